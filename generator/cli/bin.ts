@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+
+type CommandModule = { command: Command };
+
+const COMMANDS = [
+  "init",
+  "gen",
+  "import",
+  "diff",
+  "bump",
+  "publish",
+  "check",
+  "replay",
+  "status",
+  "route",
+  "sunset",
+  "prune",
+];
+
+const { version }: { version: string } = createRequire(import.meta.url)("toolpin/package.json");
+const program = new Command("toolpin")
+  .description("Change an LLM tool's schema without breaking runs that are already going.")
+  .version(version)
+  .showHelpAfterError("Run with --help for usage.")
+  .exitOverride();
+
+// Loading only the command in use keeps the others' libraries out of its start-up time.
+const asked = COMMANDS.filter((name) => name === process.argv[2]);
+for (const name of asked.length > 0 ? asked : COMMANDS) {
+  const { command }: CommandModule = await import(`./commands/${name}.js`);
+  program.addCommand(command.copyInheritedSettings(program));
+}
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error.exitCode === 0 ? 0 : 2;
+}

@@ -1,0 +1,48 @@
+import { Command } from "commander";
+import { ToolpinError } from "../../runtime/toolpin-error.js";
+import { locateProblems } from "../locate.js";
+import { ProblemsError, type Problem } from "../problem.js";
+import { formatProblems, problemJson } from "./problems.js";
+
+/** What a command has to say, for people and for `--json`. */
+export type Report = { exitCode: 0 | 1 | 2; text: string; json: object };
+
+export type CommonOptions = { json?: boolean };
+
+export function newCommand(name: string, description: string): Command {
+  return new Command(name).description(description).option("--json", "print the result as JSON");
+}
+
+/** Runs a command's work, prints its report or its problems, and sets the exit code. */
+export async function report(options: CommonOptions, work: () => Promise<Report>): Promise<void> {
+  let outcome: Report;
+  let stream: NodeJS.WriteStream = process.stdout;
+  try {
+    outcome = await work();
+  } catch (error) {
+    outcome = await failureReport(error);
+    stream = process.stderr;
+  }
+  if (options.json === true) process.stdout.write(`${JSON.stringify(outcome.json, null, 2)}\n`);
+  else if (outcome.text !== "") stream.write(`${outcome.text}\n`);
+  process.exitCode = outcome.exitCode;
+}
+
+/** Problems with their lines found, as a report: 2 if any input was unreadable, else 1. */
+export async function problemsReport(found: Problem[]): Promise<Report> {
+  const problems = await locateProblems(process.cwd(), found);
+  return {
+    exitCode: problems.some(({ unreadable }) => unreadable) ? 2 : 1,
+    text: formatProblems(problems),
+    json: { ok: false, problems: problems.map(problemJson) },
+  };
+}
+
+async function failureReport(error: unknown): Promise<Report> {
+  if (error instanceof ProblemsError) return problemsReport(error.problems);
+  const fromSystem = error instanceof Error && "syscall" in error;
+  if (!(error instanceof ToolpinError) && !fromSystem) throw error;
+  const code = error instanceof ToolpinError ? error.code.replaceAll("_", "-") : "system-error";
+  const { message } = error;
+  return { exitCode: 2, text: message, json: { ok: false, problems: [{ code, message }] } };
+}

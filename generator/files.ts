@@ -1,0 +1,117 @@
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, relative, resolve, sep } from "node:path";
+import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
+import { compareText, type Json } from "../runtime/json.js";
+import type { Files } from "./model.js";
+import { messageOf, ProblemsError, type Problem } from "./problem.js";
+
+const decoder = new TextDecoder();
+
+/** A file's text without its BOM, or `undefined` if there is no such file. */
+export function readText(root: string, file: string): string | undefined {
+  const path = resolve(root, file);
+  return statSync(path, { throwIfNoEntry: false }) && decoder.decode(readFileSync(path));
+}
+
+/** Throws a `ProblemsError` that names the line if the file is missing or is not JSON. */
+export function readJson(root: string, file: string): Json {
+  const unreadable = (message: string): ProblemsError =>
+    new ProblemsError([
+      { code: "file-unreadable", file, message, remedy: "Check the path.", unreadable: true },
+    ]);
+  let text: string | undefined;
+  try {
+    text = readText(root, file);
+  } catch (error) {
+    throw unreadable(`The file cannot be read: ${messageOf(error)}.`);
+  }
+  if (text === undefined) throw unreadable("There is no such file.");
+  return parseJson(text, file);
+}
+
+export function parseJson(text: string, file: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new ProblemsError([syntaxProblem(text, file)]);
+  }
+}
+
+function syntaxProblem(text: string, file: string): Problem {
+  const conflict = text.search(/^<{7}( |\r?$)/m);
+  if (conflict !== -1) {
+    return {
+      code: "merge-conflict",
+      file,
+      ...positionOf(text, conflict),
+      message: "The file holds merge conflict markers.",
+      remedy: "Resolve the conflict.",
+      unreadable: true,
+    };
+  }
+  // JSON.parse gives no position for many faults, so a second parser finds it.
+  const errors: ParseError[] = [];
+  parse(text, errors, { disallowComments: true });
+  const [first] = errors;
+  const cause = first && printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+  return {
+    code: "invalid-json",
+    file,
+    ...positionOf(text, first?.offset ?? 0),
+    message: `The file is not valid JSON: ${cause?.toLowerCase() ?? "it cannot be parsed"}.`,
+    remedy: "Fix the syntax, and save the file as UTF-8.",
+    unreadable: true,
+  };
+}
+
+export function positionOf(text: string, offset: number): { line: number; column: number } {
+  const before = text.slice(0, offset);
+  return { line: before.split("\n").length, column: offset - before.lastIndexOf("\n") };
+}
+
+/** The names in a folder, sorted; none if there is no such folder. */
+export function listFolder(root: string, folder: string): string[] {
+  const path = resolve(root, folder);
+  const exists = statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  return exists ? readdirSync(path).toSorted(compareText) : [];
+}
+
+/** Each file is replaced whole, so an interrupted command never leaves half of one. */
+export function writeFiles(root: string, files: Files): void {
+  for (const [file, text] of files) {
+    const path = resolve(root, file);
+    const temporary = `${path}.${process.pid}.tmp`;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(temporary, text);
+    renameSync(temporary, path);
+  }
+}
+
+/** Also removes the folders that this leaves empty. */
+export function removeFiles(root: string, files: Iterable<string>): void {
+  for (const file of files) {
+    rmSync(resolve(root, file), { force: true });
+    let folder = dirname(file);
+    while (folder !== dirname(folder) && listFolder(root, folder).length === 0) {
+      rmSync(resolve(root, folder), { recursive: true, force: true });
+      folder = dirname(folder);
+    }
+  }
+}
+
+/** git may check a file out with CRLF; that is no edit. */
+export function withLf(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}
+
+export function relativePath(root: string, path: string): string {
+  return relative(root, resolve(root, path)).replaceAll(sep, "/");
+}

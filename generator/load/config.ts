@@ -1,0 +1,76 @@
+import { posix } from "node:path";
+import { FORMATS, SCHEMES } from "../../runtime/catalog.js";
+import { isJsonObject, type Json } from "../../runtime/json.js";
+import { parseJson, readText, relativePath } from "../files.js";
+import type { Config } from "../model.js";
+import { ProblemsError, type Problem } from "../problem.js";
+
+export const CONFIG_FILE = "toolpin.config.json";
+
+const KEYS = ["definitions", "generated", "scheme", "format", "strict"];
+
+/** The settings of the project whose package.json is in `root`. The file is optional. */
+export function loadConfig(root: string): Config {
+  const text = readText(root, CONFIG_FILE);
+  const settings = text === undefined ? {} : parseJson(text, CONFIG_FILE);
+  const problems: Problem[] = [];
+  const complain = (key: string, message: string, remedy: string): void => {
+    problems.push({
+      code: "invalid-config",
+      file: CONFIG_FILE,
+      at: [key],
+      message,
+      remedy,
+      unreadable: true,
+    });
+  };
+  if (!isJsonObject(settings))
+    complain("", "The settings are not an object.", "Write { } around them.");
+  const given = isJsonObject(settings) ? settings : {};
+
+  function choice<T extends Json>(key: string, allowed: readonly T[], fallback: T): T {
+    const found = allowed.find((option) => option === given[key]);
+    if (found === undefined && given[key] !== undefined) {
+      const options = allowed.map((option) => JSON.stringify(option)).join(", ");
+      complain(key, `"${key}" cannot be ${JSON.stringify(given[key])}.`, `Use one of: ${options}.`);
+    }
+    return found ?? fallback;
+  }
+
+  function folder(key: string): string {
+    const path = given[key] ?? key;
+    if (typeof path === "string") return relativePath(root, path.replaceAll("\\", "/")) || ".";
+    complain(key, `"${key}" is not a path.`, `Give a folder, such as "src/${key}".`);
+    return key;
+  }
+
+  for (const key of Object.keys(given).filter(
+    (name) => name !== "$schema" && !KEYS.includes(name),
+  )) {
+    complain(key, `There is no setting ${JSON.stringify(key)}.`, `Use: ${KEYS.join(", ")}.`);
+  }
+  const config: Config = {
+    root,
+    definitions: folder("definitions"),
+    generated: folder("generated"),
+    scheme: choice("scheme", SCHEMES, "suffix"),
+    format: choice("format", FORMATS, "mcp"),
+    strict: choice("strict", [true, false], false),
+  };
+  if (
+    contains(config.definitions, config.generated) ||
+    contains(config.generated, config.definitions)
+  ) {
+    complain(
+      "generated",
+      "The definitions and generated folders overlap.",
+      "Put them side by side.",
+    );
+  }
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return config;
+}
+
+function contains(outer: string, inner: string): boolean {
+  return !posix.relative(outer, inner).startsWith("..");
+}

@@ -1,0 +1,25 @@
+/** Something for the user to fix: where, what, and what to do next. */
+export type Problem = {
+  /** A permanent kebab-case id. */
+  code: string;
+  file: string;
+  line?: number;
+  column?: number;
+  /** Keys from the file's default export (or JSON root) down to the fault; becomes `line`. */
+  at?: (string | number)[];
+  message: string;
+  remedy: string;
+  /** The input could not be read or the usage is wrong, as opposed to a finding about it. */
+  unreadable?: boolean;
+};
+
+/** Stops a command with everything that was found. */
+export class ProblemsError extends Error {
+  constructor(readonly problems: Problem[]) {
+    super(problems.map(({ file, message }) => `${file}: ${message}`).join("\n"));
+  }
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}

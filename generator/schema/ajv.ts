@@ -1,0 +1,152 @@
+// ajv, set up to give the same verdicts ahead of time and in generated code.
+import { _, Ajv2020, Name, type Code, type KeywordCxt } from "ajv/dist/2020.js";
+import standalone from "ajv/dist/standalone/index.js";
+import { own, sameJson } from "../../runtime/json.js";
+import { isAssertion } from "../../runtime/schema/keywords.js";
+import {
+  compilePattern,
+  fitsFormat,
+  hasUniqueItems,
+  isCheckedFormat,
+  isMultipleOf,
+  textLength,
+} from "../../runtime/schema/primitives.js";
+import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
+import { mapSubschemas, visitSchemas, withoutKeywords } from "../../runtime/schema/walk.js";
+
+/** What standalone code calls. Generated files import these from `toolpin/internal`. */
+const HELPERS = { fitsFormat, hasUniqueItems, isMultipleOf, sameJson, textLength };
+
+export const HELPER_NAMES: string[] = ["compilePattern", ...Object.keys(HELPERS)];
+
+function helper({ gen }: KeywordCxt, name: keyof typeof HELPERS): Name {
+  return gen.scopeValue("func", { ref: HELPERS[name], code: new Name(name) });
+}
+
+function equals(cxt: KeywordCxt, value: unknown, code: Code): Code {
+  if (
+    typeof value === "string" ||
+    typeof value === "number" ||
+    typeof value === "boolean" ||
+    value === null
+  ) {
+    return _`${cxt.data} === ${value}`;
+  }
+  return _`${helper(cxt, "sameJson")}(${cxt.data}, ${code})`;
+}
+
+type Override = {
+  type?: ("string" | "number" | "array")[];
+  before?: string;
+  passes(cxt: KeywordCxt): Code;
+};
+
+/** ajv's own versions of these call `require`, are quadratic, throw on odd keys, or refuse 19.99. */
+const OVERRIDES: Record<string, Override> = {
+  const: { passes: (cxt) => equals(cxt, cxt.schema, _`${cxt.schemaCode}`) },
+  enum: {
+    passes(cxt) {
+      const members: unknown[] = cxt.schema;
+      if (members.length > 0 && members.length <= 50) {
+        return members
+          .map((member, index) => equals(cxt, member, _`${cxt.schemaCode}[${index}]`))
+          .reduce((either, next) => _`${either} || ${next}`);
+      }
+      return _`${cxt.schemaCode}.some((member) => ${helper(cxt, "sameJson")}(member, ${cxt.data}))`;
+    },
+  },
+  // Lengths go first, so that a pattern never runs over text that is too long.
+  maxLength: {
+    type: ["string"],
+    before: "pattern",
+    passes: (cxt) =>
+      _`${cxt.data}.length <= ${cxt.schema} || ${helper(cxt, "textLength")}(${cxt.data}) <= ${cxt.schema}`,
+  },
+  minLength: {
+    type: ["string"],
+    before: "pattern",
+    passes: (cxt) =>
+      _`${cxt.data}.length >= ${2 * cxt.schema} || ${helper(cxt, "textLength")}(${cxt.data}) >= ${cxt.schema}`,
+  },
+  format: {
+    type: ["string", "number"],
+    passes: (cxt) => _`${helper(cxt, "fitsFormat")}(${cxt.data}, ${cxt.schema})`,
+  },
+  multipleOf: {
+    type: ["number"],
+    passes: (cxt) => _`${helper(cxt, "isMultipleOf")}(${cxt.data}, ${cxt.schema})`,
+  },
+  uniqueItems: {
+    type: ["array"],
+    passes: (cxt) => _`${!cxt.schema} || ${helper(cxt, "hasUniqueItems")}(${cxt.data})`,
+  },
+};
+
+function createAjv(ownProperties: boolean): Ajv2020 {
+  const regExp = Object.assign((pattern: string) => compilePattern(pattern), {
+    code: "compilePattern",
+  });
+  const ajv = new Ajv2020({
+    strict: false,
+    strictNumbers: true,
+    meta: false,
+    validateSchema: false,
+    messages: false,
+    logger: false,
+    ownProperties,
+    code: { source: true, esm: true, optimize: false, regExp },
+  });
+  for (const [keyword, override] of Object.entries(OVERRIDES)) {
+    ajv.removeKeyword(keyword).addKeyword({
+      keyword,
+      type: override.type,
+      before: override.before,
+      code: (cxt) => cxt.pass(_`(${override.passes(cxt)})`),
+    });
+  }
+  return ajv;
+}
+
+/** Only what decides a verdict. ajv skips a property named `__proto__`, but not a pattern for it. */
+function assertionsOf(schema: SchemaObject): SchemaObject {
+  const inert = Object.keys(schema).filter(
+    (keyword) => keyword !== "$defs" && !isAssertion(keyword),
+  );
+  if (schema.format !== undefined && !isCheckedFormat(schema.format)) inert.push("format");
+  const node = mapSubschemas(withoutKeywords(schema, ...inert), (child: Schema) =>
+    typeof child === "boolean" ? child : assertionsOf(child),
+  );
+  const proto = own(node.properties, "__proto__");
+  if (proto !== undefined)
+    node.patternProperties = { ...node.patternProperties, "^__proto__$": proto };
+  return node;
+}
+
+/** Checking for own properties is slower, and matters only for names such as `constructor`. */
+function namesInheritedField(schema: SchemaObject): boolean {
+  let found = false;
+  visitSchemas(
+    schema,
+    ({ properties, required = [], dependentRequired = {}, dependentSchemas }) => {
+      const keyed = Object.keys({ ...properties, ...dependentRequired, ...dependentSchemas });
+      const names = [...keyed, ...required, ...Object.values(dependentRequired).flat()];
+      found ||= names.some((name) => name in Object.prototype);
+    },
+  );
+  return found;
+}
+
+/** Compiles a modern schema with ajv. It takes milliseconds; `fits` is quicker for a few values. */
+export function compileValidator(schema: SchemaObject): (value: unknown) => boolean {
+  return createAjv(namesInheritedField(schema)).compile(assertionsOf(schema));
+}
+
+/** Source text for a module's validators: `const <name> = ...` for each modern schema. */
+export function standaloneValidators(schemas: Map<string, SchemaObject>): string {
+  const ajv = createAjv([...schemas.values()].some(namesInheritedField));
+  for (const [name, schema] of schemas) ajv.addSchema(assertionsOf(schema), name);
+  return standalone.default(
+    ajv,
+    Object.fromEntries([...schemas.keys()].map((name) => [name, name])),
+  );
+}

@@ -1,0 +1,10 @@
+// For generated code only. gen and the runtime move together, so nothing here is public.
+export type { Catalog, CompiledVersion, ToolEntry } from "./catalog.js";
+export { sameJson } from "./json.js";
+export {
+  compilePattern,
+  fitsFormat,
+  hasUniqueItems,
+  isMultipleOf,
+  textLength,
+} from "./schema/primitives.js";

@@ -1,0 +1,58 @@
+import { isRecord } from "../json.js";
+import { declaredTypes } from "./keywords.js";
+import type { SchemaObject } from "./types.js";
+import { isSchema, withoutKeywords } from "./walk.js";
+
+/** One node's draft-04, draft-07 and OpenAPI spellings, rewritten as 2020-12. */
+export function respell(node: SchemaObject): SchemaObject {
+  return [tupleItems, dependencies, exclusiveFlags, nullable].reduce(
+    (done, step) => step(done),
+    node,
+  );
+}
+
+function tupleItems(node: SchemaObject): SchemaObject {
+  const { items, additionalItems }: Record<string, unknown> = node;
+  if (!Array.isArray(items)) return withoutKeywords(node, "additionalItems");
+  const tuple = withoutKeywords(node, "items", "additionalItems");
+  if (items.length > 0) tuple.prefixItems = items;
+  if (isSchema(additionalItems)) tuple.items = additionalItems;
+  return tuple;
+}
+
+function dependencies(node: SchemaObject): SchemaObject {
+  if (!isRecord(node.dependencies)) return node;
+  const split = withoutKeywords(node, "dependencies");
+  for (const [name, needs] of Object.entries(node.dependencies)) {
+    if (Array.isArray(needs))
+      split.dependentRequired = { ...split.dependentRequired, [name]: needs };
+    else if (isSchema(needs)) split.dependentSchemas = { ...split.dependentSchemas, [name]: needs };
+  }
+  return split;
+}
+
+function exclusiveFlags(node: SchemaObject): SchemaObject {
+  let bounded = node;
+  for (const [flag, bound] of [
+    ["exclusiveMinimum", "minimum"],
+    ["exclusiveMaximum", "maximum"],
+  ] as const) {
+    const exclusive: unknown = node[flag];
+    if (typeof exclusive !== "boolean") continue;
+    bounded = withoutKeywords(bounded, flag);
+    if (exclusive && node[bound] !== undefined) {
+      bounded = { ...withoutKeywords(bounded, bound), [flag]: node[bound] };
+    }
+  }
+  return bounded;
+}
+
+/** As in OpenAPI 3.0.3 and ajv, `nullable` widens `type` and nothing else. */
+function nullable(node: SchemaObject): SchemaObject {
+  if (typeof node.nullable !== "boolean") return node;
+  const plain = withoutKeywords(node, "nullable");
+  const types = declaredTypes(node);
+  if (node.nullable && types !== undefined && !types.includes("null"))
+    plain.type = [...types, "null"];
+  return plain;
+}

@@ -1,0 +1,25 @@
+import type { JsonType, Schema, SchemaObject } from "./types.js";
+
+/** Keywords that decide which values a modern schema accepts. Every other keyword only describes. */
+const ASSERTIONS = new Set(
+  `$ref type enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength
+  maxLength pattern format items prefixItems minItems maxItems uniqueItems contains minContains
+  maxContains unevaluatedItems properties required additionalProperties patternProperties
+  propertyNames minProperties maxProperties dependentRequired dependentSchemas
+  unevaluatedProperties anyOf oneOf allOf not if then else`.split(/\s+/),
+);
+
+export function isAssertion(keyword: string): boolean {
+  return ASSERTIONS.has(keyword);
+}
+
+/** The `type` keyword as a list, or `undefined` where the schema has none. */
+export function declaredTypes(schema: SchemaObject): JsonType[] | undefined {
+  return typeof schema.type === "string" ? [schema.type] : schema.type;
+}
+
+/** `true` and `false` spelled as schema objects. */
+export function asObject(schema: Schema): SchemaObject {
+  if (typeof schema !== "boolean") return schema;
+  return schema ? {} : { not: {} };
+}

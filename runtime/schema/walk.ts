@@ -1,0 +1,79 @@
+import { isRecord, mapValues } from "../json.js";
+import type { Schema, SchemaObject } from "./types.js";
+
+/** Keywords that hold a schema or a list of schemas. */
+const POSITIONAL = new Set([
+  "items",
+  "prefixItems",
+  "additionalItems",
+  "contains",
+  "unevaluatedItems",
+  "additionalProperties",
+  "propertyNames",
+  "unevaluatedProperties",
+  "anyOf",
+  "oneOf",
+  "allOf",
+  "not",
+  "if",
+  "then",
+  "else",
+]);
+
+/** Keywords that hold schemas by name. */
+const NAMED = new Set([
+  "properties",
+  "patternProperties",
+  "dependentSchemas",
+  "dependencies",
+  "$defs",
+  "definitions",
+]);
+
+/** Where a sub-schema sits in its parent: `["items"]`, `["anyOf", 0]`, `["properties", "title"]`. */
+export type Slot = [keyword: string] | [keyword: string, key: string | number];
+
+export function isSchema(value: unknown): value is Schema {
+  return typeof value === "boolean" || isRecord(value);
+}
+
+/**
+ * A copy of `schema` with each direct sub-schema replaced. This is the one place that knows which
+ * keywords hold schemas, so a property named `type` or a `default` that looks like a schema is safe.
+ */
+export function mapSubschemas(
+  schema: SchemaObject,
+  change: (child: Schema, slot: Slot) => Schema,
+): SchemaObject {
+  const visit = (child: unknown, slot: Slot): unknown =>
+    isSchema(child) ? change(child, slot) : child;
+  return mapValues(schema, (value, keyword) => {
+    if (NAMED.has(keyword) && isRecord(value)) {
+      return mapValues(value, (child, name) => visit(child, [keyword, name]));
+    }
+    if (!POSITIONAL.has(keyword)) return value;
+    return Array.isArray(value)
+      ? value.map((child, index) => visit(child, [keyword, index]))
+      : visit(value, [keyword]);
+  });
+}
+
+/** Visits `schema` and every schema object below it, parents first. References are not followed. */
+export function visitSchemas(
+  schema: Schema,
+  visit: (node: SchemaObject, location: (string | number)[]) => void,
+  location: (string | number)[] = [],
+): void {
+  if (typeof schema === "boolean") return;
+  visit(schema, location);
+  mapSubschemas(schema, (child, slot) => {
+    visitSchemas(child, visit, [...location, ...slot]);
+    return child;
+  });
+}
+
+export function withoutKeywords(schema: SchemaObject, ...keywords: string[]): SchemaObject {
+  return Object.fromEntries(
+    Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)),
+  );
+}
