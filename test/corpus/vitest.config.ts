@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    root: `${import.meta.dirname}/../..`,
+    include: ["test/corpus/**/*.test.ts"],
+    // The suite prints its figures.
+    disableConsoleIntercept: true,
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
