@@ -1,0 +1,38 @@
+import type { Rename } from "../../runtime/catalog.js";
+import type { Json } from "../../runtime/json.js";
+import type { Files } from "../model.js";
+import type { Problem } from "../problem.js";
+
+/** A named export of a module, by its path from the project root. */
+export type Export = { file: string; name: string };
+
+/** A decision that is still open, at a line of the adapter's `file`. */
+export type Todo = { message: string; line: number };
+
+/** How one step is adapted, and by whom. Plain JSON. */
+export type StepAdapter = {
+  /** A `stub` is at the user's path but unedited, so gen keeps it up to date. */
+  owner: "generated" | "stub" | "user";
+  file: string;
+  upgrade: Export;
+  /** Present where a result must be converted on its way back. */
+  downgrade?: Export;
+  todos: Todo[];
+  renames: Rename[];
+  backfills: { path: string; value: Json }[];
+  ignores: string[];
+  /** Input paths whose value should arrive unchanged. */
+  carries: Rename[];
+};
+
+export type AdapterPlan = {
+  generated: Files;
+  /** Only those to create or refresh. */
+  stubs: Files;
+  /** One for each of the tool's steps, in order. */
+  adapters: StepAdapter[];
+  /** Files in the tool's adapters/ folder that are named for a step which does not exist. */
+  orphans: string[];
+  problems: Problem[];
+  warnings: Problem[];
+};
