@@ -1,0 +1,73 @@
+import type { VersionId } from "../catalog.js";
+import { own } from "../json.js";
+import type { Kill, RoutingTable, Status } from "./table.js";
+
+export type RoutedTool = {
+  name: string;
+  /** The versions that this deploy holds, oldest first. Any below them is pruned. */
+  versions: readonly number[];
+  replacedBy?: VersionId | undefined;
+};
+
+/** A row as it acts at one moment, with the defaults filled in. */
+export type EffectiveRow = {
+  /** `rejecting` once `sunset_at` has come. */
+  status: Status;
+  killed?: Kill;
+  sunset_at?: string;
+  migration_url?: string;
+  handler?: "own";
+};
+
+/** `now` is in milliseconds since the epoch. A pruned version is `deleted` whatever its row says. */
+export function effectiveRow(
+  table: RoutingTable,
+  tool: RoutedTool,
+  version: number,
+  now: number,
+): EffectiveRow {
+  const written = own(own(table, tool.name), String(version)) ?? {};
+  const row: EffectiveRow = { status: written.status ?? unwrittenStatus(tool, version) };
+  if (written.killed) row.killed = written.killed;
+  if (written.sunset_at) row.sunset_at = written.sunset_at;
+  if (written.migration_url) row.migration_url = written.migration_url;
+  if (written.handler) row.handler = written.handler;
+
+  if (version < (tool.versions[0] ?? Infinity)) row.status = "deleted";
+  else if (row.status !== "deleted" && row.sunset_at && Date.parse(row.sunset_at) <= now) {
+    row.status = "rejecting";
+  }
+  return row;
+}
+
+function unwrittenStatus(tool: RoutedTool, version: number): Status {
+  const endsChain = version === tool.versions.at(-1) && tool.replacedBy === undefined;
+  return endsChain ? "active" : "deprecated";
+}
+
+/** The newest unkilled `active` version, else the newest unkilled `deprecated` one. */
+export function defaultVersion(
+  table: RoutingTable,
+  tool: RoutedTool,
+  now: number,
+): number | undefined {
+  const newest = (status: Status): number | undefined =>
+    tool.versions.findLast((version) => {
+      const row = effectiveRow(table, tool, version, now);
+      return row.status === status && row.killed === undefined;
+    });
+  return newest("active") ?? newest("deprecated");
+}
+
+/** Whether calls sent in a version of this status are answered, unless it is killed. */
+export function isServed(status: Status): boolean {
+  return status === "active" || status === "deprecated" || status === "retired";
+}
+
+/** The first `sunset_at` after `now`: until then, every row acts as it does now. */
+export function nextSunset(table: RoutingTable, now: number): number {
+  return Object.values(table)
+    .flatMap((rows) => Object.values(rows))
+    .map((row) => (row.sunset_at ? Date.parse(row.sunset_at) : Infinity))
+    .reduce((first, moment) => (moment > now ? Math.min(first, moment) : first), Infinity);
+}
