@@ -5,15 +5,26 @@ import { isSchema, withoutKeywords } from "./walk.js";
 
 /** One node's draft-04, draft-07 and OpenAPI spellings, rewritten as 2020-12. */
 export function respell(node: SchemaObject): SchemaObject {
-  return [tupleItems, dependencies, exclusiveFlags, nullable].reduce(
+  return [withoutNoise, tupleItems, dependencies, exclusiveFlags, nullable].reduce(
     (done, step) => step(done),
     node,
   );
 }
 
+/** Keywords that say nothing as written: Go servers send `required: null`, others `title: null`. */
+function withoutNoise(node: SchemaObject): SchemaObject {
+  const noise = Object.keys(node).filter((keyword) => {
+    const value = node[keyword];
+    if (keyword === "title" || keyword === "description") return typeof value !== "string";
+    if (keyword === "examples") return !Array.isArray(value);
+    return value === null && (keyword === "required" || keyword === "properties");
+  });
+  return noise.length === 0 ? node : withoutKeywords(node, ...noise);
+}
+
 function tupleItems(node: SchemaObject): SchemaObject {
   const { items, additionalItems }: Record<string, unknown> = node;
-  if (!Array.isArray(items)) return withoutKeywords(node, "additionalItems");
+  if (!Array.isArray(items)) return node;
   const tuple = withoutKeywords(node, "items", "additionalItems");
   if (items.length > 0) tuple.prefixItems = items;
   if (isSchema(additionalItems)) tuple.items = additionalItems;

@@ -77,3 +77,10 @@ export function withoutKeywords(schema: SchemaObject, ...keywords: string[]): Sc
     Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)),
   );
 }
+
+/** The sub-schemas that describe the same value as `schema`, rather than a part of it. */
+export function inPlaceSchemas(schema: SchemaObject): Schema[] {
+  const { allOf = [], anyOf = [], oneOf = [], dependentSchemas = {} } = schema;
+  const conditional = [schema.not, schema.if, schema.then, schema.else].filter(isSchema);
+  return [...allOf, ...anyOf, ...oneOf, ...conditional, ...Object.values(dependentSchemas)];
+}

@@ -1,0 +1,107 @@
+import { createRequire, isBuiltin } from "node:module";
+import { dirname, resolve, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
+import { readText, relativePath } from "../files.js";
+import type { Files } from "../model.js";
+import { messageOf } from "../problem.js";
+
+/** Thrown in place of a file that does not build, whose problem has been recorded. */
+export const ALREADY_REPORTED = "toolpin: already reported";
+
+/** Stands for `import.meta`, which each bundled file needs its own copy of. */
+export const IMPORT_META = "toolpinImportMeta";
+
+/** Reads project files, from the overlay where it has them, and notes each in `sources`. */
+export function projectSources(
+  root: string,
+  overlay: Files,
+  broken: Set<string>,
+  sources: Set<string>,
+): Plugin {
+  return {
+    name: "project-sources",
+    setup(build) {
+      if (overlay.size > 0) {
+        build.onResolve({ filter: /^(\.|\/|[A-Za-z]:)/ }, ({ path, resolveDir }) => {
+          const source = resolve(resolveDir, path).replace(/\.js$/, ".ts");
+          return overlay.has(relativePath(root, source)) ? { path: source } : undefined;
+        });
+      }
+      build.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
+        const file = relativePath(root, path);
+        sources.add(file);
+        // As CommonJS it has every export, so its importers add no errors of their own.
+        if (broken.has(file))
+          return { contents: `throw "${ALREADY_REPORTED}"; module.exports = {};` };
+        const text = overlay.get(file) ?? readText(root, file) ?? "";
+        const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
+        const usesMeta = /\.m?[jt]sx?$/.test(path) && text.includes("import.meta");
+        const prefix = usesMeta ? `const ${IMPORT_META} = ${JSON.stringify(meta)}; ` : "";
+        return { contents: prefix + text, loader: "default" };
+      });
+    },
+  };
+}
+
+/** Lets Node load installed packages, and hands their exports to the bundle through `packages`. */
+export function installedPackages(packages: unknown[]): Plugin {
+  return {
+    name: "installed-packages",
+    setup(build) {
+      const resolved = new Map<string, Promise<OnResolveResult | undefined>>();
+      const shims = new Map<string, string>();
+
+      async function load(args: OnResolveArgs): Promise<OnResolveResult | undefined> {
+        try {
+          const url = await findPackage(build, args);
+          if (url === undefined) return undefined;
+          const exports: object = await import(url);
+          // Two installed copies of one package need a name each.
+          const path = shims.has(args.path) ? url : args.path;
+          shims.set(path, shim(packages.push(exports) - 1, Object.keys(exports)));
+          return { path, namespace: "package" };
+        } catch (error) {
+          return { errors: [{ text: `importing "${args.path}" failed: ${messageOf(error)}` }] };
+        }
+      }
+
+      build.onResolve({ filter: /^(?:[\w@#~$][^:]|node:|\w$)/ }, (args) => {
+        if (args.pluginData === OWN_LOOKUP) return undefined;
+        // Tools sit side by side, so one look-up serves them all.
+        const key = `${args.path} ${dirname(args.resolveDir)}`;
+        const result = resolved.get(key) ?? load(args);
+        resolved.set(key, result);
+        return result;
+      });
+      build.onLoad({ filter: /./, namespace: "package" }, ({ path }) => ({
+        contents: shims.get(path),
+      }));
+    },
+  };
+}
+
+const OWN_LOOKUP = "own-lookup";
+
+/** `undefined` for what is bundled instead: a path alias, or a workspace package. */
+async function findPackage(
+  build: PluginBuild,
+  { path, resolveDir, kind }: OnResolveArgs,
+): Promise<string | undefined> {
+  if (isBuiltin(path)) return path;
+  // The running copy, so that definitions and the generator agree, and `npx toolpin` needs no install.
+  if (/^toolpin(\/|$)/.test(path))
+    return pathToFileURL(createRequire(import.meta.url).resolve(path)).href;
+  const found = await build.resolve(path, { resolveDir, kind, pluginData: OWN_LOOKUP });
+  const installed =
+    found.path.includes(`${sep}node_modules${sep}`) && /\.[cm]?js$/.test(found.path);
+  return installed ? pathToFileURL(found.path).href : undefined;
+}
+
+function shim(index: number, names: string[]): string {
+  const lines = names.map((name, position) => {
+    const quoted = JSON.stringify(name);
+    return `const e${position} = toolpinPackages[${index}][${quoted}]; export { e${position} as ${quoted} };`;
+  });
+  return lines.join("\n");
+}

@@ -1,0 +1,151 @@
+// Runs the user's TypeScript. One esbuild bundle for all files is many times quicker than a
+// loader that transforms them one by one, and it can run files that exist only in a plan.
+import { SourceMap } from "node:module";
+import { resolve } from "node:path";
+import { runInThisContext } from "node:vm";
+import { build, type BuildFailure, type Message } from "esbuild";
+import { relativePath } from "../files.js";
+import type { Files } from "../model.js";
+import { messageOf, type Problem } from "../problem.js";
+import {
+  ALREADY_REPORTED,
+  IMPORT_META,
+  installedPackages,
+  projectSources,
+} from "./bundle-plugins.js";
+
+export type Exports = Record<string, unknown>;
+
+export type LoadedModules = {
+  /** By file. One that failed is absent, and has a problem. */
+  modules: Map<string, Exports>;
+  problems: Problem[];
+  /** Every project file that was read, shared imports included. */
+  sources: string[];
+};
+
+const BUNDLE_NAME = "toolpin-bundle";
+
+type Bundle = { code: string; map: string; packages: unknown[]; sources: string[] };
+type Loader = () => Promise<Exports>;
+
+/** `overlay` holds files to read in place of those on disk. A broken file does not stop the others. */
+export async function loadModules(
+  root: string,
+  files: string[],
+  overlay: Files = new Map(),
+): Promise<LoadedModules> {
+  const problems: Problem[] = [];
+  const bundle = await bundleWhatBuilds(root, files, overlay, problems);
+  const start: (packages: unknown[], loaders: Loader[]) => Promise<void> = runInThisContext(
+    `(async (toolpinPackages, toolpinLoaders) => { "use strict";\n${bundle.code}\n})`,
+    { filename: BUNDLE_NAME, lineOffset: -1 },
+  );
+  const loaders: Loader[] = [];
+  await start(bundle.packages, loaders);
+
+  const modules = new Map<string, Exports>();
+  const thrown = new Set<unknown>([ALREADY_REPORTED]);
+  for (const [index, file] of files.entries()) {
+    try {
+      modules.set(file, (await loaders[index]?.()) ?? {});
+    } catch (error) {
+      // Every importer of a shared file gets that file's error.
+      if (!thrown.has(error)) problems.push(thrownProblem(root, file, error, bundle));
+      thrown.add(error);
+    }
+  }
+  return { modules, problems, sources: bundle.sources };
+}
+
+async function bundleWhatBuilds(
+  root: string,
+  files: string[],
+  overlay: Files,
+  problems: Problem[],
+): Promise<Bundle> {
+  const broken = new Set<string>();
+  for (;;) {
+    try {
+      return await bundleFiles(root, files, overlay, broken);
+    } catch (error) {
+      if (!isBuildFailure(error)) throw error;
+      const found = error.errors.map((message) => buildProblem(root, message));
+      if (found.every(({ file }) => broken.has(file))) throw error;
+      for (const { file } of found) broken.add(file);
+      problems.push(...found);
+    }
+  }
+}
+
+async function bundleFiles(
+  root: string,
+  files: string[],
+  overlay: Files,
+  broken: Set<string>,
+): Promise<Bundle> {
+  const packages: unknown[] = [];
+  const sources = new Set<string>();
+  const loaders = files.map((file) => `() => import(${JSON.stringify(resolve(root, file))})`);
+  const { outputFiles } = await build({
+    stdin: { contents: `toolpinLoaders.push(...[${loaders.join(",\n")}]);`, resolveDir: root },
+    absWorkingDir: root,
+    outfile: `${BUNDLE_NAME}.js`,
+    bundle: true,
+    write: false,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    sourcemap: "external",
+    sourcesContent: false,
+    logLevel: "silent",
+    define: { "import.meta": IMPORT_META },
+    plugins: [projectSources(root, overlay, broken, sources), installedPackages(packages)],
+  });
+  const output = (ending: string): string =>
+    outputFiles.find(({ path }) => path.endsWith(ending))?.text ?? "";
+  return { code: output(".js"), map: output(".map"), packages, sources: [...sources] };
+}
+
+function isBuildFailure(error: unknown): error is BuildFailure {
+  return error instanceof Error && "errors" in error && Array.isArray(error.errors);
+}
+
+function buildProblem(root: string, { text, location }: Message): Problem {
+  const missingPackage = /^Could not resolve "([^./][^"]*)"/.exec(text)?.[1];
+  return {
+    code: "load-failed",
+    file: relativePath(root, location?.file ?? "."),
+    line: location?.line,
+    column: location === null ? undefined : location.column + 1,
+    message: `The file does not load: ${text.replace(/"package:([^"]*)"/, '"$1"')}.`,
+    remedy:
+      missingPackage === undefined
+        ? "Fix it and run the command again."
+        : "Install the package, or fix its name.",
+    unreadable: true,
+  };
+}
+
+function thrownProblem(root: string, file: string, error: unknown, bundle: Bundle): Problem {
+  const stack = error instanceof Error ? (error.stack ?? "") : "";
+  const frame = new RegExp(`${BUNDLE_NAME}:(\\d+):(\\d+)`).exec(stack);
+  const origin =
+    frame &&
+    new SourceMap(JSON.parse(bundle.map)).findEntry(Number(frame[1]) - 1, Number(frame[2]) - 1);
+  const place =
+    origin !== null && "originalSource" in origin
+      ? {
+          file: relativePath(root, origin.originalSource),
+          line: origin.originalLine + 1,
+          column: origin.originalColumn + 1,
+        }
+      : { file, line: 1 };
+  return {
+    code: "load-failed",
+    ...place,
+    message: `The file threw while loading: ${messageOf(error).replace(/\.?$/, ".")}`,
+    remedy: "Fix it and run the command again.",
+    unreadable: true,
+  };
+}
