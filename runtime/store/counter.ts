@@ -1,0 +1,73 @@
+import type { Series, Signal } from "./keys.js";
+import type { Lease } from "./lease.js";
+
+/** Errors that can only come after the arguments were accepted. */
+const PAST_VALIDATION = new Set(["tool_error", "handler_error", "result_invalid"]);
+
+/** The running totals of one tool, version and agent in this process. */
+export class Counter {
+  private calls = 0;
+  private dirty = false;
+  private readonly others = new Map<Signal, number>();
+
+  /** `onChange` is called once, at the first change after each `rearm`. */
+  constructor(
+    readonly series: Series,
+    private readonly onChange: (counter: Counter) => void,
+  ) {}
+
+  /** Call once for every call, refused or not, as soon as its version is known. Renews the lease. */
+  begin(lease?: Lease): void {
+    this.calls++;
+    if (!this.dirty) this.changed();
+    lease?.renew();
+  }
+
+  /** Call once after each `begin`, with the result's error code if it failed. */
+  end(error: string | undefined, lease?: Lease): void {
+    if (error !== undefined) this.failed(error, lease);
+    else if (lease?.mismatches !== undefined) this.corrected(lease);
+  }
+
+  totals(): [Signal, number][] {
+    return [["calls", this.calls], ...this.others];
+  }
+
+  rearm(): void {
+    this.dirty = false;
+  }
+
+  private changed(): void {
+    this.dirty = true;
+    this.onChange(this);
+  }
+
+  private add(signal: Signal, amount = 1): void {
+    this.others.set(signal, (this.others.get(signal) ?? 0) + amount);
+    if (!this.dirty) this.changed();
+  }
+
+  private failed(error: string, lease: Lease | undefined): void {
+    this.add(`error:${error}`);
+    if (lease === undefined) return;
+    if (error === "schema_mismatch") {
+      this.add("run_mismatches");
+      lease.mismatches ??= new Map();
+      lease.mismatches.set(this, (lease.mismatches.get(this) ?? 0) + 1);
+    } else if (error === "schema_version_killed") {
+      lease.killed ??= new Set();
+      if (lease.killed.has(this)) this.add("killed_retries");
+      lease.killed.add(this);
+    } else if (PAST_VALIDATION.has(error)) {
+      this.corrected(lease);
+    }
+  }
+
+  private corrected(lease: Lease): void {
+    const outstanding = lease.mismatches?.get(this);
+    if (outstanding === undefined) return;
+    this.add("corrected", outstanding);
+    lease.mismatches?.delete(this);
+    if (lease.mismatches?.size === 0) lease.mismatches = undefined;
+  }
+}

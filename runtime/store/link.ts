@@ -1,0 +1,248 @@
+import type { Catalog } from "../catalog.js";
+import type { JsonObject } from "../json.js";
+import { Counter } from "./counter.js";
+import { countKey, type BundleRecord } from "./keys.js";
+import { Lease } from "./lease.js";
+import { memoryStore } from "./memory.js";
+import { Outbox } from "./outbox.js";
+import { readOverrides } from "./overrides.js";
+import { readBundle } from "./records.js";
+import { Sender } from "./sender.js";
+import { settingsOf, type StoreTiming } from "./settings.js";
+import type { Store, StoredRouting } from "./store.js";
+import type { SignalSource, Telemetry } from "./telemetry.js";
+import { background, HOUR, within } from "./time.js";
+
+/** Agents that agents.ts does not name share one series beyond this many. */
+const MOST_AD_HOC_AGENTS = 100;
+/** So many waiting leases are sent without waiting for the next flush. */
+const LEASES_PER_BATCH = 1000;
+
+type Operation = "read_routing" | "flush";
+
+/** Part of the toolbox's `onEvent` stream. A failure is reported once, until it recovers. */
+export type StoreEvent =
+  | { type: "store_failed"; operation: Operation; cause: unknown }
+  | { type: "store_recovered"; operation: Operation }
+  | { type: "store_data_lost" };
+
+/** Part of `ToolboxOptions`. */
+export type LinkOptions = {
+  /** Shares routing, counters, bundles and open runs between processes. In memory by default. */
+  store?: Store | undefined;
+  storeTiming?: StoreTiming | undefined;
+  /** Spans and metrics: see `toolpin/otel`. */
+  telemetry?: Telemetry | undefined;
+};
+
+export type LinkListeners = {
+  /** The store's overrides, unparsed, each time they change. Never called during construction. */
+  onRouting(table: JsonObject): void;
+  /** Must not throw. */
+  onEvent(event: StoreEvent): void;
+};
+
+/**
+ * The one object through which a toolbox uses its store. Make one for each toolbox.
+ *
+ * - Before `dispatch`, `prepare`, `start`, `resume` or a listing reads routing:
+ *   `if (link.loading !== undefined) await link.loading`.
+ * - For each call: `counter.begin(lease)` once its version is resolved (or has failed to be), then
+ *   `counter.end(result.ok ? undefined : result.error, lease)`. Not for `prepare` or shadow copies.
+ * - If `options.telemetry` is set, run the whole of each dispatch as
+ *   `telemetry.trace({ name, id, agent }, () => dispatch(...))`.
+ * - `start` and `resume`: `await link.openLease(...)`; `checkpoint`: `lease.renew()`, and save
+ *   `lease.id`; `end`: `lease.end()`.
+ * - `toolbox.flush()` is `link.flush()`; `toolbox.close()` drains, then calls `link.close()`.
+ */
+export class StoreLink {
+  /** Set until the live table has been read or the time limit has passed. Never rejects. */
+  loading: Promise<void> | undefined = undefined;
+
+  private readonly store: Store;
+  private readonly shared: boolean;
+  private readonly timing: Required<StoreTiming>;
+  private readonly outbox: Outbox;
+  private readonly sender: Sender;
+  private readonly counters = new Map<string, Counter>();
+  private readonly adHocAgents = new Set<string>();
+  private readonly failing = new Set<Operation>();
+  private readonly timers: ReturnType<typeof setInterval>[] = [];
+  private readonly stopObserving: (() => void) | undefined;
+  private routing: StoredRouting = { revision: 0, text: "" };
+  private polling: Promise<boolean> | undefined;
+  private sending: Promise<unknown> = Promise.resolve();
+  private nextSend: Promise<boolean> | undefined;
+  private closing: Promise<boolean> | undefined;
+
+  /** With no `store` this starts nothing, now or later: no timer and no I/O. */
+  constructor(
+    private readonly catalog: Catalog,
+    options: LinkOptions,
+    private readonly listeners: LinkListeners,
+  ) {
+    this.store = options.store ?? memoryStore();
+    this.shared = options.store !== undefined;
+    this.timing = settingsOf(options.storeTiming);
+    this.outbox = new Outbox(this.timing.leaseMs);
+    this.sender = new Sender(this.store, this.outbox, () =>
+      listeners.onEvent({ type: "store_data_lost" }),
+    );
+    this.stopObserving = options.telemetry?.observe({
+      catalog,
+      store: this.store,
+      totals: () => this.totals(),
+    });
+    if (this.shared) this.connect();
+  }
+
+  /**
+   * Look a counter up once and keep it on the route. Give the version that the call was sent in,
+   * under the tool's own name (the old one, if it is replaced; a pruned version too). Never pass
+   * what a model made up: leave `version` undefined if the tool never had it, and `tool` as well if
+   * there is no such tool.
+   */
+  counter(tool: string | undefined, version: number | undefined, agent?: string): Counter {
+    const series = { tool: tool ?? "", version: version ?? 0, agent: this.agentName(agent) };
+    const key = countKey(series, "calls");
+    const counter = this.counters.get(key) ?? new Counter(series, this.counterChanged);
+    this.counters.set(key, counter);
+    return counter;
+  }
+
+  /**
+   * Opens a run's lease, or with `id` (from a checkpoint) takes it over. `bundle.checkpoint` is
+   * whatever `resume(bundleId)` needs; make one record for each bundle and reuse it. Waits, briefly,
+   * only for a bundle that is new to this process, so that others can resume it. Never rejects.
+   */
+  async openLease(bundle: BundleRecord, agent?: string, id?: string): Promise<Lease> {
+    const leaseId = id ?? crypto.randomUUID();
+    const lease = new Lease(leaseId, bundle, this.agentName(agent), id !== undefined, this.enqueue);
+    const isNew = this.outbox.addBundle(bundle);
+    lease.renew();
+    if (isNew && !this.failing.has("flush")) {
+      if (this.shared) await within(this.timing.waitMs, this.send(), () => false);
+      else await this.send();
+    }
+    return lease;
+  }
+
+  /** The `checkpoint` given to `openLease`, if the store has it. May reject: `store_unavailable`. */
+  async loadBundle(id: string): Promise<JsonObject | undefined> {
+    const unsent = this.outbox.unsentBundle(id);
+    if (unsent !== undefined) return unsent.checkpoint;
+    const text = await this.store.readEntry("bundle", id);
+    return text === undefined ? undefined : readBundle(text).checkpoint;
+  }
+
+  /** Sends what has been counted and rereads routing. Never rejects: false means "kept for later". */
+  async flush(): Promise<boolean> {
+    const [sent] = await Promise.all([this.send(), this.shared && this.poll()]);
+    return sent;
+  }
+
+  /** Flushes, tells the fleet that this process has finished, and closes the store. */
+  close(): Promise<boolean> {
+    this.closing ??= this.finish().finally(() => (this.closing = undefined));
+    return this.closing;
+  }
+
+  private connect(): void {
+    const { flushIntervalMs, pollIntervalMs, waitMs } = this.timing;
+    this.sender.intervalMs = flushIntervalMs;
+    if (flushIntervalMs > 0) this.every(flushIntervalMs, () => this.send());
+    if (pollIntervalMs > 0) this.every(pollIntervalMs, () => this.poll());
+    // The first batch announces this process, so that its silence would be noticed.
+    this.loading = within(waitMs, this.flush(), () => false).then(() => {
+      this.loading = undefined;
+    });
+  }
+
+  private every(ms: number, work: () => Promise<boolean>): void {
+    this.timers.push(background(setInterval(() => void work(), ms)));
+  }
+
+  private async finish(): Promise<boolean> {
+    for (const timer of this.timers.splice(0)) clearInterval(timer);
+    this.stopObserving?.();
+    this.sender.intervalMs = 0;
+    const [sent] = await Promise.all([this.send(), this.polling]);
+    await this.store.close();
+    return sent;
+  }
+
+  // The first call after a quiet hour is the one that a sunset must not miss, so it is sent at once.
+  private readonly counterChanged = (counter: Counter): void => {
+    const lastCall = this.outbox.addCounter(counter) ?? 0;
+    if (this.sender.intervalMs > 0 && Date.now() - lastCall > HOUR) this.sendEarly();
+  };
+
+  private readonly enqueue = (lease: Lease): void => {
+    this.outbox.addLease(lease);
+    if (this.outbox.leaseCount >= LEASES_PER_BATCH) this.sendEarly();
+  };
+
+  private sendEarly(): void {
+    if (!this.failing.has("flush")) void this.send();
+  }
+
+  /** At most one send runs and one waits, however many are asked for. */
+  private send(): Promise<boolean> {
+    this.nextSend ??= this.sending.then(() => {
+      this.nextSend = undefined;
+      return this.attempt("flush", () => this.sender.send());
+    });
+    this.sending = this.nextSend;
+    return this.nextSend;
+  }
+
+  private poll(): Promise<boolean> {
+    this.polling ??= this.attempt("read_routing", () => this.readRouting()).finally(() => {
+      this.polling = undefined;
+    });
+    return this.polling;
+  }
+
+  private async readRouting(): Promise<void> {
+    const stored = await this.store.readRouting(this.routing.revision);
+    if (stored === undefined) return;
+    if (stored.revision < this.routing.revision) {
+      // Revisions only rise, so the store has lost changes. A kill must not be undone that way.
+      await this.store.writeRouting(this.routing, stored.revision);
+      return;
+    }
+    const { table } = readOverrides(stored);
+    this.routing = stored;
+    this.listeners.onRouting(table);
+  }
+
+  private async attempt(operation: Operation, work: () => Promise<void>): Promise<boolean> {
+    try {
+      await work();
+    } catch (cause) {
+      if (!this.failing.has(operation)) {
+        this.failing.add(operation);
+        this.listeners.onEvent({ type: "store_failed", operation, cause });
+      }
+      return false;
+    }
+    if (this.failing.delete(operation)) {
+      this.listeners.onEvent({ type: "store_recovered", operation });
+    }
+    return true;
+  }
+
+  private agentName(agent: string | undefined): string {
+    if (agent === undefined) return "";
+    if (Object.hasOwn(this.catalog.agents, agent) || this.adHocAgents.has(agent)) return agent;
+    if (this.adHocAgents.size >= MOST_AD_HOC_AGENTS || agent.length > 200) return "(other)";
+    this.adHocAgents.add(agent);
+    return agent;
+  }
+
+  private totals(): ReturnType<SignalSource["totals"]> {
+    return [...this.counters.values()].flatMap((counter) =>
+      counter.totals().map(([signal, total]) => ({ series: counter.series, signal, total })),
+    );
+  }
+}

@@ -1,0 +1,56 @@
+// What a store must do. It keeps keys and values without reading them: keys.ts gives them meaning.
+// Times are milliseconds since the epoch, by the writer's clock.
+
+/** Of the stored layout. A store that holds a higher one is neither read nor written. */
+export const STORE_FORMAT = 1;
+
+/** The routing overrides as JSON text. A store with none has revision 0 and no text. */
+export type StoredRouting = { revision: number; text: string };
+
+export type Count = { bucket: number; key: string; amount: number };
+/** A time that only moves forward. Marks are few and never expire. */
+export type Mark = { key: string; at: number };
+/** A stretch of time in which some process was counting. */
+export type Span = { from: number; through: number };
+
+export const ENTRY_KINDS = ["lease", "bundle", "writer"] as const;
+export type EntryKind = (typeof ENTRY_KINDS)[number];
+/** A `text` of null deletes the entry. */
+export type Entry = { kind: EntryKind; id: string; text: string | null; expiresAt: number };
+
+/** All that one process saw from `from` to `through`. Its sequence counts up from 1. */
+export type Batch = Span & {
+  writer: string;
+  sequence: number;
+  counts: Count[];
+  marks: Mark[];
+  entries: Entry[];
+};
+
+export type StoreOptions = {
+  /** How long counters are kept: 90 days by default. No sunset window can be longer. */
+  retentionDays?: number;
+};
+
+/** Every method rejects with a `store_unavailable` ToolpinError that holds no credentials. */
+export type Store = {
+  /** Resolves to undefined, cheaply, while the revision is still `known`. */
+  readRouting(known?: number): Promise<StoredRouting | undefined>;
+  /** Writes only if the stored revision is still `expected`, and says whether it did. */
+  writeRouting(routing: StoredRouting, expected: number): Promise<boolean>;
+  /**
+   * Applies a batch atomically, unless its sequence is not above the writer's last: adds counts,
+   * raises marks, puts entries and merges its span with those it touches. Drops what is expired or
+   * past retention at `through`. Resolves to the writer's last sequence before this call, or 0.
+   */
+  write(batch: Batch): Promise<number>;
+  /** The counts of every bucket that starts at or after `since`. */
+  readCounts(since: number): Promise<Count[]>;
+  /** Spans oldest first, and marks no older than the spans. */
+  readCoverage(): Promise<{ spans: Span[]; marks: Mark[] }>;
+  /** May include entries that have expired since the last write. */
+  readEntries(kind: EntryKind): Promise<string[]>;
+  readEntry(kind: EntryKind, id: string): Promise<string | undefined>;
+  /** Lets go of connections and files. A later call opens them again. */
+  close(): Promise<void>;
+};

@@ -1,0 +1,43 @@
+import { ToolpinError } from "../toolpin-error.js";
+import type { StoreOptions } from "./store.js";
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** How long a store remembers a writer after its last batch. */
+export const WRITER_LIFETIME = 7 * DAY;
+
+export function bucketOf(time: number): number {
+  return Math.floor(time / HOUR) * HOUR;
+}
+
+export function positive(name: string, value: number, most = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value === "number" && value > 0 && value <= most) return value;
+  const limit = most === Number.MAX_SAFE_INTEGER ? "" : ` and at most ${most}`;
+  throw new ToolpinError("invalid_options", `${name} must be a number above 0${limit}.`);
+}
+
+export function retentionOf({ retentionDays = 90 }: StoreOptions): number {
+  return Math.ceil(positive("retentionDays", retentionDays, 3650) * DAY);
+}
+
+/** Settles as `work` does, or as `late` does once `ms` have passed. */
+export async function within<T>(ms: number, work: Promise<T>, late: () => T): Promise<T> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const deadline = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, ms);
+  });
+  try {
+    return await Promise.race([work, deadline.then(late)]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Keeps a timer from holding the process open. Outside Node a timer is only a number. */
+export function background<T extends number | { unref(): unknown }>(timer: T): T {
+  if (typeof timer === "object") timer.unref();
+  return timer;
+}
