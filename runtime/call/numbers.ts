@@ -1,0 +1,40 @@
+// Beyond 2^53 a JavaScript number skips integers, so an id there can silently become another id.
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** From here on JavaScript itself writes a number as a magnitude, with an exponent. */
+const MAGNITUDES = 1e21;
+
+/** A rounded id all but never ends in so many zeros that only this many digits are left. */
+const ROUND_NUMBER_DIGITS = 10;
+
+export function isInSafeRange(value: number): boolean {
+  return value <= Number.MAX_SAFE_INTEGER && value >= -Number.MAX_SAFE_INTEGER;
+}
+
+/** Whether the number that a JSON literal parses to is written with the same digits again. */
+export function keepsDigits(literal: string): boolean {
+  const value = Number(literal);
+  if (!Number.isFinite(value) || digitsOf(literal) !== digitsOf(String(value))) return false;
+  return isInSafeRange(value) || /[.eE]/.test(literal) || BigInt(literal) === BigInt(value);
+}
+
+/** Valid JSON text in which each large number that parsing would change reads as Infinity. */
+export function markRoundedNumbers(text: string): string {
+  return text.replace(STRING_OR_NUMBER, (token) =>
+    token.startsWith('"') || isInSafeRange(Number(token)) || keepsDigits(token) ? token : "1e999",
+  );
+}
+
+/** For a number that someone else parsed, whose literal is gone. */
+export function mayBeRounded(value: number): boolean {
+  if (isInSafeRange(value) || Math.abs(value) >= MAGNITUDES) return false;
+  return digitsOf(String(value)).length > ROUND_NUMBER_DIGITS;
+}
+
+function digitsOf(literal: string): string {
+  const digits = literal.replace(/[eE].*|[-.]/g, "");
+  let end = digits.length;
+  while (digits[end - 1] === "0") end -= 1;
+  return digits.slice(0, end).replace(/^0+/, "");
+}

@@ -1,0 +1,30 @@
+import type { JsonObject } from "../json.js";
+import type { CallWarning, StepId } from "./result.js";
+import { linksBetween, type Link, type LinkedVersion } from "./version.js";
+
+/** A valid call on its way up a chain. */
+export type Passage = {
+  /** The version that the call was sent in. */
+  readonly from: LinkedVersion;
+  /** The version that `args` are in. */
+  readonly at: LinkedVersion;
+  /** Valid in `at`, with defaults filled in. Parts may be shared with the passage it came from. */
+  readonly args: JsonObject;
+  readonly warnings: CallWarning[] | undefined;
+  /** The arguments before any default was filled in, where a later step needs to know. */
+  readonly sent: JsonObject;
+  /** For each step taken that has a `downgrade`, a private copy of what its `upgrade` was given. */
+  readonly given: readonly (JsonObject | undefined)[] | undefined;
+};
+
+export function idOf({ from, to }: Link): StepId {
+  return {
+    from: { tool: from.tool, version: from.version },
+    to: { tool: to.tool, version: to.version },
+  };
+}
+
+/** The steps that a passage has taken, as plain data. */
+export function stepsTaken({ from, at }: Pick<Passage, "from" | "at">): StepId[] {
+  return linksBetween(from, at).map(idOf);
+}

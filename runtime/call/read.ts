@@ -1,0 +1,116 @@
+import type { Json } from "../json.js";
+import { copyWithin, NotJson } from "./copy.js";
+import { DEFAULT_LIMITS, exceedsBytes, type Limits } from "./limits.js";
+import { isInSafeRange, markRoundedNumbers, mayBeRounded } from "./numbers.js";
+import { failed, type Failed } from "./result.js";
+import { isTruncated } from "./truncation.js";
+import { nameOf, showPath } from "./wording.js";
+
+/** The tool and version to name in a failure, as far as they are known before the arguments are. */
+type Callee = { tool: string; version?: number };
+
+/**
+ * Parses JSON text, or copies a value, so that what comes back is plain JSON which nobody else holds.
+ * Absent, blank and `null` arguments mean `{}`. Never throws.
+ */
+export function readArguments(
+  raw: unknown,
+  limits: Limits = DEFAULT_LIMITS,
+  callee?: Callee,
+): Json | Failed {
+  try {
+    if (typeof raw === "string") return parseWithin(raw, limits) ?? {};
+    return copyWithin(raw ?? {}, limits, mayBeRounded);
+  } catch (thrown) {
+    if (thrown instanceof NotJson) return unusable(thrown, limits, callee);
+    if (typeof raw !== "string") return unreadable(thrown, callee);
+    // The stack can overflow only where `maxDepth` is set to thousands.
+    if (thrown instanceof RangeError) return tooDeep(limits, callee);
+    return raw.trim() === "" ? {} : unparsed(raw, callee);
+  }
+}
+
+/** Throws `NotJson`, or the error of `JSON.parse`. */
+export function parseWithin(text: string, limits: Limits): Json {
+  if (exceedsBytes(text, limits.maxBytes)) throw new NotJson("size");
+  const value: Json = JSON.parse(text);
+  if (!isOrdinary(value, limits.maxDepth)) {
+    const unlimited = { maxBytes: Infinity, maxDepth: limits.maxDepth };
+    try {
+      copyWithin(JSON.parse(markRoundedNumbers(text)), unlimited);
+    } catch (thrown) {
+      // Parsed text holds nothing else of a type that JSON lacks than a marked number.
+      if (!(thrown instanceof NotJson) || thrown.reason !== "type") throw thrown;
+      throw Object.assign(new NotJson("number"), { path: thrown.path });
+    }
+  }
+  return value;
+}
+
+/** Within `levels`, and with every number in the safe range. */
+function isOrdinary(value: Json | undefined, levels: number): boolean {
+  if (typeof value === "number") return isInSafeRange(value);
+  if (typeof value !== "object" || value === null) return true;
+  if (levels < 1) return false;
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index += 1) {
+      const item = value[index];
+      if (typeof item !== "string" && !isOrdinary(item, levels - 1)) return false;
+    }
+  } else {
+    for (const name in value) {
+      const field = value[name];
+      if (typeof field !== "string" && !isOrdinary(field, levels - 1)) return false;
+    }
+  }
+  return true;
+}
+
+function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): Failed {
+  if (reason === "depth") return tooDeep(limits, callee);
+  if (reason === "size") {
+    return failed("arguments_too_large", callee, {
+      message: `The arguments are larger than ${limits.maxBytes} bytes.`,
+      hint: "Send less in one call, or split the work over several calls.",
+    });
+  }
+  const fault = {
+    number: "is a number too large to be held exactly",
+    cycle: "contains itself",
+    type: "is not a JSON value",
+  }[reason];
+  const message = `${nameOf(path)} ${fault}.`;
+  return failed("invalid_json", callee, {
+    message,
+    details: [{ path: showPath(path), message }],
+    hint:
+      reason === "number"
+        ? `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`
+        : "Send only plain objects, arrays, strings, finite numbers, booleans and null.",
+  });
+}
+
+export function tooDeep(limits: Limits, callee?: Callee): Failed {
+  return failed("arguments_too_large", callee, {
+    message: `The arguments are nested too deeply; the limit is ${limits.maxDepth} levels.`,
+    hint: "Send a flatter value.",
+  });
+}
+
+function unreadable(cause: unknown, callee?: Callee): Failed {
+  const message = "The arguments could not be read.";
+  return failed("invalid_json", callee, { message, hint: "Send plain JSON data." }, { cause });
+}
+
+function unparsed(text: string, callee?: Callee): Failed {
+  if (isTruncated(text.trimEnd())) {
+    return failed("arguments_truncated", callee, {
+      message: "The arguments were cut off before the JSON ended, so the tool was not run.",
+      hint: "Send the whole call again. If it was too long to finish, split it into smaller calls.",
+    });
+  }
+  return failed("invalid_json", callee, {
+    message: "The arguments are not valid JSON.",
+    hint: "Send one JSON object and nothing else: double quotes, line breaks in strings written \\n, no comments or trailing commas.",
+  });
+}

@@ -1,0 +1,96 @@
+import type { CompiledVersion, Contract, Step, ToolEntry, VersionEntry } from "../catalog.js";
+import { modernise } from "../schema/modernise.js";
+import type { SchemaObject } from "../schema/types.js";
+
+/** One step of a chain, with the versions at its ends. */
+export type Link = { step: Step; from: LinkedVersion; to: LinkedVersion };
+
+/** A version in its chain. Nothing is parsed until it is asked for. */
+export class LinkedVersion {
+  readonly tool: string;
+  readonly version: number;
+  readonly major: number;
+  readonly compiled: CompiledVersion;
+  /** The step to the next version, or into the tool that replaces this one. */
+  next: Link | undefined = undefined;
+  /** The steps that end here: from the version before, then from tools that this one replaces. */
+  readonly arrivals: Link[] = [];
+  #contract: Contract | undefined;
+  #input: SchemaObject | undefined;
+  #output: SchemaObject | undefined;
+
+  constructor(
+    readonly entry: ToolEntry,
+    { version, major, compiled }: VersionEntry,
+  ) {
+    this.tool = entry.name;
+    this.version = version;
+    this.major = major;
+    this.compiled = compiled;
+  }
+
+  /** The end of the chain: the version that the handler speaks. */
+  get top(): LinkedVersion {
+    return this.next === undefined ? this : this.next.to.top;
+  }
+
+  get contract(): Contract {
+    const contract: Contract = this.#contract ?? JSON.parse(this.compiled.contract);
+    return (this.#contract = contract);
+  }
+
+  /** The input schema in its modern form. */
+  get input(): SchemaObject {
+    return (this.#input ??= modernise(this.contract.input));
+  }
+
+  /** The output schema in its modern form. */
+  get output(): SchemaObject | undefined {
+    const { output } = this.contract;
+    return output && (this.#output ??= modernise(output));
+  }
+}
+
+/** By tool, then by number, oldest first. A tool whose versions are all pruned has an empty map. */
+export type LinkedVersions = Map<string, Map<number, LinkedVersion>>;
+
+export function linkVersions(tools: readonly ToolEntry[]): LinkedVersions {
+  const linked: LinkedVersions = new Map(
+    tools.map((tool) => [
+      tool.name,
+      new Map(tool.versions.map((entry) => [entry.version, new LinkedVersion(tool, entry)])),
+    ]),
+  );
+  for (const tool of tools) {
+    const versions = linked.get(tool.name);
+    for (const { version, next: step } of tool.versions) {
+      const from = versions?.get(version);
+      if (from === undefined || step === undefined) continue;
+      const { replacedBy } = tool;
+      const to =
+        versions?.get(version + 1) ??
+        (replacedBy && linked.get(replacedBy.tool)?.get(replacedBy.version));
+      if (to === undefined) {
+        throw new Error(`The step from ${labelOf(from)} leads to no version. Run toolpin gen.`);
+      }
+      from.next = { step, from, to };
+      if (to.tool === from.tool) to.arrivals.unshift(from.next);
+      else to.arrivals.push(from.next);
+    }
+  }
+  return linked;
+}
+
+/** The steps from `from` up to `to`, or to the top of the chain. */
+export function linksBetween(from: LinkedVersion, to?: LinkedVersion): Link[] {
+  const links: Link[] = [];
+  for (let link = from.next; link !== undefined && link.from !== to; link = link.to.next) {
+    links.push(link);
+  }
+  return links;
+}
+
+/** How messages name a version: `create_ticket v2`. */
+export function labelOf({ tool, version }: { tool: string; version: number }): string {
+  return `${tool} v${version}`;
+}
