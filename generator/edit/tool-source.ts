@@ -1,0 +1,201 @@
+// Reading and editing a user's tool.ts. This module loads ts-morph, so import it dynamically.
+import {
+  Node,
+  Project,
+  SyntaxKind,
+  VariableDeclarationKind,
+  type Expression,
+  type ObjectLiteralExpression,
+  type SourceFile,
+  type Statement,
+} from "ts-morph";
+import { stringLiteral } from "../emit/code.js";
+import { formatCode } from "../emit/render.js";
+import { ProblemsError } from "../problem.js";
+
+/**
+ * Edits splice text, so the rest of the file keeps its comments and layout, and new lines take its
+ * indentation and line ends. Every edit invalidates the nodes that were read before it.
+ */
+export class ToolSource {
+  readonly source: SourceFile;
+
+  constructor(
+    readonly file: string,
+    text: string,
+  ) {
+    const project = new Project({ useInMemoryFileSystem: true, skipLoadingLibFiles: true });
+    this.source = project.createSourceFile("tool.ts", text);
+  }
+
+  get text(): string {
+    return this.source.getFullText();
+  }
+
+  /** The argument of `defineTool`. Throws a `ProblemsError` if it is not written out in this file. */
+  definition(): ObjectLiteralExpression {
+    const exported = this.source.getExportAssignments()[0]?.getExpression();
+    const value = this.resolve(exported);
+    const argument = Node.isCallExpression(value) ? this.resolve(value.getArguments()[0]) : value;
+    return this.expectObject(argument, "The default export is not a defineTool({ ... }) call");
+  }
+
+  versions(): ObjectLiteralExpression {
+    const value = this.resolve(fieldValue(this.definition(), "versions"));
+    return this.expectObject(value, '"versions" is not an object');
+  }
+
+  /** Looks through brackets, `as`, `satisfies` and the names of this file's constants. */
+  resolve(node: Node | undefined): Node | undefined {
+    const seen = new Set<Node>();
+    let current = node;
+    while (current !== undefined && !seen.has(current)) {
+      seen.add(current);
+      if (Node.isIdentifier(current)) current = this.constants().get(current.getText()) ?? current;
+      else if (
+        Node.isParenthesizedExpression(current) ||
+        Node.isAsExpression(current) ||
+        Node.isSatisfiesExpression(current)
+      ) {
+        current = current.getExpression();
+      }
+    }
+    return current;
+  }
+
+  /** The values of the top-level constants, by name. */
+  constants(): Map<string, Expression> {
+    const declarations = this.source
+      .getVariableStatements()
+      .filter((statement) => statement.getDeclarationKind() === VariableDeclarationKind.Const)
+      .flatMap((statement) => statement.getDeclarations());
+    return new Map(
+      declarations.flatMap((declaration) => {
+        const value = declaration.getInitializer();
+        return value && Node.isIdentifier(declaration.getNameNode())
+          ? [[declaration.getName(), value] as const]
+          : [];
+      }),
+    );
+  }
+
+  /** Every name that the file declares or refers to; a new constant must avoid them all. */
+  namesInUse(): Set<string> {
+    const names = this.source.getDescendantsOfKind(SyntaxKind.Identifier).filter((name) => {
+      const parent = name.getParent();
+      const labels = Node.isPropertyAssignment(parent) || Node.isPropertyAccessExpression(parent);
+      return !labels || parent.getNameNode() !== name;
+    });
+    return new Set(names.map((name) => name.getText()));
+  }
+
+  /** What this file calls a module's export. The import is added if it is missing. */
+  ensureImport(module: string, name: string): string {
+    const specifiers = this.source
+      .getImportDeclarations()
+      .filter((entry) => entry.getModuleSpecifierValue() === module && !entry.isTypeOnly())
+      .flatMap((entry) => entry.getNamedImports());
+    const found = specifiers.find((entry) => entry.getName() === name && !entry.isTypeOnly());
+    if (found !== undefined) return found.getAliasNode()?.getText() ?? name;
+
+    const taken = this.namesInUse();
+    let local = name;
+    for (let count = 2; taken.has(local); count += 1) local = `${name}${count}`;
+    const specifier = local === name ? name : `${name} as ${local}`;
+    const last = specifiers.at(-1);
+    const start = this.source.getStatements()[0]?.getStart() ?? 0;
+    if (last !== undefined) this.insert(last.getEnd(), `, ${specifier}`);
+    else this.insert(start, `import { ${specifier} } from ${stringLiteral(module)};\n`);
+    return local;
+  }
+
+  /** The top-level statement that holds the versions. They can use what is declared above it. */
+  versionsStatement(): Statement {
+    const start = this.versions().getStart();
+    const statement = this.source.getStatements().find((each) => each.getEnd() > start);
+    if (statement === undefined) throw new Error("The versions are outside every statement.");
+    return statement;
+  }
+
+  /** Adds statements above the versions, and above the comment that introduces those. */
+  async declare(code: string): Promise<void> {
+    const statement = this.versionsStatement();
+    const start = statement.getLeadingCommentRanges()[0]?.getPos() ?? statement.getStart();
+    this.insert(start, `${this.reindent(await formatCode(code), "")}\n`);
+  }
+
+  /** Adds `number: code` after the last version. */
+  async appendVersion(number: number, code: string): Promise<void> {
+    // Formatted at its usual depth, so that lines break where they would in the whole file.
+    const nested = await formatCode(`tool({\nversions: {\n${number}: ${code},\n},\n});`);
+    const entry = nested.split("\n").slice(2, -3).join("\n").replace(/^ {4}/gm, "");
+    const versions = this.versions();
+    const outer = this.indentAt(versions.getStart());
+    const last = versions.getProperties().at(-1);
+    const comma = versions.compilerNode.properties.hasTrailingComma ? undefined : last?.getEnd();
+    const indent = last?.isFirstNodeOnLine()
+      ? this.indentAt(last.getStart())
+      : outer + this.indentUnit();
+    const close = versions.getEnd() - 1;
+    const end = this.text.slice(0, close).trimEnd().length;
+    const closesOnOwnLine = this.text.slice(end, close).includes("\n");
+    const lines = `\n${this.reindent(entry, indent)}${closesOnOwnLine ? "" : `\n${outer}`}`;
+    this.replace(end, closesOnOwnLine ? end : close, lines);
+    if (comma !== undefined) this.insert(comma, ",");
+  }
+
+  insert(position: number, text: string): void {
+    this.replace(position, position, text);
+  }
+
+  replace(start: number, end: number, text: string): void {
+    const lineEnd = this.text.includes("\r\n") ? "\r\n" : "\n";
+    this.source.replaceText([start, end], text.replace(/\r?\n/g, lineEnd));
+  }
+
+  private indentAt(position: number): string {
+    const line = this.text.slice(this.text.lastIndexOf("\n", position) + 1, position);
+    return line.slice(0, line.length - line.trimStart().length);
+  }
+
+  private indentUnit(): string {
+    const [first] = this.definition().getProperties();
+    return (first && this.indentAt(first.getStart())) || "  ";
+  }
+
+  /** From Prettier's two spaces to this file's own step. */
+  private reindent(code: string, indent: string): string {
+    const unit = this.indentUnit();
+    return code.replace(/^(?: {2})*(?=.)/gm, (spaces) => indent + unit.repeat(spaces.length / 2));
+  }
+
+  private expectObject(node: Node | undefined, fault: string): ObjectLiteralExpression {
+    if (Node.isObjectLiteralExpression(node)) return node;
+    throw new ProblemsError([
+      {
+        code: "tool-not-editable",
+        file: this.file,
+        line: node?.getStartLineNumber() ?? 1,
+        message: `${fault} that is written out in this file, so toolpin cannot edit it.`,
+        remedy: "Write it as defineTool({ name, versions: { 1: { ... } } }), or edit it by hand.",
+      },
+    ]);
+  }
+}
+
+/** A field's key as JavaScript reads it, or `undefined` for a spread, a method or a computed key. */
+export function fieldKey(field: Node): string | undefined {
+  if (Node.isShorthandPropertyAssignment(field)) return field.getName();
+  if (!Node.isPropertyAssignment(field)) return undefined;
+  const name = field.getNameNode();
+  const key = Node.isComputedPropertyName(name) ? name.getExpression() : name;
+  if (Node.isStringLiteral(key) || Node.isNumericLiteral(key)) return String(key.getLiteralValue());
+  return key === name ? name.getText() : undefined;
+}
+
+/** What is written for one key of an object literal. */
+export function fieldValue(object: ObjectLiteralExpression, key: string): Expression | undefined {
+  const field = object.getProperties().findLast((each) => fieldKey(each) === key);
+  if (Node.isShorthandPropertyAssignment(field)) return field.getNameNode();
+  return Node.isPropertyAssignment(field) ? field.getInitializer() : undefined;
+}
