@@ -1,0 +1,15 @@
+export { hasContent, withContent, type Content, type WithContent } from "./content.js";
+export { findUnsupported, RENDERER, renderTools, type Rendered } from "./render.js";
+export { mcpResult } from "./replies/mcp.js";
+export { replyText, toReply, type Outcome, type Reply } from "./replies/reply.js";
+export {
+  respond,
+  type ModelCall,
+  type ModelResponse,
+  type RespondOptions,
+  type RespondPort,
+  type ResultMessage,
+} from "./respond.js";
+export { shownInput } from "./shown-input.js";
+export type { ShownTool, ToolList, Undo } from "./tool-list.js";
+export { describeUnsupported, type Unsupported } from "./unsupported.js";

@@ -1,0 +1,66 @@
+import { contentAsText, mediaOf, type Content } from "../content.js";
+import { reasonOtherThan, type Dialect } from "./dialect.js";
+import { replyBlocks, replyText } from "./reply.js";
+
+export type AnthropicResponse = {
+  stop_reason?: string | null;
+  content: readonly {
+    type: string;
+    id?: string;
+    name?: string;
+    input?: unknown;
+    toolset_name?: string | null;
+  }[];
+};
+
+const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const;
+
+type Source<MediaType> = { type: "base64"; media_type: MediaType; data: string };
+
+type Block =
+  | { type: "text"; text: string }
+  | { type: "image"; source: Source<(typeof IMAGE_TYPES)[number]> }
+  | { type: "document"; source: Source<"application/pdf"> };
+
+export type AnthropicMessage = {
+  role: "user";
+  content: {
+    type: "tool_result";
+    tool_use_id: string;
+    content: string | Block[];
+    is_error?: boolean;
+  }[];
+};
+
+export const anthropic: Dialect<AnthropicResponse, AnthropicMessage> = {
+  calls: ({ content }) =>
+    content
+      ?.filter(({ type }) => type === "tool_use")
+      .map(({ id, name = "", input, toolset_name }) => ({
+        id,
+        name,
+        arguments: input,
+        foreign: Boolean(toolset_name),
+      })),
+  cutOff: ({ stop_reason }) => reasonOtherThan(["tool_use", "end_turn", "pause_turn"], stop_reason),
+  messages: (answers) => [
+    {
+      role: "user",
+      content: answers.map(({ call, reply }) => ({
+        type: "tool_result",
+        tool_use_id: call.id ?? "",
+        content: reply.content.length > 0 ? replyBlocks(reply).map(resultBlock) : replyText(reply),
+        ...(reply.failed && { is_error: true }),
+      })),
+    },
+  ],
+};
+
+function resultBlock(block: Content): Block {
+  const { mimeType, data = "" } = mediaOf(block) ?? {};
+  const image = IMAGE_TYPES.find((type) => type === mimeType);
+  if (image) return { type: "image", source: { type: "base64", media_type: image, data } };
+  return mimeType === "application/pdf"
+    ? { type: "document", source: { type: "base64", media_type: mimeType, data } }
+    : { type: "text", text: contentAsText(block) };
+}

@@ -1,0 +1,33 @@
+import type { Reply } from "./reply.js";
+
+/** A call as it was found in a response. */
+export type FoundCall = {
+  name: string;
+  arguments: unknown;
+  id?: string;
+  /** It was made to a kind of tool that toolpin never renders, whatever its name. */
+  foreign?: boolean;
+  /** The program that made it, in OpenAI's Responses. */
+  callerId?: string;
+};
+
+export type Answer = { call: FoundCall; reply: Reply };
+
+/** How one provider spells calls and their results. */
+export type Dialect<Response, Message> = {
+  /** `undefined` for a value that is no response of this provider's. */
+  calls(response: Response): FoundCall[] | undefined;
+  /** Why the response ended early, if it did. */
+  cutOff(response: Response): string | undefined;
+  /** Is given at least one answer, in call order. */
+  messages(answers: Answer[]): Message[];
+};
+
+/** A stop reason that is none of the `whole` ones. `null` is that of a stream still under way. */
+export function reasonOtherThan(
+  whole: string[],
+  reason: string | null | undefined,
+): string | undefined {
+  if (reason === null) return "unfinished";
+  return reason === undefined || whole.includes(reason) ? undefined : reason;
+}

@@ -1,0 +1,104 @@
+import { contentAsText, mediaOf, type Content } from "../content.js";
+import { reasonOtherThan, type Dialect, type FoundCall } from "./dialect.js";
+import { replyBlocks, replyText } from "./reply.js";
+
+export type ChatResponse = {
+  choices: readonly {
+    finish_reason?: string | null;
+    message: {
+      tool_calls?:
+        | readonly {
+            id?: string;
+            type?: string;
+            function?: { name: string; arguments?: unknown };
+            custom?: { name: string; input: string };
+          }[]
+        | null;
+    };
+  }[];
+};
+
+export type ChatMessage = { role: "tool"; tool_call_id: string; content: string };
+
+export const chat: Dialect<ChatResponse, ChatMessage> = {
+  calls: ({ choices }) =>
+    choices &&
+    (choices[0]?.message.tool_calls ?? []).map(({ id, function: called, custom }) =>
+      called
+        ? { id, name: called.name, arguments: called.arguments }
+        : { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true },
+    ),
+  cutOff: ({ choices }) =>
+    reasonOtherThan(["tool_calls", "stop", "function_call"], choices[0]?.finish_reason),
+  messages: (answers) =>
+    answers.map(({ call, reply }) => ({
+      role: "tool",
+      tool_call_id: call.id ?? "",
+      content: replyText(reply),
+    })),
+};
+
+type OutputItem = {
+  type: string;
+  status?: string | null;
+  name?: string;
+  arguments?: unknown;
+  call_id?: string | null;
+  namespace?: string | null;
+  caller?: { type: string; caller_id?: string } | null;
+};
+
+export type ResponsesResponse = {
+  status?: string;
+  incomplete_details?: { reason?: string } | null;
+  output: readonly OutputItem[];
+};
+
+type OutputPart =
+  | { type: "input_text"; text: string }
+  | { type: "input_image"; image_url: string }
+  | { type: "input_file"; filename: string; file_data: string };
+
+export type ResponsesMessage = {
+  type: "function_call_output";
+  call_id: string;
+  output: string | OutputPart[];
+  caller?: { type: "program"; caller_id: string };
+};
+
+const isCall = (item: OutputItem): boolean => item.type === "function_call";
+
+export const responses: Dialect<ResponsesResponse, ResponsesMessage> = {
+  calls: ({ output }) => output?.filter(isCall).map(foundCall),
+  cutOff: ({ status, incomplete_details, output }) =>
+    incomplete_details?.reason ??
+    [status, ...output.filter(isCall).map((item) => item.status)].find(
+      (state): state is string => typeof state === "string" && state !== "completed",
+    ),
+  messages: (answers) =>
+    answers.map(({ call, reply }) => ({
+      type: "function_call_output",
+      call_id: call.id ?? "",
+      output: reply.content.length > 0 ? replyBlocks(reply).map(outputPart) : replyText(reply),
+      ...(call.callerId && { caller: { type: "program", caller_id: call.callerId } }),
+    })),
+};
+
+function foundCall(item: OutputItem): FoundCall {
+  return {
+    id: item.call_id ?? undefined,
+    name: item.name ?? "",
+    arguments: item.arguments,
+    foreign: Boolean(item.namespace),
+    callerId: item.caller?.caller_id,
+  };
+}
+
+function outputPart(block: Content): OutputPart {
+  const { mimeType = "", data } = mediaOf(block) ?? {};
+  const url = `data:${mimeType};base64,${data}`;
+  if (/^image\/(png|jpeg|gif|webp)$/.test(mimeType)) return { type: "input_image", image_url: url };
+  return mimeType === "application/pdf"
+    ? { type: "input_file", filename: "result.pdf", file_data: url }
+    : { type: "input_text", text: contentAsText(block) };
+}

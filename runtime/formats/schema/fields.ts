@@ -1,0 +1,28 @@
+import { EACH, type Path } from "../../schema/path.js";
+import { refTarget } from "../../schema/refs.js";
+import type { Schema, SchemaObject } from "../../schema/types.js";
+import { mapSubschemas } from "../../schema/walk.js";
+import { IN_PLACE } from "./tag.js";
+
+/** Visits each node of a modern schema, with the path of its value. A definition is visited once. */
+export function visitFields(
+  root: SchemaObject,
+  visit: (node: SchemaObject, path: Path) => void,
+): void {
+  const followed = new Set<string>();
+  function walk(node: Schema, path: Path): void {
+    if (typeof node === "boolean") return;
+    visit(node, path);
+    if (node.$ref !== undefined && !followed.has(node.$ref)) {
+      followed.add(node.$ref);
+      walk(refTarget(node.$ref, root), path);
+    }
+    mapSubschemas(node, (child, [keyword, key = EACH]) => {
+      if (IN_PLACE.includes(keyword)) walk(child, path);
+      else if (keyword !== "$defs")
+        walk(child, [...path, keyword === "patternProperties" ? EACH : key]);
+      return child;
+    });
+  }
+  walk(root, []);
+}

@@ -1,0 +1,52 @@
+// Structural copies of what each provider's SDK takes, so that toolpin depends on none of them.
+import type { Contract, Format } from "../catalog.js";
+import type { JsonObject } from "../json.js";
+
+/** One version of a tool, as a run offers it. */
+export type ShownTool = {
+  /** On the wire. */
+  name: string;
+  tool: string;
+  version: number;
+  contract: Contract;
+  /** Whether calls carry a `schema_version` argument. */
+  tagged: boolean;
+  title?: string;
+  annotations?: JsonObject;
+  _meta?: JsonObject;
+};
+
+export type ObjectSchema = JsonObject & {
+  type: "object";
+  properties?: Record<string, JsonObject>;
+  required?: string[];
+};
+
+type Named = { name: string; description?: string };
+
+type ListEntries = {
+  mcp: Named & {
+    title?: string;
+    inputSchema: ObjectSchema;
+    outputSchema?: ObjectSchema;
+    annotations?: JsonObject;
+    _meta?: JsonObject;
+  };
+  "openai-chat": {
+    type: "function";
+    function: Named & { parameters: ObjectSchema; strict?: boolean };
+  };
+  "openai-responses": Named & { type: "function"; parameters: ObjectSchema; strict: boolean };
+  anthropic: Named & { input_schema: ObjectSchema; strict?: boolean };
+  gemini: { functionDeclarations: (Named & { parametersJsonSchema: ObjectSchema })[] };
+  bedrock: { toolSpec: Named & { inputSchema: { json: ObjectSchema }; strict?: boolean } };
+};
+
+/** The value of a request's `tools`; for Bedrock, of its `toolConfig.tools`. */
+export type ToolList<F extends Format> = ListEntries[F][];
+
+/** Turns parsed arguments, as the rendered schema asks for them, into what the contract expects. */
+export type Undo = (args: unknown) => unknown;
+
+/** A tool whose input is ready for a provider. */
+export type DrawnTool = { shown: ShownTool; description?: string; input: ObjectSchema };
