@@ -2,6 +2,7 @@
 import type { Contract } from "../../runtime/catalog.js";
 import { isRecord, type JsonObject } from "../../runtime/json.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
+import { checkInputSchema, checkSchema } from "../schema/check.js";
 import { INPUT_KEYS, type Entry, type Location } from "./entries.js";
 import { fromGeminiSchema, hasGeminiType } from "./gemini-schema.js";
 
@@ -124,9 +125,8 @@ function readSchema(
   const openApi =
     (key === "parameters" || key === "response") && (gemini || hasGeminiType(written));
   const schema: SchemaObject = openApi ? fromGeminiSchema(written) : written;
-  if (side === "input" && ![schema.type ?? "object"].flat().includes("object")) {
-    complain(" does not describe an object.", "Make each argument a property of one.", ["type"]);
-  }
+  const found = side === "input" ? checkInputSchema(schema) : checkSchema(schema);
+  for (const fault of found) complain(` is invalid. ${fault.message}`, fault.remedy, fault.at);
   return schema;
 }
 

@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { writeFiles } from "../../files.js";
+import { planInit } from "../../init/plan.js";
+import { printable } from "../problems.js";
+import { newCommand, report, type CommonOptions, type Report } from "../report.js";
+
+export const command: Command = newCommand(
+  "init",
+  "set up a project: a sample tool, the gen script and a handler",
+).action((options: CommonOptions) => report(options, init));
+
+async function init(): Promise<Report> {
+  const { files, created, notes, gen } = planInit(process.cwd());
+  writeFiles(process.cwd(), files);
+  const updated = [...files.keys()].filter((file) => !created.includes(file));
+  const lines = [
+    ...created.map((file) => `created ${file}`),
+    ...updated.map((file) => `updated ${file} (the "gen" script)`),
+    ...notes.map((note) => `Note: ${note}`),
+    "",
+    `${files.size === 0 ? "Already set up. " : ""}Next: ${gen}`,
+  ];
+  return {
+    exitCode: 0,
+    text: printable(lines.join("\n")),
+    json: { ok: true, created, updated, notes },
+  };
+}
