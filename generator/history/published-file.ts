@@ -48,6 +48,10 @@ export type PublishedEntry = PublishedVersion | PublishedTombstone;
 type StoredTombstone = Omit<PublishedTombstone, "replacedBy"> & { replaced_by: VersionId };
 type Stored = (PublishedVersion | StoredTombstone) & { checksum: string };
 
+/** How to give a version another number when two branches took the same one. */
+export const RENUMBER =
+  "Take the other branch's files in published/ and delete yours, move your version after theirs in tool.ts, renaming its adapter to match, then run toolpin gen and toolpin publish.";
+
 const RESTORE = "Restore the file from version control.";
 const KIND: StoredKind = {
   format: PUBLISHED_FORMAT,
@@ -86,7 +90,11 @@ export function readPublished(
   return {
     versions: entries.filter((entry): entry is PublishedVersion => !isTombstone(entry)),
     tombstones: entries.filter(isTombstone),
-    problems,
+    problems: problems.map((problem) =>
+      problem.code === "merge-conflict"
+        ? { ...problem, remedy: `If both branches published it, renumber yours. ${RENUMBER}` }
+        : problem,
+    ),
   };
 }
 
