@@ -3,6 +3,7 @@ import { modernise } from "../schema/modernise.js";
 import type { SchemaObject } from "../schema/types.js";
 import { visitFields } from "./schema/fields.js";
 import { portable, withMembers, withoutRecursion } from "./schema/loose.js";
+import { CLAUDE_STRICT, OPENAI_STRICT, type StrictRules } from "./strict/rules.js";
 import type { Report } from "./unsupported.js";
 
 /** What a provider takes. */
@@ -12,6 +13,7 @@ export type Provider = {
   minTools?: number;
   maxTools?: number;
   maxDescription?: number;
+  strict?: StrictRules;
   /** The input as it is served without strict mode. */
   loose(input: SchemaObject, report: Report): SchemaObject;
   /** Faults of the served input, in either mode. */
@@ -41,10 +43,11 @@ function checkPropertyKeys(input: SchemaObject, report: Report): void {
 const openai: Provider = {
   label: "OpenAI",
   name: wordName(64),
+  strict: OPENAI_STRICT,
   loose: (input, report) => withMembers({ ...portable(input, report), type: "object" }),
 };
 
-const claude = { loose: portable, check: checkPropertyKeys };
+const claude = { strict: CLAUDE_STRICT, loose: portable, check: checkPropertyKeys };
 
 export const PROVIDERS: Record<Format, Provider> = {
   // The specification only advises on names, and an adopted server must keep those it has.

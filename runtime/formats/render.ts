@@ -4,6 +4,8 @@ import { asObjectSchema, ENVELOPES } from "./envelopes.js";
 import { PROVIDERS, type Provider } from "./providers.js";
 import { withNote } from "./schema/notes.js";
 import { shownInput } from "./shown-input.js";
+import { strictInput } from "./strict/index.js";
+import { requestFaults } from "./strict/limits.js";
 import type { DrawnTool, ShownTool, ToolList, Undo } from "./tool-list.js";
 import { reportTo, unsupportedError, type Unsupported } from "./unsupported.js";
 
@@ -54,6 +56,7 @@ function render<F extends Format>(
     );
   }
   const provider = PROVIDERS[format];
+  const rules = strict ? provider.strict : undefined;
   const faults = countFaults(provider, tools.length);
   const undo = new Map<string, Undo>();
   const drawn = tools.map((shown) => {
@@ -66,11 +69,15 @@ function render<F extends Format>(
       );
     }
     const input = shownInput(shown.contract, shown.tagged ? shown.version : undefined, report);
-    const schema = provider.loose(input, report);
+    const { schema, undo: back } = rules
+      ? strictInput(input, shown.contract.aliases, rules, report)
+      : { schema: provider.loose(input, report) };
+    if (back) undo.set(shown.name, back);
     provider.check?.(schema, report);
     const { description } = shown.contract;
     return fitDescription({ shown, description, input: asObjectSchema(schema) }, provider);
   });
+  if (rules) faults.push(...requestFaults(drawn, rules));
   return { tools: ENVELOPES[format](drawn, strict), undo, faults };
 }
 

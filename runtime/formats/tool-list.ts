@@ -1,6 +1,7 @@
 // Structural copies of what each provider's SDK takes, so that toolpin depends on none of them.
+import type { Limits } from "../call/limits.js";
 import type { Contract, Format } from "../catalog.js";
-import type { JsonObject } from "../json.js";
+import type { Json, JsonObject } from "../json.js";
 
 /** One version of a tool, as a run offers it. */
 export type ShownTool = {
@@ -46,7 +47,7 @@ type ListEntries = {
 export type ToolList<F extends Format> = ListEntries[F][];
 
 /** Turns parsed arguments, as the rendered schema asks for them, into what the contract expects. */
-export type Undo = (args: unknown) => unknown;
+export type Undo = (args: Json, limits?: Limits) => Json;
 
 /** A tool whose input is ready for a provider. */
 export type DrawnTool = { shown: ShownTool; description?: string; input: ObjectSchema };

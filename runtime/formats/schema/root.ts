@@ -109,6 +109,7 @@ export function partlyNullableFields(root: SchemaObject): string[] {
   const names = new Set(forms.flatMap((form) => Object.keys(fieldsOf(form))));
   return [...names].filter((name) => {
     const verdicts = forms.map((form) => fits(own(form.properties, name) ?? false, null, root));
-    return verdicts.includes(true) && verdicts.includes(false);
+    const alwaysSent = forms.every((form) => form.required?.includes(name));
+    return !alwaysSent && verdicts.includes(true) && verdicts.includes(false);
   });
 }

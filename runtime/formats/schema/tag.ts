@@ -6,7 +6,7 @@ import type { Schema, SchemaObject } from "../../schema/types.js";
 import { mapSubschemas, visitSchemas } from "../../schema/walk.js";
 import type { Report } from "../unsupported.js";
 
-const TAG = "schema_version";
+export const TAG = "schema_version";
 
 /** Keywords whose schemas judge the same value as the schema that holds them. */
 export const IN_PLACE = [

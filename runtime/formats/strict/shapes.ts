@@ -1,0 +1,97 @@
+// Questions about the contract's schema that strict rendering asks.
+import { sameJson } from "../../json.js";
+import { fits, hasType } from "../../schema/faults.js";
+import { asObject, declaredTypes, isAssertion } from "../../schema/keywords.js";
+import { dereference } from "../../schema/refs.js";
+import type { JsonType, Schema, SchemaObject } from "../../schema/types.js";
+import { withoutKeywords } from "../../schema/walk.js";
+import { flatten, merge, unionKeyword } from "../schema/merge.js";
+import { onlyConstrains } from "../schema/root.js";
+import { literalsOf } from "./drawing.js";
+
+const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"] as const;
+
+/** The declared types, or those that the other keywords imply. `undefined` for a free-form value. */
+export function typesOf(node: SchemaObject): JsonType[] | undefined {
+  const literals = literalsOf(node);
+  if (node.type !== undefined) return declaredTypes(node);
+  if (literals !== undefined) {
+    return [...new Set(literals.flatMap((one) => TYPES.find((type) => hasType(one, type)) ?? []))];
+  }
+  if (node.properties !== undefined) return ["object"];
+  return node.items === undefined && node.prefixItems === undefined ? undefined : ["array"];
+}
+
+/** `schema` as a reference with only wording beside it, if that is all that it is. */
+export function asReference(schema: Schema, root: SchemaObject): SchemaObject | undefined {
+  const node = asObject(schema);
+  const [only, ...others] = node.allOf ?? [];
+  if (only !== undefined && others.length === 0 && node.$ref === undefined) {
+    const inner = asReference(only, root);
+    return inner && asReference({ ...inner, ...withoutKeywords(node, "allOf") }, root);
+  }
+  if (node.$ref === undefined) return undefined;
+  return addsNothing(withoutKeywords(node, "$ref"), dereference({ $ref: node.$ref }, root))
+    ? node
+    : undefined;
+}
+
+function addsNothing(extra: SchemaObject, base: SchemaObject): boolean {
+  return Object.keys(extra).every((key) => !isAssertion(key) || sameJson(extra[key], base[key]));
+}
+
+/** The branches of a flattened union, each with the constraints that stood beside the union. */
+export function branchesOf(node: SchemaObject, root: SchemaObject): Schema[] | undefined {
+  const keyword = unionKeyword(node);
+  if (keyword === undefined || (node.type === "object" && onlyConstrains(node, root))) {
+    return undefined;
+  }
+  const shared = Object.fromEntries(
+    Object.entries(node).filter(([key]) => isAssertion(key) && key !== keyword),
+  );
+  return (node[keyword] ?? [])
+    .map((branch) => {
+      const flat = flatten(branch, root);
+      return branch === false || addsNothing(shared, flat) ? branch : merge(flat, shared);
+    })
+    .filter((branch) => !acceptsNothing(branch, root));
+}
+
+export function acceptsNothing(schema: Schema, root: SchemaObject): boolean {
+  const node = flatten(schema, root);
+  const empty = typesOf(node)?.length === 0 || node.enum?.length === 0;
+  return empty || (node.not !== undefined && sameJson(asObject(node.not), {}));
+}
+
+/** Whether `null` is a value of its own here, and the strict schema will offer it as one. */
+export function offersNull(schema: Schema, root: SchemaObject): boolean {
+  if (!fits(schema, null, root)) return false;
+  const node = flatten(schema, root);
+  const branches = branchesOf(node, root);
+  return branches?.some((one) => offersNull(one, root)) ?? typesOf(node)?.includes("null") ?? false;
+}
+
+/** Whether an object's keys are the caller's to choose, and not merely left open beside its fields. */
+export function isMap(node: SchemaObject, hasFields: boolean): boolean {
+  if (Object.keys(node.patternProperties ?? {}).length > 0) return true;
+  const rest = node.additionalProperties ?? node.unevaluatedProperties;
+  if (rest === false) return false;
+  if (!hasFields) return rest !== undefined || node.propertyNames !== undefined;
+  return Object.keys(asObject(rest ?? true)).some(isAssertion);
+}
+
+/** Whether an object has a rule that counts on the field `name` being left out at times. */
+export function dependsOnAbsence(node: SchemaObject, name: string): boolean {
+  const { oneOf, allOf, not, if: when, dependentRequired, dependentSchemas } = node;
+  const rules = [
+    oneOf,
+    allOf,
+    not,
+    when,
+    node.then,
+    node.else,
+    dependentRequired,
+    dependentSchemas,
+  ];
+  return node.maxProperties !== undefined || JSON.stringify(rules).includes(JSON.stringify(name));
+}
