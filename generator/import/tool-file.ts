@@ -15,7 +15,7 @@ export function newToolFile(
   const unversioned = added.slice(-1).map(({ number }) => number);
   const fields = Object.entries({ title, annotations, _meta, unversioned })
     .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => ({ key, code: valueLiteral(value) }));
+    .map(([key, value]) => ({ name: key, code: valueLiteral(value) }));
   return formatCode(
     render("imported-tool", { name, fields, versions, constants: declarations(constants) }),
   );
