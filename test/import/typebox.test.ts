@@ -28,16 +28,25 @@ test.each([
   [{ const: "a" }, 'Type.Unsafe({ const: "a" })'],
   [{ ...object, required: [] }, objectCode],
   [{ ...object, required: ["a"] }, "Type.Object({ a: Type.String() })"],
-  [{ ...object, required: ["b"] }, 'Type.Unsafe({ type: "object", properties: { a: Type.String() }, required: ["b"] })'],
+  [
+    { ...object, required: ["b"] },
+    'Type.Unsafe({ type: "object", properties: { a: Type.String() }, required: ["b"] })',
+  ],
   [{ type: "object" }, 'Type.Unsafe({ type: "object" })'],
   [{ type: "array", items: string }, "Type.Array(Type.String())"],
   [{ type: "array", items: true }, 'Type.Unsafe({ type: "array", items: true })'],
-  [{ type: "array", items: [string], additionalItems: false, minItems: 1, maxItems: 1 }, "Type.Tuple([Type.String()])"],
+  [
+    { type: "array", items: [string], additionalItems: false, minItems: 1, maxItems: 1 },
+    "Type.Tuple([Type.String()])",
+  ],
   [{ anyOf: [string, { type: "null" }] }, "Type.Union([Type.String(), Type.Null()])"],
   [{ anyOf: [string] }, "Type.Unsafe({ anyOf: [Type.String()] })"],
   [{ type: "object", allOf: [object, object] }, `Type.Intersect([${objectCode}, ${objectCode}])`],
   [{ allOf: [object, object] }, `Type.Unsafe({ allOf: [${objectCode}, ${objectCode}] })`],
-  [{ type: "object", patternProperties: { "^(.*)$": string } }, "Type.Record(Type.String(), Type.String())"],
+  [
+    { type: "object", patternProperties: { "^(.*)$": string } },
+    "Type.Record(Type.String(), Type.String())",
+  ],
   [{ $ref: "#" }, 'Type.Ref("#")'],
   [{ not: {} }, "Type.Never()"],
   [{ description: "a\nb" }, 'Type.Unknown({ description: ["a", "b"].join("\\n") })'],
@@ -59,25 +68,78 @@ test("names what versions repeat, and only that", () => {
   ].map((properties) => ({ description: "Short.", input: { type: "object", properties } }));
   const scope = { typebox: "Type", taken: [], constants: new Map() };
   const { constants, versions } = printVersions([], numbered(contracts), scope);
-  expect(constants.map(({ name }) => name)).toEqual(["owner", "defaultSchema", "bodyV1", "bodyV3", "inputV4"]);
+  expect(constants.map(({ name }) => name)).toEqual([
+    "owner",
+    "defaultSchema",
+    "bodyV1",
+    "bodyV3",
+    "inputV4",
+  ]);
   expect(versions[4].code).toBe('{\ndescription: "Short.", input: inputV4, verbatim: true }');
 });
 
 const text = fc.oneof(
-  fc.constantFrom("*/ `${x}` {{y}} \\", "a \r\n\tb\u2028c\n", "Type.String(", "\ud800", "long enough to be given a name of its own"),
+  fc.constantFrom(
+    "*/ `${x}` {{y}} \\",
+    "a \r\n\tb\u2028c\n",
+    "Type.String(",
+    "\ud800",
+    "long enough to be given a name of its own",
+  ),
   fc.string({ unit: "binary", maxLength: 6 }),
 );
-const key = fc.constantFrom(...["a", "b", "A", "type", "required", "input", "description", "true", "null", "class", "Type", "__proto__", "constructor", "a-b", "a b", "1", "", "é", "名"]);
+const key = fc.constantFrom(
+  ...[
+    "a",
+    "b",
+    "A",
+    "type",
+    "required",
+    "input",
+    "description",
+    "true",
+    "null",
+    "class",
+    "Type",
+    "__proto__",
+    "constructor",
+    "a-b",
+    "a b",
+    "1",
+    "",
+    "é",
+    "名",
+  ],
+);
 const few = (item) => fc.array(item, { maxLength: 3 });
 const keyed = (item) => few(fc.tuple(key, item)).map(Object.fromEntries);
 const data = fc.oneof(text, fc.integer(), fc.boolean(), fc.constant(null), keyed(text));
-const some = (model) => fc.subarray(Object.keys(model), { maxLength: 2 }).chain((keys) => fc.record(Object.fromEntries(keys.map((name) => [name, model[name]]))));
+const some = (model) =>
+  fc
+    .subarray(Object.keys(model), { maxLength: 2 })
+    .chain((keys) => fc.record(Object.fromEntries(keys.map((name) => [name, model[name]]))));
 
 const { schema } = fc.letrec((tie) => {
-  const child = fc.oneof({ maxDepth: 3, depthIdentifier: "schema" }, tie("leaf"), tie("schema"), tie("schema"), fc.boolean());
+  const child = fc.oneof(
+    { maxDepth: 3, depthIdentifier: "schema" },
+    tie("leaf"),
+    tie("schema"),
+    tie("schema"),
+    fc.boolean(),
+  );
   const typed = (type, model = {}) => fc.record({ type: fc.constant(type), ...model });
   const leaf = fc.oneof(
-    fc.record({ type: fc.constantFrom("string", "number", "integer", "boolean", "null", "object", "array", ["string", "null"]), const: data, description: text }, { requiredKeys: [] }),
+    fc.record(
+      {
+        type: fc.constantFrom("string", "number", "integer", "boolean", "null", "object", "array", [
+          "string",
+          "null",
+        ]),
+        const: data,
+        description: text,
+      },
+      { requiredKeys: [] },
+    ),
     typed("object", { properties: keyed(fc.constant(string)) }),
   );
   const members = few(child);
@@ -91,7 +153,13 @@ const { schema } = fc.letrec((tie) => {
     typed("object", { patternProperties: keyed(child) }),
     typed("object", { allOf: members }),
     typed("array", { items: child }),
-    members.map((items) => ({ type: "array", items, additionalItems: false, minItems: items.length, maxItems: items.length })),
+    members.map((items) => ({
+      type: "array",
+      items,
+      additionalItems: false,
+      minItems: items.length,
+      maxItems: items.length,
+    })),
     ...["anyOf", "allOf", "oneOf"].map((keyword) => fc.record({ [keyword]: members })),
     fc.record({ not: child }),
     fc.record({ $ref: text }),
@@ -108,19 +176,30 @@ const { schema } = fc.letrec((tie) => {
     $defs: keyed(child),
     "x-vendor": data,
   });
-  return { leaf, schema: fc.tuple(core, extras).map(([first, second]) => ({ ...first, ...second })) };
+  return {
+    leaf,
+    schema: fc.tuple(core, extras).map(([first, second]) => ({ ...first, ...second })),
+  };
 });
 
-test("any history evaluates to the very schemas that were imported", { timeout: 120_000 }, async () => {
-  const history = fc.tuple(text, schema, schema, key);
-  await fc.assert(
-    fc.asyncProperty(history, async ([description, first, second, name]) => {
-      const nested = { type: "object", properties: { [name]: first, other: second } };
-      const contracts = [{ description, input: first }, { description, input: nested, output: second }, { input: nested }];
-      const tool = evaluate(await newToolFile({ name: description }, numbered(contracts)));
-      expect(tool.name).toBe(description);
-      expect(Object.values(tool.versions).map(contractHash)).toEqual(contracts.map(contractHash));
-    }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 200) },
-  );
-});
+test(
+  "any history evaluates to the very schemas that were imported",
+  { timeout: 120_000 },
+  async () => {
+    const history = fc.tuple(text, schema, schema, key);
+    await fc.assert(
+      fc.asyncProperty(history, async ([description, first, second, name]) => {
+        const nested = { type: "object", properties: { [name]: first, other: second } };
+        const contracts = [
+          { description, input: first },
+          { description, input: nested, output: second },
+          { input: nested },
+        ];
+        const tool = evaluate(await newToolFile({ name: description }, numbered(contracts)));
+        expect(tool.name).toBe(description);
+        expect(Object.values(tool.versions).map(contractHash)).toEqual(contracts.map(contractHash));
+      }),
+      { seed: 1, numRuns: 200 },
+    );
+  },
+);
