@@ -4,14 +4,26 @@ import type { Problem } from "./problem.js";
 
 /** Turns each problem's `at` into a line and column, as near to the fault as the source allows. */
 export async function locateProblems(root: string, problems: Problem[]): Promise<Problem[]> {
+  const inSource = ({ file, line, at }: Problem): boolean =>
+    file.endsWith(".ts") && line === undefined && at !== undefined;
+  const locateInSource = problems.some(inSource)
+    ? (await import("./locate-in-source.js")).sourceLocator(root)
+    : undefined;
   return problems.map((problem) => {
-    if (problem.line !== undefined || problem.at === undefined) return problem;
-    const text = readText(root, problem.file);
-    return text === undefined ? problem : { ...problem, ...locateInJson(text, problem.at) };
+    const { file, line, at } = problem;
+    if (line !== undefined || at === undefined) return problem;
+    return {
+      ...problem,
+      ...(inSource(problem) ? locateInSource?.(file, at) : locateInJson(readText(root, file), at)),
+    };
   });
 }
 
-function locateInJson(text: string, at: (string | number)[]): { line: number; column: number } {
+function locateInJson(
+  text: string | undefined,
+  at: (string | number)[],
+): { line: number; column: number } | undefined {
+  if (text === undefined) return undefined;
   const tree = parseTree(text);
   for (let depth = at.length; tree !== undefined && depth > 0; depth -= 1) {
     const node = findNodeAtLocation(tree, at.slice(0, depth));

@@ -7,11 +7,14 @@ import type { Config, Step, Tool } from "./model.js";
  * punctuation are told apart by a number, in the order given.
  */
 export function typeNames(names: readonly string[]): Map<string, string> {
+  const bases = new Set(names.map(pascalCase));
   const taken = new Set<string>();
   return new Map(
     names.map((name) => {
       const base = pascalCase(name).replace(/^(?=\d|$)/, "Tool");
-      let unique = base;
+      // `searchV2` beside `search` would give two types called SearchV2Args.
+      const versioned = /^(.+?)V\d+/.exec(base)?.[1];
+      let unique = versioned !== undefined && bases.has(versioned) ? `${base}Tool` : base;
       for (let count = 2; taken.has(unique); count += 1) unique = `${base}_${count}`;
       taken.add(unique);
       return [name, unique];

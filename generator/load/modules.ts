@@ -16,9 +16,9 @@ import {
 
 export type Exports = Record<string, unknown>;
 
-export type LoadedModules = {
+export type LoadedModules<Module> = {
   /** By file. One that failed is absent, and has a problem. */
-  modules: Map<string, Exports>;
+  modules: Map<string, Module>;
   problems: Problem[];
   /** Every project file that was read, shared imports included. */
   sources: string[];
@@ -27,28 +27,29 @@ export type LoadedModules = {
 const BUNDLE_NAME = "toolpin-bundle";
 
 type Bundle = { code: string; map: string; packages: unknown[]; sources: string[] };
-type Loader = () => Promise<Exports>;
+type Loader<Module> = () => Promise<Module>;
 
 /** `overlay` holds files to read in place of those on disk. A broken file does not stop the others. */
-export async function loadModules(
+export async function loadModules<Module = Exports>(
   root: string,
   files: string[],
   overlay: Files = new Map(),
-): Promise<LoadedModules> {
+): Promise<LoadedModules<Module>> {
   const problems: Problem[] = [];
   const bundle = await bundleWhatBuilds(root, files, overlay, problems);
-  const start: (packages: unknown[], loaders: Loader[]) => Promise<void> = runInThisContext(
+  const start: (packages: unknown[], loaders: Loader<Module>[]) => Promise<void> = runInThisContext(
     `(async (toolpinPackages, toolpinLoaders) => { "use strict";\n${bundle.code}\n})`,
     { filename: BUNDLE_NAME, lineOffset: -1 },
   );
-  const loaders: Loader[] = [];
+  const loaders: Loader<Module>[] = [];
   await start(bundle.packages, loaders);
 
-  const modules = new Map<string, Exports>();
+  const modules = new Map<string, Module>();
   const thrown = new Set<unknown>([ALREADY_REPORTED]);
   for (const [index, file] of files.entries()) {
     try {
-      modules.set(file, (await loaders[index]?.()) ?? {});
+      const exports = await loaders[index]?.();
+      if (exports !== undefined) modules.set(file, exports);
     } catch (error) {
       // Every importer of a shared file gets that file's error.
       if (!thrown.has(error)) problems.push(thrownProblem(root, file, error, bundle));

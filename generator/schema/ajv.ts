@@ -108,7 +108,7 @@ function createAjv(ownProperties: boolean): Ajv2020 {
 }
 
 /** Only what decides a verdict. ajv skips a property named `__proto__`, but not a pattern for it. */
-function assertionsOf(schema: SchemaObject): SchemaObject {
+export function assertionsOf(schema: SchemaObject): SchemaObject {
   const inert = Object.keys(schema).filter(
     (keyword) => keyword !== "$defs" && !isAssertion(keyword),
   );

@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { generate } from "../../generate.js";
+import { generationReport } from "../gen-report.js";
+import { startProgress } from "../progress.js";
+import { newCommand, report, type CommonOptions } from "../report.js";
+
+type Options = CommonOptions & { watch?: boolean };
+
+export const command: Command = newCommand("gen", "write generated/ and any missing adapter stubs")
+  .option("--watch", "run again whenever a definition changes")
+  .action((options: Options) =>
+    options.watch === true ? keepGenerating(options) : generateOnce(options),
+  );
+
+function generateOnce(options: Options): Promise<void> {
+  return report(options, async () => {
+    const progress = startProgress();
+    const onProgress = (done: number, total: number): void =>
+      progress.show(`Generating tool ${done} of ${total}`);
+    return generationReport(
+      await generate(process.cwd(), { onProgress }).finally(() => progress.clear()),
+    );
+  });
+}
+
+async function keepGenerating(options: Options): Promise<void> {
+  const { watchProject } = await import("../../watch.js");
+  await watchProject(process.cwd(), async (run) => {
+    await report(options, async () => generationReport(await run()));
+    process.stderr.write("Watching for changes.\n");
+  });
+}

@@ -1,0 +1,93 @@
+import type { Generation } from "../generate.js";
+import { locateProblems } from "../locate.js";
+import type { StepPlan, ToolPlan } from "../plan.js";
+import { formatProblem, plural, printable, problemJson } from "./problems.js";
+import type { Report } from "./report.js";
+
+const MAX_FINDINGS = 6;
+
+const ADAPTER_STATES = {
+  generated: "adapter generated",
+  stub: "adapter stub",
+  user: "your adapter",
+};
+
+/** Steps are shown for the tools whose output changed; what is left to do is always shown. */
+export async function generationReport({
+  project,
+  plan,
+  written,
+  removed,
+}: Generation): Promise<Report> {
+  const warnings = await locateProblems(project.config.root, plan.warnings);
+  const steps = plan.tools.flatMap((tool) => tool.steps);
+  const todos = steps.flatMap(({ adapter }) =>
+    adapter.todos.map((todo) => ({ file: adapter.file, ...todo })),
+  );
+  const orphans = plan.tools.flatMap((tool) => tool.orphans);
+  const stubs = [...plan.stubs.keys()];
+  const changed = new Set(written);
+  const touched = ({ generated }: ToolPlan): boolean =>
+    generated.some(([file]) => changed.has(file));
+
+  const versions = project.tools.reduce((count, tool) => count + tool.versions.length, 0);
+  const outcome =
+    written.length + removed.length === 0
+      ? `${project.config.generated}/ is up to date`
+      : `wrote ${plural(written.length, "file")}${removed.length > 0 ? ` and removed ${removed.length}` : ""} in ${project.config.generated}/`;
+  const sections = [
+    plan.tools.filter(touched).flatMap((tool) => tool.steps.flatMap(stepLines)),
+    ...warnings.map((warning) => [formatProblem({ ...warning, code: `warning: ${warning.code}` })]),
+    listed("Stubs written:", stubs),
+    listed("Adapters that no step uses; delete them if they are not needed:", orphans),
+    listed(
+      "Left to do:",
+      todos.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+    ),
+    [`${plural(project.tools.length, "tool")}, ${plural(versions, "version")}: ${outcome}.`],
+  ];
+  return {
+    exitCode: 0,
+    text: printable(
+      sections
+        .filter((lines) => lines.length > 0)
+        .map((lines) => lines.join("\n"))
+        .join("\n\n"),
+    ),
+    json: {
+      ok: true,
+      written,
+      removed,
+      stubs,
+      orphans,
+      todos,
+      steps: steps.map(stepJson),
+      warnings: warnings.map(problemJson),
+    },
+  };
+}
+
+function listed(heading: string, items: string[]): string[] {
+  return items.length === 0 ? [] : [heading, ...items.map((item) => `  ${item}`)];
+}
+
+function stepLines({ from, to, impact, findings, adapter }: StepPlan): string[] {
+  const target = to.tool === from.tool ? `v${to.version}` : `${to.tool} v${to.version}`;
+  const shown = findings.slice(0, MAX_FINDINGS).map(({ message }) => `  ${message}`);
+  const more = findings.length - shown.length;
+  return [
+    `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
+    ...shown,
+    ...(more > 0 ? [`  ${more} more, in the tool's CHANGELOG.md`] : []),
+  ];
+}
+
+function stepJson({ from, to, impact, findings, adapter }: StepPlan): object {
+  return {
+    from,
+    to,
+    impact,
+    changes: findings,
+    adapter: { owner: adapter.owner, file: adapter.file },
+  };
+}

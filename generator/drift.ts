@@ -1,0 +1,52 @@
+import { readdirSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { MARKER } from "./emit/header.js";
+import { readText, relativePath, withLf } from "./files.js";
+import type { Config } from "./model.js";
+import type { Plan } from "./plan.js";
+
+/** How generated/ on disk differs from a plan. */
+export type Drift = {
+  stale: string[];
+  missing: string[];
+  /** Written by an earlier gen, and no longer planned. Anyone else's files are never listed. */
+  leftover: string[];
+};
+
+const TEXT_OUTPUT = /^[^/]+\/(?:(?:index|types|validators|adapters|v\d+\.test)\.ts|CHANGELOG\.md)$/;
+const JSON_OUTPUT = /^json\/(?:suffix|tagged)\/[^/]+\.v\d+\.json$/;
+
+export function findDrift(config: Config, plan: Pick<Plan, "generated">): Drift {
+  const drift: Drift = { stale: [], missing: [], leftover: [] };
+  for (const [file, planned] of plan.generated) {
+    const text = readText(config.root, file);
+    if (text === undefined) drift.missing.push(file);
+    else if (text !== planned && withLf(text) !== planned) drift.stale.push(file);
+  }
+  drift.leftover = filesInOutput(config).filter(
+    (file) => !plan.generated.has(file) && wasGenerated(config, file),
+  );
+  return drift;
+}
+
+export function hasMarker(text: string | undefined): boolean {
+  return text?.slice(0, MARKER.length + 5).includes(MARKER) ?? false;
+}
+
+/** It takes both gen's place for a file and gen's content. JSON cannot carry the marker. */
+export function wasGenerated(config: Config, file: string): boolean {
+  const inside = file.slice(config.generated.length + 1);
+  if (TEXT_OUTPUT.test(inside)) return hasMarker(readText(config.root, file));
+  return (
+    JSON_OUTPUT.test(inside) && /^\{\r?\n {2}"[^]*"name": /.test(readText(config.root, file) ?? "")
+  );
+}
+
+export function filesInOutput({ root, generated }: Config): string[] {
+  const folder = resolve(root, generated);
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return [];
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relativePath(root, join(entry.parentPath, entry.name)))
+    .toSorted();
+}

@@ -1,0 +1,39 @@
+import { posix } from "node:path";
+import { describeUnsupported, findUnsupported, renderTools } from "../../runtime/formats/index.js";
+import type { Config, Files, Tool } from "../model.js";
+import type { Problem } from "../problem.js";
+import { placeOf, shownTool } from "../shown.js";
+
+/** generated/json/<scheme>/<tool>.v1.json: each version as the configured format shows it. */
+export function emitModelJson(config: Config, tool: Tool): { files: Files; warnings: Problem[] } {
+  const files: Files = new Map();
+  const warnings: Problem[] = [];
+  for (const version of tool.versions) {
+    for (const scheme of ["suffix", "tagged"] as const) {
+      const file = posix.join(
+        config.generated,
+        "json",
+        scheme,
+        `${tool.folder}.v${version.number}.json`,
+      );
+      const shown = [shownTool(scheme, tool, version)];
+      const [fault] = findUnsupported(config.format, shown, config);
+      if (fault === undefined) {
+        files.set(
+          file,
+          `${JSON.stringify(renderTools(config.format, shown, config).tools[0], null, 2)}\n`,
+        );
+      } else if (version.published === undefined) {
+        const message = `${file} is left out. ${describeUnsupported({ ...fault, remedy: "" }).trimEnd()}`;
+        warnings.push({
+          code: "json-left-out",
+          file: tool.file,
+          at: placeOf(fault),
+          message,
+          remedy: fault.remedy,
+        });
+      }
+    }
+  }
+  return { files, warnings };
+}

@@ -1,0 +1,75 @@
+import { filesInOutput, findDrift, hasMarker, wasGenerated } from "./drift.js";
+import { indexPath } from "./emit/catalog.js";
+import { listFolder, readText, removeFiles, writeFiles } from "./files.js";
+import { loadProject } from "./load/project.js";
+import type { Config, Project } from "./model.js";
+import { PlanCache } from "./plan-cache.js";
+import { planProject, type Plan, type PlanOptions } from "./plan.js";
+import { ProblemsError, type Problem } from "./problem.js";
+
+export type Generation = {
+  project: Project;
+  plan: Plan;
+  /** Files under generated/ whose bytes changed. */
+  written: string[];
+  removed: string[];
+};
+
+export type GenerateOptions = Pick<PlanOptions, "onProgress"> & {
+  cache?: PlanCache;
+  /** Told which files the definitions import, also when they have problems. */
+  onSources?: (files: string[]) => Promise<void>;
+};
+
+/** The main job. With any problem it throws them all, and the disk is untouched. */
+export async function generate(root: string, options: GenerateOptions = {}): Promise<Generation> {
+  const { cache = new PlanCache(), onProgress, onSources } = options;
+  const { project, problems, sources } = await loadProject(root);
+  await onSources?.(sources);
+  const { config } = project;
+  const plan = await planProject(project, {
+    reuse: (tool) => cache.reuse(project, tool),
+    onProgress,
+  });
+  problems.push(...plan.problems, ...findFolderProblems(config));
+  if (problems.length > 0) throw new ProblemsError(problems);
+
+  const { stale, missing, leftover } = findDrift(config, plan);
+  const changed = new Set([...stale, ...missing]);
+  // Removing goes first: on a disk that ignores case, a leftover may be a planned file's old name.
+  removeFiles(root, leftover);
+  const recheck = leftover.length > 0 ? findDrift(config, plan).missing : [];
+  for (const file of recheck) changed.add(file);
+  writeFiles(
+    root,
+    new Map([...[...plan.generated].filter(([file]) => changed.has(file)), ...plan.stubs]),
+  );
+  cache.keep(project, plan.tools);
+  return { project, plan, written: [...changed], removed: leftover };
+}
+
+function findFolderProblems(config: Config): Problem[] {
+  if (listFolder(config.root, config.definitions).length === 0) {
+    const remedy =
+      "Run the command in the project's root, or start with toolpin init or toolpin import.";
+    return [
+      {
+        code: "no-definitions",
+        file: config.definitions,
+        message: "The folder is missing or empty.",
+        remedy,
+        unreadable: true,
+      },
+    ];
+  }
+  const index = readText(config.root, indexPath(config));
+  if (
+    index === undefined ||
+    hasMarker(index) ||
+    filesInOutput(config).some((file) => wasGenerated(config, file))
+  )
+    return [];
+  const message = "gen would overwrite this file, which it did not write.";
+  const remedy = 'Move the file, or set "generated" to another folder in toolpin.config.json.';
+  return [{ code: "output-taken", file: indexPath(config), line: 1, message, remedy }];
+}

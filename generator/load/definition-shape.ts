@@ -1,0 +1,139 @@
+// Definitions run without a type check, so a misspelt key such as `chanages` is caught here.
+import type { ToolDefinition } from "../../runtime/define.js";
+import { findFaults, type Fault } from "../../runtime/schema/faults.js";
+import { formatPath } from "../../runtime/schema/path.js";
+import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
+import { ProblemsError, type Problem } from "../problem.js";
+
+/** Each `description` finishes the sentence "It must be ...". */
+function record(
+  description: string,
+  properties: Record<string, Schema>,
+  required: string[],
+): SchemaObject {
+  return { type: "object", description, properties, required, additionalProperties: false };
+}
+
+const TEXT: SchemaObject = { type: "string", description: "a string" };
+const OBJECT: SchemaObject = { type: "object", description: "an object" };
+const NUMBER: SchemaObject = {
+  type: "integer",
+  minimum: 1,
+  description: "a version number, 1 or more",
+};
+const SCHEMA: SchemaObject = { type: "object", description: "a schema, such as Type.Object({})" };
+const ADAPTER: SchemaObject = { const: "custom", description: '"custom"' };
+const CHANGES: SchemaObject = {
+  type: "array",
+  description: "a list of changes",
+  items: {
+    description: "made by renamed, backfilled, renamedValues or dropped, with every argument given",
+    anyOf: Object.entries<Record<string, Schema>>({
+      renamed: { from: TEXT, to: TEXT, alias: { type: "boolean" } },
+      backfilled: { path: TEXT, value: true },
+      renamedValues: { path: TEXT, values: OBJECT },
+      dropped: { path: TEXT, ignore: { type: "boolean" } },
+    }).map(([kind, fields]) =>
+      record(kind, { kind: { const: kind }, side: { enum: ["input", "output"] }, ...fields }, [
+        "kind",
+        ...Object.keys(fields),
+      ]),
+    ),
+  },
+};
+
+const VERSION = record(
+  "an object with an input",
+  {
+    description: TEXT,
+    input: SCHEMA,
+    output: SCHEMA,
+    changes: CHANGES,
+    examples: { type: "array", description: "a list of calls" },
+    impact: {
+      enum: ["additive", "behavioural", "breaking"],
+      description: '"additive", "behavioural" or "breaking"',
+    },
+    adapter: ADAPTER,
+    verbatim: { type: "boolean", description: "true or false" },
+  },
+  ["input"],
+);
+
+const TOOL = record(
+  "export default defineTool({ name, versions })",
+  {
+    name: {
+      type: "string",
+      pattern: "^[^\\p{Cc}]{1,200}$",
+      description: "1 to 200 characters on one line",
+    },
+    versions: {
+      type: "object",
+      description: "one or more versions by number: { 1: { input } }",
+      minProperties: 1,
+      propertyNames: { pattern: "^[1-9][0-9]{0,8}$" },
+      additionalProperties: VERSION,
+    },
+    title: TEXT,
+    annotations: OBJECT,
+    _meta: OBJECT,
+    unversioned: {
+      type: "array",
+      items: NUMBER,
+      uniqueItems: true,
+      description: "a list of distinct version numbers",
+    },
+    replacedBy: record(
+      "{ tool, version }",
+      { tool: TEXT, version: NUMBER, changes: CHANGES, adapter: ADAPTER },
+      ["tool", "version"],
+    ),
+  },
+  ["name", "versions"],
+);
+
+const AGENTS: SchemaObject = {
+  type: "object",
+  description: "export default defineAgents({ agent: { tool: version } })",
+  additionalProperties: {
+    type: "object",
+    description: "version numbers by tool",
+    additionalProperties: NUMBER,
+  },
+};
+
+export function assertToolDefinition(
+  value: unknown,
+  file: string,
+): asserts value is ToolDefinition {
+  assertShape(TOOL, value, file);
+}
+
+export function assertAgents(
+  value: unknown,
+  file: string,
+): asserts value is Record<string, Record<string, number>> {
+  assertShape(AGENTS, value, file);
+}
+
+function assertShape(shape: SchemaObject, value: unknown, file: string): void {
+  const problems = [...findFaults(shape, value, shape)].map((fault): Problem => ({
+    code: "invalid-definition",
+    file,
+    at: fault.path.filter((key) => typeof key !== "symbol"),
+    ...explain(fault),
+  }));
+  if (problems.length > 0) throw new ProblemsError(problems);
+}
+
+function explain({ path, keyword, schema, value }: Fault): Pick<Problem, "message" | "remedy"> {
+  const place = path.length === 0 ? "The default export" : formatPath(path);
+  if (keyword === "required") return { message: `${place} is missing.`, remedy: "Add it." };
+  if (keyword === "additionalProperties") {
+    const keys = Object.keys(schema.properties ?? {}).join(", ");
+    return { message: `${place} is not a key that toolpin reads.`, remedy: `Use: ${keys}.` };
+  }
+  const message = `${place} is ${value === undefined ? "missing" : "not valid"}.`;
+  return { message, remedy: `It must be ${schema.description ?? "corrected"}.` };
+}

@@ -1,0 +1,66 @@
+import { posix } from "node:path";
+import { listFolder } from "../files.js";
+import type { Config, Files } from "../model.js";
+import { fileSafe } from "../names.js";
+import type { Problem } from "../problem.js";
+
+export const TOOL_FILE = "tool.ts";
+export const AGENTS_FILE = "agents.ts";
+export const ROUTING_FILE = "routing.json";
+
+/** The folders under definitions/ that hold a tool, or only its history. Others are the user's own. */
+export type Layout = {
+  folders: { folder: string; hasDefinition: boolean }[];
+  hasAgents: boolean;
+  problems: Problem[];
+};
+
+export function readLayout(config: Config, overlay: Files): Layout {
+  const problems: Problem[] = [];
+  const planned = [...overlay.keys()].map((file) =>
+    posix.relative(config.definitions, file).split("/"),
+  );
+
+  /** A name in the wrong case works on one disk and is silently skipped on another. */
+  function holds(directory: string, names: string[], wanted: string): boolean {
+    const found = names.includes(wanted)
+      ? wanted
+      : names.find((name) => name.toLowerCase() === wanted);
+    if (found !== undefined && found !== wanted) {
+      const message = "The file's name has capital letters, so toolpin would not read it.";
+      problems.push({
+        code: "file-misnamed",
+        file: `${directory}/${found}`,
+        line: 1,
+        message,
+        remedy: `Rename it to ${wanted}.`,
+      });
+    }
+    return found === wanted || overlay.has(`${directory}/${wanted}`);
+  }
+
+  const top = listFolder(config.root, config.definitions);
+  const plannedFolders = planned.flatMap(([folder, name]) =>
+    name === TOOL_FILE && folder ? [folder] : [],
+  );
+  const folders = [...new Set([...top, ...plannedFolders])].flatMap((folder) => {
+    const directory = `${config.definitions}/${folder}`;
+    const names = listFolder(config.root, directory);
+    const hasDefinition = holds(directory, names, TOOL_FILE);
+    if (!hasDefinition && !names.includes("published")) return [];
+    const safe = fileSafe(folder).replace(/^index\.ts$/, "index_ts");
+    if (folder === safe) return [{ folder, hasDefinition }];
+    const message = "The folder's name is not safe in an import path on every system.";
+    const remedy = `Rename the folder to ${safe}; the tool's name can stay.`;
+    problems.push({
+      code: "folder-misnamed",
+      file: `${directory}/${TOOL_FILE}`,
+      line: 1,
+      message,
+      remedy,
+    });
+    return [];
+  });
+  holds(config.definitions, top, ROUTING_FILE);
+  return { folders, hasAgents: holds(config.definitions, top, AGENTS_FILE), problems };
+}

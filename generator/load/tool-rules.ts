@@ -1,0 +1,126 @@
+// What must hold within one tool.
+import { findFaults, type Fault } from "../../runtime/schema/faults.js";
+import { formatPath } from "../../runtime/schema/path.js";
+import { areDisjoint } from "../compat/prove.js";
+import { publishedPath } from "../history/published-file.js";
+import type { Config, Tool, Version } from "../model.js";
+import { definitionPath } from "../names.js";
+import type { Problem } from "../problem.js";
+import type { ToolSource } from "./tool.js";
+
+export function findNumberingProblems(config: Config, source: ToolSource): Problem[] {
+  const { folder, definition, published, tombstones } = source;
+  const file = definitionPath(config, source, "tool.ts");
+  const numbers = Object.keys(definition.versions).map(Number);
+  const lastPruned = tombstones.at(-1)?.version;
+  const problems: Problem[] = [];
+
+  for (const [index, number] of numbers.entries()) {
+    const at = ["versions", number];
+    const previous = numbers[index - 1] ?? lastPruned;
+    if (lastPruned !== undefined && number <= lastPruned) {
+      const message = `Versions up to v${lastPruned} were pruned, and their numbers are reserved.`;
+      problems.push({
+        code: "version-reserved",
+        file,
+        at,
+        message,
+        remedy: `Remove v${number}, or give it a new number.`,
+      });
+    } else if (previous !== undefined && number !== previous + 1) {
+      const remedy = `Add v${previous + 1}, or renumber v${number} to ${previous + 1}.`;
+      problems.push({
+        code: "version-gap",
+        file,
+        at,
+        message: `There is a gap: v${number} follows v${previous}.`,
+        remedy,
+      });
+    } else if (previous === undefined && (definition.versions[number]?.changes?.length ?? 0) > 0) {
+      const message = `v${number} is the first version, so its changes match nothing.`;
+      const remedy = "Move them to the version that makes the change.";
+      problems.push({ code: "change-unmatched", file, at: [...at, "changes"], message, remedy });
+    }
+  }
+
+  for (const { tool, version } of [...published, ...tombstones]) {
+    const frozen = publishedPath(config, folder, version);
+    if (tool !== definition.name) {
+      const message = `${frozen} was published as ${JSON.stringify(tool)}, and running callers use that name.`;
+      const remedy =
+        "Restore the name. To rename a tool, add the new one and point replacedBy at it.";
+      return [...problems, { code: "published-renamed", file, at: ["name"], message, remedy }];
+    }
+  }
+  for (const { tool, version } of published.filter((entry) => !numbers.includes(entry.version))) {
+    const message = `${tool}@${version} is published, but tool.ts no longer declares it.`;
+    const remedy = `Restore it. To delete old versions, run toolpin prune ${tool} --through ${version}.`;
+    problems.push({ code: "published-removed", file, at: ["versions"], message, remedy });
+  }
+  return problems;
+}
+
+export function findExampleProblems({ examples, input, number }: Version, file: string): Problem[] {
+  return examples.flatMap((example, index): Problem[] => {
+    const [fault] = findFaults(input, example, input);
+    if (fault === undefined) return [];
+    return [
+      {
+        code: "invalid-example",
+        file,
+        at: [
+          "versions",
+          number,
+          "examples",
+          index,
+          ...fault.path.filter((key) => typeof key !== "symbol"),
+        ],
+        message: `Example ${index + 1} is not a valid v${number} call: ${describeFault(fault)}.`,
+        remedy: "Correct the example, or the schema.",
+      },
+    ];
+  });
+}
+
+function describeFault({ path, keyword, schema }: Fault): string {
+  const field = path.length === 0 ? "it" : JSON.stringify(formatPath(path));
+  if (keyword === "required" || keyword === "dependentRequired") return `${field} is missing`;
+  if (keyword === "additionalProperties") return `${field} is not declared`;
+  return `${field} does not meet ${keyword}: ${JSON.stringify(schema[keyword] ?? false).slice(0, 120)}`;
+}
+
+export function findUnversionedProblems({
+  file,
+  unversioned,
+  versions,
+  tombstones,
+}: Tool): Problem[] {
+  const known = [
+    ...tombstones.map(({ version }) => version),
+    ...versions.map(({ number }) => number),
+  ];
+  const unknown = unversioned
+    .filter((number) => !known.includes(number))
+    .map((number): Problem => ({
+      code: "unversioned-missing",
+      file,
+      at: ["unversioned"],
+      message: `unversioned names v${number}, which does not exist.`,
+      remedy: `Use one of: ${known.join(", ")}.`,
+    }));
+  const listed = versions.filter(({ number }) => unversioned.includes(number));
+  const overlapping = listed.flatMap((first, index) =>
+    listed
+      .slice(index + 1)
+      .filter((second) => !areDisjoint(first.input, second.input))
+      .map((second): Problem => ({
+        code: "unversioned-ambiguous",
+        file,
+        at: ["unversioned"],
+        message: `A call under the bare name may fit both v${first.number} and v${second.number}: it is not proved that none does.`,
+        remedy:
+          "List one of them, or only versions that each require a field which the other refuses.",
+      })),
+  );
+  return [...unknown, ...overlapping];
+}

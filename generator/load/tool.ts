@@ -1,0 +1,136 @@
+import type { Contract } from "../../runtime/catalog.js";
+import type { ToolDefinition, VersionDefinition } from "../../runtime/define.js";
+import type { Json } from "../../runtime/json.js";
+import { modernise } from "../../runtime/schema/modernise.js";
+import { readSavedCalls } from "../fixtures/saved-calls.js";
+import type { PublishedTombstone, PublishedVersion } from "../history/published-file.js";
+import type { Config, Tool, Version } from "../model.js";
+import { definitionPath } from "../names.js";
+import type { Problem } from "../problem.js";
+import { contractHash } from "../schema/hash.js";
+import { findNonJsonValues } from "../schema/non-json.js";
+import { editedProblem } from "./contract-edits.js";
+import { readContract } from "./contract.js";
+import {
+  findExampleProblems,
+  findNumberingProblems,
+  findUnversionedProblems,
+} from "./tool-rules.js";
+
+/** What one folder under definitions/ holds. */
+export type ToolSource = {
+  folder: string;
+  definition: ToolDefinition;
+  published: PublishedVersion[];
+  tombstones: PublishedTombstone[];
+};
+
+/** There is no `tool` if its versions could not all be read. */
+export function buildTool(
+  config: Config,
+  source: ToolSource,
+  typeName: string,
+): { tool?: Tool; problems: Problem[] } {
+  const { folder, definition, tombstones } = source;
+  const file = definitionPath(config, source, "tool.ts");
+  const valueProblems = findValueProblems(definition, file);
+  const problems = [...findNumberingProblems(config, source), ...valueProblems];
+  let sound = problems.length === 0;
+
+  const versions = Object.entries(definition.versions).flatMap(([key, declared]): Version[] => {
+    const number = Number(key);
+    const { contract, problems: schemaProblems } = readContract(declared, file, number);
+    const saved = readSavedCalls(config, folder, number);
+    problems.push(...schemaProblems, ...saved.problems);
+    sound &&= contract !== undefined;
+    if (contract === undefined || valueProblems.length > 0) return [];
+    const published = source.published.find((entry) => entry.version === number);
+    const version: Version = {
+      tool: definition.name,
+      typeName,
+      number,
+      ...contractFields(contract, published),
+      ...declaredFields(declared),
+      savedCalls: saved.calls,
+    };
+    if (version.pendingEdit === undefined) problems.push(...findExampleProblems(version, file));
+    else problems.push(editedProblem(version, version.pendingEdit, file));
+    return [version];
+  });
+  if (!sound) return { problems };
+
+  const { name, title, annotations, _meta, unversioned = [], replacedBy } = definition;
+  const tool: Tool = {
+    name,
+    folder,
+    file,
+    title,
+    annotations,
+    _meta,
+    unversioned: [...unversioned],
+    versions,
+    tombstones,
+  };
+  if (replacedBy !== undefined) {
+    const { changes = [], adapter, ...target } = replacedBy;
+    tool.replacedBy = { ...target, changes: [...changes], customAdapter: adapter === "custom" };
+  }
+  return { tool, problems: [...problems, ...findUnversionedProblems(tool)] };
+}
+
+type ContractFields = Pick<
+  Version,
+  "contract" | "hash" | "input" | "output" | "published" | "pendingEdit"
+>;
+
+function contractFields(
+  written: Contract,
+  published: PublishedVersion | undefined,
+): ContractFields {
+  const writtenHash = contractHash(written);
+  const { contract, hash } = published ?? { contract: written, hash: writtenHash };
+  return {
+    contract,
+    hash,
+    // Arguments are always an object, also where a verbatim schema does not say so.
+    input: { ...modernise(contract.input), type: "object" },
+    output: contract.output && modernise(contract.output),
+    published,
+    pendingEdit: writtenHash === hash ? undefined : written,
+  };
+}
+
+type DeclaredFields = Pick<
+  Version,
+  "changes" | "examples" | "declaredImpact" | "customAdapter" | "verbatim"
+>;
+
+function declaredFields({
+  changes = [],
+  examples = [],
+  impact,
+  adapter,
+  verbatim = false,
+}: VersionDefinition): DeclaredFields {
+  const plainExamples: Json[] = JSON.parse(JSON.stringify(examples));
+  return {
+    changes: [...changes],
+    examples: plainExamples,
+    declaredImpact: impact,
+    customAdapter: adapter === "custom",
+    verbatim,
+  };
+}
+
+/** Everything but the schemas, which have checks of their own. */
+function findValueProblems({ versions, ...rest }: ToolDefinition, file: string): Problem[] {
+  const values = Object.entries(versions).map(([key, { changes, examples }]) => [
+    key,
+    { changes, examples },
+  ]);
+  return findNonJsonValues({ ...rest, versions: Object.fromEntries(values) }).map((fault) => ({
+    code: "not-json",
+    file,
+    ...fault,
+  }));
+}

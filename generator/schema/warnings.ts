@@ -1,0 +1,80 @@
+// Traps in a schema that is valid. Only drafts are warned of: a published version cannot be fixed.
+import { usableDefault } from "../../runtime/schema/faults.js";
+import { compilePattern } from "../../runtime/schema/primitives.js";
+import type { SchemaObject } from "../../runtime/schema/types.js";
+import { visitSchemas } from "../../runtime/schema/walk.js";
+import type { Tool } from "../model.js";
+import type { Problem } from "../problem.js";
+
+type Warning = Pick<Problem, "code" | "message" | "remedy">;
+
+/** Steps, not time, bound the analysis, so that every machine gives the same warnings. */
+const MAX_ANALYSIS_STEPS = 2000;
+
+/** Up to this length, backtracking that is only polynomial costs nothing that matters. */
+const SHORT_TEXT = 1000;
+
+export async function findSchemaWarnings({ file, versions }: Tool): Promise<Problem[]> {
+  const warnings = new Map<string, Problem>();
+  for (const { number, input, published } of versions) {
+    if (published !== undefined) continue;
+    const nodes: [SchemaObject, (string | number)[]][] = [];
+    visitSchemas(input, (node, at) => nodes.push([node, at]));
+    for (const [node, at] of nodes) {
+      for (const warning of [...defaultWarnings(node, input), ...(await patternWarnings(node))]) {
+        // Once for a tool, at its newest version that has it.
+        warnings.set(warning.message, {
+          ...warning,
+          file,
+          at: ["versions", number, "input", ...at],
+        });
+      }
+    }
+  }
+  return [...warnings.values()];
+}
+
+function defaultWarnings(node: SchemaObject, root: SchemaObject): Warning[] {
+  // Pydantic writes `default: null` for any optional field.
+  if (
+    node.default === undefined ||
+    node.default === null ||
+    usableDefault(node, root) !== undefined
+  )
+    return [];
+  const message = `The default ${JSON.stringify(node.default).slice(0, 80)} is refused by its own schema, so it is never filled in.`;
+  return [{ code: "default-refused", message, remedy: "Correct it, or remove it." }];
+}
+
+async function patternWarnings({
+  pattern,
+  patternProperties = {},
+  maxLength = Infinity,
+}: SchemaObject): Promise<Warning[]> {
+  const repeatsGroup = /\)[*+{]/.test(pattern ?? "");
+  const risky = pattern !== undefined && (repeatsGroup || maxLength > SHORT_TEXT) ? [pattern] : [];
+  const warnings: Warning[] = [];
+  for (const source of [...risky, ...Object.keys(patternProperties)]) {
+    if (!(await mayBacktrack(source))) continue;
+    warnings.push({
+      code: "pattern-backtracks",
+      message: `The pattern ${source} may backtrack catastrophically, so one call could stall the process.`,
+      remedy:
+        "Rewrite it so that text can match in only one way, or give the field a small maxLength.",
+    });
+  }
+  return warnings;
+}
+
+const verdicts = new Map<string, boolean>();
+
+async function mayBacktrack(source: string): Promise<boolean> {
+  if (!verdicts.has(source)) {
+    const { isSafePattern } = (await import("redos-detector")).default;
+    const options = { unicode: compilePattern(source).unicode, maxSteps: MAX_ANALYSIS_STEPS };
+    // Unanchored, the library counts each starting point, which is not what is asked here.
+    const { safe, trails } = isSafePattern(`^(?:${source})`, options);
+    verdicts.set(source, !safe && trails.length > 0);
+  }
+  return verdicts.get(source) === true;
+}

@@ -1,0 +1,130 @@
+import { spawn } from "node:child_process";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { bin, Scratch, toolSource } from "../support/scratch.js";
+
+const SHARED =
+  'import { Type } from "@sinclair/typebox";\nexport const id = Type.String({ description: "Old words." });\n';
+const VERSIONS =
+  "versions: { 1: { input: Type.Object({ id }) }, 2: { input: Type.Object({ id, n: Type.Optional(Type.Number()) }) } }";
+
+function twoTools(files = {}) {
+  const project = new Scratch({ "lib/shared.ts": SHARED, ...files });
+  for (const name of ["first", "second"])
+    project.tool(name, VERSIONS, 'import { id } from "../../lib/shared.js";');
+  return project;
+}
+
+test("cached and cold output are the same bytes, also after a shared import changes", async () => {
+  const [cached, cold] = [twoTools(), twoTools()];
+  await cached.must("gen");
+  expect((await cached.must("gen")).stdout).toContain("generated/ is up to date");
+  for (const project of [cached, cold]) {
+    project.edit("lib/shared.ts", "Old words.", "New words.");
+    await project.must("gen");
+  }
+  expect(cached.read("generated/second/types.ts")).toContain("New words.");
+  expect(cached.snapshot()).toEqual(cold.snapshot());
+
+  cached.remove("generated");
+  expect(cached.exists("node_modules/.cache/toolpin")).toBe(true);
+  await cached.must("gen");
+  expect(cached.snapshot()).toEqual(cold.snapshot());
+});
+
+test("a deleted stub comes back, though the plan was cached", async () => {
+  const project = new Scratch().tool(
+    "a",
+    "versions: { 1: { input: Type.Object({}) }, 2: { input: Type.Object({ n: Type.Number() }) } }",
+  );
+  const { stdout } = await project.must("gen");
+  expect(stdout).toMatch(/Left to do:\n {2}definitions\/a\/adapters\/v1-to-v2.ts:\d+: /);
+  const first = project.snapshot();
+  project.remove("definitions/a/adapters");
+  await project.must("gen");
+  expect(project.snapshot()).toEqual(first);
+});
+
+test("gen removes its own leftovers and nobody else's files", async () => {
+  const mine = {
+    "generated/notes.md": "mine",
+    "generated/second/helper.ts": "export {};",
+    "generated/other/types.ts": "export {};",
+    "generated/json/suffix/mine.v1.json": "[]",
+  };
+  const project = twoTools(mine);
+  await project.must("gen");
+  project.remove("definitions/second");
+  await project.must("gen");
+  const left = project.snapshot("generated");
+  expect(left).toMatchObject(mine);
+  expect(Object.keys(left).filter((file) => file.includes("second"))).toEqual([
+    "generated/second/helper.ts",
+  ]);
+});
+
+test("gen does not take over another tool's folder", async () => {
+  const project = twoTools({ "generated/index.ts": "export const theirs = 1;\n" });
+  expect((await project.cli("gen")).stderr).toContain("output-taken");
+  expect(project.snapshot("generated")).toEqual({
+    "generated/index.ts": "export const theirs = 1;\n",
+  });
+});
+
+test("a BOM and CRLF in a definition change nothing", async () => {
+  const [clean, saved] = [twoTools(), twoTools()];
+  for (const [file, text] of Object.entries(saved.snapshot())) {
+    if (file.endsWith(".ts")) saved.write(file, `\uFEFF${text.replaceAll("\n", "\r\n")}`);
+  }
+  await Promise.all([clean.must("gen"), saved.must("gen")]);
+  expect(saved.snapshot("generated")).toEqual(clean.snapshot("generated"));
+});
+
+test("the config moves both folders, and a definition may read files and await", async () => {
+  const preamble =
+    'import { readFile } from "node:fs/promises";\nconst description = await readFile(new URL("./about.md", import.meta.url), "utf8");';
+  const project = new Scratch({
+    "toolpin.config.json": '{ "definitions": "./src/tools/", "generated": "src/gen" }',
+    "src/tools/a/about.md": "From a file.",
+    "src/tools/a/tool.ts": toolSource(
+      "a",
+      "versions: { 1: { description, input: Type.Object({}) } }",
+      preamble,
+    ),
+  });
+  await project.must("gen");
+  expect(JSON.parse(project.read("src/gen/json/suffix/a.v1.json"))).toEqual({
+    name: "a_v1",
+    description: "From a file.",
+    inputSchema: { type: "object", properties: {}, additionalProperties: false },
+  });
+  expect(JSON.parse(project.read("src/gen/json/tagged/a.v1.json")).inputSchema.required).toEqual([
+    "schema_version",
+  ]);
+});
+
+test("gen warns of a pattern that backtracks, and of no other", async () => {
+  const fields =
+    '{ bad: Type.String({ pattern: "^(a+)+$" }), fine: Type.String({ pattern: "^[a-z]+(-[a-z]+)*$" }) }';
+  const project = new Scratch().tool("a", `versions: { 1: { input: Type.Object(${fields}) } }`);
+  const { warnings } = JSON.parse((await project.must("gen", "--json")).stdout);
+  expect(warnings).toMatchObject([
+    { code: "pattern-backtracks", line: 6, message: expect.stringContaining("^(a+)+$") },
+  ]);
+});
+
+test("--watch follows a shared import, outlives an error, and sees a new tool", async () => {
+  const project = twoTools();
+  const watcher = spawn(process.execPath, [bin, "gen", "--watch"], { cwd: project.root });
+  onTestFinished(() => void watcher.kill());
+  let stderr = "";
+  watcher.stderr.on("data", (chunk) => (stderr += chunk));
+  const eventually = (check) => vi.waitFor(check, { timeout: 60_000 });
+
+  await eventually(() => expect(stderr).toContain("Watching"));
+  project.write("lib/shared.ts", "export const id = ;");
+  await eventually(() => expect(stderr).toContain("lib/shared.ts:1:"));
+  project.write("lib/shared.ts", SHARED.replace("Old", "New"));
+  await eventually(() => expect(project.read("generated/first/types.ts")).toContain("New words."));
+  project.tool("third", "versions: { 1: { input: Type.Object({}) } }");
+  await eventually(() => expect(project.read("generated/index.ts")).toContain("third"));
+});

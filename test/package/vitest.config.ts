@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    root: `${import.meta.dirname}/../..`,
+    include: ["test/package/**/*.test.ts"],
+    // These install from the registry.
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+  },
+});

@@ -1,0 +1,121 @@
+import { describe, expect, test } from "vitest";
+import { compileValidator } from "../../generator/schema/ajv.js";
+import { checkInputSchema, checkSchema } from "../../generator/schema/check.js";
+import { contractHash } from "../../generator/schema/hash.js";
+import { fits } from "../../runtime/schema/faults.js";
+import { modernise } from "../../runtime/schema/modernise.js";
+import { EACH, formatPath, parsePath } from "../../runtime/schema/path.js";
+
+describe.each([
+  ["multipleOf in decimals", { multipleOf: 0.01 }, [19.99, 0.07, 1e21], [19.991, 1e-7]],
+  ["a pattern without the u flag", { pattern: "^a\\-b$" }, ["a-b"], ["ab"]],
+  ["a pattern with it", { pattern: "^\\p{L}$" }, ["é"], ["1"]],
+  ["lengths in code points", { minLength: 2, maxLength: 2 }, ["😀😀"], ["😀", "abc"]],
+  ["a required constructor", { required: ["constructor"] }, [{ constructor: 1 }], [{}]],
+  [
+    "an optional toString",
+    { properties: { toString: { type: "string" } } },
+    [{}],
+    [{ toString: 1 }],
+  ],
+  [
+    "a field named __proto__",
+    JSON.parse('{"properties":{"__proto__":{"type":"string"}},"additionalProperties":false}'),
+    [JSON.parse('{"__proto__":"x"}'), {}],
+    [JSON.parse('{"__proto__":1}')],
+  ],
+  [
+    "uniqueItems over odd keys",
+    { uniqueItems: true },
+    [
+      [{ valueOf: 1 }, { valueOf: 2 }],
+      [1, "1"],
+    ],
+    [
+      [
+        { toString: 1, a: 2 },
+        { a: 2, toString: 1 },
+      ],
+    ],
+  ],
+  ["an enum of objects", { enum: [{ a: 1 }, null] }, [{ a: 1 }, null], [{ a: 2 }, 0]],
+  ["a known format", { format: "date" }, ["2026-02-28", 5], ["2026-02-30"]],
+  ["a numeric format", { format: "int32" }, [5, "text"], [2 ** 31]],
+  ["an unknown format", { format: "ticket-id", type: "string", "x-a": 1 }, ["any"], [1]],
+  [
+    "a draft-07 tuple",
+    { items: [{ type: "string" }], additionalItems: false },
+    [["a"]],
+    [[1], ["a", "b"]],
+  ],
+  [
+    "draft-07 dependencies",
+    { dependencies: { a: ["b"], c: { required: ["d"] } } },
+    [{ a: 1, b: 1 }],
+    [{ a: 1 }, { c: 1 }],
+  ],
+  ["a draft-04 bound", { minimum: 0, exclusiveMinimum: true }, [1], [0]],
+  ["OpenAPI's nullable", { type: "string", nullable: true }, [null, ""], [1]],
+  [
+    "a root that is a reference",
+    { $ref: "#/definitions/A", definitions: { A: { type: "integer" } } },
+    [1],
+    [1.5],
+  ],
+  [
+    "a pointer into properties",
+    { properties: { "a/b": { type: "string" }, c: { $ref: "#/properties/a~1b" } } },
+    [{ c: "" }],
+    [{ c: 1 }],
+  ],
+  [
+    "recursion to the root",
+    { type: "object", properties: { next: { $ref: "#" } } },
+    [{ next: {} }],
+    [{ next: { next: 1 } }],
+  ],
+])("%s", (_name, written, valid, invalid) => {
+  test("ajv and the interpreter give the right verdicts", () => {
+    expect(checkSchema(written)).toEqual([]);
+    const schema = modernise(written);
+    const expected = [...valid.map(() => true), ...invalid.map(() => false)];
+    const validate = compileValidator(schema);
+    expect([...valid, ...invalid].map((value) => validate(value))).toEqual(expected);
+    expect([...valid, ...invalid].map((value) => fits(schema, value, schema))).toEqual(expected);
+  });
+});
+
+test.each([
+  [{ properties: { a: { type: "str" } } }, ["properties", "a", "type"]],
+  [{ properties: { a: { required: true } } }, ["properties", "a", "required"]],
+  [{ properties: { a: "string" } }, ["properties"]],
+  [{ properties: { a: { pattern: "(" } } }, ["properties", "a", "pattern"]],
+  [{ properties: { a: { $ref: "#/$defs/Gone" } } }, ["properties", "a"]],
+  [{ properties: { a: { default: new Date(0) } } }, ["properties", "a", "default"]],
+  [{ $defs: { A: { anyOf: [{ $ref: "#/$defs/A" }] } }, $ref: "#/$defs/A" }, []],
+  [{ type: "string" }, []],
+])("an unusable input schema is refused at its fault (%#)", (schema, at) => {
+  expect(checkInputSchema(schema).map((fault) => fault.at)).toEqual([at]);
+});
+
+test("a hash follows the order of properties, not of keywords or required", () => {
+  const hash = (input) => contractHash({ input });
+  const base = hash({ type: "object", properties: { a: {}, b: {} }, required: ["a", "b"] });
+  expect(hash({ required: ["b", "a"], properties: { a: {}, b: {} }, type: "object" })).toBe(base);
+  expect(hash({ type: "object", properties: { b: {}, a: {} }, required: ["a", "b"] })).not.toBe(
+    base,
+  );
+});
+
+test.each([
+  ["", []],
+  ["filter.tags[].name", ["filter", "tags", EACH, "name"]],
+  ['["a.b"].c[2]', ["a.b", "c", 2]],
+])("the path %j is read and written back", (text, path) => {
+  expect(parsePath(text)).toEqual(path);
+  expect(formatPath(path)).toBe(text);
+});
+
+test.each(["a..b", ".a", "a.", "a[", "a[]b"])("%j is no path", (text) => {
+  expect(parsePath(text)).toBeUndefined();
+});
