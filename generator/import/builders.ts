@@ -69,10 +69,11 @@ function untyped(schema: SchemaObject): Builder | undefined {
   if (isSeveral(schema.allOf) && !intersectsAsObject(schema)) {
     return { name: "Intersect", writes: ["allOf"] };
   }
-  if (isRecord(schema.not)) {
+  const assertions = Object.keys(schema).filter(isAssertion);
+  if (isRecord(schema.not) && assertions.length === 1) {
     return { name: Object.keys(schema.not).length === 0 ? "Never" : "Not", writes: ["not"] };
   }
-  return Object.keys(schema).some(isAssertion) ? undefined : { name: "Unknown", writes: [] };
+  return assertions.length > 0 ? undefined : { name: "Unknown", writes: [] };
 }
 
 /** `Union` and `Intersect` of one member give the member itself. */

@@ -71,8 +71,8 @@ function withTypeName(code: Code, name: string): Code {
   });
 }
 
-function identity({ text, path, alwaysNamed }: Part): string {
-  return text.length >= DISTINCTIVE && !alwaysNamed ? text : `${path.at(-1)}\n${text}`;
+function identity({ text, path }: Part): string {
+  return text.length >= DISTINCTIVE ? text : `${path.at(-1)}\n${text}`;
 }
 
 /** The inside of a repeated part counts once, since that part is written once. */
@@ -106,7 +106,8 @@ function existingName(part: Part, { constants }: Scope): string | undefined {
  * and `filterOwner` where another field has the same name.
  */
 function namer(uses: Use[], inUse: Iterable<string>): (use: Use) => string {
-  const taken = new Set(inUse);
+  const unavailable = new Set([...RESERVED, ...inUse]);
+  const taken = new Set(unavailable);
   const place = ({ part }: Use): string => JSON.stringify(part.path);
   const firstSeen = new Map<string, Set<number>>();
   const places = new Map<string | undefined, Set<string>>();
@@ -125,9 +126,10 @@ function namer(uses: Use[], inUse: Iterable<string>): (use: Use) => string {
     const stem = identifier(words.join(" "));
     const changed = (firstSeen.get(place(use))?.size ?? 0) > 1;
     let base = changed ? `${stem}V${use.since}` : stem;
-    if (RESERVED.has(base) || (!changed && taken.has(base))) base = `${stem}Schema`;
+    if (!changed && unavailable.has(base)) base = `${stem}Schema`;
+    const separator = /\d$/.test(base) ? "_" : "";
     let name = base;
-    for (let count = 2; taken.has(name); count += 1) name = `${base}_${count}`;
+    for (let count = 2; taken.has(name); count += 1) name = `${base}${separator}${count}`;
     taken.add(name);
     return name;
   };

@@ -12,7 +12,8 @@ export function newToolFile(
 ): Promise<string> {
   const scope = { typebox: "Type", taken: ["Type", "defineTool"], constants: new Map() };
   const { constants, versions } = printVersions([], added, scope);
-  const unversioned = added.slice(-1).map(({ number }) => number);
+  // After pruning, callers of the bare name mean a version that is gone, not this one.
+  const unversioned = added[0]?.number === 1 ? [added.length] : undefined;
   const fields = Object.entries({ title, annotations, _meta, unversioned })
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => ({ name: key, code: valueLiteral(value) }));
