@@ -150,7 +150,9 @@ export class ToolSource {
 
   replace(start: number, end: number, text: string): void {
     const lineEnd = this.text.includes("\r\n") ? "\r\n" : "\n";
-    this.source.replaceText([start, end], text.replace(/\r?\n/g, lineEnd));
+    const newText = text.replace(/\r?\n/g, lineEnd);
+    // Unlike `replaceText`, this writes the text exactly as given.
+    this.source.applyTextChanges([{ span: { start, length: end - start }, newText }]);
   }
 
   private indentAt(position: number): string {

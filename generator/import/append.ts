@@ -12,6 +12,8 @@ export async function appendVersions(
   added: VersionCode[],
 ): Promise<string> {
   const source = new ToolSource(file, text);
+  // Refused before any edit, so that the problem has the line that is on disk.
+  source.versions();
   const typebox = source.ensureImport("@sinclair/typebox", "Type");
   const scope = { typebox, taken: source.namesInUse(), constants: reusable(source, typebox) };
   const { constants, versions } = printVersions(earlier, added, scope);
