@@ -8,3 +8,4 @@ export {
   isMultipleOf,
   textLength,
 } from "./schema/primitives.js";
+export { openToolbox } from "./toolbox/toolbox.js";

@@ -1,0 +1,144 @@
+import { sameJson } from "../json.js";
+import { ToolpinError } from "../toolpin-error.js";
+import { nextSunset } from "./resolve.js";
+import { backgroundTimer, Poller, type RoutingSource, type Timer } from "./source.js";
+import { describeFaults, mergeRouting, parseRouting, type RoutingTable } from "./table.js";
+
+/** The overrides of the committed table. Each wins over those before it. */
+const LAYERS = ["routing", "store", "setRouting"] as const;
+type Layer = (typeof LAYERS)[number];
+
+export type RoutingEvent =
+  | { type: "routing_changed"; source: Layer | "sunset_at" }
+  /** The source's last good table stays. Sent once, until the source recovers or fails otherwise. */
+  | { type: "routing_failed"; source: Layer; cause: unknown };
+
+export type RoutingHost = {
+  now(): number;
+  /** Called at once with each new table, and again when a `sunset_at` comes. */
+  apply(table: RoutingTable, now: number): void;
+  /** Must not throw. */
+  emit(event: RoutingEvent): void;
+};
+
+/** The routing table in force: the committed one under its live overrides, as time passes. */
+export class LiveRouting {
+  readonly #committed: RoutingTable;
+  readonly #layers = new Map<Layer, RoutingTable>();
+  readonly #failures = new Map<Layer, string>();
+  readonly #poller: Poller | undefined;
+  #table: RoutingTable = {};
+  #sunsetAt = Infinity;
+  #watchesClock = false;
+  #isAnnouncing = false;
+  #sunsetTimer: Timer | undefined;
+
+  constructor(
+    committed: unknown,
+    option: RoutingTable | RoutingSource | undefined,
+    private readonly host: RoutingHost,
+  ) {
+    this.#committed = soundTable(committed, "routing.json");
+    if (isSource(option)) {
+      const receiver = {
+        receive: (table: unknown): void => void this.override("routing", table),
+        fail: (cause: unknown): void => this.#fail("routing", cause),
+      };
+      this.#poller = new Poller(option, receiver, () => host.now());
+    } else if (option !== undefined) {
+      this.#layers.set("routing", soundTable(option, "the routing option"));
+    }
+    this.#use(this.#merged());
+  }
+
+  get isPolled(): boolean {
+    return this.#poller !== undefined;
+  }
+
+  /** Starts polling. Not done on construction, where Workers allow neither timers nor I/O. */
+  start(): Promise<void> | undefined {
+    return this.#poller?.start();
+  }
+
+  /** Call before reading routes. It reads the clock only if a row or a source depends on it. */
+  tick(): void {
+    if (!this.#watchesClock) return;
+    const now = this.host.now();
+    this.#poller?.pollIfDue(now);
+    if (now < this.#sunsetAt) return;
+    this.#use(this.#table);
+    this.host.emit({ type: "routing_changed", source: "sunset_at" });
+  }
+
+  /** Replaces one layer. A bad table changes nothing; its error is both reported and returned. */
+  override(layer: Layer, value: unknown): ToolpinError | undefined {
+    const { table, faults } = parseRouting(value);
+    if (faults.length > 0) {
+      const message = `The routing table was refused, and the last good one stays. ${describeFaults(faults)}`;
+      const error = new ToolpinError("invalid_routing", message);
+      this.#fail(layer, error);
+      return error;
+    }
+    this.#failures.delete(layer);
+    this.#layers.set(layer, table);
+    const merged = this.#merged();
+    if (sameJson(merged, this.#table)) return undefined;
+    this.#use(merged);
+    this.host.emit({ type: "routing_changed", source: layer });
+    return undefined;
+  }
+
+  /** From now on a `sunset_at` is announced when it comes, and not only at the next call. */
+  announceSunsets(): void {
+    this.#isAnnouncing = true;
+    this.#awaitSunset();
+  }
+
+  close(): void {
+    this.#poller?.close();
+    this.#isAnnouncing = false;
+    this.#awaitSunset();
+  }
+
+  #merged(): RoutingTable {
+    return mergeRouting(this.#committed, ...LAYERS.map((layer) => this.#layers.get(layer) ?? {}));
+  }
+
+  #use(table: RoutingTable): void {
+    const now = this.host.now();
+    this.#table = table;
+    this.#sunsetAt = nextSunset(table, now);
+    this.#watchesClock = this.#poller !== undefined || this.#sunsetAt < Infinity;
+    this.host.apply(table, now);
+    this.#awaitSunset();
+  }
+
+  #awaitSunset(): void {
+    clearTimeout(this.#sunsetTimer);
+    if (!this.#isAnnouncing || this.#sunsetAt === Infinity) return;
+    this.#sunsetTimer = backgroundTimer(
+      () => {
+        this.tick();
+        this.#awaitSunset();
+      },
+      Math.max(this.#sunsetAt - this.host.now(), 0),
+    );
+  }
+
+  #fail(layer: Layer, cause: unknown): void {
+    const reason = cause instanceof Error ? cause.message : typeof cause;
+    if (layer !== "setRouting" && this.#failures.get(layer) === reason) return;
+    this.#failures.set(layer, reason);
+    this.host.emit({ type: "routing_failed", source: layer, cause });
+  }
+}
+
+function isSource(option: RoutingTable | RoutingSource | undefined): option is RoutingSource {
+  return typeof option?.load === "function";
+}
+
+function soundTable(value: unknown, place: string): RoutingTable {
+  const { table, faults } = parseRouting(value);
+  if (faults.length === 0) return table;
+  throw new ToolpinError("invalid_routing", `In ${place}: ${describeFaults(faults)}`);
+}

@@ -1,0 +1,145 @@
+// All of a call before its handler: name -> version -> routing -> arguments -> the adapter chain.
+import {
+  acceptArguments,
+  Failed,
+  readArguments,
+  upgradeArguments,
+  type Passage,
+  type Policy,
+} from "../call/index.js";
+import { failed } from "../call/result.js";
+import { labelOf } from "../call/version.js";
+import { quote } from "../call/wording.js";
+import { isJsonObject, type Json } from "../json.js";
+import type { Address, Directory } from "./directory.js";
+import type { AnyHandler } from "./handlers.js";
+import type { Refusals } from "./refusals.js";
+import type { Route } from "./routes.js";
+import { ownsTagField, versionByShape } from "./shapes.js";
+import type { ToolCall } from "./types.js";
+
+/** A call that is past every check. Later changes of routing do not touch it. */
+export type Admitted = {
+  readonly id: string | undefined;
+  readonly route: Route;
+  readonly handler: AnyHandler;
+  /** In the version that it was sent in, and in the handler's. */
+  readonly accepted: Passage;
+  readonly passage: Passage;
+};
+
+export class Admission {
+  constructor(
+    private readonly refusals: Refusals,
+    private readonly policy: Policy,
+  ) {}
+
+  /** Synchronous, so that the routing table cannot change under it. Never throws. */
+  admit(directory: Directory, call: ToolCall): Admitted | Failed {
+    try {
+      const address = directory.find(call.name);
+      if (address === undefined) return this.refusals.unknownTool(directory, call.name);
+      if (address.readsTag) return this.#admitTagged(directory, address, call);
+      const route = this.#route(directory, address, versionIn(call.schema_version), undefined);
+      if (route instanceof Failed) return route;
+      if (route.serving === undefined) return this.refusals.closed(directory, route);
+      const args = this.#read(address, call, route);
+      return args instanceof Failed ? args : this.#accept(directory, route, args, call);
+    } catch (cause) {
+      const message = "The call could not be read.";
+      const hint = 'Send an object with a "name" and its "arguments".';
+      return failed("invalid_json", undefined, { message, hint }, { cause });
+    }
+  }
+
+  /** Under a bare name the arguments come first, since they may say which version they are in. */
+  #admitTagged(directory: Directory, address: Address, call: ToolCall): Admitted | Failed {
+    const { tool, implied } = address;
+    let stated = versionIn(call.schema_version);
+    const sole = implied.length === 1 ? implied[0] : undefined;
+    const likely = typeof stated === "number" ? tool.routes.get(stated) : sole;
+    let args = this.#read(address, call, likely);
+    if (args instanceof Failed) return args;
+
+    const isShownTag = directory.pins !== undefined && directory.scheme === "tagged";
+    if (isJsonObject(args) && "schema_version" in args && (isShownTag || !ownsTagField(tool))) {
+      const { schema_version, ...rest } = args;
+      const tag = versionIn(schema_version);
+      if (tag !== undefined && stated !== undefined && tag !== stated) {
+        const message = "The call and its schema_version argument name different versions.";
+        return this.refusals.disagreement(directory, tool, message);
+      }
+      stated ??= tag;
+      args = rest;
+    }
+    const route = this.#route(directory, address, stated, args);
+    return route instanceof Failed ? route : this.#accept(directory, route, args, call);
+  }
+
+  #read({ tool, undo }: Address, call: ToolCall, route: Route | undefined): Json | Failed {
+    const args = readArguments(
+      call.arguments,
+      this.policy.limits,
+      route?.id ?? { tool: tool.name },
+    );
+    return undo === undefined || args instanceof Failed ? args : undo(args, this.policy.limits);
+  }
+
+  #route(
+    directory: Directory,
+    address: Address,
+    stated: unknown,
+    args: Json | undefined,
+  ): Route | Failed {
+    const route =
+      stated === undefined
+        ? this.#impliedRoute(directory, address, args)
+        : this.#statedRoute(directory, address, stated);
+    if (route instanceof Failed || address.isPinned) return route;
+    const pin = directory.pins?.get(address.tool) ?? route;
+    return pin === route ? route : this.refusals.notPinned(directory, route, pin);
+  }
+
+  #impliedRoute(directory: Directory, address: Address, args: Json = null): Route | Failed {
+    const { implied, tool } = address;
+    const route = implied.length > 1 ? versionByShape(implied, args, this.policy) : implied[0];
+    return route ?? this.refusals.missingVersion(directory, tool, implied.length > 1);
+  }
+
+  #statedRoute(directory: Directory, { tool, allowed }: Address, stated: unknown): Route | Failed {
+    const route = typeof stated === "number" ? tool.routes.get(stated) : undefined;
+    if (route === undefined) return this.refusals.unknownVersion(directory, tool, stated);
+    if (allowed === undefined || allowed.includes(route)) return route;
+    const pin = directory.pins?.get(tool) ?? route;
+    if (pin !== route) return this.refusals.notPinned(directory, route, pin);
+    const message = `The call's name means another version than its schema_version, ${route.version}.`;
+    return this.refusals.disagreement(directory, tool, message);
+  }
+
+  #accept(directory: Directory, route: Route, args: Json, { id }: ToolCall): Admitted | Failed {
+    const { serving, target, handler } = route;
+    if (serving === undefined) return this.refusals.closed(directory, route);
+    if (handler === undefined) return lacksOwnHandler(route);
+    const accepted = acceptArguments(serving, args, this.policy);
+    if (accepted instanceof Failed) return accepted;
+    const passage = target === serving ? accepted : upgradeArguments(accepted, target);
+    return passage instanceof Failed ? passage : { id, route, handler, accepted, passage };
+  }
+}
+
+/** Headers, and some models, give a version as text. `null` is no version. */
+function versionIn(stated: unknown): unknown {
+  if (typeof stated === "string" && /^\s*\d{1,9}\s*$/.test(stated)) return Number(stated);
+  return stated ?? undefined;
+}
+
+function lacksOwnHandler({ id }: Route): Failed {
+  const cause = new Error(
+    `The routing row of ${labelOf(id)} says "handler": "own", but versionHandlers[${quote(id.tool)}][${id.version}] is not set. Add it, or clear that field.`,
+  );
+  const fields = {
+    message: "The tool is not set up to run this version, so the call was not run.",
+    hint: "Go on without this tool, or tell the user.",
+  };
+  return failed("handler_error", id, fields, { cause });
+}

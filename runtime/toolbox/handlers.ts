@@ -1,0 +1,91 @@
+import { downgradeResult, Failed, stepsTaken, type Passage } from "../call/index.js";
+import { failed } from "../call/result.js";
+import type { Catalog, VersionId } from "../catalog.js";
+import { hasContent } from "../formats/index.js";
+import type { JsonObject } from "../json.js";
+import { isToolError } from "../signals.js";
+import { ToolpinError } from "../toolpin-error.js";
+import type { HandlerCall, ToolResult } from "./types.js";
+
+export type AnyHandler = (args: JsonObject, call: HandlerCall<unknown>) => unknown;
+
+/** A member of the user's object or class instance, but not one that every object has. */
+export function memberOf(holder: unknown, key: string): unknown {
+  if (typeof holder !== "object" || holder === null) return undefined;
+  const isInherited = key in Object.prototype && !Object.hasOwn(holder, key);
+  return isInherited ? undefined : Reflect.get(holder, key);
+}
+
+export function handlerOf(holder: unknown, key: string): AnyHandler | undefined {
+  const member = memberOf(holder, key);
+  return typeof member === "function" ? member.bind(holder) : undefined;
+}
+
+export function requireHandlers({ tools }: Catalog, handlers: unknown): void {
+  const missing = tools
+    .filter((tool) => tool.versions.length > 0 && tool.replacedBy === undefined)
+    .filter((tool) => typeof memberOf(handlers, tool.name) !== "function")
+    .map((tool) => tool.name);
+  if (missing.length === 0) return;
+  throw new ToolpinError(
+    "invalid_options",
+    `createToolbox has no handler for ${missing.join(", ")}. Add a function to "handlers" under each tool's name.`,
+  );
+}
+
+/** Makes a signal only if the handler asks for one. A shared one would collect listeners for ever. */
+class UnsignalledCall implements HandlerCall<unknown> {
+  #signal: AbortSignal | undefined;
+
+  constructor(
+    readonly context: unknown,
+    readonly id: string | undefined,
+    readonly agent: string | undefined,
+    readonly calledAs: VersionId,
+  ) {}
+
+  get signal(): AbortSignal {
+    return (this.#signal ??= new AbortController().signal);
+  }
+}
+
+export function handlerCall(
+  context: unknown,
+  signal: AbortSignal | undefined,
+  id: string | undefined,
+  agent: string | undefined,
+  calledAs: VersionId,
+): HandlerCall<unknown> {
+  return signal === undefined
+    ? new UnsignalledCall(context, id, agent, calledAs)
+    : { context, signal, id, agent, calledAs };
+}
+
+/** The answer to a call whose handler returned, in the caller's version. */
+export function answerOf(passage: Passage, returned: unknown): ToolResult | Failed {
+  const isRich = hasContent(returned);
+  const result = downgradeResult(passage, isRich ? returned.result : returned);
+  if (result instanceof Failed) return result;
+  const { tool, version } = passage.from;
+  const answer: ToolResult = { ok: true, tool, schema_version: version, result };
+  if (isRich) answer.content = returned.content;
+  if (passage.warnings !== undefined) answer.warnings = passage.warnings;
+  return answer;
+}
+
+/** The answer to a call whose handler threw. Only a `ToolError` has its text shown. */
+export function failureOf(passage: Passage, cause: unknown): Failed {
+  const diagnosis = { cause, steps: stepsTaken(passage) };
+  if (isToolError(cause)) {
+    const { message, retryable } = cause;
+    const hint =
+      cause.hint ??
+      (retryable ? "Send the same call again later." : "Change the call, or tell the user.");
+    return failed("tool_error", passage.from, { message, hint, retryable }, diagnosis);
+  }
+  const fields = {
+    message: "The tool failed while it was running. The arguments were not at fault.",
+    hint: "It may have partly taken effect: check before repeating it, or tell the user.",
+  };
+  return failed("handler_error", passage.from, fields, diagnosis);
+}

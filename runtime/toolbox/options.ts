@@ -1,0 +1,47 @@
+import { DEFAULT_LIMITS, type Policy } from "../call/index.js";
+import { quote } from "../call/wording.js";
+import { CATALOG_FORMAT, FORMATS, SCHEMES, type Catalog } from "../catalog.js";
+import { RENDERER } from "../formats/index.js";
+import { positive } from "../store/time.js";
+import { ToolpinError } from "../toolpin-error.js";
+import type { Style } from "./bundles.js";
+import type { StartOptions, ToolboxOptions } from "./types.js";
+
+export function requireCurrent({ catalogFormat }: Catalog): void {
+  if (catalogFormat === CATALOG_FORMAT) return;
+  throw new ToolpinError(
+    "invalid_options",
+    "The generated code was written by another release of toolpin. Run toolpin gen.",
+  );
+}
+
+export function policyOf(options: Pick<ToolboxOptions, "lenient" | "limits">): Policy {
+  const { maxBytes = DEFAULT_LIMITS.maxBytes, maxDepth = DEFAULT_LIMITS.maxDepth } =
+    options.limits ?? {};
+  return {
+    lenient: options.lenient === true,
+    limits: {
+      maxBytes: positive("limits.maxBytes", maxBytes),
+      maxDepth: positive("limits.maxDepth", maxDepth),
+    },
+  };
+}
+
+export function styleOf(catalog: Catalog, options: StartOptions): Style {
+  const { format = catalog.format, scheme = catalog.scheme, strict = catalog.strict } = options;
+  if (options.agent !== undefined && typeof options.agent !== "string") {
+    throw new ToolpinError("invalid_options", "agent must be a string.");
+  }
+  return {
+    renderer: RENDERER,
+    tool_format: choice("format", format, FORMATS),
+    scheme: choice("scheme", scheme, SCHEMES),
+    strict: choice("strict", strict, [true, false]),
+  };
+}
+
+export function choice<T>(option: string, value: T, allowed: readonly T[]): T {
+  if (allowed.includes(value)) return value;
+  const message = `${option} cannot be ${quote(value)}. Use one of: ${allowed.join(", ")}.`;
+  throw new ToolpinError("invalid_options", message);
+}

@@ -1,0 +1,63 @@
+import { Failed } from "../call/index.js";
+import type { Format, ProjectTypes } from "../catalog.js";
+import { respond, type ModelCall, type RespondOptions, type ToolList } from "../formats/index.js";
+import type { Lease } from "../store/lease.js";
+import type { DrawnBundle } from "./bundles.js";
+import { writeCheckpoint } from "./checkpoint.js";
+import type { AnyCallOptions, Caller, Dispatcher } from "./dispatcher.js";
+import type { Bundle, Run } from "./types.js";
+
+export function viewOf({ id, manifest, names, text }: DrawnBundle): Bundle {
+  let tools: ToolList<Format> | undefined;
+  return {
+    bundleId: id,
+    format: manifest.tool_format,
+    pins: manifest.pins,
+    names,
+    get tools() {
+      const copy: ToolList<Format> = tools ?? JSON.parse(text);
+      return (tools = copy);
+    },
+  };
+}
+
+type AnyRun = Run<ProjectTypes, unknown>;
+
+export function openRun(
+  dispatcher: Dispatcher,
+  owns: (name: string) => boolean,
+  bundle: DrawnBundle,
+  lease: Lease,
+  agent: string | undefined,
+): AnyRun {
+  const caller: Caller = { directory: bundle.directory, agent, lease };
+  const members: Omit<AnyRun, keyof Bundle> = {
+    id: lease.id,
+    agent,
+    dispatch: (call, options) => dispatcher.dispatch(caller, call, options),
+    prepare: (call) => dispatcher.prepare(caller, call),
+    respond(response, options?: AnyCallOptions & RespondOptions) {
+      const port = {
+        owns,
+        dispatch: (call: ModelCall) => dispatcher.dispatch(caller, call, options),
+        report: (call: ModelCall, failed: Failed) => report(dispatcher, caller, call, failed),
+      };
+      return respond(bundle.manifest.tool_format, response, port, options);
+    },
+    checkpoint() {
+      lease.renew();
+      return writeCheckpoint(bundle.manifest, { bundle_id: bundle.id, run_id: lease.id, agent });
+    },
+    end: async () => lease.end(),
+  };
+  return Object.assign(viewOf(bundle), members);
+}
+
+/** Counts a failure that `respond` met by itself under the version that the call's name means. */
+function report(dispatcher: Dispatcher, caller: Caller, call: ModelCall, failed: Failed): void {
+  const id = caller.directory.find(call.name)?.implied[0]?.id;
+  const failure = { ...failed.failure, tool: id?.tool, schema_version: id?.version };
+  const named = new Failed(failure, failed);
+  if (id !== undefined && failure.error === "result_invalid") dispatcher.amend(caller, call, named);
+  else dispatcher.refuse(caller, call, named);
+}

@@ -1,0 +1,103 @@
+import { Failed, upgradeArguments, type Passage } from "../call/index.js";
+import { sameJson } from "../json.js";
+import { backgroundTimer } from "../routing/source.js";
+import { positive } from "../store/time.js";
+import type { CallIdentity, Emit, ShadowEvent } from "./events.js";
+import { answerOf, failureOf, type AnyHandler } from "./handlers.js";
+import type { HandlerCall, ShadowLimits, ToolResult } from "./types.js";
+
+type Verdict = Pick<ShadowEvent, "outcome" | "agreed" | "error" | "cause">;
+
+/** A live call's arguments, taken before its handler could change them. */
+export type Copy = { handler: AnyHandler; passage: Passage };
+
+export function copyOf(handler: AnyHandler, accepted: Passage): Copy {
+  const { args, sent } = structuredClone({ args: accepted.args, sent: accepted.sent });
+  return { handler, passage: { ...accepted, args, sent, warnings: undefined } };
+}
+
+/** Runs copies of live calls after those have been answered. Nothing here reaches a caller. */
+export class Shadows {
+  readonly #concurrency: number;
+  readonly #timeoutMs: number;
+  /** A handler that ignores its signal keeps its place, so that stuck work cannot pile up. */
+  readonly #running = new Set<AbortController>();
+
+  constructor(
+    { concurrency = 16, timeoutMs = 30_000 }: ShadowLimits = {},
+    private readonly emit: Emit | undefined,
+  ) {
+    this.#concurrency = positive("shadowLimits.concurrency", concurrency);
+    this.#timeoutMs = positive("shadowLimits.timeoutMs", timeoutMs);
+  }
+
+  send(copy: Copy, call: HandlerCall<unknown>, live: ToolResult, identity: CallIdentity): void {
+    const { tool, version } = copy.passage.from.top;
+    const report = (verdict: Verdict): void =>
+      this.emit?.({ type: "shadow", ...identity, shadow: { tool, version }, ...verdict });
+    if (this.#running.size >= this.#concurrency) {
+      report({ outcome: "skipped", agreed: false });
+      return;
+    }
+    const controller = new AbortController();
+    this.#running.add(controller);
+    const { context, id, agent, calledAs } = call;
+    const shadowCall = { context, signal: controller.signal, id, agent, calledAs };
+    const expected = essence(live);
+    // On a later turn, so that even a handler that blocks lets the live answer go first.
+    setTimeout(() => void this.#run(copy, shadowCall, controller, expected, report), 0);
+  }
+
+  close(): void {
+    for (const controller of this.#running) controller.abort();
+  }
+
+  async #run(
+    copy: Copy,
+    call: HandlerCall<unknown>,
+    controller: AbortController,
+    expected: string | undefined,
+    report: (verdict: Verdict) => void,
+  ): Promise<void> {
+    const timer = backgroundTimer(() => {
+      controller.abort();
+      report({ outcome: "timed_out", agreed: false });
+    }, this.#timeoutMs);
+    const verdict = controller.signal.aborted ? undefined : judge(await play(copy, call), expected);
+    clearTimeout(timer);
+    this.#running.delete(controller);
+    if (verdict !== undefined && !controller.signal.aborted) report(verdict);
+  }
+}
+
+async function play(copy: Copy, call: HandlerCall<unknown>): Promise<ToolResult | Failed> {
+  const { handler } = copy;
+  const passage = upgradeArguments(copy.passage);
+  if (passage instanceof Failed) return passage;
+  try {
+    return answerOf(passage, await handler(passage.args, call));
+  } catch (cause) {
+    return failureOf(passage, cause);
+  }
+}
+
+function judge(outcome: ToolResult | Failed, expected: string | undefined): Verdict {
+  const actual = essence(outcome instanceof Failed ? outcome.failure : outcome);
+  const agreed =
+    actual !== undefined &&
+    expected !== undefined &&
+    sameJson(JSON.parse(actual), JSON.parse(expected));
+  if (!(outcome instanceof Failed)) return { outcome: "ok", agreed };
+  return { outcome: "failed", agreed, error: outcome.failure.error, cause: outcome.cause };
+}
+
+/** What two answers must share to agree. As text, because the caller may go on to change its own. */
+function essence(answer: ToolResult): string | undefined {
+  try {
+    const { content } = answer;
+    return JSON.stringify(answer.ok ? { result: answer.result, content } : answer.error);
+  } catch {
+    // A result that is not JSON agrees with nothing.
+    return undefined;
+  }
+}

@@ -1,0 +1,79 @@
+// What a call's arguments say about its version.
+import { cloneJson } from "../call/copy.js";
+import { acceptArguments, Failed, type LinkedVersion, type Policy } from "../call/index.js";
+import { own, type Json } from "../json.js";
+import { findFaults } from "../schema/faults.js";
+import { refTarget } from "../schema/refs.js";
+import type { Schema } from "../schema/types.js";
+import type { Route, ToolRoutes } from "./routes.js";
+
+const FAULTS_WEIGHED = 20;
+
+const declaresTag = new WeakMap<ToolRoutes, boolean>();
+
+/** Whether `schema_version` is one of the tool's own arguments, and so cannot be a tag. */
+export function ownsTagField(tool: ToolRoutes): boolean {
+  const owns =
+    declaresTag.get(tool) ??
+    [...tool.routes.values()].some(({ linked }) => linked && declaresTagField(linked));
+  declaresTag.set(tool, owns);
+  return owns;
+}
+
+function declaresTagField(version: LinkedVersion): boolean {
+  if (!version.compiled.contract.includes("schema_version")) return false;
+  const root = version.input;
+  // A set, which is iterated as it grows, so that a cycle of references ends.
+  const parts = new Set<Schema | undefined>([root]);
+  for (const part of parts) {
+    if (typeof part !== "object") continue;
+    if (own(part.properties, "schema_version") !== undefined) return true;
+    const { allOf = [], anyOf = [], oneOf = [], $ref } = part;
+    for (const next of [...allOf, ...anyOf, ...oneOf, part.then, part.else]) parts.add(next);
+    if ($ref !== undefined) parts.add(refTarget($ref, root));
+  }
+  return false;
+}
+
+type Candidate = { route: Route; version: LinkedVersion };
+
+/**
+ * Which of several `unversioned` versions the arguments are in: the only one that they fit or, so
+ * that it can explain the mismatch, the nearest. Undefined if they fit more than one, which gen's
+ * proof rules out except through repairs, or for later versions under `major`.
+ */
+export function versionByShape(
+  routes: readonly Route[],
+  args: Json,
+  policy: Policy,
+): Route | undefined {
+  const candidates = routes.flatMap((route) =>
+    route.linked ? [{ route, version: route.linked }] : [],
+  );
+  const exact = candidates.filter(({ version }) => version.compiled.acceptsInput(args));
+  const fitting =
+    exact.length > 0
+      ? exact
+      : candidates.filter(
+          ({ version }) => !(acceptArguments(version, cloneJson(args), policy) instanceof Failed),
+        );
+  if (fitting.length > 1) return undefined;
+  return (fitting[0] ?? nearest(candidates, args))?.route ?? routes.at(-1);
+}
+
+/** Prefers a version that is served, then the fewest faults, then the newest. */
+function nearest(candidates: Candidate[], args: Json): Candidate | undefined {
+  const served = candidates.filter(({ route }) => route.serving !== undefined);
+  const weighed = (served.length > 0 ? served : candidates).map((candidate) => ({
+    candidate,
+    faults: countFaults(candidate.version, args),
+  }));
+  return weighed.toSorted((a, b) => b.faults - a.faults).at(-1)?.candidate;
+}
+
+function countFaults({ input }: LinkedVersion, args: Json): number {
+  const faults = findFaults(input, args, input);
+  let count = 0;
+  while (count < FAULTS_WEIGHED && faults.next().done !== true) count++;
+  return count;
+}

@@ -1,0 +1,215 @@
+import { failed } from "../call/result.js";
+import { SCHEMES, type Catalog, type ProjectTypes, type Scheme } from "../catalog.js";
+import { LiveRouting } from "../routing/live.js";
+import { StoreLink } from "../store/link.js";
+import { ToolpinError } from "../toolpin-error.js";
+import { Admission } from "./admission.js";
+import { Bundles, type DrawnBundle } from "./bundles.js";
+import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./checkpoint.js";
+import { OpenDirectory, type Directory } from "./directory.js";
+import { Dispatcher, type AnyCallOptions, type Caller } from "./dispatcher.js";
+import { notify, type Emit, type ToolboxEvent } from "./events.js";
+import { requireHandlers } from "./handlers.js";
+import { policyOf, requireCurrent, styleOf } from "./options.js";
+import { pinsToResume, pinsToStart } from "./pins.js";
+import { Refusals } from "./refusals.js";
+import { Routes } from "./routes.js";
+import { openRun, viewOf } from "./run.js";
+import { Shadows } from "./shadow.js";
+import type {
+  Bundle,
+  DispatchOptions,
+  Run,
+  StartOptions,
+  ToolCall,
+  Toolbox,
+  ToolboxOptions,
+  ToolResult,
+} from "./types.js";
+
+type AnyRun = Run<ProjectTypes, unknown>;
+
+/** What generated code's `createToolbox` calls. */
+export function openToolbox<P extends ProjectTypes, Context>(
+  catalog: Catalog,
+  options: ToolboxOptions<P, Context>,
+): Toolbox<P, Context> {
+  requireCurrent(catalog);
+  requireHandlers(catalog, options?.handlers);
+  // `P` describes this very catalog, which is something that only gen can know.
+  return new OpenToolbox(catalog, options) as unknown as Toolbox<P, Context>;
+}
+
+/** Its members are arrow functions, so that each can be passed on alone. See `Toolbox` for them. */
+class OpenToolbox implements Record<keyof Toolbox, unknown> {
+  readonly #catalog: Catalog;
+  readonly #routes: Routes;
+  readonly #routing: LiveRouting;
+  readonly #link: StoreLink;
+  readonly #shadows: Shadows;
+  readonly #dispatcher: Dispatcher;
+  readonly #bundles: Bundles;
+  readonly #everyName: Directory;
+  readonly #callers: Map<Scheme, Caller>;
+  readonly #defaultCaller: Caller | undefined;
+  readonly #subscribers = new Set<() => unknown>();
+  #loading: Promise<void> | undefined;
+  #isReady: boolean;
+
+  constructor(catalog: Catalog, options: ToolboxOptions<ProjectTypes, never>) {
+    const { onEvent, telemetry, now = () => Date.now() } = options;
+    const emit: Emit | undefined = onEvent && ((event) => notify(() => onEvent(event)));
+    const announce = (event: ToolboxEvent): void => {
+      emit?.(event);
+      if (event.type === "routing_changed") [...this.#subscribers].forEach(notify);
+    };
+    const routes = new Routes(catalog, options);
+    const everyName = new OpenDirectory(routes, "suffix");
+    const admission = new Admission(new Refusals(routes, everyName), policyOf(options));
+    const shadows = new Shadows(options.shadowLimits, emit);
+    const routing = new LiveRouting(catalog.routing, options.routing, {
+      now,
+      apply: (table, at) => routes.apply(table, at),
+      emit: announce,
+    });
+    // Last, because it starts timers, which a bad option must not leave behind.
+    const link = new StoreLink(catalog, options, {
+      onRouting: (table) => void routing.override("store", table),
+      onEvent: announce,
+    });
+
+    this.#catalog = catalog;
+    this.#routes = routes;
+    this.#routing = routing;
+    this.#link = link;
+    this.#shadows = shadows;
+    this.#everyName = everyName;
+    this.#bundles = new Bundles(everyName);
+    this.#dispatcher = new Dispatcher({
+      routes,
+      routing,
+      admission,
+      link,
+      shadows,
+      emit,
+      telemetry,
+    });
+    this.#callers = new Map(
+      SCHEMES.map((scheme) => {
+        const directory = scheme === "suffix" ? everyName : new OpenDirectory(routes, scheme);
+        return [scheme, { directory, agent: undefined, lease: undefined }];
+      }),
+    );
+    this.#defaultCaller = this.#callers.get(catalog.scheme);
+    this.#isReady = link.loading === undefined && !routing.isPolled;
+  }
+
+  dispatch = (call: ToolCall, options?: AnyCallOptions & DispatchOptions): Promise<ToolResult> => {
+    if (!this.#isReady) return this.#ready().then(() => this.dispatch(call, options));
+    const scheme = options?.scheme;
+    const anyone = scheme === undefined ? this.#defaultCaller : this.#callers.get(scheme);
+    if (anyone === undefined) return Promise.resolve(this.#refuseScheme(call));
+    const agent = options?.agent;
+    const { directory } = anyone;
+    const caller = typeof agent === "string" ? { directory, agent, lease: undefined } : anyone;
+    return this.#dispatcher.dispatch(caller, call, options);
+  };
+
+  has = (name: string): boolean => this.#everyName.find(name) !== undefined;
+
+  list = async (options: StartOptions = {}): Promise<Bundle> => viewOf(await this.#pin(options));
+
+  start = async (options: StartOptions = {}): Promise<AnyRun> =>
+    this.#open(await this.#pin(options), options.agent);
+
+  resume = async (saved: unknown): Promise<AnyRun> => {
+    if (typeof saved === "string") return this.#open(await this.#restore(await this.#load(saved)));
+    const { manifest, agent, run_id } = await readCheckpoint(saved);
+    return this.#open(await this.#restore(manifest), agent, run_id);
+  };
+
+  setRouting = (table: unknown): void => {
+    const error = this.#routing.override("setRouting", table);
+    if (error !== undefined) throw error;
+  };
+
+  onRoutingChange = (listener: () => unknown): (() => void) => {
+    const subscriber = (): unknown => listener();
+    this.#subscribers.add(subscriber);
+    this.#routing.announceSunsets();
+    void this.#ready();
+    return () => void this.#subscribers.delete(subscriber);
+  };
+
+  drain = async (): Promise<void> => {
+    // Calls that wait for the first table are ahead of this in the same queue.
+    if (!this.#isReady) await this.#loading;
+    await this.#dispatcher.inFlight.drain();
+  };
+
+  flush = (): Promise<boolean> => this.#link.flush();
+
+  close = async (): Promise<boolean> => {
+    await this.drain();
+    this.#routing.close();
+    this.#shadows.close();
+    return this.#link.close();
+  };
+
+  /** Resolves when every live source has been read once, or has had its time. */
+  #ready(): Promise<void> {
+    this.#loading ??= Promise.all([this.#link.loading, this.#routing.start()]).then(() => {
+      this.#isReady = true;
+    });
+    return this.#loading;
+  }
+
+  async #pin(options: StartOptions): Promise<DrawnBundle> {
+    const style = styleOf(this.#catalog, options);
+    if (!this.#isReady) await this.#ready();
+    this.#routing.tick();
+    const pinned = pinsToStart(this.#routes, this.#catalog.agents, options.agent, options.pins);
+    return this.#bundles.get(pinned, style);
+  }
+
+  async #restore(manifest: Manifest): Promise<DrawnBundle> {
+    if (!this.#isReady) await this.#ready();
+    this.#routing.tick();
+    return this.#bundles.get(pinsToResume(this.#routes, manifest), manifest);
+  }
+
+  async #load(bundleId: string): Promise<Manifest> {
+    if (!isBundleId(bundleId)) {
+      const message =
+        "resume was given text that is no bundle id. Pass run.bundleId, or a checkpoint as an object: parse it first if it was stored as JSON.";
+      throw new ToolpinError("invalid_checkpoint", message);
+    }
+    const stored = await this.#link.loadBundle(bundleId);
+    if (stored !== undefined) return readManifest(stored, bundleId);
+    const message = `The store holds no bundle ${bundleId}. Use the store that the run started with, resume from run.checkpoint(), or start a new run.`;
+    throw new ToolpinError("bundle_unavailable", message);
+  }
+
+  async #open(bundle: DrawnBundle, agent?: string, runId?: string): Promise<AnyRun> {
+    const lease = await this.#link.openLease(bundle.record, agent, runId);
+    return openRun(this.#dispatcher, this.has, bundle, lease, agent);
+  }
+
+  /** To guess a scheme could misread the name, and `dispatch` may not throw. */
+  #refuseScheme(call: ToolCall): ToolResult {
+    const cause = new ToolpinError(
+      "invalid_options",
+      `scheme must be one of: ${SCHEMES.join(", ")}.`,
+    );
+    const fields = {
+      message: "The server is not set up to run this call.",
+      hint: "Tell the user.",
+    };
+    const caller = { directory: this.#everyName, agent: undefined, lease: undefined };
+    return this.#dispatcher.refuse(
+      caller,
+      call,
+      failed("handler_error", undefined, fields, { cause }),
+    );
+  }
+}

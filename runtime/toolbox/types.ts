@@ -1,0 +1,192 @@
+// The public face of a toolbox. `P` is the generated description of one project.
+import type { CallFailure, CallResult, CallWarning, Limits } from "../call/index.js";
+import type { Format, ProjectTypes, Scheme, VersionId } from "../catalog.js";
+import type {
+  Content,
+  ModelResponse,
+  RespondOptions,
+  ResultMessage,
+  ToolList,
+  WithContent,
+} from "../formats/index.js";
+import type { RoutingSource } from "../routing/source.js";
+import type { RoutingTable } from "../routing/table.js";
+import type { LinkOptions } from "../store/link.js";
+import type { Checkpoint } from "./checkpoint.js";
+import type { ToolboxEvent } from "./events.js";
+
+export type ToolCall = {
+  name: string;
+  /** JSON text or a value. Absent or empty means `{}`. */
+  arguments?: unknown;
+  schema_version?: number;
+  /** The provider's id for the call; it is passed to the handler and to events. */
+  id?: string;
+};
+
+/** `content` is what the handler gave to `withContent`. */
+export type ToolResult = CallResult & { content?: readonly Content[] };
+
+/** What a handler is told besides its arguments. */
+export type HandlerCall<Context = undefined> = {
+  readonly context: Context;
+  /** The caller's signal, or one that never aborts. */
+  readonly signal: AbortSignal;
+  readonly id: string | undefined;
+  readonly agent: string | undefined;
+  /** The tool and version that the call was sent in. */
+  readonly calledAs: Readonly<VersionId>;
+};
+
+type Returned<Result> = Result | WithContent<Result>;
+
+export type Handler<Args, Result, Context = undefined> = (
+  args: Args,
+  call: HandlerCall<Context>,
+) => Returned<Result> | PromiseLike<Returned<Result>>;
+
+type HandlerOf<Version, Context> = Version extends { args: infer Args; result: infer Result }
+  ? Handler<Args, Result, Context>
+  : never;
+
+type HandlersOf<Versions, Context> = {
+  [Key in keyof Versions]?: HandlerOf<Versions[Key], Context>;
+};
+
+export type ShadowLimits = {
+  /** Copies beyond this many at once are skipped: 16. */
+  concurrency?: number;
+  /** When a copy's signal aborts and it is reported as timed out: 30 s. */
+  timeoutMs?: number;
+};
+
+export type ToolboxOptions<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
+  /** One for each tool that is not replaced. Generated code gives it its exact type. */
+  handlers: object;
+  /** By tool and version, for rows that say `"handler": "own"`. */
+  versionHandlers?: { [Tool in keyof P["versions"]]?: HandlersOf<P["versions"][Tool], Context> };
+  /** Get upgraded copies of live calls while a later version is in `shadow`. */
+  shadowHandlers?: HandlersOf<P["newest"], Context>;
+  shadowLimits?: ShadowLimits;
+  /** Overrides the committed routing table: a fixed table, or a source to poll. */
+  routing?: RoutingTable | RoutingSource;
+  limits?: Partial<Limits>;
+  /** Allows lossless repairs of arguments, each with a warning. */
+  lenient?: boolean;
+  /** What it throws, or rejects with, is ignored. */
+  onEvent?: (event: ToolboxEvent) => unknown;
+  /** The clock for `sunset_at` and `ttlMs`, in milliseconds: `Date.now`. */
+  now?: () => number;
+} & LinkOptions;
+
+/** `context` is needed unless the handlers' context may be undefined. */
+export type CallOptions<Context = undefined> = { signal?: AbortSignal } & (undefined extends Context
+  ? { context?: Context }
+  : { context: Context });
+
+type Trailing<Context, More = unknown> = undefined extends Context
+  ? [options?: CallOptions<Context> & More]
+  : [options: CallOptions<Context> & More];
+
+export type DispatchOptions = {
+  /** Says what a name such as `search_v2` means. The project's scheme by default. */
+  scheme?: Scheme;
+  /** For counters, events and the handler. It pins nothing. */
+  agent?: string;
+};
+
+export type StartOptions<P extends ProjectTypes = ProjectTypes, F extends Format = Format> = {
+  format?: F;
+  scheme?: Scheme;
+  strict?: boolean;
+} & (
+  | { agent?: P["agent"]; pins?: P["pins"] }
+  // Beside pins, an agent is only a label, and need not be in agents.ts.
+  | { agent?: string; pins: P["pins"] }
+);
+
+type Reached<Versions> = {
+  [Tool in keyof Versions]: {
+    [Version in keyof Versions[Tool]]: {
+      tool: Tool;
+      schema_version: Version;
+      arguments: Versions[Tool][Version] extends { args: infer Args } ? Args : never;
+    };
+  }[keyof Versions[Tool]];
+}[keyof Versions];
+
+type AnyReached = { tool: string; schema_version: number; arguments: unknown };
+
+/** What a handler would be given: the final tool, its version and its arguments. */
+export type Prepared<P extends ProjectTypes = ProjectTypes> =
+  | CallFailure
+  | ({ ok: true; calledAs: Readonly<VersionId>; warnings?: CallWarning[] } & ([
+      keyof P["versions"],
+    ] extends [never]
+      ? AnyReached
+      : Reached<P["versions"]>));
+
+/** A fixed set of tool versions, drawn for one format. */
+export type Bundle<P extends ProjectTypes = ProjectTypes, F extends Format = Format> = {
+  /** A hash of the content: the same in every process. */
+  readonly bundleId: string;
+  readonly format: F;
+  readonly pins: Readonly<P["pins"]>;
+  /** The name that the model sees, by the tool's own name. */
+  readonly names: Readonly<Record<string, string>>;
+  /** The model-facing list. It is this object's own copy: a change to it affects no other run. */
+  readonly tools: ToolList<F>;
+};
+
+export type Run<
+  P extends ProjectTypes = ProjectTypes,
+  Context = undefined,
+  F extends Format = Format,
+> = Bundle<P, F> & {
+  /** Stays the same when the run is resumed from a checkpoint. */
+  readonly id: string;
+  readonly agent: string | undefined;
+  /** Never rejects: a failure is a result. */
+  dispatch: (call: ToolCall, ...options: Trailing<Context>) => Promise<ToolResult>;
+  /** Answers every call in a provider's response, with the messages to append. */
+  respond: (
+    response: ModelResponse<F>,
+    ...options: Trailing<Context, RespondOptions>
+  ) => Promise<ResultMessage<F>[]>;
+  /** All of `dispatch` but the handler, for approval. It is not counted and sends no event. */
+  prepare: (call: ToolCall) => Prepared<P>;
+  /** Plain JSON; enough to resume with no store. */
+  checkpoint: () => Checkpoint<F>;
+  /** Tells the fleet that this run no longer needs its versions. */
+  end: () => Promise<void>;
+};
+
+export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
+  /** Throws `unknown_agent`, `pin_refused` or `unsupported_schema`. */
+  start: <F extends Format = P["format"]>(
+    options?: StartOptions<P, F>,
+  ) => Promise<Run<P, Context, F>>;
+  /**
+   * Takes a checkpoint or, where there is a store, a bundle id. Throws `bundle_expired`,
+   * `bundle_unavailable` or `invalid_checkpoint`.
+   */
+  resume: <F extends Format = P["format"]>(
+    saved: Checkpoint<F> | string,
+  ) => Promise<Run<P, Context, F>>;
+  /** The bundle that `start` would pin now, with no run opened. */
+  list: <F extends Format = P["format"]>(options?: StartOptions<P, F>) => Promise<Bundle<P, F>>;
+  /** Serves a call that names its own version. Never rejects: a failure is a result. */
+  dispatch: (call: ToolCall, ...options: Trailing<Context, DispatchOptions>) => Promise<ToolResult>;
+  /** Whether `name` is one of these tools, under any scheme and in any version. */
+  has: (name: string) => boolean;
+  /** Replaces the table last given here, at once. Throws `invalid_routing`, changing nothing. */
+  setRouting: (table: RoutingTable) => void;
+  /** Calls `listener` after each change of routing. Returns the function that unsubscribes. */
+  onRoutingChange: (listener: () => unknown) => () => void;
+  /** Resolves when the calls now in flight have finished. Later calls are not waited for. */
+  drain: () => Promise<void>;
+  /** Sends counts to the store. False means that it failed, and they are kept for later. */
+  flush: () => Promise<boolean>;
+  /** Drains, flushes, stops polling and closes the store. Resolves as `flush` does. */
+  close: () => Promise<boolean>;
+};
