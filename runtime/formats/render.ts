@@ -2,7 +2,6 @@ import type { Format } from "../catalog.js";
 import { ToolpinError } from "../toolpin-error.js";
 import { asObjectSchema, ENVELOPES } from "./envelopes.js";
 import { PROVIDERS, type Provider } from "./providers.js";
-import { withNote } from "./schema/notes.js";
 import { shownInput } from "./shown-input.js";
 import { strictInput } from "./strict/index.js";
 import { requestFaults } from "./strict/limits.js";
@@ -98,6 +97,8 @@ function fitDescription(tool: DrawnTool, { maxDescription = Infinity }: Provider
   if (characters.length <= maxDescription) return tool;
   const breaks = ["\n", " "].map((gap) => characters.lastIndexOf(gap, maxDescription - 1) + 1);
   const end = breaks.find((index) => index > maxDescription / 2) ?? maxDescription;
-  const input = asObjectSchema(withNote(tool.input, characters.slice(end).join("")));
+  const rest = `The tool's description continues: ${characters.slice(end).join("")}`;
+  const description = [rest, tool.input.description].filter((part) => typeof part === "string");
+  const input = { ...tool.input, description: description.join("\n") };
   return { ...tool, description: characters.slice(0, end).join(""), input };
 }

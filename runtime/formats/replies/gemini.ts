@@ -28,8 +28,15 @@ type FunctionResponse = {
 export type GeminiMessage = { role: "user"; parts: { functionResponse: FunctionResponse }[] };
 
 export const gemini: Dialect<GeminiResponse, GeminiMessage> = {
+  // A blocked prompt, or the last chunk of a stream, has no candidates.
   calls: (response) =>
-    functionCalls(response).map(({ id, name = "", args }) => ({ id, name, arguments: args ?? {} })),
+    ["candidates", "promptFeedback", "usageMetadata"].some((key) => key in response)
+      ? functionCalls(response).map(({ id, name = "", args }) => ({
+          id,
+          name,
+          arguments: args ?? {},
+        }))
+      : undefined,
   cutOff: (response) =>
     functionCalls(response).some((call) => call.willContinue || call.partialArgs?.length)
       ? "unfinished"

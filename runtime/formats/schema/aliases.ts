@@ -63,7 +63,7 @@ function showBoth(node: SchemaObject, { name, older }: Alias): SchemaObject {
     : field;
   const former = {
     ...withoutKeywords(asObject(field), "default", "title", "examples"),
-    description: `The older name of "${name}". Prefer "${name}", and never send both.`,
+    description: `The older name of "${name}". Prefer "${name}", and give only one of them a value.`,
   };
   const fields = Object.entries(node.properties ?? {}).flatMap((entry): [string, Schema][] =>
     entry[0] === name

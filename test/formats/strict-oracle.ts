@@ -1,0 +1,39 @@
+// Each provider's strict rules, written down apart from the renderer's. The SDKs' own helpers
+// rewrite a schema and pass much that the APIs refuse, so they are only one of the checks.
+import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { toStrictJsonSchema } from "openai/lib/transform";
+import { expect } from "vitest";
+import { visitSchemas } from "../../runtime/schema/walk.js";
+
+const SHARED =
+  "type title description enum const anyOf $ref $defs properties required additionalProperties items pattern format minItems";
+const OPENAI = `${SHARED} maxItems minimum maximum exclusiveMinimum exclusiveMaximum multipleOf`;
+const FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
+const ajv = new Ajv2020({ strict: false });
+
+function expectShape(schema, keywords: string, formats: string[]) {
+  expect(ajv.validateSchema(schema), ajv.errorsText()).toBe(true);
+  expect(schema.type).toBe("object");
+  visitSchemas(schema, (node) => {
+    expect(Object.keys(node).filter((key) => !keywords.split(" ").includes(key))).toEqual([]);
+    expect([node.type, node.anyOf, node.$ref].filter(Boolean)).toHaveLength(1);
+    if (node.format) expect(formats).toContain(node.format);
+    if (node.type === "object") expect(node.additionalProperties).toBe(false);
+    if (node.type === "array") expect(node.items).toBeTypeOf("object");
+  });
+}
+
+export function expectOpenAiStrict(schema) {
+  expect(toStrictJsonSchema(schema)).toEqual(schema);
+  expectShape(schema, OPENAI, FORMATS);
+  visitSchemas(schema, (node) => {
+    if (node.$ref) expect(Object.keys(node)).toEqual(["$ref"]);
+  });
+}
+
+export function expectClaudeStrict(schema) {
+  transformJSONSchema(schema);
+  expectShape(schema, `${SHARED} default`, [...FORMATS, "uri"]);
+  visitSchemas(schema, (node) => expect(node.minItems ?? 0).toBeLessThan(2));
+}
