@@ -9,10 +9,9 @@ import {
   readPublished,
   type PublishedEntry,
 } from "../history/published-file.js";
-import { collecting } from "../history/stored-file.js";
 import { CONFIG_FILE } from "../load/config.js";
 import type { Config } from "../model.js";
-import type { Problem } from "../problem.js";
+import { collecting, type Problem } from "../problem.js";
 import { readCommitted } from "./git.js";
 
 export type Filed = { file: string; entry: PublishedEntry };

@@ -6,10 +6,10 @@ import type { Json } from "../../runtime/json.js";
 import { listFolder, readJson } from "../files.js";
 import type { Config, Files } from "../model.js";
 import { definitionPath } from "../names.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import { collecting, ProblemsError, type Problem } from "../problem.js";
 import { contractHash, hashText } from "../schema/hash.js";
 import { PUBLISHED_FORMAT, PUBLISHED_SHAPE } from "./published-shape.js";
-import { assertStored, collecting, storedText, type StoredKind } from "./stored-file.js";
+import { assertStored, storedText, type StoredKind } from "./stored-file.js";
 
 export type Fixture = { name: string; value: Json };
 export type Fixtures = { calls: Fixture[]; results: Fixture[] };

@@ -34,7 +34,7 @@ export function recordsChanged(before: PublishedEntry, after: PublishedEntry): s
   if (isTombstone(before) || isTombstone(after)) return undefined;
   const changed = before.records.flatMap((record) => {
     const now = after.records.find(({ from }) => sameJson(from, record.from));
-    return changedOutcomes(record, now);
+    return now === undefined ? [] : changedOutcomes(record, now);
   });
   const parts = Object.entries({
     "recorded results changed for": changed,
@@ -44,10 +44,10 @@ export function recordsChanged(before: PublishedEntry, after: PublishedEntry): s
   return parts.map(([verb, names]) => `${verb} ${listed(names)}`).join("; ") || undefined;
 }
 
-function changedOutcomes(before: StepRecord, after: StepRecord | undefined): string[] {
+function changedOutcomes(before: StepRecord, after: StepRecord): string[] {
   return SIDES.flatMap((side) =>
     Object.entries(before[side])
-      .filter(([name, outcome]) => !sameJson(outcome, own(after?.[side], name)))
+      .filter(([name, outcome]) => !sameJson(outcome, own(after[side], name)))
       .map(([name]) => name),
   );
 }

@@ -3,7 +3,7 @@ import { isJsonObject, type Json } from "../../runtime/json.js";
 import { findFaults } from "../../runtime/schema/faults.js";
 import { formatPath } from "../../runtime/schema/path.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import { ProblemsError } from "../problem.js";
 
 export type StoredKind = {
   format: number;
@@ -49,15 +49,4 @@ export function assertStored<T>(
 
 export function storedText(value: object): string {
   return `${JSON.stringify(value, null, 2)}\n`;
-}
-
-/** Runs `read`, and moves what it reports into `problems`. */
-export function collecting<T>(problems: Problem[], read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof ProblemsError)) throw error;
-    problems.push(...error.problems);
-    return undefined;
-  }
 }

@@ -1,0 +1,64 @@
+// How the disk differs from what gen would leave on it.
+import { findDrift } from "../drift.js";
+import { readText } from "../files.js";
+import type { Project } from "../model.js";
+import { generatedPath } from "../names.js";
+import type { Plan } from "../plan.js";
+import type { Problem } from "../problem.js";
+
+const REMEDY = "Run npm run gen, and commit the result.";
+
+/** Past this many files of one kind, one problem stands for them all. */
+const MOST_LISTED = 10;
+
+const DRIFT = {
+  stale: "not what the definitions now give",
+  missing: "missing",
+  leftover: "left over from a version or a tool that is gone",
+};
+
+/**
+ * With `complete` false the plan lacks a broken tool, so only the folders of the others can be
+ * judged: the files that all tools share would look stale, and the broken tool's left over.
+ */
+export function findOutputProblems(project: Project, plan: Plan, complete: boolean): Problem[] {
+  const { config } = project;
+  const drift = findDrift(config, plan);
+  const folders = project.tools.map((tool) => `${generatedPath(config, tool)}/`);
+  const canJudge = (file: string): boolean =>
+    complete || folders.some((folder) => file.startsWith(folder));
+  const generated = (["stale", "missing", "leftover"] as const).flatMap((kind): Problem[] => {
+    const files = drift[kind].filter(canJudge);
+    const problem = (file: string, message: string): Problem => ({
+      code: `output-${kind}`,
+      file,
+      message,
+      remedy: REMEDY,
+    });
+    if (files.length <= MOST_LISTED)
+      return files.map((file) => problem(file, `The file is ${DRIFT[kind]}.`));
+    const shown = files.slice(0, MOST_LISTED).map((file) => `  ${file}`);
+    const lines = [
+      `${files.length} files are ${DRIFT[kind]}:`,
+      ...shown,
+      `  and ${files.length - MOST_LISTED} more`,
+    ];
+    return [problem(config.generated, lines.join("\n"))];
+  });
+  const stubs = [...plan.stubs.keys()].map((file): Problem => {
+    return readText(config.root, file) === undefined
+      ? {
+          code: "stub-missing",
+          file,
+          message: "This step needs an adapter, and has none.",
+          remedy: "Run npm run gen, and finish the stub that it writes.",
+        }
+      : {
+          code: "stub-stale",
+          file,
+          message: "This stub was written for other schemas.",
+          remedy: REMEDY,
+        };
+  });
+  return [...generated, ...stubs];
+}

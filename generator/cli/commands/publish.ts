@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { publish, type Publication } from "../../history/publish.js";
+import { plural, printable } from "../problems.js";
+import { startProgress } from "../progress.js";
+import { newCommand, report, type CommonOptions } from "../report.js";
+
+type Options = CommonOptions & { updateFixtures?: boolean };
+
+export const command: Command = newCommand(
+  "publish",
+  "freeze drafts, so that they can never change",
+)
+  .argument("[tool]", "publish only this tool's drafts")
+  .option("--update-fixtures", "also record anew what the adapters make of the fixtures")
+  .action((tool: string | undefined, options: Options) =>
+    report(options, async () => {
+      const progress = startProgress();
+      const publication = await publish(process.cwd(), {
+        tool,
+        updateFixtures: options.updateFixtures,
+        onProgress: (done, total) => progress.show(`Publishing tool ${done} of ${total}`),
+      }).finally(() => progress.clear());
+      return { exitCode: 0, text: describe(publication), json: { ok: true, ...publication } };
+    }),
+  );
+
+function describe({ published, updated }: Publication): string {
+  const lines = [
+    ...published.map(
+      ({ tool, version, impact }) => `Published ${tool}@${version}${impact ? ` (${impact})` : ""}.`,
+    ),
+    ...updated.map(({ tool, version, change }) => `Updated ${tool}@${version}: ${change}.`),
+  ];
+  if (lines.length === 0) return "Nothing to publish.";
+  return printable(
+    [
+      ...lines,
+      `Commit the ${plural(lines.length, "file")} in published/, with the generated code.`,
+    ].join("\n"),
+  );
+}
