@@ -128,7 +128,7 @@ export class Admission {
 }
 
 /** Headers, and some models, give a version as text. `null` is no version. */
-function versionIn(stated: unknown): unknown {
+export function versionIn(stated: unknown): unknown {
   if (typeof stated === "string" && /^\s*\d{1,9}\s*$/.test(stated)) return Number(stated);
   return stated ?? undefined;
 }

@@ -40,8 +40,9 @@ export function styleOf(catalog: Catalog, options: StartOptions): Style {
   };
 }
 
-export function choice<T>(option: string, value: T, allowed: readonly T[]): T {
-  if (allowed.includes(value)) return value;
+export function choice<T>(option: string, value: unknown, allowed: readonly T[]): T {
+  const chosen = allowed.find((member) => member === value);
+  if (chosen !== undefined) return chosen;
   const message = `${option} cannot be ${quote(value)}. Use one of: ${allowed.join(", ")}.`;
   throw new ToolpinError("invalid_options", message);
 }

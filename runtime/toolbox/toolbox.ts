@@ -122,10 +122,11 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   start = async (options: StartOptions = {}): Promise<AnyRun> =>
     this.#open(await this.#pin(options), options.agent);
 
-  resume = async (saved: unknown): Promise<AnyRun> => {
-    if (typeof saved === "string") return this.#open(await this.#restore(await this.#load(saved)));
+  resume = async (saved: unknown, options?: { agent?: string }): Promise<AnyRun> => {
+    if (typeof saved === "string")
+      return this.#open(await this.#restore(await this.#load(saved)), options?.agent);
     const { manifest, agent, run_id } = await readCheckpoint(saved);
-    return this.#open(await this.#restore(manifest), agent, run_id);
+    return this.#open(await this.#restore(manifest), agent ?? options?.agent, run_id);
   };
 
   setRouting = (table: unknown): void => {

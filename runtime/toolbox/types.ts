@@ -172,6 +172,8 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
    */
   resume: <F extends Format = P["format"]>(
     saved: Checkpoint<F> | string,
+    /** A bundle id names no agent, so give it here. A checkpoint's own agent comes first. */
+    options?: { agent?: string },
   ) => Promise<Run<P, Context, F>>;
   /** The bundle that `start` would pin now, with no run opened. */
   list: <F extends Format = P["format"]>(options?: StartOptions<P, F>) => Promise<Bundle<P, F>>;

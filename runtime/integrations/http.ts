@@ -1,0 +1,196 @@
+import { failure, type CallFailure } from "../call/index.js";
+import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../catalog.js";
+import { isRecord } from "../json.js";
+import { positive } from "../store/time.js";
+import { versionIn } from "../toolbox/admission.js";
+import { choice } from "../toolbox/options.js";
+import type { ToolCall, Toolbox, ToolResult } from "../toolbox/types.js";
+import { ToolpinError, type ToolpinErrorCode } from "../toolpin-error.js";
+
+/** Gets whatever the host passes after the request, such as a Worker's `env`. */
+type ContextOf<Context, Rest extends unknown[]> = (
+  request: Request,
+  ...rest: Rest
+) => Context | Response | Promise<Context | Response>;
+
+export type HttpOptions<Context, Rest extends unknown[] = []> = {
+  /** Runs first, for every request. Return the handlers' context, or a `Response` to refuse. */
+  context?: ContextOf<Context, Rest>;
+  /** For requests that name none. The project's by default. */
+  format?: Format;
+  scheme?: Scheme;
+  /** Of a whole request body: 4 MiB. The toolbox's limits apply to the arguments in it. */
+  maxBodyBytes?: number;
+};
+
+type Trailing<Context, Rest extends unknown[]> = undefined extends Context
+  ? [options?: HttpOptions<NoInfer<Context>, Rest>]
+  : [options: HttpOptions<NoInfer<Context>, Rest> & { context: unknown }];
+
+type AnyToolbox = Toolbox<ProjectTypes, unknown>;
+type Defaults = Pick<HttpOptions<unknown>, "format" | "scheme">;
+type Query = Defaults & { agent?: string; bundle?: string; strict?: boolean };
+
+const CALL_FIELDS = ["name", "arguments", "schema_version", "id"];
+
+const STATUS: Record<ToolpinErrorCode, number> = {
+  unknown_agent: 404,
+  pin_refused: 409,
+  unsupported_schema: 422,
+  bundle_expired: 410,
+  bundle_unavailable: 409,
+  invalid_checkpoint: 400,
+  invalid_routing: 500,
+  invalid_options: 400,
+  store_unavailable: 503,
+};
+
+/** A Fetch-API handler to mount at any one path: GET lists a bundle, and POST dispatches a call. */
+export function createHandler<P extends ProjectTypes, Context, Rest extends unknown[] = []>(
+  toolbox: Toolbox<P, Context>,
+  ...options: Trailing<Context, Rest>
+): (request: Request, ...rest: Rest) => Promise<Response>;
+export function createHandler(
+  toolbox: AnyToolbox,
+  options: HttpOptions<unknown, unknown[]> = {},
+): (request: Request, ...rest: unknown[]) => Promise<Response> {
+  const maxBodyBytes = positive("maxBodyBytes", options.maxBodyBytes ?? 4 * 1024 * 1024);
+  return async (request, ...rest) => {
+    const context = await options.context?.(request, ...rest);
+    if (context instanceof Response) return context;
+    try {
+      if (request.method === "GET") return await list(toolbox, request, options);
+      if (request.method !== "POST") {
+        return problem(405, "method_not_allowed", "Use GET or POST.", { allow: "GET, POST" });
+      }
+      if (couldBeForged(request)) {
+        return problem(415, "unsupported_media_type", "Send Content-Type: application/json.");
+      }
+      const call = await readCall(request, maxBodyBytes);
+      return answer("ok" in call ? call : await dispatch(toolbox, request, call, context, options));
+    } catch (error) {
+      if (!(error instanceof ToolpinError)) throw error;
+      // A store's error names its address, which is not the client's business.
+      const isStore = error.code === "store_unavailable";
+      const message = isStore ? "The store cannot be reached. Try again later." : error.message;
+      return problem(STATUS[error.code], error.code, message);
+    }
+  };
+}
+
+function queryOf(request: Request, defaults: Defaults): Query {
+  const query = new URL(request.url).searchParams;
+  const pick = <T extends string>(name: string, allowed: readonly T[]): T | undefined => {
+    const given = query.get(name);
+    return given === null ? undefined : choice(name, given, allowed);
+  };
+  const strict = pick("strict", ["true", "false"]);
+  return {
+    agent: query.get("agent") ?? undefined,
+    bundle: query.get("bundle") ?? undefined,
+    format: pick("format", FORMATS) ?? defaults.format,
+    scheme: pick("scheme", SCHEMES) ?? defaults.scheme,
+    strict: strict === undefined ? undefined : strict === "true",
+  };
+}
+
+/** Through a run, since that is what puts a bundle in the store for later requests to name. */
+async function list(toolbox: AnyToolbox, request: Request, defaults: Defaults): Promise<Response> {
+  const { bundle, ...options } = queryOf(request, defaults);
+  const run = await (bundle === undefined ? toolbox.start(options) : toolbox.resume(bundle));
+  await run.end();
+  return json({ bundle_id: run.bundleId, pins: run.pins, tools: run.tools }, 200);
+}
+
+async function dispatch(
+  toolbox: AnyToolbox,
+  request: Request,
+  call: ToolCall,
+  context: unknown,
+  defaults: Defaults,
+): Promise<ToolResult> {
+  const { agent, bundle, scheme } = queryOf(request, defaults);
+  const { signal } = request;
+  if (bundle === undefined) return toolbox.dispatch(call, { context, signal, agent, scheme });
+  const run = await toolbox.resume(bundle, { agent });
+  const result = await run.dispatch(call, { context, signal });
+  await run.end();
+  return result;
+}
+
+/** Another site's page can post a form, with the user's cookies, but not JSON without permission. */
+function couldBeForged({ headers }: Request): boolean {
+  const isJson = /^application\/json\s*(;|$)/i.test(headers.get("content-type") ?? "");
+  return headers.has("origin") && !isJson;
+}
+
+async function readCall(request: Request, maxBytes: number): Promise<ToolCall | CallFailure> {
+  let body: unknown;
+  try {
+    const text = await readText(request, maxBytes);
+    if (text === undefined) {
+      const message = `The request is larger than ${maxBytes} bytes.`;
+      return failure("arguments_too_large", { message, hint: "Send less in one call." });
+    }
+    body = JSON.parse(text);
+  } catch {
+    return notACall("The request body is not JSON in UTF-8.");
+  }
+  if (!isRecord(body) || typeof body.name !== "string") return notACall("The call has no name.");
+  // Misspelt, `arguments` would pass for a call with none, and `schema_version` for no version.
+  if (Object.keys(body).some((key) => !CALL_FIELDS.includes(key))) {
+    return notACall(`A call has no other fields than ${CALL_FIELDS.join(", ")}.`);
+  }
+  const stated = body.schema_version ?? (request.headers.get("tool-schema-version") || undefined);
+  return {
+    name: body.name,
+    arguments: body.arguments,
+    schema_version: stated === undefined ? undefined : versionNumber(stated),
+    id: typeof body.id === "string" || typeof body.id === "number" ? String(body.id) : undefined,
+  };
+}
+
+/** What is no number stays one that `dispatch` refuses, and does not become "no version". */
+function versionNumber(stated: unknown): number {
+  const version = versionIn(stated);
+  return typeof version === "number" ? version : Number.NaN;
+}
+
+/** Undefined as soon as the body is past the limit; the rest is not read. */
+async function readText(request: Request, maxBytes: number): Promise<string | undefined> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  let text = "";
+  let size = 0;
+  for await (const chunk of request.body ?? []) {
+    size += chunk.byteLength;
+    if (size > maxBytes) return undefined;
+    text += decoder.decode(chunk, { stream: true });
+  }
+  return text + decoder.decode();
+}
+
+function notACall(message: string): CallFailure {
+  return failure("invalid_json", {
+    message,
+    hint: 'Send { "name": "...", "arguments": { ... } }.',
+  });
+}
+
+function answer(result: ToolResult): Response {
+  try {
+    return json(result, result.ok ? 200 : result.http_status);
+  } catch {
+    const { tool, schema_version } = result;
+    const message = "The tool ran, but its result cannot be sent as JSON.";
+    const hint = "Do not repeat the call: it may have taken effect.";
+    return answer(failure("result_invalid", { tool, schema_version, message, hint }));
+  }
+}
+
+function problem(http_status: number, error: string, message: string, headers = {}): Response {
+  return json({ ok: false, error, http_status, message }, http_status, headers);
+}
+
+function json(body: unknown, status: number, headers: Record<string, string> = {}): Response {
+  return Response.json(body, { status, headers: { "cache-control": "no-store", ...headers } });
+}
