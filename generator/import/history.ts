@@ -29,6 +29,7 @@ export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
   // Several lists that start from what the project already has are its history, told again.
   const retold =
     lists.length > 1 &&
+    lists[0]?.tools.length !== 0 &&
     lists[0]?.tools.every(({ name, contract }) =>
       pastOf(byName.get(name)).some(({ hash }) => hash === contractHash(contract)),
     );

@@ -1,7 +1,6 @@
 // Tool lists into definitions. Everything is planned and proved in memory; the caller writes.
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { sameJson } from "../../runtime/json.js";
 import { listFolder, readJson, readText } from "../files.js";
 import { loadConfig } from "../load/config.js";
 import { loadProject, type LoadedProject } from "../load/project.js";
@@ -11,6 +10,7 @@ import { ProblemsError, type Problem } from "../problem.js";
 import { findCollisions } from "./collisions.js";
 import { newFolders } from "./folders.js";
 import { pastOf, planHistories, type ToolHistory } from "./history.js";
+import { notesOn } from "./notes.js";
 import { newToolFile } from "./tool-file.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
 import { versionCode } from "./typebox.js";
@@ -73,7 +73,7 @@ export async function planImport(
 
   onProgress("Checking the new definitions");
   if (files.size > 0) stopOn(findDepartures(histories, tools, await loadTools(config, files)));
-  const notes = [...lists.flatMap((list) => list.notes), ...histories.flatMap(notesOn)];
+  const notes = [...lists.flatMap((list) => list.notes), ...notesOn(histories)];
   return { files, tools, notes: [...new Set(notes)] };
 }
 
@@ -146,22 +146,4 @@ function findDepartures(
         remedy: "Add that version by hand, with the schema as plain JSON and verbatim: true.",
       })),
   );
-}
-
-function notesOn({ name, existing, latest, added }: ToolHistory): string[] {
-  if (existing === undefined) return [];
-  const tool = JSON.stringify(name);
-  const past = pastOf(existing);
-  const notes = (["title", "annotations", "_meta"] as const)
-    .filter((key) => latest[key] !== undefined && !sameJson(latest[key], existing[key]))
-    .map(
-      (key) => `${tool} is listed with another "${key}" than in ${existing.file}, which is kept.`,
-    );
-  const same = past.findLast(({ hash }) => hash === latest.hash);
-  if (same === undefined || same === past.at(-1)) return notes;
-  const advice =
-    added.length > 0
-      ? `${tool} goes back to what it was in v${same.number}.`
-      : `${tool} is listed as its old v${same.number}. To go back to that, import ${latest.source} alone.`;
-  return [...notes, advice];
 }

@@ -7,6 +7,9 @@ import { leftBehind, readListedTool, type Fault, type ListedTool } from "./liste
 
 export type { ListedTool };
 
+/** Well past the limit on a schema, and well short of overflowing the stack. */
+const MAX_DEPTH = 500;
+
 /** What one file or server lists. The tools are the sound ones, whatever the problems. */
 export type ToolList = {
   source: string;
@@ -28,6 +31,11 @@ export function parseToolList(value: unknown, source: string): ListedTool[] {
 }
 
 export function scanToolList(value: unknown, source: string): ToolList {
+  if (isDeeperThan(MAX_DEPTH, value)) {
+    const message = `The JSON is nested more than ${MAX_DEPTH} levels deep.`;
+    const problem = { code: "not-a-tool-list", file: source, message, remedy: "Flatten it." };
+    return { source, tools: [], notes: [], problems: [{ ...problem, line: 1, unreadable: true }] };
+  }
   const entries = findEntries(value);
   const faults: Fault[] = entries === undefined ? [notAList(value)] : [];
   const tools: ListedTool[] = [];
@@ -64,6 +72,11 @@ export function scanToolList(value: unknown, source: string): ToolList {
   if (hasNextPage(value)) notes.push('This is one page of a longer list: it has a "nextCursor".');
   const problems = faults.map((fault) => ({ ...fault, file: source, unreadable: true }));
   return { source, tools, notes, problems };
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }
 
 function hasNextPage(value: unknown): boolean {

@@ -30,7 +30,10 @@ test("imports a history once, however often it is asked to", async () => {
 
   const before = project.snapshot();
   const again = await project.must("import", "1.json", "2.json", "3.json", "--json");
-  expect(JSON.parse(again.stdout).tools.map(({ status }) => status)).toEqual(["unchanged", "unchanged"]);
+  expect(JSON.parse(again.stdout).tools.map(({ status }) => status)).toEqual([
+    "unchanged",
+    "unchanged",
+  ]);
   expect(project.snapshot()).toEqual(before);
 });
 
@@ -56,6 +59,7 @@ export default defineTool({
   });
   const { stdout } = await project.must("import", "next.json");
   expect(stdout).toContain("extended definitions/reader/tool.ts (v2)");
+  expect(stdout).toContain('A bare name still means the version in "unversioned"');
   expect(project.read("definitions/reader/tool.ts")).toBe(
     lines(`${head}, // The first.
 \t\t2: {
@@ -88,9 +92,12 @@ export default defineTool({ name: "issue", versions });
   expect(project.read("definitions/issue/tool.ts")).toContain("const ownerSchema = Type.String(");
 });
 
-test("odd names and schemas stay in their folders, load and pass tsc", { timeout: 120_000 }, async () => {
-  const names = ["../up", "a/b", "a_b", "A_B", "con", "json", "__proto__", ".hidden"];
-  const odd = JSON.parse(`{
+test(
+  "odd names and schemas stay in their folders, load and pass tsc",
+  { timeout: 120_000 },
+  async () => {
+    const names = ["../up", "a/b", "a_b", "A_B", "con", "json", "__proto__", ".hidden"];
+    const odd = JSON.parse(`{
     "__proto__": { "type": "number", "minimum": 0, "exclusiveMinimum": true },
     "anything": true,
     "tree": { "$ref": "#" },
@@ -98,18 +105,21 @@ test("odd names and schemas stay in their folders, load and pass tsc", { timeout
     "some": { "type": "array", "items": {}, "contains": true },
     "map": { "type": "object", "patternProperties": { "^x-": { "not": { "type": "null" } } } }
   }`);
-  const description = "*/ `${process.exit()}` {{name}}\nsecond line ";
-  const project = new Scratch({
-    "toolpin.config.json": '{ "definitions": "src/tools" }',
-    "list.json": list(...names.map((name) => tool(name, odd, { description }))),
-  });
-  await project.must("import", "list.json");
-  const folders = Object.keys(project.snapshot("src")).map((file) => /^src\/tools\/([^/]+)\/tool.ts$/.exec(file)[1]);
-  expect(new Set(folders.map((folder) => folder.toLowerCase())).size).toBe(names.length);
-  const { tools } = (await loadProject(project.root)).project;
-  expect(tools.map(({ name }) => name)).toEqual(names.toSorted());
-  expect(await project.tsc()).toEqual([]);
-});
+    const description = "*/ `${process.exit()}` {{name}}\nsecond line ";
+    const project = new Scratch({
+      "toolpin.config.json": '{ "definitions": "src/tools" }',
+      "list.json": list(...names.map((name) => tool(name, odd, { description }))),
+    });
+    await project.must("import", "list.json");
+    const folders = Object.keys(project.snapshot("src")).map(
+      (file) => /^src\/tools\/([^/]+)\/tool.ts$/.exec(file)[1],
+    );
+    expect(new Set(folders.map((folder) => folder.toLowerCase())).size).toBe(names.length);
+    const { tools } = (await loadProject(project.root)).project;
+    expect(tools.map(({ name }) => name)).toEqual(names.toSorted());
+    expect(await project.tsc()).toEqual([]);
+  },
+);
 
 test("reports every problem in one run, with its line, and writes nothing", async () => {
   const entries = (...tools) => `[\n${tools.map((each) => JSON.stringify(each)).join(",\n")}\n]`;
@@ -119,8 +129,18 @@ test("reports every problem in one run, with its line, and writes nothing", asyn
     "3.json": '{\n  "tools": [,]\n}',
   });
   const before = project.snapshot();
-  const { code, stdout } = await project.cli("import", "1.json", "2.json", "3.json", "package.json", "gone.json", "--json");
-  expect(JSON.parse(stdout).problems.map((problem) => [problem.file, problem.line, problem.code])).toEqual([
+  const { code, stdout } = await project.cli(
+    "import",
+    "1.json",
+    "2.json",
+    "3.json",
+    "package.json",
+    "gone.json",
+    "--json",
+  );
+  expect(
+    JSON.parse(stdout).problems.map((problem) => [problem.file, problem.line, problem.code]),
+  ).toEqual([
     ["1.json", 3, "duplicate-tool"],
     ["1.json", 4, "invalid-schema"],
     ["3.json", 2, "invalid-json"],
@@ -141,7 +161,10 @@ export default defineTool({ name: "issue", versions: Object.fromEntries([[1, { i
     /tool.ts:2: tool-not-editable/,
   ],
 ])("a definition that %s stops the import", async (_case, source, expected) => {
-  const project = new Scratch({ "definitions/issue/tool.ts": source, "1.json": list(first, tool("other")) });
+  const project = new Scratch({
+    "definitions/issue/tool.ts": source,
+    "1.json": list(first, tool("other")),
+  });
   const before = project.snapshot();
   const { code, stderr } = await project.cli("import", "1.json");
   expect(stderr).toMatch(expected);

@@ -10,7 +10,8 @@ const anthropic = { ...named, input_schema: input };
 const bedrock = { toolSpec: { ...named, inputSchema: { json: input } } };
 const openApi = { type: "OBJECT", properties: { id: { type: "STRING" } }, required: ["id"] };
 
-const contracts = (value) => parseToolList(value, "f").map(({ name, contract }) => [name, contract]);
+const contracts = (value) =>
+  parseToolList(value, "f").map(({ name, contract }) => [name, contract]);
 const faults = (value) => scanToolList(value, "f").problems.map(({ code, at }) => [code, at]);
 
 test.each(
@@ -25,14 +26,27 @@ test.each(
     "Chat functions": { functions: [flat] },
     "one Chat tool": chat,
     Responses: [{ type: "function", ...flat, strict: false }],
-    "Responses namespace": [{ type: "namespace", name: "shop", tools: [{ type: "function", ...flat }] }],
+    "Responses namespace": [
+      { type: "namespace", name: "shop", tools: [{ type: "function", ...flat }] },
+    ],
     Anthropic: { model: "m", tools: [{ type: "custom", ...anthropic }] },
-    "Gemini request": { contents: [], tools: [{ functionDeclarations: [{ ...named, parameters: openApi }] }] },
-    "Gemini SDK call": { config: { tools: [{ functionDeclarations: [{ ...named, parametersJsonSchema: input }] }] } },
+    "Gemini request": {
+      contents: [],
+      tools: [{ functionDeclarations: [{ ...named, parameters: openApi }] }],
+    },
+    "Gemini SDK call": {
+      config: { tools: [{ functionDeclarations: [{ ...named, parametersJsonSchema: input }] }] },
+    },
     "Gemini snake case": { function_declarations: [{ ...named, parameters_json_schema: input }] },
-    "Gemini tools object": { tools: { function_declarations: [flat] }, tool_config: { mode: "ANY" } },
+    "Gemini tools object": {
+      tools: { function_declarations: [flat] },
+      tool_config: { mode: "ANY" },
+    },
     "Gemini bare declarations": [{ ...named, parameters: openApi }],
-    "Bedrock request": { modelId: "m", toolConfig: { tools: [bedrock, { cachePoint: { type: "default" } }] } },
+    "Bedrock request": {
+      modelId: "m",
+      toolConfig: { tools: [bedrock, { cachePoint: { type: "default" } }] },
+    },
     "Bedrock array": [bedrock],
   }),
 )("reads %s", (_shape, value) => {
@@ -86,10 +100,23 @@ test("says what it leaves out", () => {
 });
 
 describe("refuses", () => {
-  test.each([[null], ["tools"], [[1, 2]], [{}], [input], [{ name: "app", description: "A package.", type: "module" }], [[{ name: "Ann" }]], [{ error: { code: -1 } }]])(
-    "%j, which is no tool list",
-    (value) => expect(faults(value)).toEqual([["not-a-tool-list", []]]),
+  test.each([
+    [null],
+    ["tools"],
+    [[1, 2]],
+    [{}],
+    [input],
+    [{ name: "app", description: "A package.", type: "module" }],
+    [[{ name: "Ann" }]],
+    [{ error: { code: -1 } }],
+  ])("%j, which is no tool list", (value) =>
+    expect(faults(value)).toEqual([["not-a-tool-list", []]]),
   );
+
+  test("nesting that would overflow the stack", () => {
+    const deep = JSON.parse(`${"[".repeat(20_000)}${"]".repeat(20_000)}`);
+    expect(() => parseToolList([{ ...mcp, _meta: { deep } }], "f")).toThrow("500 levels");
+  });
 
   test("every bad entry at once, each at its place", () => {
     const tools = [
@@ -103,7 +130,7 @@ describe("refuses", () => {
       { name: "d", inputSchema: { type: "string" } },
       { name: "e", inputSchema: input, parameters: input },
     ];
-    expect(faults({ tools }).map(([code, at]) => `${code} ${at.join(".")}`)).toEqual([
+    expect(faults({ tools }).map(([code, at]) => [code, at.join(".")].join(" "))).toEqual([
       "duplicate-tool tools.1.name",
       "invalid-tool tools.2",
       "invalid-tool tools.3",

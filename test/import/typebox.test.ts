@@ -89,27 +89,8 @@ const text = fc.oneof(
   fc.string({ unit: "binary", maxLength: 6 }),
 );
 const key = fc.constantFrom(
-  ...[
-    "a",
-    "b",
-    "A",
-    "type",
-    "required",
-    "input",
-    "description",
-    "true",
-    "null",
-    "class",
-    "Type",
-    "__proto__",
-    "constructor",
-    "a-b",
-    "a b",
-    "1",
-    "",
-    "é",
-    "名",
-  ],
+  ..."a,b,A,type,required,input,description,true,null,class,Type".split(","),
+  ..."__proto__,constructor,a-b,a b,1,,é,名".split(","),
 );
 const few = (item) => fc.array(item, { maxLength: 3 });
 const keyed = (item) => few(fc.tuple(key, item)).map(Object.fromEntries);
