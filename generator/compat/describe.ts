@@ -1,0 +1,55 @@
+// Values and shapes in words, short enough for one line.
+import type { Json } from "../../runtime/json.js";
+import { fieldNames, fieldTerm, requiredNames } from "./sets/children.js";
+import { isWhole, rangeOf } from "./sets/numbers.js";
+import { distinct, KINDS, type Shape } from "./sets/shape.js";
+import type { Space } from "./sets/space.js";
+
+const LONGEST_VALUE = 80;
+const MOST_LISTED = 6;
+
+export function show(value: unknown, longest = LONGEST_VALUE): string {
+  const characters = Array.from(JSON.stringify(value));
+  return characters.length > longest
+    ? `${characters.slice(0, longest - 1).join("")}…`
+    : characters.join("");
+}
+
+export function listWords(words: string[], joiner: "and" | "or"): string {
+  const shown =
+    words.length > MOST_LISTED
+      ? [...words.slice(0, MOST_LISTED - 1), `${words.length - MOST_LISTED + 1} more`]
+      : words;
+  return shown.length < 2
+    ? shown.join("")
+    : `${shown.slice(0, -1).join(", ")} ${joiner} ${shown.at(-1)}`;
+}
+
+export function listValues(values: Json[], joiner: "and" | "or"): string {
+  return listWords(distinct(values.map((value) => show(value))), joiner);
+}
+
+function typeName(shape: Shape): string {
+  return shape.kind === "number" && isWhole(rangeOf(shape)) ? "integer" : shape.kind;
+}
+
+/** "string or null". */
+export function describeTypes(shapes: Shape[]): string {
+  const names = distinct(shapes.map(typeName));
+  if (KINDS.every((kind) => names.includes(kind))) return "any value";
+  return names.length === 0 ? "nothing" : listWords(names, "or");
+}
+
+/** What tells a branch from the others: `object with kind "circle"`, `string of format date`. */
+export function describeShape(space: Space, shape: Shape): string {
+  const format = shape.parts.find((part) => part.format !== undefined)?.format;
+  if (shape.kind !== "object")
+    return format === undefined ? typeName(shape) : `${typeName(shape)} of format ${format}`;
+  const required = requiredNames(shape);
+  for (const name of required) {
+    const tags = space.termMembers(fieldTerm(space, shape, name));
+    if (tags?.length === 1) return `object with ${name} ${show(tags[0])}`;
+  }
+  const names = required.length > 0 ? required : fieldNames(shape);
+  return names.length === 0 ? "object" : `object with ${listWords(names, "and")}`;
+}

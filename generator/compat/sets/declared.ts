@@ -1,0 +1,78 @@
+// Calls use only the fields that their version declares, even where an object is open.
+import { sameJson } from "../../../runtime/json.js";
+import { isAssertion } from "../../../runtime/schema/keywords.js";
+import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
+import { fieldNames, fieldTerm, requiredNames } from "./children.js";
+import { opened, type Shape, type Term } from "./shape.js";
+import type { Space } from "./space.js";
+
+/** Marks a tool's arguments, where an object with no fields means "no arguments", not "anything". */
+const ARGUMENTS: SchemaObject = { $defs: { "#arguments": true } };
+
+export function callsOf(input: Schema): Term {
+  return { declared: [input, ARGUMENTS], plain: [] };
+}
+
+export function isArguments({ parts }: Shape): boolean {
+  return parts.includes(ARGUMENTS);
+}
+
+/** Whether the shape gives other fields than those it names a schema of their own. */
+export function isMap(shape: Shape): boolean {
+  return opened(shape).parts.some(
+    ({ additionalProperties: rest }) =>
+      typeof rest === "object" && Object.keys(rest).some(isAssertion),
+  );
+}
+
+/** Keeps undeclared fields out of each object that is neither free-form nor a map. */
+export function closeShapes(space: Space, shapes: Shape[]): Shape[] {
+  return shapes.map((shape) => {
+    if (shape.kind !== "object" || !needsClosing(shape))
+      return { ...shape, declaring: shape.parts.length };
+    // A call may draw on every branch of an anyOf that it can fit at once.
+    const together = shapes.filter((other) => other === shape || canCoincide(space, shape, other));
+    const patterns = shape.parts.flatMap(({ patternProperties = {} }) =>
+      Object.keys(patternProperties),
+    );
+    const closing: SchemaObject = {
+      properties: allowing(together.flatMap(fieldNames)),
+      patternProperties: allowing(patterns),
+      additionalProperties: false,
+    };
+    return { ...shape, parts: [...shape.parts, closing], declaring: shape.parts.length, closing };
+  });
+}
+
+function allowing(keys: string[]): Record<string, Schema> {
+  return Object.fromEntries(keys.map((key) => [key, true]));
+}
+
+function needsClosing(shape: Shape): boolean {
+  const { parts } = shape;
+  if (isMap(shape) || parts.some((part) => part.additionalProperties === false)) return false;
+  if (parts.some(({ properties = {} }) => Object.keys(properties).length > 0)) return true;
+  const invitesAnything = parts.some(
+    (part) =>
+      part.properties === undefined &&
+      (part.additionalProperties ?? part.propertyNames ?? part.minProperties) !== undefined,
+  );
+  return isArguments(shape) && !invitesAnything;
+}
+
+function canCoincide(space: Space, a: Shape, b: Shape): boolean {
+  const rulesOut = (one: Shape, other: Shape): boolean =>
+    other.parts.some((part) => one.excluded.includes(part));
+  return b.kind === "object" && !rulesOut(a, b) && !rulesOut(b, a) && !haveOtherTags(space, a, b);
+}
+
+/** Whether a required field, such as `kind`, has listed values that tell two objects apart. */
+export function haveOtherTags(space: Space, a: Shape, b: Shape): boolean {
+  return requiredNames(a, requiredNames(b)).some((name) => {
+    const [ours, theirs] = [a, b].map((shape) =>
+      space.termMembers(fieldTerm(space, opened(shape), name)),
+    );
+    if (!ours?.length || !theirs?.length) return false;
+    return !ours.some((tag) => theirs.some((other) => sameJson(tag, other)));
+  });
+}

@@ -1,0 +1,164 @@
+import { canonicalJson, type Json } from "../../../runtime/json.js";
+import { isAssertion } from "../../../runtime/schema/keywords.js";
+import type { Schema } from "../../../runtime/schema/types.js";
+import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
+import {
+  fieldTerm,
+  itemTerm,
+  knownNames,
+  requiredNames,
+  restTerm,
+  tupleLength,
+} from "./children.js";
+import { gapsBetween } from "./gaps.js";
+import { mentionsUnevaluated } from "./prepare.js";
+import { isListed, NOTHING, schemasOf, sizeOf, termOf, type Shape, type Term } from "./shape.js";
+import type { Space } from "./space.js";
+
+/** Counted in steps, not time, so that every machine gives the same verdict. */
+const MOST_STEPS = 100_000;
+const MOST_DEPTH = 250;
+
+/** Proves that sets of values lie within others. "No" always means "not proved". */
+export class Prover {
+  readonly #verdicts = new Map<string, boolean>();
+  /** Claims taken as true, oldest first. A later one may rest on an earlier one. */
+  readonly #accepted: string[] = [];
+  /** `fits` does not check `unevaluated*`, so with those it cannot judge objects and arrays. */
+  readonly #judgesContainers: boolean;
+  #steps = 0;
+  #depth = 0;
+
+  constructor(
+    readonly space: Space,
+    schemas: Schema[],
+  ) {
+    this.#judgesContainers = ![space.root, ...schemas].some(mentionsUnevaluated);
+  }
+
+  /** Whether every value of `source` is in `target`. A recursive schema may assume its own claim. */
+  includes(source: Term, target: Term): boolean {
+    const { space } = this;
+    const given = new Set(schemasOf(source).map((schema) => space.id(schema)));
+    const wanted = schemasOf(target).filter(
+      (schema) => schema !== true && !given.has(space.id(schema)),
+    );
+    if (wanted.length === 0) return true;
+    const claim = `${space.key(source)} in ${space.key(termOf(...wanted))}`;
+    const known = this.#verdicts.get(claim);
+    if (known !== undefined) return known;
+
+    const mark = this.#accepted.push(claim) - 1;
+    this.#verdicts.set(claim, true);
+    const targets = space.shapes(termOf(...wanted));
+    if (space.shapes(source).every((shape) => this.covers(shape, targets))) return true;
+    for (const doubtful of this.#accepted.splice(mark)) this.#verdicts.delete(doubtful);
+    this.#verdicts.set(claim, false);
+    return false;
+  }
+
+  covers(source: Shape, targets: Shape[]): boolean {
+    return this.leftover(source, targets) === undefined;
+  }
+
+  isEmpty(shape: Shape): boolean {
+    return this.covers(shape, []);
+  }
+
+  /** Whether a value of the shape may also fit `schema`, going by their plain keywords. */
+  allows(shape: Shape, schema: Schema): boolean {
+    return this.space.refine(shape, schema).some((both) => !this.#contradicts(both));
+  }
+
+  /** Whether two shapes may share a value, going by their plain keywords. */
+  overlap(a: Shape, b: Shape): boolean {
+    return a.kind === b.kind && !this.#contradicts({ ...a, parts: [...a.parts, ...b.parts] });
+  }
+
+  sameAssertions(a: Schema, b: Schema): boolean {
+    return canonicalJson(assertionsOf(a)) === canonicalJson(assertionsOf(b));
+  }
+
+  /** A piece of `source` that is not proved to lie in the union of `targets`, if there is one. */
+  leftover(source: Shape, targets: Shape[]): Shape | undefined {
+    this.#steps += 1;
+    if (this.#steps > MOST_STEPS || this.#depth > MOST_DEPTH) return source;
+    this.#depth += 1;
+    const piece = this.#subtract(
+      source,
+      targets.filter(({ kind }) => kind === source.kind),
+    );
+    this.#depth -= 1;
+    return piece;
+  }
+
+  #subtract(source: Shape, targets: Shape[]): Shape | undefined {
+    const { space } = this;
+    const listed = targets.filter(isListed).flatMap((target) => space.members(target) ?? []);
+    const members = this.#members(source, listed.length);
+    if (members !== undefined) {
+      return members.every((value) => targets.some((target) => space.admits(target, value)))
+        ? undefined
+        : source;
+    }
+    if (targets.some((target) => gapsBetween(this, source, target).next().done)) return undefined;
+    if (this.#contradicts(source)) return undefined;
+
+    // "A without B lies in C" is "A lies in B or C".
+    const ruledOut = source.excluded.flatMap((schema) => space.shapes(termOf(schema)));
+    const positive = { ...source, excluded: [] };
+    const near = [...ruledOut, ...targets].filter((target) => this.overlap(positive, target));
+    if (near.length < 2 && ruledOut.length === 0) return source;
+    const piece = this.#splitAlong(positive, near);
+    return piece && { ...piece, excluded: [...piece.excluded, ...source.excluded] };
+  }
+
+  /** Takes one target away from `source`, and leaves each way of missing it to the other targets. */
+  #splitAlong(source: Shape, targets: Shape[]): Shape | undefined {
+    const [best] = targets
+      .map((target) => ({ target, gaps: [...gapsBetween(this, source, target)] }))
+      .filter(({ gaps }) => gaps.every(({ splits }) => splits))
+      .toSorted((a, b) => a.gaps.length - b.gaps.length);
+    if (best === undefined) return source;
+    const others = targets.filter((target) => target !== best.target);
+    for (const missed of best.gaps.flatMap(({ violation }) =>
+      this.space.refine(source, violation),
+    )) {
+      const piece = this.leftover(missed, others);
+      if (piece !== undefined) return piece;
+    }
+    return undefined;
+  }
+
+  #members(shape: Shape, limit?: number): Json[] | undefined {
+    const isContainer = shape.kind === "object" || shape.kind === "array";
+    return isContainer && !this.#judgesContainers ? undefined : this.space.members(shape, limit);
+  }
+
+  #contradicts(shape: Shape): boolean {
+    this.#steps += 1;
+    if (this.#steps > MOST_STEPS) return false;
+    const members = this.#members(shape);
+    if (members !== undefined) return members.length === 0;
+    const { least, most } = sizeOf(shape);
+    if (least > most) return true;
+    const isVoid = (term: Term): boolean => this.includes(term, NOTHING);
+    if (shape.kind === "array") {
+      const length = Math.min(least, tupleLength(shape) + 1);
+      return Array.from({ length }, (_, index) => itemTerm(shape, index)).some(isVoid);
+    }
+    if (shape.kind !== "object") return false;
+    const { space } = this;
+    const isBarred = (name: string): boolean => isVoid(fieldTerm(space, shape, name));
+    const required = requiredNames(shape);
+    if (required.length > most || required.some(isBarred)) return true;
+    if (least <= required.length || !isVoid(restTerm(space, shape))) return false;
+    return knownNames(space, shape).filter((name) => !isBarred(name)).length < least;
+  }
+}
+
+function assertionsOf(schema: Schema): Schema {
+  if (typeof schema === "boolean") return schema;
+  const wording = Object.keys(schema).filter((keyword) => !isAssertion(keyword));
+  return mapSubschemas(withoutKeywords(schema, ...wording), assertionsOf);
+}

@@ -1,0 +1,109 @@
+import type { Json } from "../../../runtime/json.js";
+import { fits } from "../../../runtime/schema/faults.js";
+import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
+import { withoutKeywords } from "../../../runtime/schema/walk.js";
+import { closeShapes } from "./declared.js";
+import { expand } from "./expand.js";
+import { numbersIn, rangeOf } from "./numbers.js";
+import { distinct, kindOf, KINDS, listedBy, sizeOf, type Shape, type Term } from "./shape.js";
+
+const SPELLED_OUT = ["$ref", "allOf", "anyOf", "oneOf", "not", "if", "dependentSchemas"];
+const EVERYTHING: Shape[] = KINDS.map((kind) => ({
+  kind,
+  parts: [],
+  declaring: 0,
+  excluded: [],
+  opaque: [],
+}));
+const FEW_NUMBERS = 16;
+
+/** Turns terms into shapes, under one set of definitions, and remembers the answers. */
+export class Space {
+  readonly #idsByText = new Map<string, number>();
+  readonly #ids = new Map<Schema, number>();
+  readonly #shapes = new Map<string, Shape[]>();
+  readonly #ownKeywords = new WeakMap<SchemaObject, SchemaObject>();
+  readonly #listed = new WeakMap<Shape, Json[]>();
+
+  constructor(readonly root: SchemaObject) {}
+
+  /** Equal for schemas that are spelled alike. */
+  id(schema: Schema): number {
+    let id = this.#ids.get(schema);
+    if (id === undefined) {
+      const text = JSON.stringify(schema);
+      id = this.#idsByText.get(text) ?? this.#idsByText.size;
+      this.#idsByText.set(text, id);
+      this.#ids.set(schema, id);
+    }
+    return id;
+  }
+
+  key({ declared, plain }: Term): string {
+    const ids = (schemas: Schema[]): string =>
+      distinct(schemas.map((schema) => this.id(schema))).join();
+    return `${ids(declared)}/${ids(plain)}`;
+  }
+
+  /** Their union is the term. Some of them may hold no value. */
+  shapes(term: Term): Shape[] {
+    const key = this.key(term);
+    let shapes = this.#shapes.get(key);
+    if (shapes === undefined) {
+      const declared = closeShapes(this, expand(EVERYTHING, term.declared, this.root));
+      shapes = expand(declared, term.plain, this.root);
+      this.#shapes.set(key, shapes);
+    }
+    return shapes;
+  }
+
+  refine(shape: Shape, schema: Schema): Shape[] {
+    return expand([shape], [schema], this.root);
+  }
+
+  fits(schema: Schema, value: Json): boolean {
+    return fits(schema, value, this.root);
+  }
+
+  admits(shape: Shape, value: Json): boolean {
+    return (
+      kindOf(value) === shape.kind &&
+      shape.parts.every((part) => this.fits(this.#withoutApplicators(part), value)) &&
+      shape.opaque.every((node) => this.fits(node, value)) &&
+      !shape.excluded.some((schema) => this.fits(schema, value))
+    );
+  }
+
+  /** Every value of a shape, if it lists them or has few. A range counts up to `limit` numbers. */
+  members(shape: Shape, limit = FEW_NUMBERS): Json[] | undefined {
+    const known = this.#listed.get(shape);
+    if (known !== undefined) return known;
+    const members = possibleMembers(shape, Math.max(limit, FEW_NUMBERS))?.filter((value) =>
+      this.admits(shape, value),
+    );
+    if (members !== undefined) this.#listed.set(shape, members);
+    return members;
+  }
+
+  /** Every value of a term, if each of its shapes has few. */
+  termMembers(term: Term): Json[] | undefined {
+    const lists = this.shapes(term).map((shape) => this.members(shape));
+    return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+  }
+
+  #withoutApplicators(part: SchemaObject): SchemaObject {
+    const bare = this.#ownKeywords.get(part) ?? withoutKeywords(part, ...SPELLED_OUT);
+    this.#ownKeywords.set(part, bare);
+    return bare;
+  }
+}
+
+function possibleMembers(shape: Shape, limit: number): Json[] | undefined {
+  const listed = shape.parts.map(listedBy).findLast((values) => values !== undefined);
+  if (listed !== undefined) return listed;
+  if (shape.kind === "null") return [null];
+  if (shape.kind === "boolean") return [true, false];
+  if (shape.kind === "number") return numbersIn(rangeOf(shape), limit);
+  if (sizeOf(shape).most > 0) return undefined;
+  return ["", [], {}];
+}
