@@ -24,3 +24,10 @@ export type LeaseRecord = { bundle: string; agent: string; expires_at: number };
 export type BundleRecord = { id: string; pins: Record<string, number>; checkpoint: JsonObject };
 /** A process that has promised a batch every `interval_ms` until it closes. */
 export type WriterRecord = { id: string; through: number; interval_ms: number };
+/** The newest version of each tool in some deploy, leaving out tools that are replaced. */
+export type DeployRecord = { id: string; newest: Record<string, number> };
+
+/** The key of the mark for when a process of this deploy last reported. */
+export function deployKey({ id }: DeployRecord): string {
+  return `deploy:${id}`;
+}

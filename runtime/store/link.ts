@@ -85,7 +85,7 @@ export class StoreLink {
     this.shared = options.store !== undefined;
     this.timing = settingsOf(options.storeTiming);
     this.outbox = new Outbox(this.timing.leaseMs);
-    this.sender = new Sender(this.store, this.outbox, () =>
+    this.sender = new Sender(this.store, this.outbox, this.shared ? catalog : undefined, () =>
       listeners.onEvent({ type: "store_data_lost" }),
     );
     this.stopObserving = options.telemetry?.observe({

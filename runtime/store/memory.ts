@@ -19,6 +19,7 @@ export function memoryStore(options: StoreOptions = {}): Store {
     lease: new Map(),
     bundle: new Map(),
     writer: new Map(),
+    deploy: new Map(),
   };
 
   function raise(key: string, at: number): void {

@@ -1,7 +1,7 @@
 // Reading what keys.ts describes. A record that cannot be read is an error, never an absence.
 import { isRecord } from "../json.js";
 import { ToolpinError } from "../toolpin-error.js";
-import type { BundleRecord, LeaseRecord, Series, WriterRecord } from "./keys.js";
+import type { BundleRecord, DeployRecord, LeaseRecord, Series, WriterRecord } from "./keys.js";
 import { STORE_FORMAT } from "./store.js";
 
 export function readRecord<T>(what: string, text: string, fits: (value: unknown) => value is T): T {
@@ -43,9 +43,21 @@ export function readBundle(text: string): BundleRecord {
       isRecord(value) &&
       typeof value.id === "string" &&
       isRecord(value.checkpoint) &&
-      isRecord(value.pins) &&
-      Object.values(value.pins).every(Number.isInteger),
+      isPins(value.pins),
   );
+}
+
+export function readDeploy(text: string): DeployRecord {
+  return readRecord(
+    "deploy",
+    text,
+    (value): value is DeployRecord =>
+      isRecord(value) && typeof value.id === "string" && isPins(value.newest),
+  );
+}
+
+function isPins(value: unknown): boolean {
+  return isRecord(value) && Object.values(value).every(Number.isInteger);
 }
 
 export function readCountKey(key: string): Series & { signal: string } {

@@ -13,8 +13,7 @@ export type Mark = { key: string; at: number };
 /** A stretch of time in which some process was counting. */
 export type Span = { from: number; through: number };
 
-export const ENTRY_KINDS = ["lease", "bundle", "writer"] as const;
-export type EntryKind = (typeof ENTRY_KINDS)[number];
+export type EntryKind = "lease" | "bundle" | "writer" | "deploy";
 /** A `text` of null deletes the entry. */
 export type Entry = { kind: EntryKind; id: string; text: string | null; expiresAt: number };
 
@@ -28,7 +27,7 @@ export type Batch = Span & {
 };
 
 export type StoreOptions = {
-  /** How long counters are kept: 90 days by default. No sunset window can be longer. */
+  /** How long counters are kept: 90 days by default. A sunset window must be shorter. */
   retentionDays?: number;
 };
 

@@ -6,7 +6,7 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-/** How long a store remembers a writer after its last batch. */
+/** How long a store remembers a writer's sequence after its last batch. */
 export const WRITER_LIFETIME = 7 * DAY;
 
 export function bucketOf(time: number): number {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { wrongFormat } from "../../store/records.js";
 import { SECOND, within } from "../../store/time.js";
 import { ToolpinError } from "../../toolpin-error.js";
-import { importPeer } from "./peer.js";
+import { importPeer } from "../peer.js";
 import { FORMAT_ERROR } from "./redis-scripts.js";
 
 const TIME_LIMIT = 5 * SECOND;

@@ -5,7 +5,7 @@ import { isRecord } from "../../json.js";
 import { wrongFormat } from "../../store/records.js";
 import { STORE_FORMAT } from "../../store/store.js";
 import { ToolpinError } from "../../toolpin-error.js";
-import { importPeer } from "./peer.js";
+import { importPeer } from "../peer.js";
 
 /** "tpin", which marks the file as ours. */
 const APPLICATION_ID = 0x7470696e;

@@ -1,0 +1,29 @@
+import { writeFiles } from "../../files.js";
+import { inspect } from "../../fleet/inspect.js";
+import { loadFleetProject, withStore } from "../../fleet/open.js";
+import { statusText } from "../../fleet/text.js";
+import { printable } from "../problems.js";
+import { newCommand, report, type CommonOptions, type Report } from "../report.js";
+import { addEvidenceOptions, evidenceOptions, storeOption, type EvidenceFlags } from "../store-options.js";
+
+type Options = CommonOptions & EvidenceFlags & { store?: string; html?: string };
+
+export const command = addEvidenceOptions(
+  newCommand("status", "show who uses each version, and what blocks its retirement")
+    .addOption(storeOption())
+    .option("--html <file>", "also write a dashboard, as one self-contained page"),
+).action((options: Options) => report(options, () => status(options)));
+
+async function status(options: Options): Promise<Report> {
+  const root = process.cwd();
+  const inspection = await withStore(options.store, { create: false }, async (store) =>
+    inspect(await loadFleetProject(root), store, evidenceOptions(options)),
+  );
+  let text = statusText(inspection.status);
+  if (options.html !== undefined) {
+    const { renderDashboard } = await import("../../fleet/dashboard.js");
+    writeFiles(root, new Map([[options.html, renderDashboard(inspection)]]));
+    text += `\n\nWrote ${options.html}.`;
+  }
+  return { exitCode: 0, text: printable(text), json: { ok: true, ...inspection.status } };
+}

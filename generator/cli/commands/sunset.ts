@@ -1,0 +1,24 @@
+import { sunset } from "../../../runtime/fleet/sunset.js";
+import { loadFleetProject, withStore } from "../../fleet/open.js";
+import { sunsetText } from "../../fleet/text.js";
+import { printable } from "../problems.js";
+import { newCommand, report, type CommonOptions, type Report } from "../report.js";
+import { addEvidenceOptions, currentUser, evidenceOptions, storeOption, type EvidenceFlags } from "../store-options.js";
+
+type Options = CommonOptions & EvidenceFlags & { store?: string; apply?: boolean; by?: string };
+
+export const command = addEvidenceOptions(
+  newCommand("sunset", "move idle versions one step towards deletion, on evidence")
+    .addOption(storeOption())
+    .option("--apply", "make the moves; without it they are only shown")
+    .option("--by <name>", "who to record (default: sunset, with your user name)"),
+).action((options: Options) => report(options, () => advance(options)));
+
+async function advance(options: Options): Promise<Report> {
+  const { apply, by = `sunset (${currentUser()})` } = options;
+  const outcome = await withStore(options.store, { create: false }, async (store) => {
+    const catalog = await loadFleetProject(process.cwd());
+    return sunset({ catalog, store, apply, by, ...evidenceOptions(options) });
+  });
+  return { exitCode: 0, text: printable(sunsetText(outcome)), json: { ok: true, ...outcome } };
+}

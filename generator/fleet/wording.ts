@@ -1,0 +1,75 @@
+// Words that the terminal and the dashboard share.
+import type { Blocker } from "../../runtime/fleet/coverage.js";
+import type { FleetStatus, VersionStatus } from "../../runtime/fleet/status.js";
+import { counted, duration } from "../../runtime/fleet/wording.js";
+import type { RoutingChange } from "../../runtime/store/overrides.js";
+
+export const NOTHING = "-";
+
+export function number(value: number): string {
+  return value.toLocaleString("en-US");
+}
+
+export function percent(share: number | null): string {
+  if (share === null) return NOTHING;
+  return share > 0 && share < 0.001 ? "<0.1%" : `${Number((share * 100).toFixed(1))}%`;
+}
+
+export function spaced(status: string): string {
+  return status.replaceAll("_", " ");
+}
+
+export function headline({ window_seconds, covered_seconds, processes }: FleetStatus): string {
+  const window = duration(window_seconds * 1000);
+  const silent = processes.silent > 0 ? `, ${processes.silent} silent` : "";
+  const reporting = counted(processes.reporting, "process", "processes");
+  return `Counters cover ${duration(covered_seconds * 1000)} of the last ${window}. ${reporting} reporting${silent}.`;
+}
+
+export const SIGNAL_HEADINGS = ["calls", "errors", "mismatch", "corrected", "open runs", "last call"];
+
+/** In the order of `SIGNAL_HEADINGS`. */
+export function signalCells(usage: Omit<VersionStatus["agents"][number], "agent">, at: string): string[] {
+  const last = usage.last_call_at;
+  return [
+    number(usage.calls),
+    number(Object.values(usage.errors).reduce((total, count) => total + count, 0)),
+    percent(usage.mismatch_rate),
+    percent(usage.corrected_share),
+    number(usage.open_runs),
+    last === null ? NOTHING : `${duration(Date.parse(at) - Date.parse(last))} ago`,
+  ];
+}
+
+export function drainCell({ drain_seconds }: VersionStatus): string {
+  return drain_seconds === null ? NOTHING : duration(drain_seconds * 1000);
+}
+
+export function errorList({ errors, killed_retries = 0 }: Pick<VersionStatus, "errors" | "killed_retries">): string {
+  const parts = Object.entries(errors).map(([code, count]) => `${code} ${number(count)}`);
+  if (killed_retries > 0) parts.push(`${counted(killed_retries, "retry", "retries")} after a kill`);
+  return parts.join(", ");
+}
+
+/** Those that are this version's own; what blocks every version is said once. */
+export function ownBlockers(blockers: Blocker[]): string[] {
+  return blockers.filter((blocker) => !isFleetWide(blocker)).map(({ message }) => message);
+}
+
+export function isFleetWide({ code }: Blocker): boolean {
+  return code === "short_coverage" || code === "silent_processes" || code === "unknown_runs";
+}
+
+export function waitingFor(blockers: Blocker[]): string {
+  return ownBlockers(blockers).join("; ") || "only the lack of evidence";
+}
+
+export function changeText({ from, to }: RoutingChange): string {
+  const shown = (value: unknown): string => (typeof value === "string" ? value : "none");
+  const fields = Object.keys(to).map((field) =>
+    from[field] === to[field]
+      ? `${field} stays ${shown(to[field])}`
+      : `${field} ${shown(from[field])} -> ${shown(to[field])}`,
+  );
+  return fields.join(", ") || "follows the committed table again";
+}
