@@ -48,12 +48,16 @@ const STATUS: Record<ToolpinErrorCode, number> = {
 /** A Fetch-API handler to mount at any one path: GET lists a bundle, and POST dispatches a call. */
 export function createHandler<P extends ProjectTypes, Context, Rest extends unknown[] = []>(
   toolbox: Toolbox<P, Context>,
-  ...options: Trailing<Context, Rest>
-): (request: Request, ...rest: Rest) => Promise<Response>;
-export function createHandler(
+  ...[options]: Trailing<Context, Rest>
+): (request: Request, ...rest: Rest) => Promise<Response> {
+  // Requests are untyped, so the project's types have nothing to check past this point.
+  return handlerFor(toolbox as unknown as AnyToolbox, options ?? {});
+}
+
+function handlerFor<Rest extends unknown[]>(
   toolbox: AnyToolbox,
-  options: HttpOptions<unknown, unknown[]> = {},
-): (request: Request, ...rest: unknown[]) => Promise<Response> {
+  options: HttpOptions<unknown, Rest>,
+): (request: Request, ...rest: Rest) => Promise<Response> {
   const maxBodyBytes = positive("maxBodyBytes", options.maxBodyBytes ?? 4 * 1024 * 1024);
   return async (request, ...rest) => {
     const context = await options.context?.(request, ...rest);
