@@ -1,0 +1,154 @@
+// Mappings of objects: each field of the target is traced back to where its value comes from.
+import type { Json } from "../../runtime/json.js";
+import { startsWith } from "../../runtime/schema/path.js";
+import { deriveValue } from "./derive-value.js";
+import { isBeneath, originOf, samePath, type Move } from "./intent.js";
+import { checkLeftover, leftoversOf, takeReplaced, type Leftover } from "./leftovers.js";
+import { isCertain, outcomesOf, todo } from "./mapping.js";
+import type { Case, Field, Mapping, ObjectMapping } from "./mapping.js";
+import { brokenRules, othersOf } from "./object-rules.js";
+import { carry, fieldPlace, filledDefault, findOrigin, knowing, objectAt } from "./scope.js";
+import type { Origin, Place, Scope, Shape } from "./scope.js";
+import { fieldsOf, isClosed, schemasAt } from "./shapes.js";
+
+export function deriveObject(source: Shape, target: Shape, outer: Scope): Mapping {
+  const moves = outer.intent.moves.filter((move) => appliesTo(move, source, target));
+  const intent = { ...outer.intent, moves };
+  const scope = { ...outer, intent, parents: [source, ...outer.parents] };
+  const leftovers = leftoversOf(source, target, scope);
+  const loses = leftovers.length > 0;
+  const fields = deriveFields(source, target, leftovers, scope);
+  const checks = leftovers.flatMap((leftover) => checkLeftover(leftover, scope));
+
+  const names = new Set([...fieldsOf(source.schema).keys(), ...fields.map(({ name }) => name)]);
+  for (const field of fields) if (isUnchanged(field, source)) names.delete(field.name);
+  const others = othersOf(source, target, scope.side);
+  const mapping: ObjectMapping = {
+    kind: "object",
+    type: target.type,
+    checks: [...checks, ...brokenRules({ source, target, fields, changed: names }, scope)],
+    fields,
+    inherited: inheritedIn(target, fields),
+    merges: loses || fields.some(({ cases, otherwise }) => cases.length > 0 && otherwise),
+    ...(others && { others }),
+  };
+  const isSame = names.size === 0 && mapping.checks.length + mapping.inherited.length === 0;
+  return isSame && !mustRebuild(source, target, scope) ? carry(source, target) : mapping;
+}
+
+/** In a union, a move is about those branches that have both of its ends. */
+function appliesTo({ from, to }: Move, source: Shape, target: Shape): boolean {
+  if (!isBeneath(from, source.path) || !isBeneath(to, target.path)) return true;
+  return (
+    schemasAt(source.schema, from.slice(source.path.length), source.root).length > 0 &&
+    schemasAt(target.schema, to.slice(target.path.length), target.root).length > 0
+  );
+}
+
+function isUnchanged(field: Field, source: Shape): boolean {
+  const [only, ...more] = outcomesOf(field);
+  const isCarried = only?.kind === "carry" && samePath(only.from, [...source.path, field.name]);
+  return isCarried && more.length === 0;
+}
+
+/** An open object may hold fields that it does not declare, and that the target reads otherwise. */
+function mustRebuild(source: Shape, target: Shape, { side }: Scope): boolean {
+  if (isClosed(source.schema)) return false;
+  const declared = fieldsOf(source.schema);
+  const gainsFields = [...fieldsOf(target.schema).keys()].some((name) => !declared.has(name));
+  // Among arguments the runtime sees to those; only the type of a bare object stands in the way.
+  if (side === "input") return declared.size === 0 && gainsFields;
+  return gainsFields || othersOf(source, target, side) === undefined;
+}
+
+/**
+ * Builds an object that the source lacks, where fields move into it from elsewhere. With `always`
+ * it is built even if none of them is there.
+ */
+export function deriveUnsourced(place: Place, scope: Scope, always = false): Case | undefined {
+  const target = objectAt(place);
+  const when = scope.intent.moves
+    .filter(({ to, manual }) => !manual && isBeneath(to, place.path))
+    .flatMap(({ from }) => findOrigin(from, scope) ?? [])
+    .map(({ guards }) => guards);
+  const isFilled = scope.intent.fills.some(({ path }) => isBeneath(path, place.path));
+  if (target === undefined || (when.length === 0 && !(always && isFilled))) return undefined;
+  const inner = always || when.length > 1 ? scope : knowing(scope, when.flat());
+  const fields = deriveFields(undefined, target, [], inner);
+  const checks = brokenRules({ target, fields, changed: new Set() }, inner);
+  const merges = always || fields.some(({ cases, otherwise }) => cases.length > 0 && otherwise);
+  const inherited = inheritedIn(target, fields);
+  const gives: Mapping = { kind: "object", type: target.type, checks, fields, inherited, merges };
+  return { when: always ? [[]] : when, gives };
+}
+
+function inheritedIn(target: Shape, fields: Field[]): string[] {
+  return [...fieldsOf(target.schema).keys()].filter(
+    (name) => name in Object.prototype && !fields.some((field) => field.name === name),
+  );
+}
+
+function deriveFields(
+  source: Shape | undefined,
+  target: Shape,
+  leftovers: Leftover[],
+  scope: Scope,
+): Field[] {
+  return [...fieldsOf(target.schema)].flatMap(([name, schema]) => {
+    const place = fieldPlace(target, name, schema);
+    const cases = deriveField(place, traceBack(place, source, scope), leftovers, scope);
+    const certain = cases.findIndex(({ when }) => isCertain(when));
+    if (certain === -1) return cases.length === 0 ? [] : [{ name, type: place.type, cases }];
+    const otherwise = cases[certain]?.gives;
+    return [{ name, type: place.type, cases: cases.slice(0, certain), otherwise }];
+  });
+}
+
+function traceBack(place: Place, parent: Shape | undefined, scope: Scope): Origin | undefined {
+  const move = scope.intent.moves.find(({ to }) => samePath(to, place.path));
+  if (move !== undefined) return move.manual ? undefined : findOrigin(move.from, scope);
+  const path = originOf(place.path, scope.intent.moves);
+  return path && parent && startsWith(path, parent.path) ? findOrigin(path, scope) : undefined;
+}
+
+/** Where a field's value can come from, best first. */
+function deriveField(
+  place: Place,
+  origin: Origin | undefined,
+  leftovers: Leftover[],
+  scope: Scope,
+): Case[] {
+  const cases: Case[] = [];
+  if (origin !== undefined) {
+    const gives = deriveValue(origin.place, place, knowing(scope, origin.guards));
+    cases.push({ when: [origin.guards], gives });
+    // One todo covers the field, whether or not it was sent.
+    if (gives.kind === "todo" && !place.optional && fallbackOf(place, scope) === undefined) {
+      return [{ when: [[]], gives }];
+    }
+    if (origin.guards.length === 0) return cases;
+  }
+  const fallback = fallbackOf(place, scope);
+  const without = origin ? { ...scope, vacant: [...scope.vacant, origin.place.path] } : scope;
+  const isMovedInto = scope.intent.moves.some(({ to }) => isBeneath(to, place.path));
+  const always = fallback === undefined && (!place.optional || (!origin && !isMovedInto));
+  const built = deriveUnsourced(place, without, always);
+  if (built !== undefined) cases.push(built);
+  if (built !== undefined && isCertain(built.when)) return cases;
+
+  if (fallback !== undefined) cases.push({ when: [[]], gives: { kind: "value", value: fallback } });
+  else if (!place.optional) {
+    const message = origin
+      ? scope.wording.mayBeAbsent(place.path)
+      : scope.wording.missing(place.path, takeReplaced(leftovers, place, scope));
+    cases.push({ when: [[]], gives: todo(message) });
+  }
+  return cases;
+}
+
+/** The runtime fills in an optional field's default; a required field must have it by then. */
+function fallbackOf(place: Place, scope: Scope): Json | undefined {
+  const fill = scope.intent.fills.find(({ path }) => samePath(path, place.path));
+  if (fill !== undefined) return fill.value;
+  return place.optional ? undefined : filledDefault(place, scope.side);
+}

@@ -1,0 +1,169 @@
+// Derives the mapping of one value, whichever way the adapter runs.
+import { canonicalJson } from "../../runtime/json.js";
+import { fits } from "../../runtime/schema/faults.js";
+import type { SchemaObject } from "../../runtime/schema/types.js";
+import { deriveCollection } from "./derive-collection.js";
+import { deriveLiterals, deriveScalar } from "./derive-literals.js";
+import { deriveObject, deriveUnsourced } from "./derive-object.js";
+import { isBeneath, touches } from "./intent.js";
+import { choice, exhaustive, isWhole, todo, type Case, type Mapping } from "./mapping.js";
+import { assertSame, canCarry, carry, presentType } from "./scope.js";
+import type { Place, Scope, Shape } from "./scope.js";
+import { acceptsAnything, alternativesOf, isClosed, isNull, itemOf } from "./shapes.js";
+import { kindOf, literalsOf } from "./shapes.js";
+import { branchesOf, counterpartOf } from "./unions.js";
+
+export function deriveValue(source: Place, target: Place, scope: Scope): Mapping {
+  const isPlain = !touches(scope.intent, source.path, target.path);
+  if (isPlain && (assertSame(source, target) || acceptsAnything(target.schema, target.root))) {
+    return carry(source, target);
+  }
+  scope.budget.places -= 1;
+  const shapes = alternativesOf(source.schema, source.root);
+  const isUntyped = (shape: SchemaObject): boolean =>
+    kindOf(shape) === undefined && literalsOf(shape, source.root) === undefined;
+  if (scope.budget.places < 0 || shapes.some(isUntyped)) return carryWhole(source, target, scope);
+
+  const rest = guardRecursion(source, target, scope, (inner) => deriveKinds(source, target, inner));
+  const mapping = withNull(source, target, rest, scope) ?? carryWhole(source, target, scope);
+  // Branches that cannot be paired one to one may still be proved safe together.
+  const isUnion = shapes.length > 1 || alternativesOf(target.schema, target.root).length > 1;
+  const mayFit = isUnion && isPlain && !isWhole(mapping);
+  return mayFit && canCarry(source, target, scope.side) ? carry(source, target) : mapping;
+}
+
+/** For a value that cannot be taken apart: it goes across as it is, or a person decides. */
+export function carryWhole(source: Place, target: Place, scope: Scope): Mapping {
+  return !touches(scope.intent, source.path, target.path) && canCarry(source, target, scope.side)
+    ? carry(source, target)
+    : todo(scope.wording.changed(source, target));
+}
+
+function withNull(
+  source: Place,
+  target: Place,
+  rest: Mapping | undefined,
+  scope: Scope,
+): Mapping | undefined {
+  if (!fits(source.schema, null, source.root)) return rest;
+  const plain = exhaustive(deriveLiterals([null], source, target, scope));
+  if (plain === undefined) return rest;
+  if (plain.kind === "todo" && rest?.kind === "todo") return rest;
+  // Fields that move into this object from outside it must arrive even where it was null.
+  const built = deriveUnsourced(target, { ...scope, vacant: [...scope.vacant, source.path] });
+  const gives = built ? choice([built], plain) : plain;
+  const when = [[{ is: "equal", at: source.path, value: null } as const]];
+  return rest === undefined ? gives : choice([{ when, gives }], rest);
+}
+
+/** Everything but `null`: single values first, then each kind that a run-time test can tell. */
+function deriveKinds(source: Place, target: Place, scope: Scope): Mapping | undefined {
+  const shapes = alternativesOf(source.schema, source.root);
+  const literals = shapes.flatMap((shape) => literalsOf(shape, source.root) ?? []);
+  const open = shapes.filter((shape) => literalsOf(shape, source.root) === undefined);
+  const scalars = ["string", "number"].flatMap((type): Case[] => {
+    const anyOf = open.filter((shape) => kindOf(shape) === type);
+    if (anyOf.length === 0) return [];
+    const gives = deriveScalar({ ...source, schema: { anyOf } }, target, scope);
+    return [{ when: [[{ is: "type", at: source.path, type }]], gives }];
+  });
+  const values = [...new Set(literals)].filter((value) => value !== null);
+  const cases = [
+    ...deriveLiterals(values, source, target, scope),
+    ...scalars,
+    ...deriveBranches("array", source, target, scope),
+    ...deriveBranches("object", source, target, scope),
+  ];
+  const isHopeless = cases.length > 1 && cases.every(({ gives }) => gives.kind === "todo");
+  return isHopeless ? todo(scope.wording.changed(source, target)) : exhaustive(cases);
+}
+
+function deriveBranches(
+  kind: "array" | "object",
+  source: Place,
+  target: Place,
+  scope: Scope,
+): Case[] {
+  const branches = branchesOf(source, kind, scope.side);
+  const derived = branches.map(({ shape, when }) => {
+    const counterpart = counterpartOf(shape, target, scope);
+    const gives = counterpart
+      ? deriveShape(shape, counterpart, scope)
+      : deriveUnpaired(shape, target, kind, scope);
+    return { when, gives };
+  });
+  const isKind = [[{ is: "type", at: source.path, type: kind } as const]];
+  if (derived.length === 1 || derived.every(({ when }) => when !== undefined)) {
+    return derived.map(({ when, gives }) => ({ when: when ?? isKind, gives }));
+  }
+  const isUnchanged = derived.every(({ gives }) => gives.kind === "carry");
+  const gives = isUnchanged ? carry(source, target) : todo(scope.wording.changed(source, target));
+  return [{ when: isKind, gives }];
+}
+
+/** With no way to tell which branch a value belongs in, it can only stay as it is. */
+function deriveUnpaired(
+  source: Shape,
+  target: Place,
+  kind: "array" | "object",
+  scope: Scope,
+): Mapping {
+  const isHome = branchesOf(target, kind).some(
+    ({ shape }) => deriveShape(source, shape, scope).kind === "carry",
+  );
+  return isHome ? carry(source, target) : carryWhole(source, target, scope);
+}
+
+function deriveShape(source: Shape, target: Shape, scope: Scope): Mapping {
+  const [item, targetItem] = [itemOf(source.schema), itemOf(target.schema)];
+  const isUntyped = (shape: Shape): boolean => acceptsAnything(itemOf(shape.schema) ?? false, shape.root);
+  if (kindOf(source.schema) === "object") {
+    // A root with no fields is a tool with no arguments, not a map.
+    const hasFields = (shape: Shape): boolean =>
+      itemOf(shape.schema) === undefined || (shape.path.length === 0 && isUntyped(shape));
+    const gainsFields = isUntyped(source) && !isClosed(target.schema) && scope.side === "input";
+    const isFreeResult = scope.side === "output" && isUntyped(target);
+    if (hasFields(target) && (hasFields(source) || gainsFields) && !isFreeResult) {
+      return deriveObject(source, target, scope);
+    }
+  }
+  return item !== undefined && targetItem !== undefined
+    ? deriveCollection(source, target, [item, targetItem], scope)
+    : carryWhole(source, target, scope);
+}
+
+/**
+ * Where a pair of schemas holds itself, first supposes that the inner one is carried as it is. If
+ * the outer one then changes, so does the inner, and the mapping becomes a recursive function.
+ */
+function guardRecursion(
+  source: Place,
+  target: Place,
+  scope: Scope,
+  derive: (scope: Scope) => Mapping | undefined,
+): Mapping | undefined {
+  if (source.root.$defs === undefined) return derive(scope);
+  const id = canonicalJson(
+    [source, target].map(({ schema, root }) =>
+      alternativesOf(schema, root).filter((shape) => !isNull(shape)),
+    ),
+  );
+  const again = scope.enclosing.get(id);
+  if (again && !touches(scope.intent, source.path, target.path)) return again(source, target);
+  const leaks = scope.intent.moves.some(
+    ({ from, to }) => isBeneath(from, source.path) !== isBeneath(to, target.path),
+  );
+  if (leaks) return derive(scope);
+
+  const supposing = (inner: (source: Place, target: Place) => Mapping): Mapping | undefined =>
+    derive({ ...scope, enclosing: new Map([...scope.enclosing, [id, inner]]) });
+  let recurs = false;
+  const first = supposing((from, to) => {
+    recurs = true;
+    return carry(from, to);
+  });
+  if (!recurs || first?.kind === "carry") return first;
+  const body = supposing(({ path }) => ({ kind: "recur", id, from: path }));
+  const types = { fromType: presentType(source), type: presentType(target) };
+  return body && { kind: "recursive", id, from: source.path, ...types, body };
+}

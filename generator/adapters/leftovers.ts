@@ -1,0 +1,76 @@
+// Source fields that have no place in the target.
+import { EACH } from "../../runtime/schema/path.js";
+import { destinationOf, isBeneath, samePath, type Move } from "./intent.js";
+import { todo, type Case, type Test } from "./mapping.js";
+import { fieldPlace, filledDefault, findOrigin, objectAt } from "./scope.js";
+import type { Origin, Place, Scope, Shape } from "./scope.js";
+import { fieldsOf, pathsOf } from "./shapes.js";
+
+export type Leftover = Origin & { manual?: Move };
+
+/** An object that is gone, but whose fields were moved or dropped, counts field by field. */
+export function leftoversOf(source: Shape, target: Shape | undefined, scope: Scope): Leftover[] {
+  const { moves, drops } = scope.intent;
+  const kept = fieldsOf(target?.schema ?? {});
+  return [...fieldsOf(source.schema)].flatMap(([name, schema]): Leftover[] => {
+    const place = fieldPlace(source, name, schema);
+    const origin = findOrigin(place.path, scope);
+    const move = moves.find(({ from }) => samePath(from, place.path));
+    if (origin === undefined) return [];
+    if (move !== undefined) return move.manual ? [{ ...origin, manual: move }] : [];
+    if (kept.has(name) && destinationOf(place.path, moves) !== undefined) return [];
+    const declared = [...moves.map(({ from }) => from), ...drops.map(({ path }) => path)];
+    const inner = declared.some((path) => isBeneath(path, place.path)) && objectAt(place);
+    return inner ? leftoversOf(inner, undefined, scope) : [origin];
+  });
+}
+
+/** What the adapter does when the field is there: refuse, ask a person, or nothing. */
+export function checkLeftover({ place, guards, manual }: Leftover, scope: Scope): Case[] {
+  const { wording, side, intent } = scope;
+  const isThere: Test = { is: "present", at: place.path };
+  const parentsThere = guards.filter(({ at }) => !samePath(at, place.path));
+  const when = [[...parentsThere, isThere]];
+  if (manual) return [{ when, gives: todo(wording.manualMove(manual)) }];
+  if (side === "output") return [];
+
+  const drop = intent.drops.find(({ path }) => samePath(path, place.path));
+  if (drop === undefined) {
+    const likely = wording.likelyMoves().filter(({ from }) => samePath(from, place.path));
+    return [{ when, gives: todo(wording.removed(place.path, likely)) }];
+  }
+  if (drop.ignore) return [];
+  const value = filledDefault(place, side);
+  const supplied: Test = value === undefined ? isThere : { is: "unequal", at: place.path, value };
+  const gives = { kind: "refuse", message: wording.refusal(place.path) } as const;
+  return [{ when: [[...parentsThere, supplied]], gives }];
+}
+
+/**
+ * Removes from `leftovers` the fields that a new required field seems to replace. They and it are
+ * one decision, so they share one todo.
+ */
+export function takeReplaced(leftovers: Leftover[], target: Place, scope: Scope): Move[] {
+  const within = pathsOf(target.schema, target.root).filter((path) => path.at(-1) !== EACH);
+  const replaced: Move[] = [];
+  for (const leftover of [...leftovers]) {
+    const from = leftover.place.path;
+    if (scope.intent.drops.some(({ path }) => samePath(path, from))) continue;
+    const namesake = within.find((path) => path.at(-1) === from.at(-1));
+    const candidates = leftover.manual
+      ? [leftover.manual]
+      : [
+          ...scope.wording.likelyMoves(),
+          ...(namesake ? [{ from, to: [...target.path, ...namesake] }] : []),
+        ];
+    const move = candidates.find(
+      (one) =>
+        samePath(one.from, from) &&
+        (samePath(one.to, target.path) || isBeneath(one.to, target.path)),
+    );
+    if (move === undefined) continue;
+    replaced.push(move);
+    leftovers.splice(leftovers.indexOf(leftover), 1);
+  }
+  return replaced;
+}

@@ -1,0 +1,102 @@
+// What an adapter does, as a tree. Every path points into the value that the adapter is given.
+import type { Json } from "../../runtime/json.js";
+import type { Path } from "../../runtime/schema/path.js";
+
+export type Test = { at: Path } & (
+  | { is: "present" }
+  | { is: "equal" | "unequal"; value: Json }
+  | { is: "type"; type: string }
+  | { is: "keyed"; name: string }
+);
+
+/** Holds when all the tests of any one entry do. */
+export type Condition = Test[][];
+
+export type Case = { when: Condition; gives: Mapping };
+
+/** A field takes the first case that holds, else `otherwise`, else it is left out. */
+export type Field = { name: string; type: string; cases: Case[]; otherwise?: Mapping };
+
+export type ObjectMapping = {
+  kind: "object";
+  type: string;
+  /** Refusals and todos for fields that have nowhere to go. */
+  checks: Case[];
+  fields: Field[];
+  /** Carries every field of the object at `from` but these. */
+  others?: { from: Path; except: string[] };
+  /** Fields such as `toString` that are always left out, which tsc has to be told. */
+  inherited: string[];
+  /** Two different values may come out alike. */
+  merges: boolean;
+};
+
+export type Mapping =
+  | { kind: "carry"; from: Path; to: Path }
+  | { kind: "value"; value: Json }
+  | { kind: "todo" | "refuse"; message: string }
+  | { kind: "choice"; cases: Case[]; otherwise: Mapping }
+  | ObjectMapping
+  | { kind: "list" | "map"; from: Path; itemType: string; item: Mapping }
+  /** A function, which each `recur` beneath it with the same `id` calls. */
+  | { kind: "recursive"; id: string; from: Path; fromType: string; type: string; body: Mapping }
+  | { kind: "recur"; id: string; from: Path };
+
+export function todo(message: string): Mapping {
+  return { kind: "todo", message };
+}
+
+export function isCertain(condition: Condition): boolean {
+  return condition.some((tests) => tests.length === 0);
+}
+
+/** The simplest mapping that takes the first case that holds. */
+export function choice(cases: Case[], otherwise: Mapping): Mapping {
+  const certain = cases.find(({ when }) => isCertain(when));
+  if (certain) return choice(cases.slice(0, cases.indexOf(certain)), certain.gives);
+  if (otherwise.kind === "choice") {
+    return choice([...cases, ...otherwise.cases], otherwise.otherwise);
+  }
+  const joined: Case[] = [];
+  for (const { when, gives } of cases) {
+    const last = joined.at(-1);
+    if (last?.gives.kind === "carry" && gives.kind === "carry") last.when = [...last.when, ...when];
+    else joined.push({ when, gives });
+  }
+  if (joined.at(-1)?.gives.kind === "carry" && otherwise.kind === "carry") joined.pop();
+  return joined.length === 0 ? otherwise : { kind: "choice", cases: joined, otherwise };
+}
+
+/** A choice among cases that cover every value, so that the last needs no test. */
+export function exhaustive(cases: Case[]): Mapping | undefined {
+  const last = cases.at(-1);
+  return last && choice(cases.slice(0, -1), last.gives);
+}
+
+export function outcomesOf({ cases, otherwise }: Pick<Field, "cases" | "otherwise">): Mapping[] {
+  return [...cases.map(({ gives }) => gives), ...(otherwise ? [otherwise] : [])];
+}
+
+export function childrenOf(mapping: Mapping): Mapping[] {
+  switch (mapping.kind) {
+    case "choice":
+      return outcomesOf(mapping);
+    case "object":
+      return [...mapping.checks.map(({ gives }) => gives), ...mapping.fields.flatMap(outcomesOf)];
+    case "list":
+    case "map":
+      return [mapping.item];
+    case "recursive":
+      return [mapping.body];
+    default:
+      return [];
+  }
+}
+
+export function contains(mapping: Mapping, wanted: (node: Mapping) => boolean): boolean {
+  return wanted(mapping) || childrenOf(mapping).some((child) => contains(child, wanted));
+}
+
+export function isWhole(mapping: Mapping): boolean {
+  return !contains(mapping, ({ kind }) => kind === "todo");
+}

@@ -1,0 +1,114 @@
+// What an object asks beyond its fields one by one: rules across fields, and undeclared fields.
+import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
+import { visitSchemas, withoutKeywords } from "../../runtime/schema/walk.js";
+import type { Side } from "../compat/finding.js";
+import { outcomesOf, todo, type Case, type Field, type ObjectMapping } from "./mapping.js";
+import { canCarry, findOrigin, type Scope, type Shape } from "./scope.js";
+import { acceptsAnything, fieldsOf, isClosed } from "./shapes.js";
+
+type Rebuilt = {
+  source?: Shape;
+  target: Shape;
+  fields: Field[];
+  /** Fields that the adapter adds, removes or alters. */
+  changed: Set<string>;
+};
+
+const BY_FIELD = ["type", "properties", "required"];
+const UNDECLARED = ["additionalProperties", "patternProperties", "unevaluatedProperties"];
+/** Rules that depend on fields without naming them. */
+const SWEEPING = /^(m..Properties|propertyNames|enum|const|\$ref)$|^(additional|pattern|uneval)/;
+
+/** A todo, unless what the adapter builds is proved to meet the target's rules. */
+export function brokenRules(rebuilt: Rebuilt, scope: Scope): Case[] {
+  const { source, target } = rebuilt;
+  const broken = meetsRules(rebuilt, scope) ? [] : Object.keys(rulesOf(target.schema));
+  const losesOthers =
+    source !== undefined &&
+    describesOthers(source) &&
+    !(scope.side === "output" && isClosed(target.schema)) &&
+    !canCarry(othersShape(source), othersShape(target));
+  if (losesOthers) broken.push("additionalProperties");
+  return broken.length === 0
+    ? []
+    : [{ when: [[]], gives: todo(scope.wording.rules(target.path, broken)) }];
+}
+
+/** The undeclared fields that a rebuilt object keeps. Among arguments, the runtime carries most. */
+export function othersOf(source: Shape, target: Shape, side: Side): ObjectMapping["others"] {
+  if (isClosed(source.schema) || isClosed(target.schema)) return undefined;
+  const declared = [...fieldsOf(source.schema).keys()];
+  if (side === "input") {
+    const isFreeForm = declared.length === 0 && source.path.length > 0;
+    return isFreeForm ? { from: source.path, except: [] } : undefined;
+  }
+  const except = [...new Set([...declared, ...fieldsOf(target.schema).keys()])];
+  const fit = canCarry(othersShape(source), othersShape(target));
+  return fit ? { from: source.path, except } : undefined;
+}
+
+function describesOthers({ schema, root }: Shape): boolean {
+  const rest = schema.additionalProperties ?? true;
+  return schema.patternProperties !== undefined || !(rest === false || acceptsAnything(rest, root));
+}
+
+function othersShape(shape: Shape): Shape {
+  const { patternProperties, additionalProperties, unevaluatedProperties } = shape.schema;
+  const rest = additionalProperties ?? unevaluatedProperties ?? true;
+  const schema: SchemaObject = {
+    type: "object",
+    additionalProperties: acceptsAnything(rest, shape.root) || rest,
+    ...(patternProperties && { patternProperties }),
+  };
+  return { ...shape, schema };
+}
+
+function rulesOf(schema: SchemaObject): SchemaObject {
+  return withoutKeywords(schema, ...BY_FIELD, ...UNDECLARED);
+}
+
+function meetsRules({ source, target, fields, changed }: Rebuilt, scope: Scope): boolean {
+  const wanted = rulesOf(target.schema);
+  if (Object.keys(wanted).length === 0) return true;
+  const had = rulesOf(source?.schema ?? {});
+  const kept = survives(had, changed) ? had : {};
+  if (source && canCarry({ ...source, schema: kept }, { ...target, schema: wanted })) return true;
+  const built: SchemaObject = {
+    ...kept,
+    type: "object",
+    properties: Object.fromEntries(fields.map((field) => [field.name, imageOf(field, scope)])),
+    required: fields.filter(({ otherwise }) => otherwise).map(({ name }) => name),
+    additionalProperties: false,
+  };
+  const root = scope.parents[0]?.root ?? {};
+  return canCarry({ ...target, schema: built, root }, { ...target, schema: wanted });
+}
+
+/** A schema for whatever the adapter may put in a field. */
+function imageOf(field: Field, scope: Scope): Schema {
+  const anyOf = outcomesOf(field).map((outcome): Schema => {
+    if (outcome.kind === "value") return { const: outcome.value };
+    return outcome.kind === "carry" ? (findOrigin(outcome.from, scope)?.place.schema ?? true) : true;
+  });
+  return { anyOf };
+}
+
+/** Whether rules that held of the source still hold once these fields have changed. */
+function survives(rules: SchemaObject, changed: Set<string>): boolean {
+  let affected = false;
+  visitSchemas(rules, (node) => {
+    const { properties, dependentRequired = {}, dependentSchemas, required = [] } = node;
+    const keyed = Object.keys({ ...properties, ...dependentRequired, ...dependentSchemas });
+    const names = [...keyed, ...required, ...Object.values(dependentRequired).flat()];
+    affected ||= names.some((name) => changed.has(name));
+  });
+  const sweeps = (schema: Schema): boolean =>
+    typeof schema !== "boolean" &&
+    (Object.keys(schema).some((keyword) => SWEEPING.test(keyword)) ||
+      [
+        ...[schema.anyOf, schema.oneOf, schema.allOf].flatMap((parts) => parts ?? []),
+        ...[schema.not, schema.if, schema.then, schema.else].filter((part) => part !== undefined),
+        ...Object.values(schema.dependentSchemas ?? {}),
+      ].some(sweeps));
+  return changed.size === 0 || !(affected || sweeps(rules));
+}

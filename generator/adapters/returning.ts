@@ -1,0 +1,51 @@
+// A field that is ignored at one step and declared again later would lose its value unnoticed.
+import { formatPath, type Path } from "../../runtime/schema/path.js";
+import type { Project, Step, Version } from "../model.js";
+import type { Problem } from "../problem.js";
+import { chainFrom } from "../steps.js";
+import { resolveChanges } from "./changes.js";
+import { destinationOf, type Intent } from "./intent.js";
+import { schemasAt } from "./shapes.js";
+import { quoted, versionLabels } from "./wording.js";
+
+/** `intent` with each such field refused instead, and a warning for each. */
+export function refuseReturning(
+  project: Project,
+  step: Step,
+  intent: Intent,
+  isHandWritten: boolean,
+): { intent: Intent; warnings: Problem[] } {
+  const warnings: Problem[] = [];
+  const drops = intent.drops.map((drop) => {
+    const path = drop.ignore ? destinationOf(drop.path, intent.moves) : undefined;
+    const version = path && findReturn(project, step.to, path);
+    if (version === undefined) return drop;
+    const [older, later] = versionLabels({ ...step, to: version });
+    const index = step.changes.findIndex(
+      (change) => change.kind === "dropped" && change.path === formatPath(drop.path),
+    );
+    const outcome = isHandWritten ? "would lose its value" : "is refused, not ignored";
+    warnings.push({
+      code: "ignored-field-returns",
+      file: step.tool.file,
+      at: [...step.at, "changes", ...(index === -1 ? [] : [index])],
+      message: `${quoted(drop.path)} returns in ${later}, so a ${older} call that supplies it ${outcome}.`,
+      remedy: `${isHandWritten ? "Refuse it in the adapter, and remove" : "Remove"} { ignore: true }.`,
+    });
+    // gen cannot make a person's adapter refuse, but the caller can still be warned.
+    return { ...drop, ignore: isHandWritten };
+  });
+  return { intent: { ...intent, drops }, warnings };
+}
+
+function findReturn(project: Project, start: Version, gone: Path): Version | undefined {
+  let path: Path | undefined = gone;
+  // Some branch of a union may have kept it, in which case it has not gone.
+  if (schemasAt(start.input, gone, start.input).length > 0) return undefined;
+  for (const step of chainFrom(project, start)) {
+    path = destinationOf(path, resolveChanges(step).input.moves);
+    if (path === undefined) return undefined;
+    if (schemasAt(step.to.input, path, step.to.input).length > 0) return step.to;
+  }
+  return undefined;
+}

@@ -1,0 +1,135 @@
+// Where a derivation stands: the places on both sides, and what is known of the value there.
+import { canonicalJson, type Json } from "../../runtime/json.js";
+import { fits, usableDefault } from "../../runtime/schema/faults.js";
+import { isAssertion } from "../../runtime/schema/keywords.js";
+import { withDefinitions } from "../../runtime/schema/modernise.js";
+import { EACH, startsWith, type Path } from "../../runtime/schema/path.js";
+import { dereference } from "../../runtime/schema/refs.js";
+import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
+import { mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
+import type { Side } from "../compat/finding.js";
+import { isSubset } from "../compat/prove.js";
+import { stringLiteral } from "../emit/code.js";
+import { isBeneath, samePath, type Intent } from "./intent.js";
+import type { Mapping, Test } from "./mapping.js";
+import { fieldsOf, kindOf, soleObject } from "./shapes.js";
+import type { Wording } from "./wording.js";
+
+export type Place<S extends Schema = Schema> = {
+  schema: S;
+  root: SchemaObject;
+  path: Path;
+  /** The generated type of the value here, as TypeScript. */
+  type: string;
+  optional?: boolean;
+};
+
+/** A place narrowed to one of its alternatives. */
+export type Shape = Place<SchemaObject>;
+
+export type Scope = {
+  side: Side;
+  intent: Intent;
+  wording: Wording;
+  /** The source objects that enclose this place, innermost first. */
+  parents: Shape[];
+  /** Tests that have already passed. */
+  known: Test[];
+  /** Source paths that hold no object here. */
+  vacant: Path[];
+  /** What to do on meeting again a pair of recursive schemas that is being derived. */
+  enclosing: Map<string, (source: Place, target: Place) => Mapping>;
+  /** Shared by the whole derivation, which references could otherwise make exponential. */
+  budget: { places: number };
+};
+
+/** A source place, and what must hold for a value to be there. */
+export type Origin = { place: Place; guards: Test[] };
+
+export function carry(source: Place, target: Place): Mapping {
+  return { kind: "carry", from: source.path, to: target.path };
+}
+
+export function requires(shape: Shape, name: string): boolean {
+  return shape.schema.required?.includes(name) ?? false;
+}
+
+export function fieldPlace(parent: Shape, name: string, schema: Schema): Place {
+  const type = `${parent.type}[${stringLiteral(name)}]`;
+  const optional = !requires(parent, name);
+  return { schema, root: parent.root, path: [...parent.path, name], type, optional };
+}
+
+export function itemPlace(parent: Shape, schema: Schema): Place {
+  const type = `${parent.type}[${kindOf(parent.schema) === "array" ? "number" : "string"}]`;
+  return { schema, root: parent.root, path: [...parent.path, EACH], type };
+}
+
+export function presentType(place: Place): string {
+  const mayLack = place.optional === true || fits(place.schema, null, place.root);
+  return mayLack ? `NonNullable<${place.type}>` : place.type;
+}
+
+export function objectAt(place: Place): Shape | undefined {
+  const schema = soleObject(place.schema, place.root);
+  return schema && { ...place, schema, type: presentType(place), optional: false };
+}
+
+/** Arguments reach an adapter with their defaults filled in. Results do not. */
+export function filledDefault(place: Place, side: Side): Json | undefined {
+  const isUsable = side === "input" && usableDefault(place.schema, place.root) !== undefined;
+  return isUsable ? dereference(place.schema, place.root).default : undefined;
+}
+
+export function isAlwaysThere(place: Place, side: Side): boolean {
+  return place.optional !== true || filledDefault(place, side) !== undefined;
+}
+
+/** Finds a source path by going down, through plain objects, from the nearest enclosing one. */
+export function findOrigin(path: Path, scope: Scope): Origin | undefined {
+  if (scope.vacant.some((vacant) => startsWith(path, vacant))) return undefined;
+  let parent = scope.parents.find((shape) => isBeneath(path, shape.path));
+  const guards: Test[] = [];
+  while (parent !== undefined) {
+    const name = String(path[parent.path.length]);
+    const schema = fieldsOf(parent.schema).get(name);
+    if (schema === undefined) return undefined;
+    const place = fieldPlace(parent, name, schema);
+    if (!isAlwaysThere(place, scope.side)) guards.push({ is: "present", at: place.path });
+    if (place.path.length === path.length) {
+      const isOpen = (test: Test): boolean =>
+        !scope.known.some(({ is, at }) => is === test.is && samePath(at, test.at));
+      return { place, guards: guards.filter(isOpen) };
+    }
+    if (fits(schema, null, place.root)) guards.push({ is: "unequal", at: place.path, value: null });
+    parent = objectAt(place);
+  }
+  return undefined;
+}
+
+export function knowing(scope: Scope, tests: Test[]): Scope {
+  return { ...scope, known: [...scope.known, ...tests] };
+}
+
+/** Whether two places ask the same of their values, whatever their wording and defaults. */
+export function assertSame(source: Place, target: Place): boolean {
+  return assertionText(source) === assertionText(target);
+}
+
+export function canCarry(source: Place, target: Place, side?: Side): boolean {
+  return assertSame(source, target) || isSubset(source, target, side);
+}
+
+function assertionText({ schema, root }: Place): string {
+  if (typeof schema === "boolean" || root.$defs === undefined) {
+    return canonicalJson(assertions(schema));
+  }
+  const definitions = new Map(Object.entries(root.$defs));
+  return canonicalJson(assertions(withDefinitions(withoutKeywords(schema, "$defs"), definitions)));
+}
+
+function assertions(schema: Schema): Schema {
+  if (typeof schema === "boolean") return schema;
+  const wording = Object.keys(schema).filter((key) => key !== "$defs" && !isAssertion(key));
+  return mapSubschemas(withoutKeywords(schema, ...wording), assertions);
+}

@@ -1,0 +1,162 @@
+// What todos and refusals say. A todo names what changed and the line that would settle it.
+import type { Json } from "../../runtime/json.js";
+import { isAssertion } from "../../runtime/schema/keywords.js";
+import { EACH, formatPath, parsePath, type Path } from "../../runtime/schema/path.js";
+import type { SchemaObject } from "../../runtime/schema/types.js";
+import type { Side } from "../compat/finding.js";
+import { likelyRenames } from "../compat/renames.js";
+import { keyLiteral, stringLiteral, valueLiteral } from "../emit/code.js";
+import type { Step } from "../model.js";
+import { reversed, type Move } from "./intent.js";
+import type { Place } from "./scope.js";
+import { allLiterals, alternativesOf, kindOf, literalsOf } from "./shapes.js";
+
+export function quoted(path: Path): string {
+  return stringLiteral(formatPath(path));
+}
+
+export function listed(items: string[], limit = 8): string {
+  const more = items.length > limit ? ` and ${items.length - limit} more` : "";
+  return items.slice(0, limit).join(", ") + more;
+}
+
+/** `v1` and `v2`, each with its tool's name where the step leads into another tool. */
+export function versionLabels({ from, to }: Step): [older: string, newer: string] {
+  const tool = (name: string): string => (from.tool === to.tool ? "" : `${name} `);
+  return [`${tool(from.tool)}v${from.number}`, `${tool(to.tool)}v${to.number}`];
+}
+
+export class Wording {
+  /** The versions that the adapter reads and writes. */
+  private readonly source: string;
+  private readonly target: string;
+  private guesses: Move[] | undefined;
+
+  constructor(
+    private readonly step: Step,
+    private readonly side: Side,
+  ) {
+    const [older, newer] = versionLabels(step);
+    [this.source, this.target] = side === "input" ? [older, newer] : [newer, older];
+  }
+
+  /** Renames to suggest, facing the way in which the adapter runs. */
+  likelyMoves(): Move[] {
+    const { from, to } = this.step;
+    this.guesses ??= likelyRenames(from[this.side] ?? {}, to[this.side] ?? {}).map((rename) => ({
+      from: parsePath(rename.from) ?? [],
+      to: parsePath(rename.to) ?? [],
+    }));
+    return this.side === "input" ? this.guesses : reversed(this.guesses);
+  }
+
+  removed(path: Path, likely: Move[]): string {
+    const fact = `${this.target} has no ${quoted(path)}.`;
+    const drop = `dropped(${quoted(path)})`;
+    return likely.length === 0
+      ? `${fact} Carry its value across here, or add ${drop} to changes.`
+      : `${fact} If it was renamed, add ${this.renames(likely)} to changes; if not, ${drop}.`;
+  }
+
+  /** `gone` are source fields with nowhere to go, which this one seems to replace. */
+  missing(path: Path, gone: Move[]): string {
+    const fill = this.call("backfilled", quoted(path), "value");
+    const needs = `${this.target} requires ${this.name(path)}`;
+    if (gone.length === 0) {
+      return `${needs}, which ${this.source} lacks. Supply it here, or add ${fill} to changes.`;
+    }
+    const fact = `${needs} and has no ${listed(gone.map(({ from }) => quoted(from)))}.`;
+    const intoList = ({ to, manual }: Move): boolean =>
+      manual === true || to.includes(EACH, path.length);
+    return gone.some(intoList)
+      ? `${fact} Build it here from what ${this.source} has.`
+      : `${fact} If that is a rename, add ${this.renames(gone)} to changes; if not, supply it here.`;
+  }
+
+  mayBeAbsent(path: Path): string {
+    const fill = this.call("backfilled", quoted(path), "value");
+    return `${this.target} requires ${this.name(path)}, which ${this.source} may leave out. Supply it here, or add ${fill} to changes.`;
+  }
+
+  lostValues(values: Json[], source: Place, target: Place): string {
+    const fact = `${this.target} does not allow ${listed(values.map(valueLiteral))} for ${this.name(target.path)}.`;
+    const key = (value: Json): string =>
+      keyLiteral(typeof value === "string" ? value : JSON.stringify(value));
+    const pairs = values.map((value) =>
+      this.side === "input" ? `${key(value)}: newValue` : `oldValue: ${valueLiteral(value)}`,
+    );
+    const path = quoted((this.side === "input" ? target : source).path);
+    const line = this.call("renamedValues", path, `{ ${pairs.slice(0, 8).join(", ")} }`);
+    return `${fact} Convert or refuse it here, or add ${line} to changes.`;
+  }
+
+  ambiguousValue(value: Json, options: Json[], path: Path): string {
+    return `${valueLiteral(value)} for ${this.name(path)} stands for ${options.map(valueLiteral).join(" or ")} in ${this.target}. Choose one here.`;
+  }
+
+  changed(source: Place, target: Place): string {
+    const [before, after] = [describe(source), describe(target)];
+    const fact =
+      before === after
+        ? `${this.name(target.path)} may not fit ${this.target}: its schema changed.`
+        : `${this.name(target.path)} is ${before} in ${this.source} and ${after} in ${this.target}.`;
+    return `${fact} Convert it here, and refuse what does not fit.`;
+  }
+
+  rules(path: Path, keywords: string[]): string {
+    return `${this.name(path)} may break the ${keywords.join(", ")} of ${this.target}. Meet that here, or refuse what does not.`;
+  }
+
+  manualMove({ from, to }: Move): string {
+    return `${quoted(from)} becomes ${quoted(to)} in ${this.target}, across a list, a map or a union. Move it here.`;
+  }
+
+  outputWithdrawn(): string {
+    return `${this.source} declares no output, but ${this.target} callers were promised one. Build it here.`;
+  }
+
+  meaning(): string {
+    return `${this.target} is marked impact: "breaking". Convert here whatever changed its meaning.`;
+  }
+
+  /** Shown to the model, which knows only its own version. */
+  refusal(path: Path): string {
+    return `${quoted(path)} is no longer supported.`;
+  }
+
+  private name(path: Path): string {
+    if (path.length === 0) return this.side === "input" ? "the call" : "the result";
+    return this.side === "input" ? quoted(path) : `the result's ${quoted(path)}`;
+  }
+
+  private renames(moves: Move[]): string {
+    return (this.side === "input" ? moves : reversed(moves))
+      .map(({ from, to }) => this.call("renamed", quoted(from), quoted(to)))
+      .join(", ");
+  }
+
+  private call(name: string, ...parts: string[]): string {
+    const options = this.side === "input" ? [] : ['{ side: "output" }'];
+    return `${name}(${[...parts, ...options].join(", ")})`;
+  }
+}
+
+export function describe({ schema, root }: Pick<Place, "schema" | "root">): string {
+  const literals = allLiterals(schema, root);
+  const shapes = alternativesOf(schema, root).map((shape) => describeShape(shape, root));
+  return literals?.length === 0 ? "never valid" : [...new Set(shapes)].join(" or ");
+}
+
+function describeShape(shape: SchemaObject, root: SchemaObject): string {
+  const literals = literalsOf(shape, root);
+  if (literals !== undefined && (shape.enum !== undefined || shape.const !== undefined)) {
+    return `${literals.length > 1 ? "one of " : ""}${listed(literals.map(valueLiteral))}`;
+  }
+  const type = String(shape.type ?? kindOf(shape) ?? "any value");
+  const limits = Object.entries(shape)
+    .filter(([keyword]) => isAssertion(keyword) && !/^(type|additionalProperties)$/.test(keyword))
+    .filter(([, value]) => typeof value !== "object")
+    .map(([keyword, value]) => `${keyword} ${valueLiteral(value)}`);
+  const article = /^(null|any)/.test(type) ? "" : /^[aio]/.test(type) ? "an " : "a ";
+  return `${article}${type}${limits.length === 0 ? "" : ` (${limits.join(", ")})`}`;
+}
