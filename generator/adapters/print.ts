@@ -68,7 +68,10 @@ class Printer {
     { cases, otherwise }: Pick<Field, "cases" | "otherwise">,
     print: (outcome: Mapping) => string[],
   ): string {
-    const arms = cases.map(({ when, gives }) => [`if (${this.condition(when)}) `, print(gives)] as const);
+    const arms = cases.map(({ when, gives }): [string, string[]] => [
+      `if (${this.condition(when)}) `,
+      print(gives),
+    ]);
     if (otherwise) arms.push(["", print(otherwise)]);
     const isShort = arms.length === 1 && arms[0]?.[1].length === 1;
     return arms
@@ -107,10 +110,16 @@ class Printer {
     const mapping: Mapping = { kind: "choice", cases, otherwise };
     if (!isExpression(mapping)) {
       const name = this.freshName(slot.name);
-      const assign = this.deliver(mapping, { ...slot, name: "built" }, (value) => `${name} = ${value};`);
+      const assign = this.deliver(
+        mapping,
+        { ...slot, name: "built" },
+        (value) => `${name} = ${value};`,
+      );
       return { before: [`let ${name}: ${slot.type};`, ...assign], value: name };
     }
-    const arms = cases.map(({ when, gives }) => `${this.condition(when)} ? ${this.code(gives, slot).value} : `);
+    const arms = cases.map(
+      ({ when, gives }) => `${this.condition(when)} ? ${this.code(gives, slot).value} : `,
+    );
     return plain(arms.join("") + this.code(otherwise, slot).value);
   }
 
@@ -136,7 +145,10 @@ class Printer {
         this.deliver(outcome, field, (value) => `${name}${accessor(field.name)} = ${value};`),
       ),
     );
-    return { before: [...before, `const ${name}: ${mapping.type} = ${literal};`, ...assignments], value: name };
+    return {
+      before: [...before, `const ${name}: ${mapping.type} = ${literal};`, ...assignments],
+      value: name,
+    };
   }
 
   private check({ when, gives }: Case, slot: Slot): string {
@@ -151,7 +163,8 @@ class Printer {
     const key = keyLiteral(field.name);
     const { cases, otherwise } = field;
     if (otherwise !== undefined) {
-      const code = cases.length === 0 ? this.code(otherwise, field) : this.choice(cases, otherwise, field);
+      const code =
+        cases.length === 0 ? this.code(otherwise, field) : this.choice(cases, otherwise, field);
       return { before: code.before, value: code.value === key ? key : `${key}: ${code.value}` };
     }
     // Assigning to `__proto__` would set the prototype; spreading makes an ordinary field.
@@ -219,7 +232,9 @@ class Printer {
       case "keyed":
         return `${stringLiteral(test.name)} in ${value}`;
       case "type":
-        return test.type === "array" ? `Array.isArray(${value})` : `typeof ${value} === "${test.type}"`;
+        return test.type === "array"
+          ? `Array.isArray(${value})`
+          : `typeof ${value} === "${test.type}"`;
     }
   }
 
