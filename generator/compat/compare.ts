@@ -1,9 +1,29 @@
-import type { Contract } from "../../runtime/catalog.js";
-import type { Change } from "../../runtime/define.js";
+import type { Contract, Rename } from "../../runtime/catalog.js";
+import { renamed, type Change } from "../../runtime/define.js";
+import { shownInput } from "../../runtime/formats/index.js";
 import { modernise } from "../../runtime/schema/modernise.js";
-import { contractHash } from "../schema/hash.js";
-import type { Comparison, Finding } from "./finding.js";
-import { isSubset, type Located } from "./prove.js";
+import { formatPath, parsePath, type Path } from "../../runtime/schema/path.js";
+import type { SchemaObject } from "../../runtime/schema/types.js";
+import { stringLiteral } from "../emit/code.js";
+import { schemaHash } from "../schema/hash.js";
+import { applyChanges, applyEndedAlias, type Walked } from "./declared-changes.js";
+import {
+  findingOf,
+  IMPACTS,
+  worstImpact,
+  type Comparison,
+  type Finding,
+  type Side,
+} from "./finding.js";
+import { reach } from "./reach.js";
+import { pairRenames, renameOf } from "./renames.js";
+import { prepare, whole } from "./sets/prepare.js";
+import { termOf } from "./sets/shape.js";
+import { Space } from "./sets/space.js";
+import { compareTerms, startWalk } from "./walk/index.js";
+import { ROOT, subject, type Note, type Versions } from "./walk/place.js";
+import { wordingMessage } from "./walk/wording.js";
+import { witnessFinder } from "./witness.js";
 
 export type { Comparison, Finding } from "./finding.js";
 
@@ -11,31 +31,128 @@ export type { Comparison, Finding } from "./finding.js";
 export function compareContracts(
   older: Contract,
   newer: Contract,
-  _changes: readonly Change[] = [],
+  changes: readonly Change[] = [],
 ): Comparison {
-  if (contractHash(older) === contractHash(newer)) return { impact: "none", findings: [] };
-  const located = (schema: Contract["input"] = {}): Located => {
-    const root = modernise(schema);
-    return { schema: root, root };
+  const findings = [
+    ...descriptionFindings(older, newer),
+    ...inputFindings(
+      older,
+      newer,
+      changes.filter(({ side }) => side === "input"),
+    ),
+    ...outputFindings(
+      older,
+      newer,
+      changes.filter(({ side }) => side === "output"),
+    ),
+  ].toSorted((a, b) => IMPACTS.indexOf(a.impact) - IMPACTS.indexOf(b.impact));
+  return { impact: worstImpact(findings.map(({ impact }) => impact)), findings };
+}
+
+function descriptionFindings(
+  { description: older }: Contract,
+  { description: newer }: Contract,
+): Finding[] {
+  if ((older ?? "") === (newer ?? "")) return [];
+  return [
+    findingOf("description-changed", "tool", wordingMessage("The description", { older, newer })),
+  ];
+}
+
+function inputFindings(older: Contract, newer: Contract, changes: Change[]): Finding[] {
+  const only = (ours: Rename[] = [], theirs: Rename[] = []): Rename[] =>
+    ours.filter(({ from, to }) => !theirs.some((other) => other.from === from && other.to === to));
+  const begun = only(newer.aliases, older.aliases).map(({ from, to }) =>
+    renamed(from, to, { alias: true }),
+  );
+  const ended = only(older.aliases, newer.aliases);
+  // The contract says which aliases are in force, whatever is declared.
+  const declared = changes.flatMap((change): Change[] => {
+    if (change.kind !== "renamed") return [change];
+    return only([change], newer.aliases).map(() => ({ ...change, alias: false }));
+  });
+  const shown = { older: shownInput(older), newer: shownInput(newer) };
+  return schemaFindings(
+    "input",
+    shown,
+    { older: older.input, newer: newer.input },
+    [...declared, ...begun],
+    ended,
+  );
+}
+
+function outputFindings(
+  { output: older }: Contract,
+  { output: newer }: Contract,
+  changes: Change[],
+): Finding[] {
+  if (older !== undefined && newer !== undefined)
+    return schemaFindings("output", { older, newer }, { older, newer }, changes, []);
+  if (older !== undefined)
+    return [findingOf("output-removed", "output", "The result no longer has a schema.")];
+  return newer === undefined
+    ? []
+    : [findingOf("output-added", "output", "The result now has a schema.")];
+}
+
+function schemaFindings(
+  side: Side,
+  shown: Versions<SchemaObject>,
+  written: Versions<SchemaObject>,
+  changes: Change[],
+  endedAliases: Rename[],
+): Finding[] {
+  if (changes.length === 0 && JSON.stringify(shown.older) === JSON.stringify(shown.newer))
+    return [];
+  const schemas = { older: modernise(shown.older), newer: modernise(shown.newer) };
+  const { walk, terms } = startWalk(side, {
+    older: whole(schemas.older),
+    newer: whole(schemas.newer),
+  });
+  walk.findWitness = witnessFinder(walk, terms, schemas);
+  compareTerms(walk, terms, ROOT);
+
+  const requires = {
+    older: (path: Path) => isRequired(written.older, path),
+    newer: (path: Path) => isRequired(written.newer, path),
   };
-  const findings = (["input", "output"] as const)
-    .filter(
-      (side) => older[side] !== undefined && !isSubset(located(older[side]), located(newer[side])),
-    )
-    .map((side): Finding => ({
-      rule: "constraint-changed",
-      impact: "breaking",
-      side,
-      path: "",
-      message: `The ${side} schema changed.`,
-      unproved: true,
-    }));
-  if (findings.length > 0) return { impact: "breaking", findings };
-  const message = "The model reads something else.";
+  const walked: Walked = { walk, terms, requires };
+  for (const { from, to } of endedAliases)
+    applyEndedAlias(walked, parsePath(from) ?? [], parsePath(to) ?? []);
+  applyChanges(walked, changes);
+  for (const pair of pairRenames(walk)) {
+    const { from, to } = renameOf(pair);
+    pair.removed.suggestion = `renamed(${stringLiteral(from)}, ${stringLiteral(to)}${side === "output" ? ', { side: "output" }' : ""})`;
+  }
+
+  if (walk.notes.length === 0 && schemaHash(schemas.older) !== schemaHash(schemas.newer)) {
+    return [
+      findingOf(
+        "respelled",
+        side,
+        `${subject(side, [])} has a schema that is written another way.`,
+      ),
+    ];
+  }
+  // Branches of a union often share a change.
+  const notes = new Map(walk.notes.toReversed().map((found) => [found.message, found]));
+  return [...notes.values()].toReversed().map((found) => finish(side, found));
+}
+
+function isRequired(schema: SchemaObject, path: Path): boolean {
+  const { body, definitions } = prepare(whole(modernise(schema)));
+  return reach(new Space({ $defs: definitions }), termOf(body), path)?.required ?? false;
+}
+
+function finish(side: Side, { rule, path, message, witness, unproved, suggestion }: Note): Finding {
+  const sentence = unproved
+    ? `${message.slice(0, -1)} (unproved: no witness was found, and no proof that it is safe).`
+    : message;
   return {
-    impact: "behavioural",
-    findings: [
-      { rule: "description-changed", impact: "behavioural", side: "tool", path: "", message },
-    ],
+    ...findingOf(rule, side, sentence),
+    path: formatPath(path),
+    ...(witness !== undefined && { witness }),
+    ...(unproved && { unproved }),
+    ...(suggestion !== undefined && { suggestion }),
   };
 }

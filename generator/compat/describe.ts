@@ -8,11 +8,21 @@ import type { Space } from "./sets/space.js";
 const LONGEST_VALUE = 80;
 const MOST_LISTED = 6;
 
+/** As JSON. Where that is cut short, its last string is closed, so that quotes always pair up. */
 export function show(value: unknown, longest = LONGEST_VALUE): string {
   const characters = Array.from(JSON.stringify(value));
-  return characters.length > longest
-    ? `${characters.slice(0, longest - 1).join("")}…`
-    : characters.join("");
+  if (characters.length <= longest) return characters.join("");
+  const kept = characters
+    .slice(0, longest - 1)
+    .join("")
+    .replace(/(\\.)|\\$/g, "$1");
+  const quotes = kept.replace(/\\.|[^"]/g, "").length;
+  return `${kept}…${quotes % 2 === 0 ? "" : '"'}`;
+}
+
+/** A plain name as it is, and any other in quotes. */
+function showName(name: string): string {
+  return /^\w+$/.test(name) ? name : show(name);
 }
 
 export function listWords(words: string[], joiner: "and" | "or"): string {
@@ -44,12 +54,14 @@ export function describeTypes(shapes: Shape[]): string {
 export function describeShape(space: Space, shape: Shape): string {
   const format = shape.parts.find((part) => part.format !== undefined)?.format;
   if (shape.kind !== "object")
-    return format === undefined ? typeName(shape) : `${typeName(shape)} of format ${format}`;
+    return format === undefined
+      ? typeName(shape)
+      : `${typeName(shape)} of format ${showName(format)}`;
   const required = requiredNames(shape);
   for (const name of required) {
     const tags = space.termMembers(fieldTerm(space, shape, name));
-    if (tags?.length === 1) return `object with ${name} ${show(tags[0])}`;
+    if (tags?.length === 1) return `object with ${showName(name)} ${show(tags[0])}`;
   }
   const names = required.length > 0 ? required : fieldNames(shape);
-  return names.length === 0 ? "object" : `object with ${listWords(names, "and")}`;
+  return names.length === 0 ? "object" : `object with ${listWords(names.map(showName), "and")}`;
 }

@@ -1,5 +1,7 @@
 import type { Impact } from "../../runtime/define.js";
 import type { Json } from "../../runtime/json.js";
+import { show } from "./describe.js";
+import { impactOf, type RuleId } from "./rules.js";
 
 export type Side = "input" | "output";
 
@@ -27,4 +29,27 @@ export const IMPACTS: readonly Impact[] = ["breaking", "behavioural", "additive"
 
 export function worstImpact(impacts: (Impact | "none" | undefined)[]): Impact | "none" {
   return IMPACTS.find((impact) => impacts.includes(impact)) ?? "none";
+}
+
+/** A finding about a whole side, or the tool itself. */
+export function findingOf(rule: RuleId, side: Finding["side"], message: string): Finding {
+  return { rule, impact: impactOf(rule, side), side, path: "", message };
+}
+
+const LONGEST_WITNESS = 400;
+
+/** What people are shown below a finding's message. */
+export function asidesOf({
+  side,
+  witness,
+  suggestion,
+}: Finding): { label: string; text: string }[] {
+  const label =
+    side === "input" ? "An older call that is refused" : "A result that older callers refuse";
+  return [
+    ...(witness === undefined ? [] : [{ label, text: show(witness, LONGEST_WITNESS) }]),
+    ...(suggestion === undefined
+      ? []
+      : [{ label: "If this is a rename, add to changes", text: suggestion }]),
+  ];
 }

@@ -10,13 +10,14 @@ import {
   restTerm,
   tupleLength,
 } from "./children.js";
+import { haveOtherTags } from "./declared.js";
 import { gapsBetween } from "./gaps.js";
 import { mentionsUnevaluated } from "./prepare.js";
 import { isListed, NOTHING, schemasOf, sizeOf, termOf, type Shape, type Term } from "./shape.js";
 import type { Space } from "./space.js";
 
 /** Counted in steps, not time, so that every machine gives the same verdict. */
-const MOST_STEPS = 100_000;
+const MOST_STEPS = 200_000;
 const MOST_DEPTH = 250;
 
 /** Proves that sets of values lie within others. "No" always means "not proved". */
@@ -75,6 +76,13 @@ export class Prover {
     return a.kind === b.kind && !this.#contradicts({ ...a, parts: [...a.parts, ...b.parts] });
   }
 
+  /** Those of `targets` that neither their kind nor a tag sets apart from `source`. */
+  rivals(source: Shape, targets: Shape[]): Shape[] {
+    const alike = targets.filter(({ kind }) => kind === source.kind);
+    if (source.kind !== "object" || alike.length < 2) return alike;
+    return alike.filter((target) => !haveOtherTags(this.space, source, target));
+  }
+
   sameAssertions(a: Schema, b: Schema): boolean {
     return canonicalJson(assertionsOf(a)) === canonicalJson(assertionsOf(b));
   }
@@ -84,10 +92,7 @@ export class Prover {
     this.#steps += 1;
     if (this.#steps > MOST_STEPS || this.#depth > MOST_DEPTH) return source;
     this.#depth += 1;
-    const piece = this.#subtract(
-      source,
-      targets.filter(({ kind }) => kind === source.kind),
-    );
+    const piece = this.#subtract(source, this.rivals(source, targets));
     this.#depth -= 1;
     return piece;
   }

@@ -13,6 +13,7 @@ import {
 } from "../../compat/sets/children.js";
 import { isMap } from "../../compat/sets/declared.js";
 import { distinct, sizeOf, type Shape, type Term } from "../../compat/sets/shape.js";
+import { limited } from "./limited.js";
 import type { Builder, Spot } from "./values.js";
 
 const LONGEST_LIST = 2000;
@@ -23,15 +24,6 @@ type Fields = Map<string, Json>;
 
 function below(spot: Spot, key: Key): Spot {
   return { ...spot, path: [...spot.path, key], fill: Math.max(0, spot.fill - 1) };
-}
-
-function* limited<T>(items: Iterable<T>, count: number): Generator<T> {
-  let left = count;
-  for (const item of items) {
-    yield item;
-    left -= 1;
-    if (left === 0) return;
-  }
 }
 
 /** Names for fields that a map or a free-form object does not list. */

@@ -14,7 +14,8 @@ import type { Shape, Term } from "../../compat/sets/shape.js";
 import { Space } from "../../compat/sets/space.js";
 import { compileValidator } from "../ajv.js";
 import { freshKeys } from "./containers.js";
-import { Builder, spotAt, take, type Descent } from "./values.js";
+import { limited } from "./limited.js";
+import { Builder, spotAt, type Descent } from "./values.js";
 import { FULL, variantsOf, type Variant } from "./variants.js";
 
 export type Sample = { name: string; value: Json };
@@ -126,7 +127,7 @@ function placesBelow(builder: Builder, { term, path, trail, within }: Place): Pl
       );
     }
     if (shape.kind !== "object") return [];
-    const others = isMap(shape) ? take(freshKeys(builder.refresh(), shape), 1) : [];
+    const others = isMap(shape) ? [...limited(freshKeys(builder.refresh(), shape), 1)] : [];
     return [
       ...fieldNames(shape).map((name) => at(shape, name, fieldTerm(space, shape, name))),
       ...others.map((key) => at(shape, key, restTerm(space, shape), EACH)),

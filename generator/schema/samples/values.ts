@@ -32,13 +32,6 @@ export function spotAt(path: Path, fill = 0): Spot {
   return { path, fill, within: [] };
 }
 
-export function take<T>(items: Iterable<T>, count: number): T[] {
-  const taken: T[] = [];
-  if (count <= 0) return taken;
-  for (const item of items) if (taken.push(item) >= count) break;
-  return taken;
-}
-
 /** Makes values that fit. Each place gets values of its own, so that swapped fields show. */
 export class Builder {
   readonly #places = new Map<string, Map<string, number>>();

@@ -1,0 +1,65 @@
+import { Option } from "commander";
+import { diffJson, diffMarkdown, diffText } from "../../compat/diff-report.js";
+import { diffDrafts, diffLists, type ToolDiff } from "../../compat/diff.js";
+import { readToolList, type ListedTool } from "../../import/tool-list.js";
+import { ProblemsError, type Problem } from "../../problem.js";
+import { printable } from "../problems.js";
+import { newCommand, report, type CommonOptions } from "../report.js";
+
+type Options = CommonOptions & { format: "text" | "markdown" | "json" };
+
+export const command = newCommand(
+  "diff",
+  "classify the changes between two tool lists, or the project's drafts",
+)
+  .argument("[old]", "the older tool list, as JSON")
+  .argument("[new]", "the newer tool list")
+  .addOption(
+    new Option("--format <format>", "how to print the result")
+      .choices(["text", "markdown", "json"])
+      .default("text"),
+  )
+  .action((older: string | undefined, newer: string | undefined, { json, format }: Options) =>
+    report({ json: json === true || format === "json" }, async () => {
+      const diffs = older === undefined ? await compareDrafts() : compareFiles(older, newer);
+      return {
+        exitCode: diffs.some(({ impact }) => impact === "breaking") ? 1 : 0,
+        text: printable(format === "markdown" ? diffMarkdown(diffs) : diffText(diffs)),
+        json: diffJson(diffs),
+      };
+    }),
+  );
+
+function compareFiles(older: string, newer: string | undefined): ToolDiff[] {
+  if (newer === undefined) {
+    const message = "There is nothing to compare this tool list with.";
+    const remedy = "Give two files, the older first, or none to compare the project's drafts.";
+    throw new ProblemsError([
+      { code: "missing-argument", file: older, message, remedy, unreadable: true },
+    ]);
+  }
+  const problems: Problem[] = [];
+  const read = (file: string): ListedTool[] => {
+    try {
+      return readToolList(process.cwd(), file);
+    } catch (error) {
+      if (!(error instanceof ProblemsError)) throw error;
+      problems.push(...error.problems);
+      return [];
+    }
+  };
+  const [before, after] = [read(older), read(newer)];
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return diffLists(before, after);
+}
+
+async function compareDrafts(): Promise<ToolDiff[]> {
+  // Comparing two files needs none of what loads a project.
+  const { loadProject } = await import("../../load/project.js");
+  const { project, problems } = await loadProject(process.cwd());
+  // An edit to a published version is something to classify. Exit code 1 must mean "breaking".
+  const blocking = problems.filter(({ code }) => code !== "published-edited");
+  if (blocking.length > 0)
+    throw new ProblemsError(blocking.map((problem) => ({ ...problem, unreadable: true })));
+  return diffDrafts(project);
+}

@@ -1,0 +1,208 @@
+// Makes a walk's notes read as the user declared them, without ever hiding a break.
+import type { Change } from "../../runtime/define.js";
+import { own, sameJson, type Json } from "../../runtime/json.js";
+import { formatPath, parsePath, startsWith, type Path } from "../../runtime/schema/path.js";
+import { listWords, show } from "./describe.js";
+import { reach } from "./reach.js";
+import type { Term } from "./sets/shape.js";
+import { compareTerms } from "./walk/index.js";
+import {
+  byRole,
+  isBreak,
+  note,
+  subject,
+  type Note,
+  type Place,
+  type Versions,
+  type Walk,
+} from "./walk/place.js";
+import { valuesRemark } from "./walk/values.js";
+
+type Declared<Kind> = Extract<Change, { kind: Kind }>;
+
+/** A walk that has been all the way down, and whether each version truly requires a field. */
+export type Walked = {
+  walk: Walk;
+  terms: Versions<Term>;
+  requires: Versions<(path: Path) => boolean>;
+};
+
+function same(a: Path, b: Path): boolean {
+  return a.length === b.length && startsWith(a, b);
+}
+
+/** Removes the notes that match, and returns them. */
+function withdraw(walk: Walk, matches: (found: Note) => boolean): Note[] {
+  const taken = walk.notes.filter(matches);
+  walk.notes = walk.notes.filter((found) => !taken.includes(found));
+  return taken;
+}
+
+function firstWitness(notes: Note[]): Pick<Note, "witness"> {
+  const witness = notes.find((found) => found.witness !== undefined)?.witness;
+  return witness === undefined ? {} : { witness };
+}
+
+export function applyChanges(walked: Walked, changes: readonly Change[]): void {
+  const renames = changes.filter((change) => change.kind === "renamed");
+  // Outer fields first, since comparing one under its new name brings up the fields within.
+  for (const change of renames.toSorted((a, b) => a.from.length - b.from.length))
+    applyRename(walked, change);
+  for (const change of changes) {
+    const path = change.kind === "renamed" ? undefined : parsePath(change.path);
+    if (path === undefined) continue;
+    if (change.kind === "renamedValues") applyValues(walked.walk, path, change);
+    else if (change.kind === "backfilled") applyBackfill(walked.walk, path, change);
+    else if (change.kind === "dropped") applyDrop(walked.walk, path, change);
+  }
+}
+
+/** Compares a field under its two names, as though nothing had moved. */
+function compareAcross(
+  { walk, terms, requires }: Walked,
+  from: Path,
+  to: Path,
+  safe: boolean,
+): void {
+  const older = reach(walk.space, terms.older, from);
+  const newer = reach(walk.space, terms.newer, to);
+  if (older === undefined || newer === undefined) return;
+  const [was, is] = [requires.older(from), requires.newer(to)];
+  const { trail } = byRole(walk.side, { older, newer }).sender;
+  const place: Place = {
+    path: to,
+    olderPath: from,
+    trail,
+    safe,
+    omissible: walk.side === "input" && !was,
+  };
+  const named = subject(walk.side, to);
+  if (is && !was)
+    note(walk, place, { rule: "required-added", message: `${named} is now required.` });
+  if (was && !is)
+    note(walk, place, { rule: "required-removed", message: `${named} is no longer required.` });
+  compareTerms(walk, { older: older.term, newer: newer.term }, place);
+}
+
+function applyRename(walked: Walked, change: Declared<"renamed">): void {
+  const { walk } = walked;
+  const [from, to] = [parsePath(change.from), parsePath(change.to)];
+  if (from === undefined || to === undefined) return;
+  const renaming = `${subject(walk.side, from)} is renamed to ${subject(walk.side, to)}`;
+  const at = { path: to, olderPath: from };
+  if (change.alias) {
+    compareAlias(walked, from, to, to);
+    walk.notes.push({
+      ...at,
+      rule: "field-aliased",
+      message: `${renaming}, and both names are accepted.`,
+    });
+    return;
+  }
+  const replaced = withdraw(walk, (found) =>
+    found.rule === "field-removed" || found.rule === "field-unlisted"
+      ? same(found.olderPath, from)
+      : found.field !== undefined && same(found.path, to),
+  );
+  walk.notes.push({
+    ...at,
+    rule: "field-renamed",
+    message: `${renaming}.`,
+    ...firstWitness(replaced),
+  });
+  compareAcross(walked, from, to, false);
+}
+
+/** As shown, an aliased field has a note in its description, no `required`, and a default under one name only. */
+function compareAlias(walked: Walked, from: Path, to: Path, shown: Path): void {
+  const { walk } = walked;
+  const isAbout = ({ path }: Note): boolean =>
+    [from, to, shown].some((field) => startsWith(path, field));
+  withdraw(
+    walk,
+    (found) =>
+      isAbout(found) &&
+      (!isBreak(walk.side, found) || (found.rule === "required-added" && same(found.path, to))),
+  );
+  compareAcross(walked, from, to, true);
+  withdraw(walk, ({ rule, path }) => rule === "description-changed" && same(path, to));
+}
+
+/** For an alias that the older version had and the newer has not. */
+export function applyEndedAlias(walked: Walked, older: Path, current: Path): void {
+  const { walk } = walked;
+  const removed = withdraw(
+    walk,
+    ({ rule, olderPath }) => rule === "field-removed" && same(olderPath, older),
+  );
+  if (removed.length === 0) return;
+  if (reach(walk.space, walked.terms.newer, current) !== undefined)
+    compareAlias(walked, current, current, older);
+  const message = `${subject(walk.side, older)} is no longer accepted as a name for ${subject(walk.side, current)}.`;
+  walk.notes.push({
+    rule: "alias-removed",
+    path: older,
+    olderPath: older,
+    message,
+    ...firstWitness(removed),
+  });
+}
+
+function applyValues(walk: Walk, path: Path, { values }: Declared<"renamedValues">): void {
+  const replaced = withdraw(
+    walk,
+    (found) =>
+      found.values !== undefined && (same(found.path, path) || same(found.olderPath, path)),
+  );
+  const isMapped = (value: Json): boolean =>
+    own(values, typeof value === "string" ? value : JSON.stringify(value)) !== undefined;
+  const isTarget = (value: Json): boolean =>
+    Object.values(values).some((target) => sameJson(target, value));
+  const pairs = Object.entries(values).map(([was, is]) => `${show(was)} is now ${show(is)}`);
+  const unexplained = replaced.flatMap((found) => {
+    const direction = found.rule === "enum-narrowed" ? "narrowed" : "widened";
+    const rest =
+      found.values?.filter((value) => !(direction === "narrowed" ? isMapped : isTarget)(value)) ??
+      [];
+    if (rest.length === found.values?.length) return [found];
+    const { path: at, olderPath } = found;
+    return rest.length === 0
+      ? []
+      : [{ path: at, olderPath, ...valuesRemark(walk.side, at, direction, rest) }];
+  });
+  const message = `In ${subject(walk.side, path)}, ${listWords(pairs, "and")}.`;
+  walk.notes.push(
+    { rule: "values-renamed", path, olderPath: path, message, ...firstWitness(replaced) },
+    ...unexplained,
+  );
+}
+
+function applyBackfill(walk: Walk, path: Path, { value }: Declared<"backfilled">): void {
+  const rules =
+    walk.side === "input"
+      ? ["required-added", "field-added"]
+      : ["field-removed", "required-removed"];
+  for (const found of walk.notes) {
+    if (!rules.includes(found.rule) || !(same(found.path, path) || same(found.olderPath, path)))
+      continue;
+    found.message = `${found.message.slice(0, -1)}; older ${walk.side === "input" ? "calls" : "callers"} get ${show(value)}.`;
+    found.field = undefined;
+  }
+}
+
+function applyDrop(walk: Walk, path: Path, { ignore }: Declared<"dropped">): void {
+  const replaced = withdraw(
+    walk,
+    ({ rule, olderPath }) =>
+      (rule === "field-removed" || rule === "field-unlisted") && same(olderPath, path),
+  );
+  const fate = ignore ? "is served without it" : "is refused";
+  const message = `${JSON.stringify(formatPath(path))} is dropped; an older call that sends it ${fate}.`;
+  walk.notes.push({
+    rule: "field-removed",
+    path,
+    olderPath: path,
+    message,
+    ...firstWitness(replaced),
+  });
+}
