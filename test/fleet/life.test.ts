@@ -1,0 +1,89 @@
+// One version's whole life on a fake clock. The tests share one project and run in order.
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { readLiveTable } from "../../generator/fleet/live-table.js";
+import { loadProject } from "../../generator/load/project.js";
+import { sunset } from "../../runtime/fleet/sunset.js";
+import { sqliteStore } from "../../runtime/integrations/sqlite.js";
+import { DAY, HOUR } from "../../runtime/store/time.js";
+import type { Scratch } from "../support/scratch.js";
+import { handlers, oldCall, searchProject, V1, V2 } from "./project.js";
+
+const STORE = "fleet.db";
+let project: Scratch;
+let toolbox;
+let checkpoint;
+
+const openStore = () => sqliteStore(project.path(STORE));
+
+/** Replaces the running process with one built from the definitions as they are now. */
+async function deploy() {
+  const { createToolbox } = await project.load();
+  await toolbox?.close();
+  toolbox = createToolbox({ handlers, store: openStore(), storeTiming: { flushIntervalMs: HOUR } });
+  await toolbox.flush();
+}
+
+/** Lets days pass, then runs the scheduled job. */
+async function sunsetAfter(days: number) {
+  for (let day = 0; day < days; day++) {
+    await toolbox.flush();
+    vi.setSystemTime(Date.now() + DAY);
+  }
+  await toolbox.flush();
+  const { catalog } = await project.load("generated/catalog.ts");
+  const { moves, blocked } = await sunset({ catalog, store: openStore(), apply: true });
+  await toolbox.flush();
+  return moves[0]?.to ?? blocked[0]?.blockers.map(({ code }) => code);
+}
+
+beforeAll(async () => {
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - 200 * DAY });
+  project = await searchProject(V1);
+});
+afterAll(() => toolbox.close());
+
+test("v1 is published and used, and as the only version it stays", async () => {
+  await project.must("publish");
+  await deploy();
+  expect(await sunsetAfter(40)).toBeUndefined();
+  const run = await toolbox.start();
+  expect(await run.dispatch(oldCall)).toMatchObject({ ok: true });
+  checkpoint = run.checkpoint();
+});
+
+test("v2 is published; the old run goes on and holds v1", async () => {
+  project.tool("search", `versions: { ${V1} ${V2} }`);
+  await project.must("gen");
+  await project.must("publish");
+  await deploy();
+  expect(await sunsetAfter(10)).toEqual(["open_runs", "recent_calls", "old_deploy"]);
+  const run = await toolbox.resume(checkpoint);
+  expect(await run.dispatch(oldCall)).toMatchObject({ ok: true, schema_version: 1 });
+  await run.end();
+});
+
+test("an idle window retires it: calls are served, and new pins refused", async () => {
+  expect(await sunsetAfter(29)).toEqual(["recent_calls"]);
+  expect(await sunsetAfter(1)).toBe("retired");
+  await expect(toolbox.start({ pins: { search: 1 } })).rejects.toMatchObject({
+    code: "pin_refused",
+  });
+  expect(await sunsetAfter(5)).toEqual(["recent_change"]);
+  expect(await toolbox.dispatch(oldCall)).toMatchObject({ ok: true });
+});
+
+test("another makes it reject", async () => {
+  expect(await sunsetAfter(29)).toEqual(["recent_calls"]);
+  expect(await sunsetAfter(1)).toBe("rejecting");
+  expect(await toolbox.dispatch(oldCall)).toMatchObject({ error: "unknown_schema_version" });
+  await expect(toolbox.resume(checkpoint)).rejects.toMatchObject({ code: "bundle_expired" });
+});
+
+test("and after one more it is ready to delete", async () => {
+  expect(await sunsetAfter(30)).toBe("ready_to_delete");
+  const loaded = (await loadProject(project.root)).project;
+  expect(await readLiveTable(loaded)).toEqual({});
+  expect(await readLiveTable(loaded, project.path(STORE))).toEqual({
+    search: { 1: { status: "rejecting" } },
+  });
+});
