@@ -94,7 +94,7 @@ test("one tool can be published while another is unfinished", async () => {
 test("published files are taken back if generated/ cannot be written", async () => {
   const project = twoVersions();
   project.write("generated", "a file where the folder should be");
-  await expect(publish(project.root)).rejects.toThrow();
+  await expect(publish(project.root)).rejects.toThrow(/ENOTDIR|EEXIST/);
   expect(project.exists("definitions/ticket/published")).toBe(false);
 });
 
