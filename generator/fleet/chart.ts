@@ -26,16 +26,23 @@ export function timelineOf(now: number, windowMs: number, spans: Span[]): Timeli
   const end = bucketOf(now) + HOUR;
   const length = Math.max(windowMs, HOUR);
   const step =
-    STEPS.find((size) => length / size <= MOST_POINTS) ?? Math.ceil(length / MOST_POINTS / DAY) * DAY;
+    STEPS.find((size) => length / size <= MOST_POINTS) ??
+    Math.ceil(length / MOST_POINTS / DAY) * DAY;
   const points = Math.ceil(length / step);
   const start = end - points * step;
   const covered = Array.from({ length: points }, (_, at) =>
-    spans.some(({ from, through }) => through >= start + at * step && from < start + (at + 1) * step),
+    spans.some(
+      ({ from, through }) => through >= start + at * step && from < start + (at + 1) * step,
+    ),
   );
   return { start, step, covered };
 }
 
-export function totalsOver(timeline: Timeline, readings: Reading[], signal: string): (number | null)[] {
+export function totalsOver(
+  timeline: Timeline,
+  readings: Reading[],
+  signal: string,
+): (number | null)[] {
   const { start, step, covered } = timeline;
   const byStep = groupBy(
     readings.filter((reading) => reading.signal === signal),
@@ -47,12 +54,20 @@ export function totalsOver(timeline: Timeline, readings: Reading[], signal: stri
   );
 }
 
-export function chartOf(title: string, timeline: Timeline, lines: Line[], write: (value: number) => string): Chart {
+export function chartOf(
+  title: string,
+  timeline: Timeline,
+  lines: Line[],
+  write: (value: number) => string,
+): Chart {
   const { start, step, covered } = timeline;
-  const highest = lines.flatMap(({ values }) => values).reduce<number>((most, value) => Math.max(most, value ?? 0), 0);
+  const highest = lines
+    .flatMap(({ values }) => values)
+    .reduce<number>((most, value) => Math.max(most, value ?? 0), 0);
   const top = roundUp(highest || 1);
   const width = (PLOT.right - PLOT.left) / covered.length;
-  const y = (value: number): number => round(PLOT.bottom - (value / top) * (PLOT.bottom - PLOT.top));
+  const y = (value: number): number =>
+    round(PLOT.bottom - (value / top) * (PLOT.bottom - PLOT.top));
   // "h0" makes a dot of a point that has no neighbour.
   const pathOf = (values: Line["values"]): string =>
     values
@@ -63,12 +78,20 @@ export function chartOf(title: string, timeline: Timeline, lines: Line[], write:
       })
       .join("");
   const date = (time: number): string =>
-    new Date(time).toISOString().slice(0, step < DAY ? 16 : 10).replace("T", " ");
+    new Date(time)
+      .toISOString()
+      .slice(0, step < DAY ? 16 : 10)
+      .replace("T", " ");
   return {
     title,
     lines: lines.map(({ name, colour, values }) => ({ name, colour, path: pathOf(values) })),
-    levels: (highest === 0 ? [0] : [0, top / 2, top]).map((value) => ({ y: y(value), text: write(value) })),
-    gaps: covered.flatMap((isCovered, at) => (isCovered ? [] : { x: round(PLOT.left + at * width), width: round(width) })),
+    levels: (highest === 0 ? [0] : [0, top / 2, top]).map((value) => ({
+      y: y(value),
+      text: write(value),
+    })),
+    gaps: covered.flatMap((isCovered, at) =>
+      isCovered ? [] : { x: round(PLOT.left + at * width), width: round(width) },
+    ),
     from: date(start),
     to: date(start + covered.length * step - 1),
   };
@@ -76,7 +99,7 @@ export function chartOf(title: string, timeline: Timeline, lines: Line[], write:
 
 function roundUp(value: number): number {
   const magnitude = 10 ** Math.floor(Math.log10(value));
-  return ([2, 4, 6, 8].find((factor) => factor * magnitude >= value) ?? 10) * magnitude;
+  return ([1, 1.6, 2, 3, 4, 6, 8].find((factor) => factor * magnitude >= value) ?? 10) * magnitude;
 }
 
 function round(value: number): number {

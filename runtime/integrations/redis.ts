@@ -4,6 +4,8 @@ import { bucketOf, retentionOf, WRITER_LIFETIME } from "../store/time.js";
 import { RedisConnection } from "./stores/redis-connection.js";
 import { READ_COVERAGE, WRITE_BATCH, WRITE_ROUTING } from "./stores/redis-scripts.js";
 
+const BUCKETS_AT_ONCE = 48;
+
 /**
  * A store for a fleet. Needs the `redis` package. Projects that share a database each add
  * `?prefix=<name>` to the URL.
@@ -86,8 +88,6 @@ export function redisStore(url: string, options: StoreOptions = {}): Store {
     close: () => redis.close(),
   };
 }
-
-const BUCKETS_AT_ONCE = 48;
 
 /** A flat reply as its fields and values, less the field that only shows a hash to be there. */
 function pairs(flat: string[]): [string, string][] {

@@ -17,7 +17,7 @@ export function countKey({ tool, version, agent }: Series, signal: Signal): stri
 export const DATA_LOST = "data_lost";
 /** When a process last delivered counts that it had been unable to deliver. */
 export const RECOVERED = "recovered";
-/** Until when there may be open runs that have no lease, for lack of room. */
+/** Until when there may be open runs whose leases were lost, or dropped for lack of room. */
 export const UNLEASED_RUNS = "unleased_runs";
 
 export type LeaseRecord = { bundle: string; agent: string; expires_at: number };

@@ -1,5 +1,5 @@
 import type { Counter } from "./counter.js";
-import { countKey, UNLEASED_RUNS, type BundleRecord, type LeaseRecord } from "./keys.js";
+import { countKey, DATA_LOST, UNLEASED_RUNS, type BundleRecord, type LeaseRecord } from "./keys.js";
 import type { Lease } from "./lease.js";
 import type { Batch, Entry } from "./store.js";
 import { bucketOf, DAY } from "./time.js";
@@ -62,7 +62,10 @@ export class Outbox {
     return this.bundles.get(id);
   }
 
-  forgetSentBundles(): void {
+  /** The leases of sleeping runs may be among what the store lost, and nothing will renew them. */
+  noteDataLost(now: number): void {
+    this.mark(DATA_LOST, now);
+    this.mark(UNLEASED_RUNS, now + this.leaseMs);
     this.bundlesSent.clear();
   }
 

@@ -1,5 +1,5 @@
 import type { Catalog } from "../catalog.js";
-import { DATA_LOST, deployKey, RECOVERED, type DeployRecord, type WriterRecord } from "./keys.js";
+import { deployKey, RECOVERED, type DeployRecord, type WriterRecord } from "./keys.js";
 import type { Outbox } from "./outbox.js";
 import type { Batch, Entry, Store } from "./store.js";
 import { DAY } from "./time.js";
@@ -71,8 +71,7 @@ export class Sender {
     const last = await this.store.write(batch);
     this.unacknowledged = undefined;
     if (last >= batch.sequence - 1) return false;
-    this.outbox.mark(DATA_LOST, Date.now());
-    this.outbox.forgetSentBundles();
+    this.outbox.noteDataLost(Date.now());
     this.deploySentAt = -Infinity;
     this.onDataLost();
     return true;

@@ -40,7 +40,7 @@ beforeAll(async () => {
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - 200 * DAY });
   project = await searchProject(V1);
 });
-afterAll(() => toolbox.close());
+afterAll(() => toolbox?.close());
 
 test("v1 is published and used, and as the only version it stays", async () => {
   await project.must("publish");

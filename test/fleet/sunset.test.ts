@@ -294,6 +294,8 @@ describe("no data is not zero", () => {
     await toolbox.flush();
     fleet.store.write = write;
     await fleet.pass(DAY);
+    expect(await fleet.v1()).toEqual(["short_coverage", "unknown_runs"]);
+    await fleet.pass(28 * DAY);
     expect(await fleet.v1()).toEqual(["short_coverage"]);
   });
 
