@@ -69,6 +69,8 @@ class Resolver {
     const moves = this.renames.map((move) => ({ ...move, manual: !this.canFollow(move) }));
     this.intent.moves = this.side === "input" ? moves : reversed(moves);
     for (const [index, change] of changes) {
+      if (faults.has(index)) continue;
+      if (change.kind === "renamed" && change.alias) attempt(index, () => this.checkAlias(change));
       if (change.kind === "dropped") attempt(index, () => this.drop(change));
       if (change.kind === "backfilled") attempt(index, () => this.backfill(change));
       if (change.kind === "renamedValues") attempt(index, () => this.renameValues(change));
@@ -89,6 +91,27 @@ class Resolver {
       throw new ChangeFault("change-unmatched", message, "Remove this change.");
     }
     this.renames.push({ from, to });
+  }
+
+  /** An alias is a second name for a field, so it sits beside that field and is otherwise free. */
+  private checkAlias(change: Of<"renamed">): void {
+    const invalid = (message: string): ChangeFault =>
+      new ChangeFault("alias-invalid", message, "Remove { alias: true }.");
+    if (this.side === "output") throw invalid("Only an argument can have an alias.");
+    const from = this.find(change.from, this.older, "rename-source-missing", "to rename");
+    const to = this.find(change.to, this.newer, "rename-target-missing", "to rename it to");
+    if (quoted(to) !== quoted(parsePath(change.to) ?? [])) {
+      const message = `An alias needs the path that ${this.newer.label} uses.`;
+      throw new ChangeFault("alias-invalid", message, `Rename it to ${quoted(to)}.`);
+    }
+    const parent = to.slice(0, -1);
+    if (!samePath(moved(from.slice(0, -1), this.renames), parent) || to.at(-1) === EACH) {
+      throw invalid(`${quoted(from)} moves to ${quoted(to)}, but an alias must sit beside its field.`);
+    }
+    const alias = [...parent, ...from.slice(-1)];
+    if (has(this.newer, alias)) {
+      throw invalid(`${this.newer.label} has a field ${quoted(alias)}, so that cannot be an alias.`);
+    }
   }
 
   private drop(change: Of<"dropped">): void {

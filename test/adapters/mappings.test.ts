@@ -1,0 +1,208 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { backfilled, dropped, renamed, renamedValues } from "../../runtime/define.js";
+import { isRefusal, isTodo } from "../../runtime/signals.js";
+import { build, deepFreeze, integer, list, map, nullable, object } from "./harness.js";
+import { oneOf, open, text, union } from "./harness.js";
+
+const [REFUSED, TODO] = [Symbol("refused"), Symbol("todo")];
+const output = { side: "output" };
+const ref = (name) => ({ $ref: `#/$defs/${name}` });
+const json = JSON.parse;
+const tree = (fields) => ({
+  $defs: { Node: object({ ...fields, "children?": list(ref("Node")) }) },
+});
+const either = { anyOf: [{ required: ["a"] }, { required: ["b"] }] };
+
+// `runs` are pairs of what the adapter is given, with defaults filled in, and what it returns.
+// A case with `side: "output"` is about the downgrade. `same` means that nothing needs converting.
+// prettier-ignore
+const CASES = {
+  "an optional field is added": { v1: object({ a: text }), v2: object({ a: text, "b?": text }), same: true },
+  "a field is widened": { v1: object({ a: oneOf("x"), b: integer }), v2: object({ a: text, "b?": nullable({ type: "number" }) }), same: true },
+  "a default is changed, added or removed": {
+    v1: object({ "a?": { ...integer, default: 10 }, "b?": integer, "c?": { ...integer, default: 1 } }),
+    v2: object({ "a?": { ...integer, default: 100 }, "b?": { ...integer, default: 5 }, c: integer }), same: true },
+  "a tool with no arguments gains one": { v1: { type: "object" }, v2: open({ "a?": text }), runs: [[{}, {}]] },
+  "a bare object gains fields": {
+    v1: object({ o: { type: "object" } }), v2: object({ o: open({ "a?": text }) }), runs: [[{ o: { a: "x", z: 1 } }, { o: { a: "x", z: 1 } }]] },
+  "a required field comes with a default": {
+    v1: object({ "a?": nullable(text) }), v2: object({ a: { ...nullable(text), default: "x" }, b: { ...integer, default: 3 } }),
+    runs: [[{}, { a: "x", b: 3 }], [{ a: null }, { a: null, b: 3 }]] },
+  "an optional field is renamed": {
+    v1: object({ "a?": text }), v2: object({ "b?": text }), changes: [renamed("a", "b")], runs: [[{}, {}], [{ a: "" }, { b: "" }]] },
+  "two fields swap": {
+    v1: object({ a: text, b: text }), v2: object({ a: text, b: text }), changes: [renamed("a", "b"), renamed("b", "a")],
+    runs: [[{ a: "1", b: "2" }, { a: "2", b: "1" }]] },
+  "a backfill applies only where the value is lacking": {
+    v1: object({ "n?": integer }), v2: object({ n: integer }), changes: [backfilled("n", 7)], runs: [[{}, { n: 7 }], [{ n: 0 }, { n: 0 }]] },
+  "changes lie beneath a rename, in either version's names": {
+    v1: object({ "f?": nullable(object({ tags: list(object({ n: text, "k?": oneOf("p", "q"), "x?": text })) })) }),
+    v2: object({ "g?": nullable(object({ tags: list(object({ name: text, "k?": oneOf("r", "q"), w: integer })) })) }),
+    changes: [renamed("g.tags[].n", "f.tags[].name"), renamed("f", "g"), renamedValues("f.tags[].k", { p: "r" }), backfilled("g.tags[].w", 1), dropped("g.tags[].x")],
+    runs: [[{}, {}], [{ f: null }, { g: null }], [{ f: { tags: [{ n: "a", x: "" }] } }, REFUSED],
+      [{ f: { tags: [{ n: "a", k: "p" }, { n: "b" }] } }, { g: { tags: [{ name: "a", k: "r", w: 1 }, { name: "b", w: 1 }] } }]] },
+  "fields move into a new object": {
+    v1: object({ "a?": text, "b?": text }), v2: object({ "f?": object({ "a?": text, "b?": text }) }),
+    changes: [renamed("a", "f.a"), renamed("b", "f.b")], runs: [[{}, {}], [{ b: "x" }, { f: { b: "x" } }]] },
+  "a field moves into an object that may be absent or null": {
+    v1: object({ "a?": text, "f?": nullable(object({ "z?": text })) }), v2: object({ "f?": nullable(object({ "z?": text, "a?": text })) }),
+    changes: [renamed("a", "f.a")],
+    runs: [[{}, {}], [{ f: null }, { f: null }], [{ a: "1" }, { f: { a: "1" } }], [{ a: "1", f: null }, { f: { a: "1" } }], [{ a: "1", f: { z: "2" } }, { f: { z: "2", a: "1" } }]] },
+  "an object is flattened": {
+    v1: object({ "f?": nullable(object({ a: text, "b?": text })) }), v2: object({ "a?": text }), changes: [renamed("f.a", "a"), dropped("f.b")],
+    runs: [[{}, {}], [{ f: null }, {}], [{ f: { a: "1" } }, { a: "1" }], [{ f: { a: "1", b: "2" } }, REFUSED]] },
+  "a value is wrapped in an object of its own name": {
+    v1: object({ "f?": text }), v2: object({ "f?": object({ text, mode: text }) }), changes: [renamed("f", "f.text"), backfilled("f.mode", "all")],
+    runs: [[{}, {}], [{ f: "x" }, { f: { text: "x", mode: "all" } }]] },
+  "a value is unwrapped": {
+    v1: object({ f: object({ text }) }), v2: object({ f: text }), changes: [renamed("f.text", "f")], runs: [[{ f: { text: "x" } }, { f: "x" }]] },
+  "the values of a map change": {
+    v1: object({ m: map(object({ "a?": text })) }), v2: object({ m: map(object({ "b?": text })) }), changes: [renamed("m[].a", "m[].b")],
+    runs: [[json('{"m":{"__proto__":{"a":"x"},"k":{}}}'), json('{"m":{"__proto__":{"b":"x"},"k":{}}}')]] },
+  "values that are not text are renamed": {
+    v1: object({ a: nullable({ type: "boolean" }), b: oneOf(1, 2), c: list(text) }), v2: object({ a: oneOf("on", "off"), b: oneOf("one", 2), c: list(text) }),
+    changes: [renamedValues("a", { true: "on", false: "off", null: "off" }), renamedValues("b", { 1: "one" }), renamedValues("c[]", { x: "y", y: "x" })],
+    runs: [[{ a: true, b: 1, c: ["x", "y", "z"] }, { a: "on", b: "one", c: ["y", "x", "z"] }], [{ a: null, b: 2, c: [] }, { a: "off", b: 2, c: [] }]] },
+  "a range becomes an enum": {
+    v1: object({ n: { ...integer, minimum: 1, maximum: 2 } }), v2: object({ n: oneOf(1, 2, 3) }), runs: [[{ n: 1 }, { n: 1 }], [{ n: 2 }, { n: 2 }]] },
+  "a dropped field is refused unless it holds its default": {
+    v1: object({ "a?": { ...integer, default: 5 }, "l?": { ...list(text), default: [] }, "i?": text }), v2: object({}),
+    changes: [dropped("a"), dropped("l"), dropped("i", { ignore: true })],
+    runs: [[{ a: 5, l: [], i: "x" }, {}], [{ a: 6, l: [] }, REFUSED], [{ a: 5, l: ["x"] }, REFUSED]] },
+  "a dropped object's default has defaults of its own": {
+    v1: object({ "o?": object({ "a?": { ...integer, default: 1 }, "b?": text }, { default: { b: "x" } }) }), v2: object({}), changes: [dropped("o")],
+    runs: [[{ o: { b: "x", a: 1 } }, {}], [{ o: { a: 1, b: "x" } }, {}], [{ o: { b: "x", a: 2 } }, REFUSED], [{ o: { a: 1 } }, REFUSED]] },
+  "one branch of a tagged union changes": {
+    v1: object({ s: union(text, object({ kind: oneOf("c"), r: integer, "o?": text }), object({ kind: oneOf("q"), r: integer })) }),
+    v2: object({ s: union(object({ type: oneOf("q"), r: integer }), object({ type: oneOf("circle"), radius: integer, "o?": text }), text) }),
+    changes: [renamed("s.kind", "s.type"), renamedValues("s.type", { c: "circle" }), renamed("s.r", "s.radius")],
+    runs: [[{ s: "x" }, { s: "x" }], [{ s: { kind: "c", r: 1 } }, { s: { type: "circle", radius: 1 } }], [{ s: { kind: "q", r: 1 } }, { s: { type: "q", r: 1 } }]] },
+  "a union is told apart by its fields": {
+    v1: object({ w: union(object({ id: integer }), object({ name: text }), list(text)) }), v2: object({ w: union(object({ id: integer }), object({ login: text }), list(text)) }),
+    changes: [renamed("w.name", "w.login")], runs: [[{ w: { id: 1 } }, { w: { id: 1 } }], [{ w: { name: "n" } }, { w: { login: "n" } }], [{ w: ["a"] }, { w: ["a"] }]] },
+  "an object becomes one branch of a union": {
+    v1: object({ a: text }), v2: { type: "object", oneOf: [object({ op: oneOf("get"), a: text }), object({ op: oneOf("list") })] },
+    changes: [backfilled("op", "get")], runs: [[{ a: "x" }, { op: "get", a: "x" }]] },
+  "a rename within a recursive schema applies at every level": {
+    v1: object({ t: ref("Node") }, tree({ name: text })), v2: object({ t: ref("Node") }, tree({ label: text })), changes: [renamed("t.name", "t.label")],
+    runs: [[{ t: { name: "a", children: [{ name: "b", children: [{ name: "c" }] }] } }, { t: { label: "a", children: [{ label: "b", children: [{ label: "c" }] }] } }]] },
+  "a recursive schema is widened": { v1: object({ t: ref("Node") }, tree({ name: text })), v2: object({ t: ref("Node") }, tree({ name: text, "n?": text })), same: true },
+  "a rule across other fields still holds": {
+    v1: object({ "a?": text, "b?": text, c: text }, either), v2: object({ "a?": text, "b?": text, d: text }, either), changes: [renamed("c", "d")],
+    runs: [[{ a: "1", c: "2" }, { a: "1", d: "2" }]] },
+  "a rule across fields is renamed with them": {
+    v1: object({ "x?": text, "b?": text }, { anyOf: [{ required: ["x"] }, { required: ["b"] }] }), v2: object({ "a?": text, "b?": text }, either), changes: [renamed("x", "a")],
+    runs: [[{ x: "1" }, { a: "1" }]] },
+  "names are inherited or odd": {
+    v1: object({ "constructor?": text, "__proto__?": object({ "toString?": text }), "a.b `${x}` */": oneOf("__proto__", "constructor") }),
+    v2: object({ "__proto__?": text, "class?": object({ "toString?": text }), 'q"\n': oneOf("p", "constructor"), "valueOf?": text }),
+    changes: [renamed("constructor", "__proto__"), renamed("__proto__", "class"), renamed('["a.b `${x}` */"]', 'q"\n'), renamedValues('q"\n', { ["__proto__"]: "p" })],
+    runs: [[{ "a.b `${x}` */": "constructor" }, { 'q"\n': "constructor" }],
+      [json('{"constructor":"c","__proto__":{},"a.b `${x}` */":"__proto__"}'), json('{"__proto__":"c","class":{},"q\\"\\n":"p"}')]] },
+
+  "a removed field is a decision, even if optional and the object is open": {
+    v1: open({ a: text, "b?": text }), v2: open({ a: text }), todos: ['dropped("b")'], runs: [[{ a: "1" }, { a: "1" }], [{ a: "1", b: "2" }, TODO]] },
+  "a likely rename is suggested, not assumed": { v1: object({ a: text }), v2: object({ b: text }), todos: ['renamed("a", "b")'], runs: [[{ a: "1" }, TODO]] },
+  "fields are gathered into a list": {
+    v1: object({ path: text, oldText: text, newText: text }), v2: object({ path: text, edits: list(object({ oldText: text, newText: text })) }),
+    todos: ['requires "edits" and has no "oldText", "newText"'], code: "path: args.path" },
+  "a declared move into a list is left to a person": {
+    v1: object({ "label?": text }), v2: object({ "labels?": list(text) }), changes: [renamed("label", "labels[]")], todos: ['"label" becomes "labels[]"'] },
+  "a field becomes required": { v1: object({ "a?": text }), v2: object({ a: text }), todos: ['backfilled("a", value)'], runs: [[{ a: "1" }, { a: "1" }], [{}, TODO]] },
+  "values are lost": {
+    v1: object({ a: oneOf("x", "y", "z"), b: nullable(text) }), v2: object({ a: oneOf("x"), b: text }),
+    todos: ['renamedValues("a", { y: newValue, z: newValue })', "does not allow null"], runs: [[{ a: "x", b: "" }, { a: "x", b: "" }], [{ a: "y", b: "" }, TODO]] },
+  "a bound is tightened": { v1: object({ "a?": text }), v2: object({ "a?": { ...text, maxLength: 5 } }), todos: ["a string in v1 and a string (maxLength 5) in v2"] },
+  "a list is shortened": { v1: object({ a: list(text) }), v2: object({ a: list(text, { maxItems: 2 }) }), todos: ["maxItems 2"] },
+  "a rule across fields is added": { v1: object({ "a?": text, "b?": text }), v2: object({ "a?": text, "b?": text }, either), todos: ["anyOf"] },
+  "merged values could repeat in a set": {
+    v1: object({ a: list(oneOf("x", "y"), { uniqueItems: true }) }), v2: object({ a: list(oneOf("y"), { uniqueItems: true }) }), changes: [renamedValues("a[]", { x: "y" })], todos: ["uniqueItems"] },
+  "overlapping branches become exclusive": {
+    v1: object({ a: union(integer, { type: "number" }) }), v2: object({ a: { oneOf: [integer, { type: "number" }] } }), todos: ['"a"'] },
+  "a branch of a union is removed": {
+    v1: object({ s: union(object({ k: oneOf("a") }), object({ k: oneOf("b") })) }), v2: object({ s: union(object({ k: oneOf("a") }), object({ k: oneOf("c") })) }),
+    todos: ['"s"'], runs: [[{ s: { k: "a" } }, { s: { k: "a" } }], [{ s: { k: "b" } }, TODO]] },
+
+  "a narrowed result needs no downgrade": { ...output, v1: object({ "a?": text, "gone?": text }), v2: object({ a: oneOf("x") }), same: true },
+  "new result fields are removed": {
+    ...output, v1: object({ bytes: integer, l: list(object({ "a?": text })) }), v2: object({ bytes: integer, sharedBytes: integer, l: list(object({ "a?": text, n: text })) }),
+    runs: [[{ bytes: 1, sharedBytes: 2, l: [{ n: "" }] }, { bytes: 1, l: [{}] }]] },
+  "an open result keeps what no version declares": {
+    ...output, v1: open({ a: text }), v2: open({ b: text, n: text }), changes: [renamed("a", "b", output)], runs: [[{ b: "1", n: "2", z: 3, a: 4 }, { a: "1", z: 3 }]] },
+  "a result that was opened is closed again": { ...output, v1: object({ a: text }), v2: open({ a: text }), runs: [[{ a: "1", z: 3 }, { a: "1" }]] },
+  "result renames are undone and lost fields backfilled": {
+    ...output, v1: object({ state: oneOf("open", "urgent", "high"), old: integer }), v2: object({ meta: object({ status: oneOf("opened", "high") }) }),
+    changes: [renamed("state", "meta.status", output), renamedValues("meta.status", { open: "opened", urgent: "high" }, output), backfilled("old", 0, output)],
+    runs: [[{ meta: { status: "opened" } }, { state: "open", old: 0 }], [{ meta: { status: "high" } }, { state: "high", old: 0 }]] },
+  "a recursive result gains a field": {
+    ...output, v1: { ...ref("Node"), ...tree({ name: text }) }, v2: { ...ref("Node"), ...tree({ name: text, size: integer }) },
+    runs: [[{ name: "a", size: 1, children: [{ name: "b", size: 2, children: [{ name: "c", size: 3 }] }] }, { name: "a", children: [{ name: "b", children: [{ name: "c" }] }] }]] },
+  "an omitted result field keeps the meaning of its default": {
+    ...output, v1: object({ "n?": { ...integer, default: 1 } }), v2: object({ "n?": { ...integer, default: 2 } }), runs: [[{}, { n: 2 }], [{ n: 5 }, { n: 5 }]] },
+  "a result loses a field that the old reader needs": {
+    ...output, v1: object({ a: text, b: integer }), v2: object({ a: text }), todos: ['backfilled("b", value, { side: "output" })'] },
+  "an optional result field seems to be renamed": {
+    ...output, v1: object({ "userName?": text }), v2: object({ "user_name?": text }), todos: ['renamed("userName", "user_name", { side: "output" })'] },
+  "a result gains a value": { ...output, v1: object({ s: oneOf("a") }), v2: object({ s: oneOf("a", "b") }), todos: ['v1 does not allow "b"'] },
+  "two old result values were merged": {
+    ...output, v1: object({ s: oneOf("a", "b") }), v2: object({ s: oneOf("c") }), changes: [renamedValues("s", { a: "c", b: "c" }, output)], todos: ['stands for "a" or "b"'] },
+  "the output is withdrawn": { ...output, v1: object({ a: text }), v2: undefined, todos: ["declares no output"] },
+};
+
+let built;
+beforeAll(async () => {
+  built = await build(
+    Object.values(CASES).map(({ side = "input", v1, v2, changes }) => [
+      { [side]: v1 },
+      { [side]: v2, changes },
+    ]),
+  );
+}, 120_000);
+
+function outcome(convert, value) {
+  try {
+    return convert(deepFreeze(value));
+  } catch (thrown) {
+    if (isRefusal(thrown)) return REFUSED;
+    if (isTodo(thrown)) return TODO;
+    throw thrown;
+  }
+}
+
+describe("a derived adapter", () => {
+  test.for(Object.keys(CASES))("%s", (name) => {
+    const { side = "input", runs = [], todos = [], same = false, code = "" } = CASES[name];
+    const step = built[Object.keys(CASES).indexOf(name)];
+    if (process.env.SHOW) console.log(step.code);
+    expect(step.problems).toEqual([]);
+    expect(step.adapter.todos.map(({ message }) => message), step.code).toEqual(
+      todos.map((part) => expect.stringContaining(part)),
+    );
+    expect(step.adapter.owner).toBe(todos.length === 0 ? "generated" : "stub");
+    expect(step.errors, step.code).toEqual(step.todoErrors);
+    expect(step.code).toContain(code);
+    expect(step.code).not.toMatch(/\.\.\.(args|result)| as [A-Za-z]+[;,)]|: any\b/);
+
+    const convert = side === "input" ? step.upgrade : step.downgrade;
+    if (same && side === "input") expect(step.code).toContain("= (args) => args;");
+    if (side === "output") expect(convert === undefined).toBe(same);
+    for (const [given, wanted] of runs) {
+      const got = outcome(convert, given);
+      expect(got).toEqual(wanted);
+      // Through JSON text, so that a key holding `undefined`, or a changed prototype, shows.
+      if (typeof got === "object") expect(keysOf(got)).toEqual(keysOf(json(JSON.stringify(wanted))));
+    }
+  });
+});
+
+function keysOf(value) {
+  if (typeof value !== "object" || value === null) return [];
+  const fields = Object.entries(value).map(([key, field]) => [key, keysOf(field)]);
+  return [Object.getPrototypeOf(value) === Object.prototype, fields.toSorted()];
+}
+
+test("an unchanged object is carried by reference", () => {
+  const { upgrade } = built[Object.keys(CASES).indexOf("a union is told apart by its fields")];
+  const w = { id: 1 };
+  expect(upgrade({ w }).w).toBe(w);
+});
