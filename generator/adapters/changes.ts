@@ -58,7 +58,7 @@ class Resolver {
       }
     };
     // A rename may be written in terms of its parent's, which may come later in the list.
-    for (let found = -1; found < this.renames.length; ) {
+    for (let found = -1; found < this.renames.length;) {
       const isFirst = found === -1;
       found = this.renames.length;
       for (const [index, change] of changes) {
@@ -81,7 +81,8 @@ class Resolver {
   private rename(change: Of<"renamed">): void {
     let from = this.find(change.from, this.older, "rename-source-missing", "to rename");
     let to = this.find(change.to, this.newer, "rename-target-missing", "to rename it to");
-    while (from.at(-1) === EACH && to.at(-1) === EACH) [from, to] = [from.slice(0, -1), to.slice(0, -1)];
+    while (from.at(-1) === EACH && to.at(-1) === EACH)
+      [from, to] = [from.slice(0, -1), to.slice(0, -1)];
     const rival = this.renames.find((move) => samePath(move.from, from) || samePath(move.to, to));
     if (rival !== undefined) {
       throw conflict(`${quoted(rival.from)} is already renamed to ${quoted(rival.to)}.`);
@@ -106,11 +107,15 @@ class Resolver {
     }
     const parent = to.slice(0, -1);
     if (!samePath(moved(from.slice(0, -1), this.renames), parent) || to.at(-1) === EACH) {
-      throw invalid(`${quoted(from)} moves to ${quoted(to)}, but an alias must sit beside its field.`);
+      throw invalid(
+        `${quoted(from)} moves to ${quoted(to)}, but an alias must sit beside its field.`,
+      );
     }
     const alias = [...parent, ...from.slice(-1)];
     if (has(this.newer, alias)) {
-      throw invalid(`${this.newer.label} has a field ${quoted(alias)}, so that cannot be an alias.`);
+      throw invalid(
+        `${this.newer.label} has a field ${quoted(alias)}, so that cannot be an alias.`,
+      );
     }
   }
 
@@ -122,10 +127,13 @@ class Resolver {
     const rival = drops.find((one) => startsWith(one.path, path) || startsWith(path, one.path));
     if (rival) throw conflict(`${quoted(rival.path)} is already dropped.`);
     const destination = destinationOf(path, moves);
-    const count = (edition: Edition, at: Path): number => schemasAt(edition.root, at, edition.root).length;
+    const count = (edition: Edition, at: Path): number =>
+      schemasAt(edition.root, at, edition.root).length;
     const stays = destination && count(this.newer, destination) >= count(this.older, path);
     if (stays || path.at(-1) === EACH) {
-      const message = stays ? `${this.newer.label} still has ${quoted(destination)}.` : `${quoted(path)} is not a field.`;
+      const message = stays
+        ? `${this.newer.label} still has ${quoted(destination)}.`
+        : `${quoted(path)} is not a field.`;
       throw new ChangeFault("change-unmatched", message, this.choices(change.path, this.older));
     }
     drops.push({ path, ignore: change.ignore });
@@ -154,7 +162,10 @@ class Resolver {
     if (this.intent.values.some((one) => samePath(one.path, path))) {
       throw conflict(`The values of ${quoted(newer)} are already renamed.`);
     }
-    const [before, after] = [{ ...this.older, path: older }, { ...this.newer, path: newer }];
+    const [before, after] = [
+      { ...this.older, path: older },
+      { ...this.newer, path: newer },
+    ];
     this.intent.values.push({ path, pairs: resolvePairs(change, before, after) });
   }
 
@@ -176,7 +187,8 @@ class Resolver {
   private choices(text: string, { root, label }: Edition): string {
     const paths = [...new Set(pathsOf(root, root).map(formatPath))];
     const isOutput = this.side === "output";
-    const otherSide = this.step[root === this.older.root ? "from" : "to"][isOutput ? "input" : "output"];
+    const otherSide =
+      this.step[root === this.older.root ? "from" : "to"][isOutput ? "input" : "output"];
     const path = parsePath(text);
     const hint =
       path && otherSide && path.length > 0 && has({ root: otherSide }, path) && !has({ root }, path)

@@ -24,9 +24,7 @@ export function deriveCollection(
     if (!isSafe) return todo(scope.wording.changed(source, target));
   }
   if (item.kind === "carry") return carry(source, target);
-  if (item.kind === "todo" && kindOf(source.schema) === "object") {
-    return todo(scope.wording.changed(source, target));
-  }
+  if (item.kind === "todo") return item;
   if (sought !== undefined) return todo(scope.wording.rules(target.path, ["contains"]));
   if (uniqueItems === true && mayMerge(item, from, to, scope)) {
     return todo(scope.wording.rules(target.path, ["uniqueItems"]));

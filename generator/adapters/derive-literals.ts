@@ -21,7 +21,10 @@ export function deriveLiterals(values: Json[], source: Place, target: Place, sco
     const [only = value, ...others] = options;
     const when = isOneOf([value], source);
     if (others.length > 0) {
-      renamed.push({ when, gives: todo(scope.wording.ambiguousValue(value, options, target.path)) });
+      renamed.push({
+        when,
+        gives: todo(scope.wording.ambiguousValue(value, options, target.path)),
+      });
     } else if (!isValid(only)) lost.push(value);
     else if (only === value) kept.push(value);
     else renamed.push({ when, gives: { kind: "value", value: only } });
@@ -40,7 +43,8 @@ export function deriveScalar(source: Place, target: Place, scope: Scope): Mappin
   const inSource = (value: Json): boolean => fits(source.schema, value, source.root);
   const named = new Set(pairsAt(target, scope).map(([from]) => from));
   const renamed = deriveLiterals([...named].filter(inSource), source, target, scope);
-  if (!canCarry(source, target)) return choice(renamed, todo(scope.wording.changed(source, target)));
+  if (!canCarry(source, target))
+    return choice(renamed, todo(scope.wording.changed(source, target)));
 
   const [kind] = alternativesOf(source.schema, source.root).map(kindOf);
   const shapes = alternativesOf(target.schema, target.root);

@@ -4,7 +4,7 @@ import { startsWith } from "../../runtime/schema/path.js";
 import { deriveValue } from "./derive-value.js";
 import { isBeneath, originOf, samePath, type Move } from "./intent.js";
 import { checkLeftover, leftoversOf, takeReplaced, type Leftover } from "./leftovers.js";
-import { isCertain, outcomesOf, todo } from "./mapping.js";
+import { anyOf, carries, isCertain, todo } from "./mapping.js";
 import type { Case, Field, Mapping, ObjectMapping } from "./mapping.js";
 import { brokenRules, othersOf } from "./object-rules.js";
 import { carry, fieldPlace, filledDefault, findOrigin, knowing, objectAt } from "./scope.js";
@@ -21,7 +21,7 @@ export function deriveObject(source: Shape, target: Shape, outer: Scope): Mappin
   const checks = leftovers.flatMap((leftover) => checkLeftover(leftover, scope));
 
   const names = new Set([...fieldsOf(source.schema).keys(), ...fields.map(({ name }) => name)]);
-  for (const field of fields) if (isUnchanged(field, source)) names.delete(field.name);
+  for (const field of fields) if (carries(field, [...source.path, field.name])) names.delete(field.name);
   const others = othersOf(source, target, scope.side);
   const mapping: ObjectMapping = {
     kind: "object",
@@ -45,20 +45,13 @@ function appliesTo({ from, to }: Move, source: Shape, target: Shape): boolean {
   );
 }
 
-function isUnchanged(field: Field, source: Shape): boolean {
-  const [only, ...more] = outcomesOf(field);
-  const isCarried = only?.kind === "carry" && samePath(only.from, [...source.path, field.name]);
-  return isCarried && more.length === 0;
-}
-
-/** An open object may hold fields that it does not declare, and that the target reads otherwise. */
+/** An open result may hold fields that it does not declare, and that an old reader would misread. */
 function mustRebuild(source: Shape, target: Shape, { side }: Scope): boolean {
-  if (isClosed(source.schema)) return false;
+  // Among arguments, the runtime sees to those.
+  if (side === "input" || isClosed(source.schema)) return false;
   const declared = fieldsOf(source.schema);
-  const gainsFields = [...fieldsOf(target.schema).keys()].some((name) => !declared.has(name));
-  // Among arguments the runtime sees to those; only the type of a bare object stands in the way.
-  if (side === "input") return declared.size === 0 && gainsFields;
-  return gainsFields || othersOf(source, target, side) === undefined;
+  const readsMore = [...fieldsOf(target.schema).keys()].some((name) => !declared.has(name));
+  return readsMore || othersOf(source, target, side) === undefined;
 }
 
 /**
@@ -67,10 +60,12 @@ function mustRebuild(source: Shape, target: Shape, { side }: Scope): boolean {
  */
 export function deriveUnsourced(place: Place, scope: Scope, always = false): Case | undefined {
   const target = objectAt(place);
-  const when = scope.intent.moves
-    .filter(({ to, manual }) => !manual && isBeneath(to, place.path))
-    .flatMap(({ from }) => findOrigin(from, scope) ?? [])
-    .map(({ guards }) => guards);
+  const when = anyOf(
+    scope.intent.moves
+      .filter(({ to, manual }) => !manual && isBeneath(to, place.path))
+      .flatMap(({ from }) => findOrigin(from, scope) ?? [])
+      .map(({ guards }) => guards),
+  );
   const isFilled = scope.intent.fills.some(({ path }) => isBeneath(path, place.path));
   if (target === undefined || (when.length === 0 && !(always && isFilled))) return undefined;
   const inner = always || when.length > 1 ? scope : knowing(scope, when.flat());

@@ -116,7 +116,8 @@ function deriveUnpaired(
 
 function deriveShape(source: Shape, target: Shape, scope: Scope): Mapping {
   const [item, targetItem] = [itemOf(source.schema), itemOf(target.schema)];
-  const isUntyped = (shape: Shape): boolean => acceptsAnything(itemOf(shape.schema) ?? false, shape.root);
+  const isUntyped = (shape: Shape): boolean =>
+    acceptsAnything(itemOf(shape.schema) ?? false, shape.root);
   if (kindOf(source.schema) === "object") {
     // A root with no fields is a tool with no arguments, not a map.
     const hasFields = (shape: Shape): boolean =>

@@ -28,7 +28,9 @@ function fingerprint(code: string): string {
     if (token === ";" || (token === "," && /^[)\]}>]$/.test(after))) return [];
     if (token === "|" && /^[:<,]$/.test(before)) return [];
     if (!/^["']./.test(token)) return [token.trimEnd()];
-    const text = token.slice(1, -1).replace(/\\(.)/g, (escape, next) => (`"'`.includes(next) ? next : escape));
+    const text = token
+      .slice(1, -1)
+      .replace(/\\(.)/g, (escape, next) => (`"'`.includes(next) ? next : escape));
     const isKey = after === ":" && /^[{,;]$/.test(before);
     return [isKey ? text : `"${text}"`];
   });

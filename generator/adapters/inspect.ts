@@ -16,13 +16,17 @@ export async function inspectAdapter(file: string, text: string): Promise<Inspec
   }
   const exports = nodes.flatMap(exportedNames);
   const problems: Problem[] = [];
-  const star = nodes.find((node) => node.type === "ExportAllDeclaration" && node.exportKind !== "type");
+  const star = nodes.find(
+    (node) => node.type === "ExportAllDeclaration" && node.exportKind !== "type",
+  );
   if (star !== undefined || !exports.includes("upgrade")) {
     problems.push({
       code: "adapter-export-missing",
       file,
       line: star ? lineOf(star) : 1,
-      message: star ? "gen cannot see through `export *`." : "The adapter does not export `upgrade`.",
+      message: star
+        ? "gen cannot see through `export *`."
+        : "The adapter does not export `upgrade`.",
       remedy: "Export `upgrade`, and any `downgrade`, by name; or delete the file for a new stub.",
     });
   }
@@ -56,13 +60,17 @@ function lineOf(node: unknown): number {
 
 function exportedNames(node: Node): string[] {
   if (node.type !== "ExportNamedDeclaration" || node.exportKind === "type") return [];
-  const bound = list(at(node, "declaration", "declarations")).flatMap((one) => [...descend(at(one, "id"))]);
+  const bound = list(at(node, "declaration", "declarations")).flatMap((one) => [
+    ...descend(at(one, "id")),
+  ]);
   const specifiers = list(node.specifiers).map((one) => at(one, "exported"));
-  const names = [at(node, "declaration", "id"), ...bound, ...specifiers].map((id) => at(id, "name"));
+  const names = [at(node, "declaration", "id"), ...bound, ...specifiers].map((id) =>
+    at(id, "name"),
+  );
   return names.filter((name) => typeof name === "string");
 }
 
-/** Calls of `todo` under whichever name it was imported. */
+/** Calls of `todo` under whichever name it was imported, each at the line where tsc reports it. */
 function findTodos(nodes: Node[]): Todo[] {
   const localNames = (wanted: (node: Node) => boolean): unknown[] =>
     nodes.filter(wanted).map((node) => at(node, "local", "name"));
@@ -70,14 +78,15 @@ function findTodos(nodes: Node[]): Todo[] {
   const namespaces = localNames((node) => node.type === "ImportNamespaceSpecifier");
   const isTodo = (callee: unknown): boolean =>
     names.includes(at(callee, "name")) ||
-    (at(callee, "property", "name") === "todo" && namespaces.includes(at(callee, "object", "name")));
+    (at(callee, "property", "name") === "todo" &&
+      namespaces.includes(at(callee, "object", "name")));
   return nodes
     .filter((node) => node.type === "CallExpression" && isTodo(node.callee))
     .map((call) => {
       const text = [...descend(call.arguments)]
         .map((node) => at(node, "value", "cooked") ?? node.value)
         .find((value) => typeof value === "string");
-      return { message: text ?? "This decision is still open.", line: lineOf(call) };
+      return { message: text ?? "This decision is still open.", line: lineOf(list(call.arguments)[0] ?? call) };
     })
     .toSorted((a, b) => a.line - b.line);
 }

@@ -1,10 +1,13 @@
 // Source fields that have no place in the target.
+import { mapValues, setOwn, type Json } from "../../runtime/json.js";
+import { fits } from "../../runtime/schema/faults.js";
 import { EACH } from "../../runtime/schema/path.js";
+import type { Schema } from "../../runtime/schema/types.js";
 import { destinationOf, isBeneath, samePath, type Move } from "./intent.js";
 import { todo, type Case, type Test } from "./mapping.js";
 import { fieldPlace, filledDefault, findOrigin, objectAt } from "./scope.js";
 import type { Origin, Place, Scope, Shape } from "./scope.js";
-import { fieldsOf, pathsOf } from "./shapes.js";
+import { alternativesOf, fieldsOf, itemOf, pathsOf } from "./shapes.js";
 
 export type Leftover = Origin & { manual?: Move };
 
@@ -32,18 +35,42 @@ export function checkLeftover({ place, guards, manual }: Leftover, scope: Scope)
   const parentsThere = guards.filter(({ at }) => !samePath(at, place.path));
   const when = [[...parentsThere, isThere]];
   if (manual) return [{ when, gives: todo(wording.manualMove(manual)) }];
-  if (side === "output") return [];
+  const likely = (): Move[] => wording.likelyMoves().filter(({ from }) => samePath(from, place.path));
+  if (side === "output") {
+    const isSettled = ({ to }: Move): boolean =>
+      intent.moves.some((move) => samePath(move.to, to)) ||
+      intent.fills.some(({ path }) => samePath(path, to));
+    return likely()
+      .filter((move) => !isSettled(move))
+      .map((move) => ({ when, gives: todo(wording.seemsRenamed(move)) }));
+  }
 
   const drop = intent.drops.find(({ path }) => samePath(path, place.path));
-  if (drop === undefined) {
-    const likely = wording.likelyMoves().filter(({ from }) => samePath(from, place.path));
-    return [{ when, gives: todo(wording.removed(place.path, likely)) }];
-  }
+  if (drop === undefined) return [{ when, gives: todo(wording.removed(place.path, likely())) }];
   if (drop.ignore) return [];
   const value = filledDefault(place, side);
-  const supplied: Test = value === undefined ? isThere : { is: "unequal", at: place.path, value };
   const gives = { kind: "refuse", message: wording.refusal(place.path) } as const;
-  return [{ when: [[...parentsThere, supplied]], gives }];
+  if (value === undefined) return [{ when, gives }];
+  const differs: Test = { is: "unequal", at: place.path, value: withDefaults(value, place) };
+  return [{ when: [[...guards, differs]], gives }];
+}
+
+/** A default as an adapter sees it: with the defaults of its own fields filled in. */
+function withDefaults(value: Json, place: Place, expanding: Schema[] = []): Json {
+  const { root } = place;
+  const schema = alternativesOf(place.schema, root).find((shape) => fits(shape, value, root));
+  if (schema === undefined || typeof value !== "object" || value === null) return value;
+  const inner = (child: Json, within: Schema | undefined, more: Schema[] = []): Json =>
+    withDefaults(child, { ...place, schema: within ?? true }, [...expanding, ...more]);
+  if (Array.isArray(value)) return value.map((item) => inner(item, itemOf(schema)));
+  const fields = fieldsOf(schema);
+  const filled = mapValues(value, (field, name) => inner(field, fields.get(name) ?? itemOf(schema)));
+  for (const [name, field] of fields) {
+    const fallback = filledDefault({ ...place, schema: field }, "input");
+    if (fallback === undefined || Object.hasOwn(filled, name) || expanding.includes(field)) continue;
+    setOwn(filled, name, inner(fallback, field, [field]));
+  }
+  return filled;
 }
 
 /**

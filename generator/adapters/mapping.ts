@@ -1,6 +1,7 @@
 // What an adapter does, as a tree. Every path points into the value that the adapter is given.
 import type { Json } from "../../runtime/json.js";
 import type { Path } from "../../runtime/schema/path.js";
+import { samePath } from "./intent.js";
 
 export type Test = { at: Path } & (
   | { is: "present" }
@@ -50,6 +51,19 @@ export function isCertain(condition: Condition): boolean {
   return condition.some((tests) => tests.length === 0);
 }
 
+export function includesTest(tests: Test[], wanted: Test): boolean {
+  return tests.some(({ is, at }) => is === wanted.is && samePath(at, wanted.at));
+}
+
+/** Any of these guards, leaving out each that another already covers. */
+export function anyOf(guards: Test[][]): Condition {
+  const kept: Condition = [];
+  for (const tests of guards.toSorted((a, b) => a.length - b.length)) {
+    if (!kept.some((fewer) => fewer.every((test) => includesTest(tests, test)))) kept.push(tests);
+  }
+  return kept;
+}
+
 /** The simplest mapping that takes the first case that holds. */
 export function choice(cases: Case[], otherwise: Mapping): Mapping {
   const certain = cases.find(({ when }) => isCertain(when));
@@ -77,7 +91,13 @@ export function outcomesOf({ cases, otherwise }: Pick<Field, "cases" | "otherwis
   return [...cases.map(({ gives }) => gives), ...(otherwise ? [otherwise] : [])];
 }
 
-export function childrenOf(mapping: Mapping): Mapping[] {
+/** Whether a field is exactly the value at `from`: there when that is, and absent when it is not. */
+export function carries(field: Field, from: Path): boolean {
+  const [only, ...more] = outcomesOf(field);
+  return more.length === 0 && only?.kind === "carry" && samePath(only.from, from);
+}
+
+function childrenOf(mapping: Mapping): Mapping[] {
   switch (mapping.kind) {
     case "choice":
       return outcomesOf(mapping);

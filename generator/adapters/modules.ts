@@ -8,7 +8,8 @@ import { adapterPath, generatedPath, importPath, stepTypes, versionTypes } from 
 import { findTool } from "../steps.js";
 import { stamp, tokensOf } from "./fingerprint.js";
 import type { Mapping } from "./mapping.js";
-import { printFunction, type Need } from "./print.js";
+import { printLambda } from "./print.js";
+import type { Need } from "./variables.js";
 import { versionLabels } from "./wording.js";
 
 export type Direction = "upgrade" | "downgrade";
@@ -60,19 +61,17 @@ function emitModule(
   const use = (owner: Tool, type: string): void => {
     imports.set(owner, (imports.get(owner) ?? new Set<string>()).add(type));
   };
-  const functions = conversions.map(({ step, direction, name, mapping, opening }) => {
+  const functions = conversions.map((conversion) => {
+    const { step, direction, name } = conversion;
     const type = stepTypes(step)[direction];
-    const code =
-      direction === "upgrade"
-        ? printFunction(mapping, "args", typesOf(step.to).input, needs, opening)
-        : printFunction(mapping, "result", typesOf(step.from).result, needs);
+    const code = printConversion(conversion, needs);
     use(tool, type);
     const words = new Set(tokensOf(code));
     for (const version of [step.from, step.to]) {
       const owner = findTool(project, version.tool) ?? tool;
       for (const used of Object.values(typesOf(version))) if (words.has(used)) use(owner, used);
     }
-    return { name, type, code };
+    return { name, type, code, takesArgs: name === "downgrade" };
   });
   return formatCode(
     render("adapters", {
@@ -84,9 +83,20 @@ function emitModule(
       })),
       functions,
       undeclared: needs.has("undeclared"),
+      sortedJson: needs.has("sortedJson"),
       absent: needs.has("absent"),
     }),
   );
+}
+
+function printConversion(conversion: Conversion, needs: Set<Need>): string {
+  const { step, direction, mapping, opening } = conversion;
+  const signature =
+    direction === "upgrade"
+      ? { parameter: "args", slot: { name: "next", type: typesOf(step.to).input } }
+      : { parameter: "result", slot: { name: "older", type: typesOf(step.from).result } };
+  const { parameter, body } = printLambda({ mapping, path: [], opening, ...signature }, needs);
+  return `(${parameter}) => ${body}`;
 }
 
 function typesOf({ typeName, number }: Version): ReturnType<typeof versionTypes> {

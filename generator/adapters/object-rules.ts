@@ -1,10 +1,11 @@
 // What an object asks beyond its fields one by one: rules across fields, and undeclared fields.
+import { mapValues } from "../../runtime/json.js";
 import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { visitSchemas, withoutKeywords } from "../../runtime/schema/walk.js";
+import { mapSubschemas } from "../../runtime/schema/walk.js";
 import type { Side } from "../compat/finding.js";
-import { outcomesOf, todo, type Case, type Field, type ObjectMapping } from "./mapping.js";
+import { carries, outcomesOf, todo, type Case, type Field, type ObjectMapping } from "./mapping.js";
 import { canCarry, findOrigin, type Scope, type Shape } from "./scope.js";
-import { acceptsAnything, fieldsOf, isClosed } from "./shapes.js";
+import { acceptsAnything, fieldsOf, isClosed, rulesOf } from "./shapes.js";
 
 type Rebuilt = {
   source?: Shape;
@@ -13,11 +14,6 @@ type Rebuilt = {
   /** Fields that the adapter adds, removes or alters. */
   changed: Set<string>;
 };
-
-const BY_FIELD = ["type", "properties", "required"];
-const UNDECLARED = ["additionalProperties", "patternProperties", "unevaluatedProperties"];
-/** Rules that depend on fields without naming them. */
-const SWEEPING = /^(m..Properties|propertyNames|enum|const|\$ref)$|^(additional|pattern|uneval)/;
 
 /** A todo, unless what the adapter builds is proved to meet the target's rules. */
 export function brokenRules(rebuilt: Rebuilt, scope: Scope): Case[] {
@@ -63,15 +59,14 @@ function othersShape(shape: Shape): Shape {
   return { ...shape, schema };
 }
 
-function rulesOf(schema: SchemaObject): SchemaObject {
-  return withoutKeywords(schema, ...BY_FIELD, ...UNDECLARED);
-}
-
 function meetsRules({ source, target, fields, changed }: Rebuilt, scope: Scope): boolean {
   const wanted = rulesOf(target.schema);
   if (Object.keys(wanted).length === 0) return true;
   const had = rulesOf(source?.schema ?? {});
-  const kept = survives(had, changed) ? had : {};
+  const kept = changed.size === 0 ? had : carriedRules(had, (name) => {
+    const field = fields.find((one) => source && carries(one, [...source.path, name]));
+    return field?.name ?? (changed.has(name) ? undefined : name);
+  });
   if (source && canCarry({ ...source, schema: kept }, { ...target, schema: wanted })) return true;
   const built: SchemaObject = {
     ...kept,
@@ -88,27 +83,37 @@ function meetsRules({ source, target, fields, changed }: Rebuilt, scope: Scope):
 function imageOf(field: Field, scope: Scope): Schema {
   const anyOf = outcomesOf(field).map((outcome): Schema => {
     if (outcome.kind === "value") return { const: outcome.value };
-    return outcome.kind === "carry" ? (findOrigin(outcome.from, scope)?.place.schema ?? true) : true;
+    return outcome.kind === "carry"
+      ? (findOrigin(outcome.from, scope)?.place.schema ?? true)
+      : true;
   });
   return { anyOf };
 }
 
-/** Whether rules that held of the source still hold once these fields have changed. */
-function survives(rules: SchemaObject, changed: Set<string>): boolean {
-  let affected = false;
-  visitSchemas(rules, (node) => {
-    const { properties, dependentRequired = {}, dependentSchemas, required = [] } = node;
-    const keyed = Object.keys({ ...properties, ...dependentRequired, ...dependentSchemas });
-    const names = [...keyed, ...required, ...Object.values(dependentRequired).flat()];
-    affected ||= names.some((name) => changed.has(name));
-  });
-  const sweeps = (schema: Schema): boolean =>
-    typeof schema !== "boolean" &&
-    (Object.keys(schema).some((keyword) => SWEEPING.test(keyword)) ||
-      [
-        ...[schema.anyOf, schema.oneOf, schema.allOf].flatMap((parts) => parts ?? []),
-        ...[schema.not, schema.if, schema.then, schema.else].filter((part) => part !== undefined),
-        ...Object.values(schema.dependentSchemas ?? {}),
-      ].some(sweeps));
-  return changed.size === 0 || !(affected || sweeps(rules));
+/** Rules that depend on fields without naming them. */
+const SWEEPING = /^(m..Properties|propertyNames|enum|const|\$ref)$|^(additional|pattern|uneval)/;
+
+/** The rules under the fields' new names; none, if they speak of a field that has no new name. */
+function carriedRules(rules: SchemaObject, newName: (name: string) => string | undefined): SchemaObject {
+  let holds = true;
+  const rename = (name: string): string => {
+    const renamed = newName(name);
+    holds &&= renamed !== undefined;
+    return renamed ?? name;
+  };
+  const rekey = <T>(record: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(record).map(([name, value]) => [rename(name), value]));
+  const convert = (schema: SchemaObject): SchemaObject => {
+    holds &&= !Object.keys(schema).some((keyword) => SWEEPING.test(keyword));
+    const node = mapSubschemas(schema, (child, [keyword]) =>
+      typeof child === "boolean" || keyword === "properties" ? child : convert(child),
+    );
+    node.required &&= node.required.map(rename);
+    node.properties &&= rekey(node.properties);
+    node.dependentSchemas &&= rekey(node.dependentSchemas);
+    node.dependentRequired &&= mapValues(rekey(node.dependentRequired), (names) => names.map(rename));
+    return node;
+  };
+  const converted = convert(rules);
+  return holds ? converted : {};
 }

@@ -74,7 +74,8 @@ class Planner {
 
     let ownership: Ownership;
     if (isEdited) ownership = await this.byUser(step, mappings, file, text);
-    else if (text === undefined && isSettled && !step.custom) ownership = this.byGen(step, mappings);
+    else if (text === undefined && isSettled && !step.custom)
+      ownership = this.byGen(step, mappings);
     else ownership = await this.byStub(step, mappings, file, text);
     const effects = effectsOf(mappings.upgrade, intent, step.from.input);
     this.plan.adapters.push({ ...ownership, ...effects });
@@ -98,7 +99,12 @@ class Planner {
     };
   }
 
-  private async byStub(step: Step, mappings: Mappings, file: string, saved?: string): Promise<Ownership> {
+  private async byStub(
+    step: Step,
+    mappings: Mappings,
+    file: string,
+    saved?: string,
+  ): Promise<Ownership> {
     const { upgrade, downgrade } = mappings;
     const asksMeaning = step.to.tool === step.from.tool && step.to.declaredImpact === "breaking";
     const opening = asksMeaning ? new Wording(step, "input").meaning() : undefined;
@@ -106,7 +112,8 @@ class Planner {
       { step, direction: "upgrade", name: "upgrade", mapping: upgrade, opening },
     ];
     const goesBack = downgrade !== undefined && (converts(downgrade) || step.custom);
-    if (goesBack) conversions.push({ step, direction: "downgrade", name: "downgrade", mapping: downgrade });
+    if (goesBack)
+      conversions.push({ step, direction: "downgrade", name: "downgrade", mapping: downgrade });
 
     const fresh = await emitStub(this.project, step, conversions);
     // A stub that is up to date keeps the layout that the user's formatter gave it.
@@ -122,13 +129,20 @@ class Planner {
     };
   }
 
-  private async byUser(step: Step, { downgrade }: Mappings, file: string, text: string): Promise<Ownership> {
+  private async byUser(
+    step: Step,
+    { downgrade }: Mappings,
+    file: string,
+    text: string,
+  ): Promise<Ownership> {
     const { exports, todos, problems } = await inspectAdapter(file, text);
     this.plan.problems.push(...problems);
     const ownership: Ownership = { owner: "user", file, upgrade: { file, name: "upgrade" }, todos };
-    if (exports.includes("downgrade")) return { ...ownership, downgrade: { file, name: "downgrade" } };
+    if (exports.includes("downgrade"))
+      return { ...ownership, downgrade: { file, name: "downgrade" } };
     if (!converts(downgrade)) return ownership;
-    if (isWhole(downgrade)) return { ...ownership, downgrade: this.generate(step, "downgrade", downgrade) };
+    if (isWhole(downgrade))
+      return { ...ownership, downgrade: this.generate(step, "downgrade", downgrade) };
     const declaration = `export const downgrade: ${stepTypes(step).downgrade} = (result, args) => ...`;
     const message = `The output changed too. Add to ${file}: ${declaration}`;
     return {

@@ -1,11 +1,9 @@
 // Prints a mapping as a TypeScript function. Prettier lays it out afterwards.
-import { EACH, startsWith, type Path } from "../../runtime/schema/path.js";
+import { EACH, type Path } from "../../runtime/schema/path.js";
 import { accessor, keyLiteral, stringLiteral, valueLiteral } from "../emit/code.js";
-import { isCertain, outcomesOf, todo } from "./mapping.js";
-import type { Case, Condition, Field, Mapping, ObjectMapping, Test } from "./mapping.js";
-
-/** What printed code calls. The module that holds it must import or declare these. */
-export type Need = "refuse" | "todo" | "undeclared" | "absent";
+import { isCertain, isWhole, outcomesOf, todo } from "./mapping.js";
+import type { Case, Field, Mapping, ObjectMapping } from "./mapping.js";
+import { Variables, type Need } from "./variables.js";
 
 /** An expression, and the statements that must come before it. */
 type Code = { before: string[]; value: string };
@@ -13,46 +11,45 @@ type Code = { before: string[]; value: string };
 /** Where a value goes: a name for it, should it need one, and its type. */
 type Slot = { name: string; type: string };
 
-const RESERVED = `args result key refuse todo undeclared absent upgrade downgrade undefined arguments
-  eval await break case catch class const continue debugger default delete do else enum export extends
-  false finally for function if implements import in instanceof interface let new null package private
-  protected public return static super switch this throw true try typeof var void while with yield`;
+/** An arrow function of the value at `path`. `opening` is a todo about the whole of it. */
+type Lambda = {
+  mapping: Mapping;
+  parameter: string;
+  path: Path;
+  slot: Slot;
+  opening?: string;
+  /** Wraps what the function returns. */
+  wrap?: (value: string) => string;
+};
 
-/** An arrow function of `parameter`. What it calls is added to `needs`. */
-export function printFunction(
-  mapping: Mapping,
-  parameter: string,
-  returnType: string,
-  needs: Set<Need>,
-  opening?: string,
-): string {
-  const printer = new Printer(needs);
-  const slot = { name: parameter === "args" ? "next" : "older", type: returnType };
-  const { name, body } = printer.bind([], parameter, () => printer.body(mapping, slot, opening));
-  return `(${name}) => ${body}`;
+/** What the function calls is added to `needs`. Its parameter comes back empty if it is unused. */
+export function printLambda(lambda: Lambda, needs: Set<Need>): { parameter: string; body: string } {
+  return new Printer(needs).lambda(lambda);
 }
 
 class Printer {
-  private readonly taken = new Set(RESERVED.split(/\s+/));
-  private readonly variables: { path: Path; name: string; isRead: boolean }[] = [];
+  private readonly names: Variables;
   private readonly functions = new Map<string, string>();
 
-  constructor(private readonly needs: Set<Need>) {}
-
-  /** Prints with a variable for the value at `path`. Its name comes back empty if nothing read it. */
-  bind(path: Path, name: string, print: () => string): { name: string; body: string } {
-    const variable = { path, name, isRead: false };
-    this.variables.push(variable);
-    const body = print();
-    this.variables.pop();
-    return { name: variable.isRead ? name : "", body };
+  constructor(private readonly needs: Set<Need>) {
+    this.names = new Variables(needs);
   }
 
-  /** An arrow function's body. */
-  body(mapping: Mapping, slot: Slot, opening?: string): string {
-    if (isExpression(mapping) && !opening) return `(${this.code(mapping, slot).value})`;
+  lambda(lambda: Lambda): { parameter: string; body: string } {
+    const { mapping, parameter, path, slot, opening, wrap = (value) => value } = lambda;
+    const isShort = isExpression(mapping);
+    const { printed, isRead } = this.names.bind(path, parameter, () =>
+      isShort
+        ? [wrap(this.code(mapping, slot).value)]
+        : this.deliver(mapping, slot, (value) => `return ${wrap(value)};`),
+    );
     const first = opening ? [this.check({ when: [[]], gives: todo(opening) }, slot)] : [];
-    return block([...first, ...this.deliver(mapping, slot, (value) => `return ${value};`)]);
+    // Whoever settles a todo needs the parameter, and until then noUnusedParameters must not object.
+    const isAwaited = !isRead && (opening !== undefined || !isWhole(mapping));
+    if (isAwaited) first.push(`void ${parameter};`);
+    const lines = isShort ? [`return ${printed.join("")};`] : printed;
+    const body = isShort && first.length === 0 ? `(${printed.join("")})` : block([...first, ...lines]);
+    return { parameter: isRead || isAwaited ? parameter : "", body };
   }
 
   /** Statements that end by handing the value to `use`. */
@@ -69,7 +66,7 @@ class Printer {
     print: (outcome: Mapping) => string[],
   ): string {
     const arms = cases.map(({ when, gives }): [string, string[]] => [
-      `if (${this.condition(when)}) `,
+      `if (${this.names.condition(when)}) `,
       print(gives),
     ]);
     if (otherwise) arms.push(["", print(otherwise)]);
@@ -85,7 +82,7 @@ class Printer {
   private code(mapping: Mapping, slot: Slot): Code {
     switch (mapping.kind) {
       case "carry":
-        return plain(this.read(mapping.from));
+        return plain(this.names.read(mapping.from));
       case "value":
         return plain(valueLiteral(mapping.value));
       case "todo":
@@ -100,7 +97,7 @@ class Printer {
       case "map":
         return plain(this.collection(mapping));
       case "recur":
-        return plain(`${this.functions.get(mapping.id)}(${this.read(mapping.from)})`);
+        return plain(`${this.functions.get(mapping.id)}(${this.names.read(mapping.from)})`);
       case "recursive":
         return this.recursive(mapping);
     }
@@ -109,7 +106,7 @@ class Printer {
   private choice(cases: Case[], otherwise: Mapping, slot: Slot): Code {
     const mapping: Mapping = { kind: "choice", cases, otherwise };
     if (!isExpression(mapping)) {
-      const name = this.freshName(slot.name);
+      const name = this.names.fresh(slot.name);
       const assign = this.deliver(
         mapping,
         { ...slot, name: "built" },
@@ -118,7 +115,7 @@ class Printer {
       return { before: [`let ${name}: ${slot.type};`, ...assign], value: name };
     }
     const arms = cases.map(
-      ({ when, gives }) => `${this.condition(when)} ? ${this.code(gives, slot).value} : `,
+      ({ when, gives }) => `${this.names.condition(when)} ? ${this.code(gives, slot).value} : `,
     );
     return plain(arms.join("") + this.code(otherwise, slot).value);
   }
@@ -139,7 +136,7 @@ class Printer {
     const assigned = mapping.fields.filter(isAssigned);
     if (assigned.length === 0) return { before, value: literal };
 
-    const name = this.freshName(slot.name);
+    const name = this.names.fresh(slot.name);
     const assignments = assigned.map((field) =>
       this.branches(field, (outcome) =>
         this.deliver(outcome, field, (value) => `${name}${accessor(field.name)} = ${value};`),
@@ -168,7 +165,7 @@ class Printer {
       return { before: code.before, value: code.value === key ? key : `${key}: ${code.value}` };
     }
     // Assigning to `__proto__` would set the prototype; spreading makes an ordinary field.
-    const name = this.freshName("field");
+    const name = this.names.fresh("field");
     const assign = this.branches(field, (outcome) =>
       this.deliver(outcome, { ...field, name: "built" }, (value) => `${name} = ${value};`),
     );
@@ -180,79 +177,40 @@ class Printer {
 
   private others({ from, except }: NonNullable<ObjectMapping["others"]>): string {
     this.needs.add("undeclared");
-    return `...undeclared(${this.read(from)}, ${valueLiteral(except)})`;
+    return `...undeclared(${this.names.read(from)}, ${valueLiteral(except)})`;
   }
 
   private collection({ kind, from, item, itemType }: Mapping & { kind: "list" | "map" }): string {
-    const source = this.read(from);
-    const wanted = this.freshName(kind === "list" ? "item" : "value");
-    const { name, body } = this.bind([...from, EACH], wanted, () => {
-      const slot = { name: "built", type: itemType };
-      if (kind === "list") return this.body(item, slot);
-      if (isExpression(item)) return `[key, ${this.code(item, slot).value}]`;
-      return block(this.deliver(item, slot, (value) => `return [key, ${value}];`));
-    });
-    this.taken.delete(wanted);
-    if (kind === "list") return `${source}.map((${name}): ${itemType} => ${body})`;
-    const convert = `([key, ${name}]): [string, ${itemType}] => ${body}`;
-    return `Object.fromEntries(Object.entries(${source}).map(${convert}))`;
-  }
-
-  private recursive(mapping: Mapping & { kind: "recursive" }): Code {
-    const convert = this.freshName("convert");
-    this.functions.set(mapping.id, convert);
-    const { name, body } = this.bind(mapping.from, this.freshName("node"), () =>
-      this.body(mapping.body, { name: "built", type: mapping.type }),
+    const source = this.names.read(from);
+    const { parameter, body } = this.names.scoped(() =>
+      this.lambda({
+        mapping: item,
+        parameter: this.names.fresh(kind === "list" ? "item" : "value"),
+        path: [...from, EACH],
+        slot: { name: "built", type: itemType },
+        ...(kind === "map" && { wrap: (value) => `[key, ${value}]` }),
+      }),
     );
-    return {
-      before: [`const ${convert} = (${name}: ${mapping.fromType}): ${mapping.type} => ${body};`],
-      value: `${convert}(${this.read(mapping.from)})`,
-    };
-  }
-
-  private condition(condition: Condition): string {
-    return condition.map((tests) => tests.map((test) => this.test(test)).join(" && ")).join(" || ");
-  }
-
-  private test(test: Test): string {
-    const value = this.read(test.at);
-    switch (test.is) {
-      case "present": {
-        const name = String(test.at.at(-1));
-        if (!(name in Object.prototype)) return `${value} !== undefined`;
-        const parent = this.read(test.at.slice(0, -1));
-        return `Object.hasOwn(${parent}, ${stringLiteral(name)}) && ${value} !== undefined`;
-      }
-      case "equal":
-        return `${value} === ${valueLiteral(test.value)}`;
-      case "unequal":
-        return typeof test.value === "object" && test.value !== null
-          ? `JSON.stringify(${value}) !== ${stringLiteral(JSON.stringify(test.value))}`
-          : `${value} !== ${valueLiteral(test.value)}`;
-      case "keyed":
-        return `${stringLiteral(test.name)} in ${value}`;
-      case "type":
-        return test.type === "array"
-          ? `Array.isArray(${value})`
-          : `typeof ${value} === "${test.type}"`;
+    if (kind === "map") {
+      const convert = `([key, ${parameter}]): [string, ${itemType}] => ${body}`;
+      return `Object.fromEntries(Object.entries(${source}).map(${convert}))`;
     }
+    // The return type keeps literals narrow, and has tsc check the item's fields.
+    const isTyped = item.kind === "recur" || (item.kind === "object" && item.fields.some(isAssigned));
+    return `${source}.map((${parameter})${isTyped ? "" : `: ${itemType}`} => ${body})`;
   }
 
-  private read(path: Path): string {
-    const variable = this.variables.findLast((one) => startsWith(path, one.path));
-    if (variable === undefined) throw new Error("An adapter reads outside its argument.");
-    variable.isRead = true;
-    const names = path.slice(variable.path.length);
-    return variable.name + names.map((name) => accessor(String(name))).join("");
-  }
-
-  private freshName(wanted: string): string {
-    const isUsable = /^[a-z]\w*$/.test(wanted) && !(wanted in Object.prototype);
-    const base = isUsable ? wanted : "built";
-    let name = base;
-    for (let count = 2; this.taken.has(name); count += 1) name = `${base}${count}`;
-    this.taken.add(name);
-    return name;
+  private recursive({ id, from, fromType, type, body }: Mapping & { kind: "recursive" }): Code {
+    const convert = this.names.fresh("convert");
+    this.functions.set(id, convert);
+    const printed = this.names.scoped(() => {
+      const slot = { name: "built", type };
+      return this.lambda({ mapping: body, parameter: this.names.fresh("node"), path: from, slot });
+    });
+    return {
+      before: [`const ${convert} = (${printed.parameter}: ${fromType}): ${type} => ${printed.body};`],
+      value: `${convert}(${this.names.read(from)})`,
+    };
   }
 }
 

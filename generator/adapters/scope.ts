@@ -10,9 +10,9 @@ import { mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
 import type { Side } from "../compat/finding.js";
 import { isSubset } from "../compat/prove.js";
 import { stringLiteral } from "../emit/code.js";
-import { isBeneath, samePath, type Intent } from "./intent.js";
-import type { Mapping, Test } from "./mapping.js";
-import { fieldsOf, kindOf, soleObject } from "./shapes.js";
+import { isBeneath, type Intent } from "./intent.js";
+import { includesTest, type Mapping, type Test } from "./mapping.js";
+import { fieldsOf, kindOf, rulesOf, soleObject } from "./shapes.js";
 import type { Wording } from "./wording.js";
 
 export type Place<S extends Schema = Schema> = {
@@ -22,6 +22,8 @@ export type Place<S extends Schema = Schema> = {
   /** The generated type of the value here, as TypeScript. */
   type: string;
   optional?: boolean;
+  /** The runtime leaves out a default that would break a rule across its object's fields. */
+  ruled?: boolean;
 };
 
 /** A place narrowed to one of its alternatives. */
@@ -57,7 +59,8 @@ export function requires(shape: Shape, name: string): boolean {
 export function fieldPlace(parent: Shape, name: string, schema: Schema): Place {
   const type = `${parent.type}[${stringLiteral(name)}]`;
   const optional = !requires(parent, name);
-  return { schema, root: parent.root, path: [...parent.path, name], type, optional };
+  const ruled = Object.keys(rulesOf(parent.schema)).length > 0;
+  return { schema, root: parent.root, path: [...parent.path, name], type, optional, ruled };
 }
 
 export function itemPlace(parent: Shape, schema: Schema): Place {
@@ -82,7 +85,7 @@ export function filledDefault(place: Place, side: Side): Json | undefined {
 }
 
 export function isAlwaysThere(place: Place, side: Side): boolean {
-  return place.optional !== true || filledDefault(place, side) !== undefined;
+  return place.optional !== true || (!place.ruled && filledDefault(place, side) !== undefined);
 }
 
 /** Finds a source path by going down, through plain objects, from the nearest enclosing one. */
@@ -97,9 +100,7 @@ export function findOrigin(path: Path, scope: Scope): Origin | undefined {
     const place = fieldPlace(parent, name, schema);
     if (!isAlwaysThere(place, scope.side)) guards.push({ is: "present", at: place.path });
     if (place.path.length === path.length) {
-      const isOpen = (test: Test): boolean =>
-        !scope.known.some(({ is, at }) => is === test.is && samePath(at, test.at));
-      return { place, guards: guards.filter(isOpen) };
+      return { place, guards: guards.filter((test) => !includesTest(scope.known, test)) };
     }
     if (fits(schema, null, place.root)) guards.push({ is: "unequal", at: place.path, value: null });
     parent = objectAt(place);

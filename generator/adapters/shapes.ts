@@ -151,6 +151,12 @@ export function fieldsOf(shape: SchemaObject): Map<string, Schema> {
   return new Map([...fields].filter(([, field]) => field !== false));
 }
 
+/** What an object asks across its fields, such as `dependentRequired`. */
+export function rulesOf(shape: SchemaObject): SchemaObject {
+  const undeclared = ["additionalProperties", "patternProperties", "unevaluatedProperties"];
+  return withoutKeywords(shape, "type", "properties", "required", ...undeclared);
+}
+
 /** The schema of every item of a list, or of every value of a map. */
 export function itemOf(shape: SchemaObject): Schema | undefined {
   if (kindOf(shape) === "array") return shape.prefixItems ? undefined : (shape.items ?? true);

@@ -16,7 +16,11 @@ type Mark = { name: string; values?: Json[] };
 export type Branch = { shape: Shape; mark?: Mark; when?: Condition };
 
 /** A place's arrays or objects. Give a `side` where defaults have been filled in. */
-export function branchesOf(place: Place, kind: "array" | "object", side: Side = "output"): Branch[] {
+export function branchesOf(
+  place: Place,
+  kind: "array" | "object",
+  side: Side = "output",
+): Branch[] {
   const all = alternativesOf(place.schema, place.root).filter((schema) => !isNull(schema));
   const type = typeOfKind(presentType(place), kind, all);
   const shapes = all

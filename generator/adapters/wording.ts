@@ -9,7 +9,7 @@ import { keyLiteral, stringLiteral, valueLiteral } from "../emit/code.js";
 import type { Step } from "../model.js";
 import { reversed, type Move } from "./intent.js";
 import type { Place } from "./scope.js";
-import { allLiterals, alternativesOf, kindOf, literalsOf } from "./shapes.js";
+import { allLiterals, alternativesOf, fieldsOf, kindOf, literalsOf } from "./shapes.js";
 
 export function quoted(path: Path): string {
   return stringLiteral(formatPath(path));
@@ -43,7 +43,7 @@ export class Wording {
   /** Renames to suggest, facing the way in which the adapter runs. */
   likelyMoves(): Move[] {
     const { from, to } = this.step;
-    this.guesses ??= likelyRenames(from[this.side] ?? {}, to[this.side] ?? {}).map((rename) => ({
+    this.guesses ??= likelyRenames(from[this.side] ?? {}, to[this.side] ?? {}, this.side).map((rename) => ({
       from: parsePath(rename.from) ?? [],
       to: parsePath(rename.to) ?? [],
     }));
@@ -56,6 +56,11 @@ export class Wording {
     return likely.length === 0
       ? `${fact} Carry its value across here, or add ${drop} to changes.`
       : `${fact} If it was renamed, add ${this.renames(likely)} to changes; if not, ${drop}.`;
+  }
+
+  /** An old reader can do without an optional field, but should not lose one that only moved. */
+  seemsRenamed(move: Move): string {
+    return `${this.target} callers never get ${this.name(move.from)}. If it is their ${quoted(move.to)}, add ${this.renames([move])} to changes; if not, remove this.`;
   }
 
   /** `gone` are source fields with nowhere to go, which this one seems to replace. */
@@ -98,13 +103,13 @@ export class Wording {
     const [before, after] = [describe(source), describe(target)];
     const fact =
       before === after
-        ? `${this.name(target.path)} may not fit ${this.target}: its schema changed.`
-        : `${this.name(target.path)} is ${before} in ${this.source} and ${after} in ${this.target}.`;
+        ? `${this.target} may not accept what ${this.source} allows for ${this.name(target.path)}.`
+        : `For ${this.name(target.path)}, ${this.source} has ${before} and ${this.target} has ${after}.`;
     return `${fact} Convert it here, and refuse what does not fit.`;
   }
 
   rules(path: Path, keywords: string[]): string {
-    return `${this.name(path)} may break the ${keywords.join(", ")} of ${this.target}. Meet that here, or refuse what does not.`;
+    return `${this.target} sets ${keywords.join(", ")} on ${this.name(path)}, which may not hold. Meet that here, or refuse what does not.`;
   }
 
   manualMove({ from, to }: Move): string {
@@ -125,8 +130,8 @@ export class Wording {
   }
 
   private name(path: Path): string {
-    if (path.length === 0) return this.side === "input" ? "the call" : "the result";
-    return this.side === "input" ? quoted(path) : `the result's ${quoted(path)}`;
+    if (path.length === 0) return this.side === "input" ? "the arguments" : "the result";
+    return this.side === "input" ? quoted(path) : `${quoted(path)} in the result`;
   }
 
   private renames(moves: Move[]): string {
@@ -152,6 +157,11 @@ function describeShape(shape: SchemaObject, root: SchemaObject): string {
   if (literals !== undefined && (shape.enum !== undefined || shape.const !== undefined)) {
     return `${literals.length > 1 ? "one of " : ""}${listed(literals.map(valueLiteral))}`;
   }
+  const fields = [...fieldsOf(shape)].map(([name, field]) => {
+    const [only, ...more] = allLiterals(field, root) ?? [];
+    return only === undefined || more.length > 0 ? name : `${name}: ${valueLiteral(only)}`;
+  });
+  if (fields.length > 0) return `{ ${listed(fields, 5)} }`;
   const type = String(shape.type ?? kindOf(shape) ?? "any value");
   const limits = Object.entries(shape)
     .filter(([keyword]) => isAssertion(keyword) && !/^(type|additionalProperties)$/.test(keyword))

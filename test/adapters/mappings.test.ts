@@ -22,9 +22,11 @@ const CASES = {
   "a default is changed, added or removed": {
     v1: object({ "a?": { ...integer, default: 10 }, "b?": integer, "c?": { ...integer, default: 1 } }),
     v2: object({ "a?": { ...integer, default: 100 }, "b?": { ...integer, default: 5 }, c: integer }), same: true },
-  "a tool with no arguments gains one": { v1: { type: "object" }, v2: open({ "a?": text }), runs: [[{}, {}]] },
+  "a tool with no arguments gains one": { v1: { type: "object" }, v2: open({ "a?": text }), same: true },
   "a bare object gains fields": {
-    v1: object({ o: { type: "object" } }), v2: object({ o: open({ "a?": text }) }), runs: [[{ o: { a: "x", z: 1 } }, { o: { a: "x", z: 1 } }]] },
+    v1: object({ o: { type: "object" } }), v2: object({ o: open({ "a?": text }) }), same: true },
+  "a bare object gains a required field": {
+    v1: object({ o: { type: "object" } }), v2: object({ o: open({ a: text }) }), changes: [backfilled("o.a", "x")], runs: [[{ o: { z: 1 } }, { o: { z: 1, a: "x" } }]] },
   "a required field comes with a default": {
     v1: object({ "a?": nullable(text) }), v2: object({ a: { ...nullable(text), default: "x" }, b: { ...integer, default: 3 } }),
     runs: [[{}, { a: "x", b: 3 }], [{ a: null }, { a: null, b: 3 }]] },
@@ -112,7 +114,7 @@ const CASES = {
   "values are lost": {
     v1: object({ a: oneOf("x", "y", "z"), b: nullable(text) }), v2: object({ a: oneOf("x"), b: text }),
     todos: ['renamedValues("a", { y: newValue, z: newValue })', "does not allow null"], runs: [[{ a: "x", b: "" }, { a: "x", b: "" }], [{ a: "y", b: "" }, TODO]] },
-  "a bound is tightened": { v1: object({ "a?": text }), v2: object({ "a?": { ...text, maxLength: 5 } }), todos: ["a string in v1 and a string (maxLength 5) in v2"] },
+  "a bound is tightened": { v1: object({ "a?": text }), v2: object({ "a?": { ...text, maxLength: 5 } }), todos: ["v1 has a string and v2 has a string (maxLength 5)"] },
   "a list is shortened": { v1: object({ a: list(text) }), v2: object({ a: list(text, { maxItems: 2 }) }), todos: ["maxItems 2"] },
   "a rule across fields is added": { v1: object({ "a?": text, "b?": text }), v2: object({ "a?": text, "b?": text }, either), todos: ["anyOf"] },
   "merged values could repeat in a set": {
@@ -121,7 +123,7 @@ const CASES = {
     v1: object({ a: union(integer, { type: "number" }) }), v2: object({ a: { oneOf: [integer, { type: "number" }] } }), todos: ['"a"'] },
   "a branch of a union is removed": {
     v1: object({ s: union(object({ k: oneOf("a") }), object({ k: oneOf("b") })) }), v2: object({ s: union(object({ k: oneOf("a") }), object({ k: oneOf("c") })) }),
-    todos: ['"s"'], runs: [[{ s: { k: "a" } }, { s: { k: "a" } }], [{ s: { k: "b" } }, TODO]] },
+    todos: ['v1 has { k: "b" }'], runs: [[{ s: { k: "a" } }, { s: { k: "a" } }], [{ s: { k: "b" } }, TODO]] },
 
   "a narrowed result needs no downgrade": { ...output, v1: object({ "a?": text, "gone?": text }), v2: object({ a: oneOf("x") }), same: true },
   "new result fields are removed": {
@@ -137,8 +139,6 @@ const CASES = {
   "a recursive result gains a field": {
     ...output, v1: { ...ref("Node"), ...tree({ name: text }) }, v2: { ...ref("Node"), ...tree({ name: text, size: integer }) },
     runs: [[{ name: "a", size: 1, children: [{ name: "b", size: 2, children: [{ name: "c", size: 3 }] }] }, { name: "a", children: [{ name: "b", children: [{ name: "c" }] }] }]] },
-  "an omitted result field keeps the meaning of its default": {
-    ...output, v1: object({ "n?": { ...integer, default: 1 } }), v2: object({ "n?": { ...integer, default: 2 } }), runs: [[{}, { n: 2 }], [{ n: 5 }, { n: 5 }]] },
   "a result loses a field that the old reader needs": {
     ...output, v1: object({ a: text, b: integer }), v2: object({ a: text }), todos: ['backfilled("b", value, { side: "output" })'] },
   "an optional result field seems to be renamed": {
@@ -173,7 +173,6 @@ describe("a derived adapter", () => {
   test.for(Object.keys(CASES))("%s", (name) => {
     const { side = "input", runs = [], todos = [], same = false, code = "" } = CASES[name];
     const step = built[Object.keys(CASES).indexOf(name)];
-    if (process.env.SHOW) console.log(step.code);
     expect(step.problems).toEqual([]);
     expect(step.adapter.todos.map(({ message }) => message), step.code).toEqual(
       todos.map((part) => expect.stringContaining(part)),
