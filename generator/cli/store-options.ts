@@ -13,8 +13,16 @@ export function storeOption(): Option {
 export function addEvidenceOptions(command: Command): Command {
   return command
     .option("--window <time>", "idle time needed before each move (default: 30d)", parseTime)
-    .option("--grace <time>", "how long a silent process may still be serving (default: 1d)", parseTime)
-    .option("--max-gap <time>", "a longer gap in reports starts the window again (default: 1h)", parseTime);
+    .option(
+      "--grace <time>",
+      "how long a silent process may still be serving (default: 1d)",
+      parseTime,
+    )
+    .option(
+      "--max-gap <time>",
+      "a longer gap in reports starts the window again (default: 1h)",
+      parseTime,
+    );
 }
 
 export function evidenceOptions({ window, grace, maxGap }: EvidenceFlags): EvidenceOptions {

@@ -31,9 +31,15 @@ export function renderDashboard({ status, readings, spans }: Inspection): string
     blockers: status.blockers.map(({ message }) => message),
     figures: [
       { value: words.number(calls), text: "calls" },
-      { value: words.percent(calls === 0 ? null : total(old, "calls") / calls), text: "of them on old versions" },
+      {
+        value: words.percent(calls === 0 ? null : total(old, "calls") / calls),
+        text: "of them on old versions",
+      },
       { value: words.number(old.length), text: "old versions" },
-      { value: words.number(old.filter(({ blockers }) => blockers.length === 0).length), text: "clear to move" },
+      {
+        value: words.number(old.filter(({ blockers }) => blockers.length === 0).length),
+        text: "clear to move",
+      },
     ],
     headings: [...words.SIGNAL_HEADINGS, "drain time"],
     tools,
@@ -60,7 +66,12 @@ function rowOf(row: VersionStatus, colour: number, at: string): object {
   };
 }
 
-function chartsOf(timeline: Timeline, versions: VersionStatus[], readings: Reading[], agents: string[]): Chart[] {
+function chartsOf(
+  timeline: Timeline,
+  versions: VersionStatus[],
+  readings: Reading[],
+  agents: string[],
+): Chart[] {
   const byVersion = groupBy(readings, ({ version }) => version);
   const called = versions.filter(({ calls }) => calls > 0);
   const versionLines = (valuesOf: (own: Reading[]) => Line["values"]): Line[] =>
@@ -74,7 +85,9 @@ function chartsOf(timeline: Timeline, versions: VersionStatus[], readings: Readi
     const mismatches = totalsOver(timeline, own, "error:schema_mismatch");
     return calls(own).map((count, at) => (count ? (mismatches[at] ?? 0) / count : null));
   };
-  const onOld = versions.flatMap(({ next, schema_version }) => (next && byVersion.get(schema_version)) || []);
+  const onOld = versions.flatMap(
+    ({ next, schema_version }) => (next && byVersion.get(schema_version)) || [],
+  );
   const agentLines = [...groupBy(onOld, ({ agent }) => agent)].map(([agent, own]) => ({
     name: agent || "(no agent)",
     colour: (agents.indexOf(agent) + 3) % COLOURS,

@@ -14,7 +14,11 @@ export type Inspection = {
   spans: Span[];
 };
 
-export async function inspect(project: FleetProject, store: Store, options: EvidenceOptions): Promise<Inspection> {
+export async function inspect(
+  project: FleetProject,
+  store: Store,
+  options: EvidenceOptions,
+): Promise<Inspection> {
   const policy = policyOf(options);
   const fleet = await surveyFleet({ project, store, policy }, await readLiveRouting(store));
   const readings = readingsOf(await store.readCounts(bucketOf(fleet.seen.now - policy.windowMs)));

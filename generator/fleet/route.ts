@@ -2,10 +2,20 @@ import { closest } from "fastest-levenshtein";
 import { dueBy } from "../../runtime/fleet/coverage.js";
 import { readWriters } from "../../runtime/fleet/observations.js";
 import { routed, type FleetProject, type FleetTool } from "../../runtime/fleet/project.js";
-import { changeRouting, effectiveTable, type Decision, type LiveRouting } from "../../runtime/fleet/routing.js";
+import {
+  changeRouting,
+  effectiveTable,
+  type Decision,
+  type LiveRouting,
+} from "../../runtime/fleet/routing.js";
 import { isJsonObject, own, sameJson, setOwn, type JsonObject } from "../../runtime/json.js";
 import { defaultVersion, effectiveRow, isServed } from "../../runtime/routing/resolve.js";
-import { mergeRouting, parseRouting, type RoutingRow, type RoutingTable } from "../../runtime/routing/table.js";
+import {
+  mergeRouting,
+  parseRouting,
+  type RoutingRow,
+  type RoutingTable,
+} from "../../runtime/routing/table.js";
 import type { RoutingChange } from "../../runtime/store/overrides.js";
 import type { Store } from "../../runtime/store/store.js";
 import { ToolpinError } from "../../runtime/toolpin-error.js";
@@ -27,9 +37,12 @@ function refusal(message: string): ToolpinError {
 
 /** Reads `tool@2` or `tool@1-3`. */
 export function parseTarget(text: string): { name: string; first: number; last: number } {
-  const [, name, first, last = first] = /^(.+)@v?(\d{1,9})(?:(?:-|\.\.)v?(\d{1,9}))?$/i.exec(text) ?? [];
+  const [, name, first, last = first] =
+    /^(.+)@v?(\d{1,9})(?:(?:-|\.\.)v?(\d{1,9}))?$/i.exec(text) ?? [];
   if (name === undefined || Number(first) > Number(last)) {
-    throw refusal("Name the versions as <tool>@<version> or <tool>@<first>-<last>, such as search_docs@1-2.");
+    throw refusal(
+      "Name the versions as <tool>@<version> or <tool>@<first>-<last>, such as search_docs@1-2.",
+    );
   }
   return { name, first: Number(first), last: Number(last) };
 }
@@ -59,15 +72,24 @@ export function parseRow(fields: Record<keyof RoutingRow, unknown>): RoutingRow 
   throw refusal(faults.map(({ message, remedy }) => `${message} ${remedy}`).join("\n"));
 }
 
-export async function route(project: FleetProject, store: Store, request: RouteRequest): Promise<RouteOutcome> {
+export async function route(
+  project: FleetProject,
+  store: Store,
+  request: RouteRequest,
+): Promise<RouteOutcome> {
   const writers = await readWriters(store).catch(() => []);
   const outcome = await changeRouting(store, (live) => decide(project, live, request));
   if (writers.some((writer) => dueBy(writer) >= Date.now())) return outcome;
-  const warning = "No process is reporting to this store now. Check that it is the one your fleet uses.";
+  const warning =
+    "No process is reporting to this store now. Check that it is the one your fleet uses.";
   return { ...outcome, warnings: [...outcome.warnings, warning] };
 }
 
-function decide(project: FleetProject, live: LiveRouting, request: RouteRequest): Decision<RouteOutcome> {
+function decide(
+  project: FleetProject,
+  live: LiveRouting,
+  request: RouteRequest,
+): Decision<RouteOutcome> {
   const { tool, versions, row, reset, by } = request;
   const now = Date.now();
   const table = { ...live.table };
@@ -98,13 +120,20 @@ function decide(project: FleetProject, live: LiveRouting, request: RouteRequest)
   });
   const warnings = consequences(project, after, request, now);
   if (parseRouting(table).faults.length > 0) {
-    warnings.push("The store still has a bad row, so processes ignore its table. Run toolpin status.");
+    warnings.push(
+      "The store still has a bad row, so processes ignore its table. Run toolpin status.",
+    );
   }
   const unchanged = versions.filter((version) => !changed.includes(version));
   return { table, changes, outcome: { changes, unchanged, warnings } };
 }
 
-function consequences(project: FleetProject, table: RoutingTable, request: RouteRequest, now: number): string[] {
+function consequences(
+  project: FleetProject,
+  table: RoutingTable,
+  request: RouteRequest,
+  now: number,
+): string[] {
   const { tool, versions, row } = request;
   const warnings: string[] = [];
   if (!tool.replacedBy && defaultVersion(table, routed(tool), now) === undefined) {

@@ -29,8 +29,17 @@ function versionRows(row: VersionStatus, at: string): string[][] {
   const status = [row.status, row.default && "default", row.killed && `killed (${row.killed})`];
   const agents = row.agents.some(({ agent }) => agent !== null) ? row.agents : [];
   return [
-    [nameOf(row), status.filter(Boolean).join(", "), ...words.signalCells(row, at), words.drainCell(row)],
-    ...agents.map((usage) => [`  ${usage.agent ?? "(no agent)"}`, "", ...words.signalCells(usage, at)]),
+    [
+      nameOf(row),
+      status.filter(Boolean).join(", "),
+      ...words.signalCells(row, at),
+      words.drainCell(row),
+    ],
+    ...agents.map((usage) => [
+      `  ${usage.agent ?? "(no agent)"}`,
+      "",
+      ...words.signalCells(usage, at),
+    ]),
   ];
 }
 
@@ -45,17 +54,28 @@ export function statusText(status: FleetStatus): string {
   });
   const foreign = other_calls.filter(({ schema_version }) => schema_version !== null);
   const routed = versions.flatMap((row) =>
-    row.changes.slice(-1).map((change) => `${nameOf(row)}: ${words.changeText(change)} (${change.by}, ${change.at})`),
+    row.changes
+      .slice(-1)
+      .map((change) => `${nameOf(row)}: ${words.changeText(change)} (${change.by}, ${change.at})`),
   );
   return [
     words.headline(status),
     "",
     ...table([headings, ...versions.flatMap((row) => versionRows(row, at))], 2),
-    ...section("Errors", failing.map((row) => `${nameOf(row)}: ${words.errorList(row)}`)),
-    ...section("Called, but not in this checkout", foreign.map((row) => `${nameOf(row)}: ${words.number(row.calls)}`)),
+    ...section(
+      "Errors",
+      failing.map((row) => `${nameOf(row)}: ${words.errorList(row)}`),
+    ),
+    ...section(
+      "Called, but not in this checkout",
+      foreign.map((row) => `${nameOf(row)}: ${words.number(row.calls)}`),
+    ),
     ...section("Last routing changes", routed),
     ...section("Next moves", leaving),
-    ...section("Not enough evidence for any move", blockers.map(({ message }) => message)),
+    ...section(
+      "Not enough evidence for any move",
+      blockers.map(({ message }) => message),
+    ),
   ].join("\n");
 }
 
@@ -83,9 +103,15 @@ export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
     ]),
     ...section(
       "Blocked",
-      blocked.map((step) => `${nameOf(step)} ${step.from} -> ${words.spaced(step.to)}: ${words.waitingFor(step.blockers)}`),
+      blocked.map(
+        (step) =>
+          `${nameOf(step)} ${step.from} -> ${words.spaced(step.to)}: ${words.waitingFor(step.blockers)}`,
+      ),
     ),
-    ...section("Not enough evidence for any move", fleetWide.map(({ message }) => message)),
+    ...section(
+      "Not enough evidence for any move",
+      fleetWide.map(({ message }) => message),
+    ),
   ];
   return lines.slice(1).join("\n") || "No tool has an old version.";
 }

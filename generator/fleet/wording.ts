@@ -26,10 +26,20 @@ export function headline({ window_seconds, covered_seconds, processes }: FleetSt
   return `Counters cover ${duration(covered_seconds * 1000)} of the last ${window}. ${reporting} reporting${silent}.`;
 }
 
-export const SIGNAL_HEADINGS = ["calls", "errors", "mismatch", "corrected", "open runs", "last call"];
+export const SIGNAL_HEADINGS = [
+  "calls",
+  "errors",
+  "mismatch",
+  "corrected",
+  "open runs",
+  "last call",
+];
 
 /** In the order of `SIGNAL_HEADINGS`. */
-export function signalCells(usage: Omit<VersionStatus["agents"][number], "agent">, at: string): string[] {
+export function signalCells(
+  usage: Omit<VersionStatus["agents"][number], "agent">,
+  at: string,
+): string[] {
   const last = usage.last_call_at;
   return [
     number(usage.calls),
@@ -45,7 +55,10 @@ export function drainCell({ drain_seconds }: VersionStatus): string {
   return drain_seconds === null ? NOTHING : duration(drain_seconds * 1000);
 }
 
-export function errorList({ errors, killed_retries = 0 }: Pick<VersionStatus, "errors" | "killed_retries">): string {
+export function errorList({
+  errors,
+  killed_retries,
+}: Pick<VersionStatus, "errors" | "killed_retries">): string {
   const parts = Object.entries(errors).map(([code, count]) => `${code} ${number(count)}`);
   if (killed_retries > 0) parts.push(`${counted(killed_retries, "retry", "retries")} after a kill`);
   return parts.join(", ");

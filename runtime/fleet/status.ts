@@ -77,7 +77,9 @@ function versionStatus(fleet: Fleet, verdict: Verdict, readings: Reading[]): Ver
     last_call_at: moment(lastCall),
     deprecated_at: moment(deprecated),
     drain_seconds:
-      deprecated === undefined ? null : Math.round(Math.max(0, (lastCall ?? 0) - deprecated) / 1000),
+      deprecated === undefined
+        ? null
+        : Math.round(Math.max(0, (lastCall ?? 0) - deprecated) / 1000),
     next: verdict.next ?? null,
     blockers: verdict.blockers,
     agents: [...new Set([...byAgent.keys(), ...openRuns.keys()])].toSorted().map((agent) => ({

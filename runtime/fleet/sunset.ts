@@ -88,7 +88,8 @@ function evidenceFor({ project, coverage }: Fleet, { tool, version, idleMs }: Ve
     "no agent pinned",
     `${counted(coverage.reporting, "process", "processes")} reporting`,
   ];
-  if (coverage.silent > 0) facts.push(`${coverage.silent} taken for dead, as is usual in this fleet`);
+  if (coverage.silent > 0)
+    facts.push(`${coverage.silent} taken for dead, as is usual in this fleet`);
   if (project.tools.find(({ name }) => name === tool)?.unversioned?.includes(version)) {
     facts.push(`calls to the bare name "${tool}" count here and move with it`);
   }

@@ -65,7 +65,9 @@ function judge(fleet: Fleet, tool: FleetTool, version: number, older: Verdict[])
   const blockers = [
     ...routingBlockers(fleet, tool, verdict),
     ...userBlockers(fleet, id),
-    ...clocks.filter(({ at }) => isRecent(fleet, at)).map(({ at: _, ...blocker }) => blocker),
+    ...clocks
+      .filter(({ at }) => isRecent(fleet, at))
+      .map(({ code, message }) => ({ code, message })),
     ...(next === "ready_to_delete" ? chainBlockers(fleet, tool, id, older) : []),
     ...coverage.blockers,
   ];
@@ -140,5 +142,7 @@ function chainBlockers(fleet: Fleet, tool: FleetTool, id: VersionId, older: Verd
     .map(({ name }) => name);
   const first = [...staying, ...entering];
   if (first.length === 0) return [];
-  return [{ code: "in_chain", message: `in the chain of ${first.join(", ")}, which must go first` }];
+  return [
+    { code: "in_chain", message: `in the chain of ${first.join(", ")}, which must go first` },
+  ];
 }

@@ -93,10 +93,9 @@ describe("moves", () => {
   test("a person's change that lands while the controller decides is kept", async () => {
     const { fleet } = await running();
     await fleet.pass(31 * DAY);
-    const write = fleet.store.writeRouting;
     vi.spyOn(fleet.store, "writeRouting").mockImplementationOnce(async (...args) => {
       await fleet.route("search@1", { status: "active" });
-      return write(...args);
+      return fleet.store.writeRouting(...args);
     });
     expect(await fleet.v1()).toEqual(["recent_change"]);
     expect(JSON.parse((await fleet.store.readRouting()).text).table).toEqual({
@@ -288,11 +287,9 @@ describe("no data is not zero", () => {
     const { fleet, toolbox } = await running();
     await fleet.deploy();
     await fleet.pass(40 * DAY);
-    const write = fleet.store.write;
     vi.spyOn(fleet.store, "write").mockImplementationOnce(async ({ sequence }) => sequence - 1);
     await toolbox.dispatch(call("search_v1"));
     await toolbox.flush();
-    fleet.store.write = write;
     await fleet.pass(DAY);
     expect(await fleet.v1()).toEqual(["short_coverage", "unknown_runs"]);
     await fleet.pass(28 * DAY);

@@ -13,7 +13,13 @@ beforeAll(() => hasRedis && redis.start());
 
 const T = Date.UTC(2030, 0, 1);
 const batch = (fields: Partial<Batch>): Batch => ({
-  ...{ writer: "a", sequence: 1, from: T, through: T, counts: [], marks: [], entries: [] },
+  writer: "a",
+  sequence: 1,
+  from: T,
+  through: T,
+  counts: [],
+  marks: [],
+  entries: [],
   ...fields,
 });
 const lease = (id: string, text: string | null, expiresAt = T + DAY) =>

@@ -75,7 +75,7 @@ test("failures are marked, and what a model made up names no span and labels no 
     "gen_ai.tool.name": "invented",
   });
   for (const name of ["gen_ai.execute_tool.duration", "toolpin.errors"]) {
-    const labels = (await points(name)).map(({ value: _, ...attributes }) => attributes);
+    const labels = (await points(name)).map((point) => ({ ...point, value: null }));
     expect(labels).toHaveLength(2);
     expect(JSON.stringify(labels)).not.toMatch(/invented|98765/);
   }

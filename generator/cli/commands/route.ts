@@ -24,7 +24,9 @@ export const command = newCommand("route", "change a version's routing row in ev
   .argument("<tool@version>", "one version, or a range such as search_docs@1-2")
   .addOption(storeOption())
   .option("--status <status>", "shadow, active, deprecated, retired, rejecting or deleted")
-  .addOption(new Option("--kill <kind>", "refuse its calls: temporary or permanent").conflicts("revive"))
+  .addOption(
+    new Option("--kill <kind>", "refuse its calls: temporary or permanent").conflicts("revive"),
+  )
   .option("--revive", "lift a kill")
   .option("--sunset-at <date>", "refuse its calls from this date on, or none")
   .option("--migration-url <url>", "a page to name in refusals, or none")
@@ -56,6 +58,8 @@ async function change(text: string, options: Options): Promise<Report> {
 
   const project = fleetProject(loaded.project);
   const request = { ...findTarget(project, text), row, reset, by };
-  const outcome = await withStore(options.store, { create: true }, (store) => route(project, store, request));
+  const outcome = await withStore(options.store, { create: true }, (store) =>
+    route(project, store, request),
+  );
   return { exitCode: 0, text: printable(routeText(name, outcome)), json: { ok: true, ...outcome } };
 }

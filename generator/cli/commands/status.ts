@@ -4,7 +4,12 @@ import { loadFleetProject, withStore } from "../../fleet/open.js";
 import { statusText } from "../../fleet/text.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
-import { addEvidenceOptions, evidenceOptions, storeOption, type EvidenceFlags } from "../store-options.js";
+import {
+  addEvidenceOptions,
+  evidenceOptions,
+  storeOption,
+  type EvidenceFlags,
+} from "../store-options.js";
 
 type Options = CommonOptions & EvidenceFlags & { store?: string; html?: string };
 

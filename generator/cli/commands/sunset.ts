@@ -3,7 +3,13 @@ import { loadFleetProject, withStore } from "../../fleet/open.js";
 import { sunsetText } from "../../fleet/text.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
-import { addEvidenceOptions, currentUser, evidenceOptions, storeOption, type EvidenceFlags } from "../store-options.js";
+import {
+  addEvidenceOptions,
+  currentUser,
+  evidenceOptions,
+  storeOption,
+  type EvidenceFlags,
+} from "../store-options.js";
 
 type Options = CommonOptions & EvidenceFlags & { store?: string; apply?: boolean; by?: string };
 

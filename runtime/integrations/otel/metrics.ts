@@ -45,7 +45,10 @@ export class SignalMetrics {
       description: "Time from a version's deprecation to its last call so far, across the fleet.",
       unit: "s",
     });
-    meter.addBatchObservableCallback((result) => this.observeFleet(result, runs, drain), [runs, drain]);
+    meter.addBatchObservableCallback(
+      (result) => this.observeFleet(result, runs, drain),
+      [runs, drain],
+    );
   }
 
   add(source: SignalSource): () => void {
@@ -80,10 +83,12 @@ export class SignalMetrics {
           const held = { ...series, agent: agent ?? "" };
           this.openRuns.set(countKey(held, "calls"), { series: held, open: open_runs });
         }
-        if (row.drain_seconds !== null) result.observe(drain, row.drain_seconds, attributesOf(series));
+        if (row.drain_seconds !== null)
+          result.observe(drain, row.drain_seconds, attributesOf(series));
       }
     }
-    for (const { series, open } of this.openRuns.values()) result.observe(runs, open, attributesOf(series));
+    for (const { series, open } of this.openRuns.values())
+      result.observe(runs, open, attributesOf(series));
   }
 }
 
