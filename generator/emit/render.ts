@@ -4,7 +4,7 @@ import Handlebars from "handlebars";
 import { oneLine, stringLiteral, valueLiteral, keyLiteral } from "./code.js";
 
 const engine = Handlebars.create();
-engine.registerHelper({ string: stringLiteral, value: valueLiteral, field: keyLiteral, oneLine });
+engine.registerHelper({ string: stringLiteral, value: valueLiteral, key: keyLiteral, oneLine });
 
 const templates = new Map<string, HandlebarsTemplateDelegate>();
 

@@ -46,7 +46,7 @@ export function emitToolEntry(
     render("tool", {
       header: header(tool.file),
       imports,
-      facts: Object.fromEntries(facts),
+      facts: facts.map(([key, content]) => ({ name: key, content })),
       versions,
     }),
   );
