@@ -38,7 +38,8 @@ export function wasGenerated(config: Config, file: string): boolean {
   const inside = file.slice(config.generated.length + 1);
   if (TEXT_OUTPUT.test(inside)) return hasMarker(readText(config.root, file));
   return (
-    JSON_OUTPUT.test(inside) && /^\{\r?\n {2}"[^]*"name": /.test(readText(config.root, file) ?? "")
+    JSON_OUTPUT.test(inside) &&
+    /^\{\r?\n {2}(?="\w+": )[^]*"name": /.test(readText(config.root, file) ?? "")
   );
 }
 

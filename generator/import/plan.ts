@@ -1,9 +1,7 @@
 // Tool lists into definitions. Everything is planned and proved in memory; the caller writes.
-import { mkdirSync, rmSync } from "node:fs";
-import { dirname, resolve } from "node:path";
 import { listFolder, readJson, readText } from "../files.js";
 import { loadConfig } from "../load/config.js";
-import { loadProject, type LoadedProject } from "../load/project.js";
+import { loadProject } from "../load/project.js";
 import type { Config, Files, Tool } from "../model.js";
 import { definitionPath } from "../names.js";
 import { ProblemsError, type Problem } from "../problem.js";
@@ -88,21 +86,9 @@ async function loadTools(config: Config, overlay: Files = new Map()): Promise<Lo
   if (overlay.size === 0 && listFolder(config.root, config.definitions).length === 0) {
     return { tools: [], problems: [] };
   }
-  const { project, problems } = await loadPlanned(config.root, overlay);
+  const { project, problems } = await loadProject(config.root, overlay);
   const shared = ["", "/agents.ts", "/routing.json"].map((file) => config.definitions + file);
   return { tools: project.tools, problems: problems.filter(({ file }) => !shared.includes(file)) };
-}
-
-/** The loader finds packages only from a folder that exists, so new ones are there while it runs. */
-async function loadPlanned(root: string, overlay: Files): Promise<LoadedProject> {
-  const made = [...overlay.keys()].flatMap(
-    (file) => mkdirSync(resolve(root, dirname(file)), { recursive: true }) ?? [],
-  );
-  try {
-    return await loadProject(root, overlay);
-  } finally {
-    for (const folder of made) rmSync(folder, { recursive: true, force: true });
-  }
 }
 
 async function toolText(history: ToolHistory, file: string, text?: string): Promise<string> {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { dirname, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -92,7 +93,10 @@ async function findPackage(
   // The running copy, so that definitions and the generator agree, and `npx toolpin` needs no install.
   if (/^toolpin(\/|$)/.test(path))
     return pathToFileURL(createRequire(import.meta.url).resolve(path)).href;
-  const found = await build.resolve(path, { resolveDir, kind, pluginData: OWN_LOOKUP });
+  // A planned file's folder may not exist yet.
+  let folder = resolveDir;
+  while (!existsSync(folder)) folder = dirname(folder);
+  const found = await build.resolve(path, { resolveDir: folder, kind, pluginData: OWN_LOOKUP });
   const installed =
     found.path.includes(`${sep}node_modules${sep}`) && /\.[cm]?js$/.test(found.path);
   return installed ? pathToFileURL(found.path).href : undefined;
@@ -101,7 +105,9 @@ async function findPackage(
 function shim(index: number, names: string[]): string {
   const lines = names.map((name, position) => {
     const quoted = JSON.stringify(name);
-    return `const e${position} = toolpinPackages[${index}][${quoted}]; export { e${position} as ${quoted} };`;
+    // A TypeError quotes the variable, so it takes the export's name where that is surely legal.
+    const local = /^[A-Z]\w*$/.test(name) ? name : `export${position}`;
+    return `const ${local} = toolpinPackages[${index}][${quoted}]; export { ${local} as ${quoted} };`;
   });
   return lines.join("\n");
 }

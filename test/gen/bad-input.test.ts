@@ -83,7 +83,7 @@ test.each([
   /^definitions\/x_v2\/tool.ts:5:\d+: name-collision\n.*version 2 of x/m,
   /^definitions\/twin2\/tool.ts:5:\d+: duplicate-name/m,
   /^definitions\/change\/tool.ts:8:\d+: .*\n.*bdy.*body/m,
-  /^definitions\/shared.ts:3:\d+: invalid-schema\n.*bigint is not a JSON type. Use Type.Integer/m,
+  /^definitions\/imports\/tool.ts:6:\d+: invalid-schema\n.*bigint is not a JSON type. Use Type.Integer/m,
   /^definitions\/misspelt\/tool.ts:3:\d+: load-failed\n.*renmaed/m,
   /^definitions\/empty\/tool.ts:1:\d+: invalid-definition\n.*export default defineTool/m,
   /^definitions\/cased\/Tool.ts:1: file-misnamed/m,
