@@ -13,9 +13,12 @@ export type Passage = {
   readonly warnings: CallWarning[] | undefined;
   /** The arguments before any default was filled in, where a later step needs to know. */
   readonly sent: JsonObject;
-  /** For each step taken that has a `downgrade`, a private copy of what its `upgrade` was given. */
-  readonly given: readonly (JsonObject | undefined)[] | undefined;
+  /** The latest step taken that has a `downgrade`. */
+  readonly given: Given | undefined;
 };
+
+/** What a step's `upgrade` was given, copied so that no handler can change it. */
+export type Given = { link: Link; args: JsonObject; earlier: Given | undefined };
 
 export function idOf({ from, to }: Link): StepId {
   return {

@@ -87,7 +87,7 @@ function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): F
       reason === "number"
         ? `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`
         : "Send only plain objects, arrays, strings, finite numbers, booleans and null.",
-  });
+  }, { paths: [path] });
 }
 
 export function tooDeep(limits: Limits, callee?: Callee): Failed {

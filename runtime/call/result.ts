@@ -1,4 +1,5 @@
 import type { VersionId } from "../catalog.js";
+import type { Path } from "../schema/path.js";
 
 /** Each error's `http_status`, and whether the very same call may succeed later. */
 const ERRORS = {
@@ -83,12 +84,14 @@ export function failure(error: ErrorCode, fields: FailureFields): CallFailure {
 
 export type StepId = { from: VersionId; to: VersionId };
 
-type Diagnosis = Partial<Pick<Failed, "cause" | "steps" | "failedStep">>;
+type Diagnosis = Partial<Pick<Failed, "cause" | "paths" | "steps" | "failedStep">>;
 
 /** How a stage of a call fails; test for it with `instanceof`. Only `failure` is for the model. */
 export class Failed {
   /** What an adapter threw, or an error that says what was wrong with its output or the result. */
   readonly cause: unknown;
+  /** The first few fields at fault: in the arguments, an adapter's output or the result. */
+  readonly paths: Path[];
   /** The upgrade steps that were run. */
   readonly steps: StepId[];
   /** The step whose `upgrade` or `downgrade` is to blame. */
@@ -96,9 +99,10 @@ export class Failed {
 
   constructor(
     readonly failure: CallFailure,
-    { cause, steps = [], failedStep }: Diagnosis = {},
+    { cause, paths = [], steps = [], failedStep }: Diagnosis = {},
   ) {
     this.cause = cause;
+    this.paths = paths;
     this.steps = steps;
     this.failedStep = failedStep;
   }

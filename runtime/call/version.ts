@@ -1,9 +1,10 @@
-import type { CompiledVersion, Contract, Step, ToolEntry, VersionEntry } from "../catalog.js";
+import type { CompiledVersion, Contract, ToolEntry, VersionEntry } from "../catalog.js";
 import { modernise } from "../schema/modernise.js";
 import type { SchemaObject } from "../schema/types.js";
+import { Input } from "./input.js";
+import { Link } from "./link.js";
 
-/** One step of a chain, with the versions at its ends. */
-export type Link = { step: Step; from: LinkedVersion; to: LinkedVersion };
+export type { Link };
 
 /** A version in its chain. Nothing is parsed until it is asked for. */
 export class LinkedVersion {
@@ -15,8 +16,9 @@ export class LinkedVersion {
   next: Link | undefined = undefined;
   /** The steps that end here: from the version before, then from tools that this one replaces. */
   readonly arrivals: Link[] = [];
+  #leadsToIgnores: boolean | undefined;
   #contract: Contract | undefined;
-  #input: SchemaObject | undefined;
+  #prepared: Input | undefined;
   #output: SchemaObject | undefined;
 
   constructor(
@@ -34,6 +36,11 @@ export class LinkedVersion {
     return this.next === undefined ? this : this.next.to.top;
   }
 
+  /** Whether a later step leaves a field out, and so must know whether the caller sent it. */
+  get leadsToIgnores(): boolean {
+    return (this.#leadsToIgnores ??= linksBetween(this).some(({ step }) => step.ignores?.length));
+  }
+
   get contract(): Contract {
     const contract: Contract = this.#contract ?? JSON.parse(this.compiled.contract);
     return (this.#contract = contract);
@@ -41,7 +48,11 @@ export class LinkedVersion {
 
   /** The input schema in its modern form. */
   get input(): SchemaObject {
-    return (this.#input ??= modernise(this.contract.input));
+    return this.prepared.shape.survey.root;
+  }
+
+  get prepared(): Input {
+    return (this.#prepared ??= new Input(this.contract, this.compiled));
   }
 
   /** The output schema in its modern form. */
@@ -73,7 +84,7 @@ export function linkVersions(tools: readonly ToolEntry[]): LinkedVersions {
       if (to === undefined) {
         throw new Error(`The step from ${labelOf(from)} leads to no version. Run toolpin gen.`);
       }
-      from.next = { step, from, to };
+      from.next = new Link(step, from, to);
       if (to.tool === from.tool) to.arrivals.unshift(from.next);
       else to.arrivals.push(from.next);
     }

@@ -1,0 +1,42 @@
+import type { CompiledVersion, Contract } from "../catalog.js";
+import { isAssertion } from "../schema/keywords.js";
+import { modernise } from "../schema/modernise.js";
+import type { SchemaObject } from "../schema/types.js";
+import { readAliases, type Alias } from "./aliases.js";
+import { reaches } from "./parts.js";
+import { givesDefault, shapeOf, type Shape } from "./shape.js";
+
+/** Keywords that still hold once a field has been given a default that its own schema accepts. */
+const UNMOVED_BY_DEFAULTS = new Set(
+  `type properties required additionalProperties minProperties items prefixItems minItems
+  maxItems`.split(/\s+/),
+);
+
+/** A version's input, with the features that it uses, so that a call pays for no others. */
+export class Input {
+  readonly shape: Shape;
+  readonly accepts: (value: unknown) => boolean;
+  readonly aliases: Alias[] | undefined;
+  readonly hasDefaults: boolean;
+  /** Whether filling in a default may make a valid value invalid, as under `oneOf`. */
+  readonly hasRiskyDefaults: boolean;
+  /** Whether a valid call may hold fields that an adapter would not know to carry. */
+  readonly isOpen: boolean;
+
+  constructor(contract: Contract, compiled: CompiledVersion) {
+    const root = modernise(contract.input);
+    this.shape = shapeOf(root);
+    this.accepts = (value) => compiled.acceptsInput(value);
+    this.aliases = contract.aliases?.length ? readAliases(contract.aliases) : undefined;
+    this.hasDefaults = this.shape.defaulted !== null;
+    this.hasRiskyDefaults = this.hasDefaults && reaches([root], root, constrainsDefaults);
+    this.isOpen = !this.shape.isClosed || this.shape.open !== null;
+  }
+}
+
+function constrainsDefaults(schema: SchemaObject, root: SchemaObject): boolean {
+  const assertions = Object.keys(schema).filter(isAssertion);
+  const isBareRef = schema.$ref !== undefined && assertions.length === 1;
+  if (isBareRef || assertions.every((keyword) => UNMOVED_BY_DEFAULTS.has(keyword))) return false;
+  return reaches([schema], root, givesDefault);
+}

@@ -1,0 +1,57 @@
+import type { Step } from "../catalog.js";
+import type { Json } from "../json.js";
+import { EACH, type Path } from "../schema/path.js";
+import { follow, readMoves, readPath, samePath, type Move } from "./places.js";
+import type { LinkedVersion } from "./version.js";
+import { quote } from "./wording.js";
+
+export type Backfill = {
+  /** As declared. */
+  text: string;
+  path: Path;
+  /** Where the older version would have it; nowhere if that name went to another field. */
+  olderPath: Path | undefined;
+  repeats: boolean;
+  value: Json;
+  message: string;
+};
+
+/** What a step declares, parsed. */
+type Declared = { forward: Move[]; back: Move[]; backfills: Backfill[]; ignores: Path[] };
+
+/** One step of a chain, with the versions at its ends. */
+export class Link {
+  #declared: Declared | undefined;
+
+  constructor(
+    readonly step: Step,
+    readonly from: LinkedVersion,
+    readonly to: LinkedVersion,
+  ) {}
+
+  get declared(): Declared {
+    return (this.#declared ??= readDeclared(this.step));
+  }
+}
+
+function readDeclared({ renames, backfills = [], ignores = [] }: Step): Declared {
+  const forward = readMoves(renames);
+  const back = forward.map(({ from, to }) => ({ from: to, to: from }));
+  return {
+    forward,
+    back,
+    ignores: ignores.map(readPath),
+    backfills: backfills.map(({ path: text, value }) => {
+      const path = readPath(text);
+      const older = follow(path, back);
+      return {
+        text,
+        path,
+        olderPath: samePath(follow(older, forward), path) ? older : undefined,
+        repeats: path.includes(EACH),
+        value,
+        message: `The call did not give ${quote(text)}, so ${quote(value)} was used.`,
+      };
+    }),
+  };
+}

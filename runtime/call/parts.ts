@@ -1,0 +1,79 @@
+import { declaredTypes, asObject } from "../schema/keywords.js";
+import { refTarget } from "../schema/refs.js";
+import { hasType } from "../schema/faults.js";
+import type { JsonType, Schema, SchemaObject } from "../schema/types.js";
+import { visitSchemas, withoutKeywords } from "../schema/walk.js";
+
+const TYPES: JsonType[] = ["null", "boolean", "integer", "number", "string", "array", "object"];
+
+const NOTHING = asObject(false);
+
+/** The schema objects that all apply to a value: `schemas`, with `$ref` and `allOf` opened up. */
+export function partsOf(schemas: readonly Schema[], root: SchemaObject): SchemaObject[] {
+  const parts = new Set<SchemaObject>();
+  const add = (schema: Schema): void => {
+    if (schema === false) parts.add(NOTHING);
+    if (typeof schema === "boolean" || parts.has(schema)) return;
+    parts.add(schema);
+    if (schema.$ref !== undefined) add(refTarget(schema.$ref, root));
+    schema.allOf?.forEach(add);
+  };
+  schemas.forEach(add);
+  return [...parts];
+}
+
+/** The lists of branches, `anyOf` and `oneOf`, that a schema object has. */
+export function branchListsOf({ anyOf, oneOf }: SchemaObject): Schema[][] {
+  return [anyOf, oneOf].filter((branches) => branches !== undefined);
+}
+
+/** The types that a value may have. "number" is left out where only integers will do. */
+export function possibleTypes(
+  schemas: readonly Schema[],
+  root: SchemaObject,
+  outer: SchemaObject[] = [],
+): JsonType[] {
+  const parts = partsOf(schemas, root).filter((part) => !outer.includes(part));
+  if (parts.includes(NOTHING)) return [];
+  const lists = parts.flatMap((part) => [
+    declaredTypes(part) ?? TYPES,
+    valuesOf(part)?.map(typeOf) ?? TYPES,
+    ...branchListsOf(part).map((branches) =>
+      branches.flatMap((branch) => possibleTypes([branch], root, [...outer, ...parts])),
+    ),
+  ]);
+  return TYPES.filter((type) =>
+    lists.every((list) => list.includes(type) || (type === "integer" && list.includes("number"))),
+  );
+}
+
+/** The narrowest type of a JSON value. */
+export function typeOf(value: unknown): JsonType {
+  return TYPES.find((type) => hasType(value, type)) ?? "null";
+}
+
+/** What `const` or `enum` allows. */
+export function valuesOf(schema: SchemaObject): SchemaObject["enum"] {
+  return schema.const === undefined ? schema.enum : [schema.const];
+}
+
+/** Whether `test` holds for any schema at or below `schemas`, through references too. */
+export function reaches(
+  schemas: readonly Schema[],
+  root: SchemaObject,
+  test: (schema: SchemaObject, root: SchemaObject) => boolean,
+): boolean {
+  const pending = [...schemas];
+  const followed = new Set<string>();
+  let found = false;
+  for (const schema of pending) {
+    visitSchemas(schema === root ? withoutKeywords(root, "$defs") : schema, (node) => {
+      found ||= test(node, root);
+      if (node.$ref === undefined || followed.has(node.$ref)) return;
+      followed.add(node.$ref);
+      pending.push(refTarget(node.$ref, root));
+    });
+    if (found) return true;
+  }
+  return false;
+}
