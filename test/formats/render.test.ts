@@ -65,6 +65,11 @@ test("a root allOf is merged, through references", () => {
   });
 });
 
+test.each([object({}), object({ a: text })])("an optional root is its one object", (input) => {
+  const anyOf = [{ not: {} }, input, { type: "null" }];
+  expect(served("anthropic", { anyOf })).toEqual(input);
+});
+
 test("a root union with no fields to show is refused", () => {
   const maps = [text, whole].map((value) => ({ type: "object", additionalProperties: value }));
   expect(() => served("anthropic", { anyOf: maps })).toThrow(

@@ -156,7 +156,7 @@ test("a failure is told compactly", async () => {
   expect(content).toBe('{"error":"schema_mismatch","message":"a is missing.","hint":"Send a."}');
 });
 
-const cyclic: any = {};
+const cyclic: Record<string, unknown> = {};
 cyclic.self = cyclic;
 
 test.each([

@@ -6,7 +6,7 @@ import { expectClaudeStrict, expectOpenAiStrict } from "./strict-oracle.js";
 import { object, schemaIn, text, textOrNull, tool, whole } from "./support.js";
 
 /** A schema, a value that the model means, and what it must send for that under OpenAI's rules. */
-type Case = { schema: any; meant: any; sent: any; nullable?: boolean };
+type Case = { schema: object; meant: unknown; sent: unknown; nullable?: boolean };
 
 const plain = (schema, value, nullable = false): Case => ({
   schema,

@@ -89,6 +89,17 @@ test("a union of literals is an enum, and fields beside a union go into its bran
   });
 });
 
+test("closing an object keeps the fields that only its conditions declare", () => {
+  const open = { type: "object", properties: { kind: text } };
+  const rule = { properties: { zone: text }, required: ["zone"] };
+  expect(claude({ ...open, dependentSchemas: { kind: rule } })).toMatchObject(
+    object({ kind: text, zone: text }),
+  );
+  expect(
+    faults("anthropic", { ...open, dependentRequired: { kind: ["zone"] } }, true),
+  ).toMatchObject([{ path: "zone", remedy: expect.stringContaining("Declare it") }]);
+});
+
 describe("what cannot be expressed is refused, with its path", () => {
   test.each([
     ["a map", { type: "object", additionalProperties: text }, "a[].b"],

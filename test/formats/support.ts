@@ -32,7 +32,7 @@ export function tool(input: object, more: Partial<ShownTool> = {}, contract = {}
   };
 }
 
-export function schemaIn(entry: any) {
+export function schemaIn(entry) {
   return (
     entry.inputSchema ??
     entry.parameters ??
@@ -59,7 +59,7 @@ export function undoOf(shown: ShownTool, format: Format = "openai-chat") {
 export function portGiving(outcome: object) {
   return {
     owns: (name) => name === "stock",
-    dispatch: vi.fn(async (_call): Promise<any> => ({
+    dispatch: vi.fn(async (_call) => ({
       ok: true,
       tool: "stock",
       schema_version: 1,
@@ -69,7 +69,7 @@ export function portGiving(outcome: object) {
   };
 }
 
-export function answer(format: Format, outcome: object): Promise<any[]> {
+export function answer(format: Format, outcome: object) {
   const call = { id: "c1", name: "stock", args: {} };
   return respond(format, format === "mcp" ? call : responses[format]([call]), portGiving(outcome));
 }

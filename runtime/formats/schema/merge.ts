@@ -80,3 +80,10 @@ function allOf([first, second]: [Schema, Schema]): Schema {
 export function unionKeyword(node: SchemaObject): "anyOf" | "oneOf" | undefined {
   return (["anyOf", "oneOf"] as const).find((keyword) => node[keyword] !== undefined);
 }
+
+/** Whether a schema is plainly unsatisfiable, as `false` is, or a merge of two different types. */
+export function acceptsNothing(schema: Schema, root: SchemaObject): boolean {
+  const node = flatten(schema, root);
+  const empty = declaredTypes(node)?.length === 0 || node.enum?.length === 0;
+  return empty || (node.not !== undefined && sameJson(asObject(node.not), {}));
+}

@@ -5,7 +5,7 @@ import { withDefinitions } from "../../schema/modernise.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
 import { withoutKeywords } from "../../schema/walk.js";
 import type { Report } from "../unsupported.js";
-import { flatten, merge, unionKeyword } from "./merge.js";
+import { acceptsNothing, flatten, merge, unionKeyword } from "./merge.js";
 import { moveToDescription, withNote } from "./notes.js";
 
 /** Providers refuse these at the root of a tool's schema. */
@@ -13,7 +13,7 @@ export const NOT_AT_ROOT = ["anyOf", "oneOf", "allOf", "enum", "const", "not"];
 
 /** The objects that a modern schema offers, through nested unions, each with the shared fields. */
 export function objectForms(schema: Schema, root: SchemaObject): SchemaObject[] {
-  if (schema === false) return [];
+  if (acceptsNothing(schema, root)) return [];
   const node = flatten(schema, root);
   if (declaredTypes(node)?.includes("object") === false) return [];
   const keyword = unionKeyword(node);
@@ -38,7 +38,8 @@ export function plainRoot(root: SchemaObject, report: Report): SchemaObject {
   const united = unionKeyword(node) === undefined || onlyConstrains(node, root);
   const plain = united ? node : uniteForms(node, root);
   const hidden = NOT_AT_ROOT.some((keyword) => node[keyword] !== undefined);
-  if (hidden && Object.keys(plain.properties ?? {}).length === 0) {
+  const takesFields = plain.additionalProperties !== false;
+  if (hidden && takesFields && Object.keys(plain.properties ?? {}).length === 0) {
     report(
       [],
       "The provider needs a plain object at the root, and this schema has no fields to show in one.",
@@ -51,8 +52,10 @@ export function plainRoot(root: SchemaObject, report: Report): SchemaObject {
 
 function uniteForms(node: SchemaObject, root: SchemaObject): SchemaObject {
   const forms = objectForms(node, root);
-  const names = [...new Set(forms.flatMap((form) => Object.keys(fieldsOf(form))))];
-  const properties = Object.fromEntries(names.map((name) => [name, uniteField(name, forms)]));
+  const wording = withoutKeywords(node, ...Object.keys(node).filter(isAssertion));
+  if (forms.length === 1) return { ...forms[0], ...wording };
+  const properties = uniteFields(forms);
+  const names = Object.keys(properties);
   const united: SchemaObject = {
     ...withoutKeywords(node, "anyOf", "oneOf", "additionalProperties", "discriminator"),
     properties,
@@ -70,6 +73,12 @@ function fieldsOf(form: SchemaObject): Record<string, Schema> {
   return Object.fromEntries(
     Object.entries(form.properties ?? {}).filter(([, field]) => field !== false),
   );
+}
+
+/** Each field that any of `forms` declares, accepting what it does in any of them. */
+export function uniteFields(forms: SchemaObject[]): Record<string, Schema> {
+  const names = new Set(forms.flatMap((form) => Object.keys(fieldsOf(form))));
+  return Object.fromEntries([...names].map((name) => [name, uniteField(name, forms)]));
 }
 
 function uniteField(name: string, forms: SchemaObject[]): Schema {
@@ -106,8 +115,7 @@ function describeForm(form: SchemaObject, united: SchemaObject): string {
 /** Root fields where `null` is a value in one form of a union, and not in another. */
 export function partlyNullableFields(root: SchemaObject): string[] {
   const forms = objectForms(root, root);
-  const names = new Set(forms.flatMap((form) => Object.keys(fieldsOf(form))));
-  return [...names].filter((name) => {
+  return Object.keys(uniteFields(forms)).filter((name) => {
     const verdicts = forms.map((form) => fits(own(form.properties, name) ?? false, null, root));
     const alwaysSent = forms.every((form) => form.required?.includes(name));
     return !alwaysSent && verdicts.includes(true) && verdicts.includes(false);

@@ -4,7 +4,7 @@ import { EACH, type Path } from "../../schema/path.js";
 import { dereference, refName, refTarget } from "../../schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../schema/types.js";
 import { withoutKeywords } from "../../schema/walk.js";
-import { flatten } from "../schema/merge.js";
+import { acceptsNothing, flatten } from "../schema/merge.js";
 import { moveToDescription, withNote } from "../schema/notes.js";
 import { TAG } from "../schema/tag.js";
 import type { Report } from "../unsupported.js";
@@ -12,13 +12,14 @@ import { literalsOf, type Drawing } from "./drawing.js";
 import { describe, WORDING } from "./keywords.js";
 import type { StrictRules } from "./rules.js";
 import {
-  acceptsNothing,
   asReference,
   branchesOf,
   dependsOnAbsence,
   isMap,
+  neededFields,
   offersNull,
   typesOf,
+  withConditionalFields,
 } from "./shapes.js";
 
 /** A definition that is merged into a part of itself opens out for ever. */
@@ -103,7 +104,8 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     return { type: "array", items: drawn, ...describe(bounded, ["array"], rules) };
   }
 
-  function drawObject(node: SchemaObject, path: Path): SchemaObject {
+  function drawObject(written: SchemaObject, path: Path): SchemaObject {
+    const node = withConditionalFields(written, root);
     const declared = Object.entries(node.properties ?? {});
     const hasFields = declared.some(([name]) => path.length > 0 || name !== TAG);
     if (isMap(node, hasFields))
@@ -113,7 +115,7 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     }
     const fields = declared.filter(([, field]) => !acceptsNothing(field, root));
     const names = fields.map(([name]) => name);
-    for (const name of node.required ?? []) {
+    for (const name of neededFields(node, root)) {
       if (!names.includes(name))
         refuse([...path, name], "a required field with no schema", "Declare it");
     }

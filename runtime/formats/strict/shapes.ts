@@ -1,12 +1,12 @@
 // Questions about the contract's schema that strict rendering asks.
-import { sameJson } from "../../json.js";
+import { own, sameJson } from "../../json.js";
 import { fits, hasType } from "../../schema/faults.js";
 import { asObject, declaredTypes, isAssertion } from "../../schema/keywords.js";
 import { dereference } from "../../schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../schema/types.js";
 import { withoutKeywords } from "../../schema/walk.js";
-import { flatten, merge, unionKeyword } from "../schema/merge.js";
-import { onlyConstrains } from "../schema/root.js";
+import { acceptsNothing, flatten, merge, unionKeyword } from "../schema/merge.js";
+import { onlyConstrains, uniteFields } from "../schema/root.js";
 import { literalsOf } from "./drawing.js";
 
 const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"] as const;
@@ -57,12 +57,6 @@ export function branchesOf(node: SchemaObject, root: SchemaObject): Schema[] | u
     .filter((branch) => !acceptsNothing(branch, root));
 }
 
-export function acceptsNothing(schema: Schema, root: SchemaObject): boolean {
-  const node = flatten(schema, root);
-  const empty = typesOf(node)?.length === 0 || node.enum?.length === 0;
-  return empty || (node.not !== undefined && sameJson(asObject(node.not), {}));
-}
-
 /** Whether `null` is a value of its own here, and the strict schema will offer it as one. */
 export function offersNull(schema: Schema, root: SchemaObject): boolean {
   if (!fits(schema, null, root)) return false;
@@ -94,4 +88,31 @@ export function dependsOnAbsence(node: SchemaObject, name: string): boolean {
     dependentSchemas,
   ];
   return node.maxProperties !== undefined || JSON.stringify(rules).includes(JSON.stringify(name));
+}
+
+/** An object's rules that hold only at times. A field that they name must survive its closing. */
+function conditionalRules(node: SchemaObject, root: SchemaObject): SchemaObject[] {
+  const { then, else: otherwise, dependentSchemas = {}, anyOf = [], oneOf = [], allOf = [] } = node;
+  return [then, otherwise, ...Object.values(dependentSchemas), ...anyOf, ...oneOf, ...allOf]
+    .filter((rule) => rule !== undefined)
+    .map((rule) => flatten(rule, root))
+    .flatMap((rule) => [rule, ...conditionalRules(rule, root)]);
+}
+
+/** An open object with the fields that only its conditions declare, as optional ones. */
+export function withConditionalFields(node: SchemaObject, root: SchemaObject): SchemaObject {
+  if (node.additionalProperties === false) return node;
+  const added = Object.entries(uniteFields(conditionalRules(node, root))).filter(
+    ([name]) => own(node.properties, name) === undefined,
+  );
+  return { ...node, properties: { ...node.properties, ...Object.fromEntries(added) } };
+}
+
+/** The fields that an object requires, always or at times. */
+export function neededFields(node: SchemaObject, root: SchemaObject): string[] {
+  if (node.additionalProperties === false) return node.required ?? [];
+  return [node, ...conditionalRules(node, root)].flatMap((rule) => [
+    ...(rule.required ?? []),
+    ...Object.values(rule.dependentRequired ?? {}).flat(),
+  ]);
 }
