@@ -1,0 +1,61 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { repository, Scratch } from "../support/scratch.js";
+
+const read = (file) => readFileSync(join(repository, file), "utf8");
+const pages = [
+  "README.md",
+  ...readdirSync(join(repository, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+
+function exampleProject() {
+  const files = ["definitions", "generated"].flatMap((folder) =>
+    readdirSync(join(repository, folder), { recursive: true, encoding: "utf8" })
+      .filter((file) => file.endsWith(".ts") && !file.endsWith(".test.ts"))
+      .map((file) => `${folder}/${file}`),
+  );
+  return Object.fromEntries(files.map((file) => [file, read(file)]));
+}
+
+test("every ts block compiles against the example project", async () => {
+  const project = new Scratch(exampleProject());
+  // The tutorial builds a project of its own, and is followed step by step in its own test.
+  for (const page of pages.filter((name) => name !== "docs/tutorial.md")) {
+    const text = read(page);
+    for (const { 1: code, index } of text.matchAll(/^```ts\n([^]*?)^```$/gm)) {
+      const name = `${page.replace(/\W/g, "_")}_line_${text.slice(0, index).split("\n").length}.ts`;
+      const shownPath = /^\/\/ (definitions\/\S+\.ts)/.exec(code)?.[1];
+      project.write(
+        shownPath === undefined ? name : join(dirname(shownPath), name),
+        `${code}\nexport {};\n`,
+      );
+    }
+  }
+  expect(await project.tsc()).toEqual([]);
+});
+
+test.each(pages)("%s links only to files and headings that exist", (page) => {
+  const anchors = (file) =>
+    [...read(file).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const prose = read(page)
+    .replace(/^```[^]*?^```$/gm, "")
+    .replace(/`[^`\n]*`/g, "");
+  const broken = [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(
+    ([, path, anchor]) => {
+      const target = path === "" ? page : join(dirname(page), path);
+      return (
+        !existsSync(join(repository, target)) ||
+        (anchor !== undefined && !anchors(target).includes(anchor))
+      );
+    },
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});

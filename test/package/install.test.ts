@@ -1,0 +1,90 @@
+// toolpin as a user gets it: installed by npm into an empty folder outside the checkout.
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { repository, run } from "../support/scratch.js";
+
+const home = fs.mkdtempSync(join(tmpdir(), "toolpin-install-"));
+const manifest = JSON.parse(fs.readFileSync(join(repository, "package.json"), "utf8"));
+const pinned = (name) => `${name}@${manifest.devDependencies[name]}`;
+const sources = { tarball: "", git: `git+${pathToFileURL(repository)}` };
+
+async function must(command: string, cwd: string) {
+  const outcome = await run("bash", ["-c", command], cwd, {
+    NO_COLOR: "1",
+    npm_config_audit: "false",
+  });
+  expect(outcome.code, `${command}\n${outcome.output}`).toBe(0);
+  return outcome.stdout;
+}
+
+beforeAll(async () => {
+  await must(`npm pack --pack-destination ${JSON.stringify(home)}`, repository);
+  sources.tarball = join(home, `toolpin-${manifest.version}.tgz`);
+  sources.git += `#${(await must("git rev-parse HEAD", repository)).trim()}`;
+});
+afterAll(() => fs.rmSync(home, { recursive: true, force: true }));
+
+test("publint and arethetypeswrong accept the tarball", async () => {
+  await must(`npx publint run --strict ${JSON.stringify(sources.tarball)}`, repository);
+  await must(`npx attw --profile esm-only ${JSON.stringify(sources.tarball)}`, repository);
+});
+
+describe.each(["tarball", "git"])("installed from %s", (source) => {
+  const app = join(home, source);
+
+  test("init and gen work with nothing else installed", async () => {
+    fs.mkdirSync(app);
+    await must(`npm init -y && npm install ${JSON.stringify(sources[source])}`, app);
+    expect(await must("npx toolpin init && npm run gen", app)).toContain("in generated/");
+  });
+
+  test("the result passes strict tsc and vitest", async () => {
+    await must(`npm install -D '${pinned("typescript")}' '${pinned("vitest")}'`, app);
+    for (const [module, moduleResolution] of [
+      ["nodenext", "nodenext"],
+      ["preserve", "bundler"],
+    ]) {
+      const compilerOptions = {
+        strict: true,
+        noEmit: true,
+        skipLibCheck: true,
+        target: "es2022",
+        module,
+        moduleResolution,
+      };
+      fs.writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+      await must("npx tsc", app);
+    }
+    expect(await must("npx vitest run", app)).toMatch(/Tests +\d+ passed/);
+  });
+
+  test("require loads it", async () => {
+    expect(await must(`node -p 'typeof require("toolpin").defineTool'`, app)).toBe("function\n");
+  });
+
+  test("an application's bundle holds no generator package and no node: module", async () => {
+    const { metafile, outputFiles } = await build({
+      entryPoints: ["generated/index.ts"],
+      absWorkingDir: app,
+      bundle: true,
+      write: false,
+      metafile: true,
+      format: "esm",
+      platform: "browser",
+    });
+    const packages = Object.keys(metafile.inputs).flatMap(
+      (file) => /node_modules\/([^/]+)/.exec(file)?.[1] ?? [],
+    );
+    expect([...new Set(packages)].toSorted()).toEqual([
+      "ajv-formats",
+      "fastest-levenshtein",
+      "toolpin",
+    ]);
+    expect(Object.keys(metafile.inputs).filter((file) => file.includes("/generator/"))).toEqual([]);
+    expect(outputFiles[0].text).not.toMatch(/\beval\(|new Function\(/);
+  });
+});
