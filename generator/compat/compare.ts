@@ -102,8 +102,7 @@ function schemaFindings(
   changes: Change[],
   endedAliases: Rename[],
 ): Finding[] {
-  if (changes.length === 0 && JSON.stringify(shown.older) === JSON.stringify(shown.newer))
-    return [];
+  if (changes.length === 0 && schemaHash(shown.older) === schemaHash(shown.newer)) return [];
   const schemas = { older: modernise(shown.older), newer: modernise(shown.newer) };
   const { walk, terms } = startWalk(side, {
     older: whole(schemas.older),

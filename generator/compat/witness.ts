@@ -10,7 +10,7 @@ import { byRole, type Versions, type Walk } from "./walk/place.js";
 const VALUES_A_SHAPE = 60;
 const HOLDERS_A_VALUE = 6;
 /** After this many searches that found nothing, the remaining findings go without. */
-const MOST_FAILURES = 50;
+const MOST_FAILURES = 20;
 
 /** Finds whole values that the sender's schema accepts and the reader's refuses, going by ajv. */
 export function witnessFinder(

@@ -3,14 +3,23 @@ import { own, type Json } from "../../../runtime/json.js";
 import { fieldSchemas } from "../../../runtime/schema/faults.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import { visitSchemas } from "../../../runtime/schema/walk.js";
-import { childTerm, distinct, NOTHING, opened, termOf, type Shape, type Term } from "./shape.js";
+import {
+  childTerm,
+  distinct,
+  NOTHING,
+  opened,
+  perShape,
+  termOf,
+  type Shape,
+  type Term,
+} from "./shape.js";
 import type { Space } from "./space.js";
 
 /** A field's name or an item's index. */
 export type Key = string | number;
 
 /** The fields that a shape names, in the order written. */
-export function fieldNames(shape: Shape): string[] {
+export const fieldNames = perShape((shape): string[] => {
   const nodes = [...opened(shape).parts];
   for (const node of shape.opaque) {
     visitSchemas(node, (inner, location) => {
@@ -24,7 +33,7 @@ export function fieldNames(shape: Shape): string[] {
       ...Object.entries(dependentRequired).flat(2),
     ]),
   ]);
-}
+});
 
 /** With the fields that `dependentRequired` then asks for. */
 export function requiredNames({ parts }: Shape, present: string[] = []): string[] {
@@ -37,10 +46,22 @@ export function requiredNames({ parts }: Shape, present: string[] = []): string[
   return [...names];
 }
 
+const fieldTerms = perShape(() => new Map<string, Term>());
+
 export function fieldTerm(space: Space, shape: Shape, name: string): Term {
-  if (!shape.parts.every(({ propertyNames = true }) => space.fits(propertyNames, name)))
-    return NOTHING;
+  const known = fieldTerms(shape);
+  const term = known.get(name) ?? findFieldTerm(space, shape, name);
+  known.set(name, term);
+  return term;
+}
+
+function findFieldTerm(space: Space, shape: Shape, name: string): Term {
+  const refuses = ({ propertyNames }: SchemaObject): boolean =>
+    propertyNames !== undefined && !space.fits(propertyNames, name);
+  if (shape.parts.some(refuses)) return NOTHING;
   return childTerm(shape, (part) => {
+    if (part.patternProperties === undefined)
+      return [own(part.properties, name) ?? part.additionalProperties ?? true];
     const named = fieldSchemas(part, name);
     return named.length > 0 ? named : [part.additionalProperties ?? true];
   });

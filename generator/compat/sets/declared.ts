@@ -1,9 +1,9 @@
 // Calls use only the fields that their version declares, even where an object is open.
-import { sameJson } from "../../../runtime/json.js";
+import { canonicalJson } from "../../../runtime/json.js";
 import { isAssertion } from "../../../runtime/schema/keywords.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import { fieldNames, fieldTerm, requiredNames } from "./children.js";
-import { opened, type Shape, type Term } from "./shape.js";
+import { opened, perShape, type Shape, type Term } from "./shape.js";
 import type { Space } from "./space.js";
 
 /** Marks a tool's arguments, where an object with no fields means "no arguments", not "anything". */
@@ -66,13 +66,25 @@ function canCoincide(space: Space, a: Shape, b: Shape): boolean {
   return b.kind === "object" && !rulesOut(a, b) && !rulesOut(b, a) && !haveOtherTags(space, a, b);
 }
 
+const alwaysPresent = perShape((shape) => requiredNames(shape));
+const knownTags = perShape(() => new Map<string, string[]>());
+
+/** The values that a field lists, as text; none if it does not list them. */
+function tagsOf(space: Space, shape: Shape, name: string): string[] {
+  const known = knownTags(shape);
+  const tags =
+    known.get(name) ??
+    space.termMembers(fieldTerm(space, opened(shape), name))?.map(canonicalJson) ??
+    [];
+  known.set(name, tags);
+  return tags;
+}
+
 /** Whether a required field, such as `kind`, has listed values that tell two objects apart. */
 export function haveOtherTags(space: Space, a: Shape, b: Shape): boolean {
-  return requiredNames(a, requiredNames(b)).some((name) => {
-    const [ours, theirs] = [a, b].map((shape) =>
-      space.termMembers(fieldTerm(space, opened(shape), name)),
-    );
-    if (!ours?.length || !theirs?.length) return false;
-    return !ours.some((tag) => theirs.some((other) => sameJson(tag, other)));
+  return [...alwaysPresent(a), ...alwaysPresent(b)].some((name) => {
+    const ours = tagsOf(space, a, name);
+    const theirs = ours.length === 0 ? [] : tagsOf(space, b, name);
+    return theirs.length > 0 && !ours.some((tag) => theirs.includes(tag));
   });
 }

@@ -4,7 +4,7 @@ import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import { allowsKind, type Shape } from "./shape.js";
 
 /** Unions side by side multiply. One that would give more shapes of a kind than this stays opaque. */
-const MOST_COMBINATIONS = 64;
+const MOST_COMBINATIONS = 32;
 const MOST_NODES = 20_000;
 
 /** One way to satisfy a union or a condition. */

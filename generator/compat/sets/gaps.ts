@@ -1,5 +1,5 @@
 // The ways in which a value of one shape may fail another of the same kind.
-import { isCheckedFormat, compilePattern } from "../../../runtime/schema/primitives.js";
+import { isCheckedFormat } from "../../../runtime/schema/primitives.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import {
   fieldTerm,
@@ -7,11 +7,13 @@ import {
   itemTerm,
   keyTerm,
   knownNames,
+  requiredNames,
   restTerm,
   tupleLength,
   type Key,
 } from "./children.js";
 import { hasDivisor, isNumberFormat, rangeOf } from "./numbers.js";
+import { implies, lengthPattern } from "./patterns.js";
 import type { Prover } from "./prover.js";
 import {
   distinct,
@@ -63,7 +65,7 @@ export function* gapsBetween(prover: Prover, source: Shape, target: Shape): Gaps
   if (source.kind === "object") yield* fieldGaps(prover, source, target);
   const ruledOut = new Set(source.excluded.map((schema) => prover.space.id(schema)));
   for (const schema of target.excluded) {
-    if (!ruledOut.has(prover.space.id(schema)) && prover.allows(source, schema))
+    if (!ruledOut.has(prover.space.id(schema)) && prover.meets(source, schema))
       yield split("exclusion", { not: schema }, schema);
   }
   for (const node of target.opaque) {
@@ -89,20 +91,26 @@ function* ownGaps(prover: Prover, source: Shape, target: Shape): Gaps {
     const listed = listedBy(part);
     if (listed !== undefined) yield unmet("enum", { enum: listed });
   }
-  yield* sizeGaps(target);
+  yield* sizeGaps(source, target);
   if (target.kind === "number") yield* numberGaps(source, target);
   if (target.kind === "string") yield* textGaps(source, target);
   if (target.kind === "array") yield* arrayGaps(prover, source, target);
-  if (target.kind === "object") yield* presenceGaps(target);
+  if (target.kind === "object") yield* presenceGaps(source, target);
 }
 
-function* sizeGaps(target: Shape): Gaps {
+function* sizeGaps(source: Shape, target: Shape): Gaps {
   const keywords = sizeKeywords(target.kind);
   if (keywords === undefined) return;
   const [min, max] = keywords;
+  const size = sizeOf(source);
   const { least, most } = sizeOf(target);
-  if (least > 0) yield split("length", { [min]: least }, { [max]: least - 1 });
-  if (most < Infinity) yield split("length", { [max]: most }, { [min]: most + 1 });
+  const patterns = source.kind === "string" ? patternsOf(source) : [];
+  const byPattern = (from: number, to: number): boolean =>
+    patterns.length > 0 && implies(patterns, size, lengthPattern(from, to)).proved;
+  if (least > size.least && !byPattern(least, Infinity))
+    yield split("length", { [min]: least }, { [max]: least - 1 });
+  if (most < size.most && !byPattern(0, most))
+    yield split("length", { [max]: most }, { [min]: most + 1 });
 }
 
 function* numberGaps(source: Shape, target: Shape): Gaps {
@@ -125,22 +133,22 @@ function* numberGaps(source: Shape, target: Shape): Gaps {
   }
 }
 
+function patternsOf({ parts }: Shape): string[] {
+  return parts.flatMap(({ pattern }) => pattern ?? []);
+}
+
 function* textGaps(source: Shape, target: Shape): Gaps {
-  for (const { pattern, format } of target.parts) {
-    if (pattern !== undefined && !impliesPattern(source, pattern))
-      yield unmet("pattern", { pattern });
+  const given = patternsOf(source);
+  for (const pattern of patternsOf(target).filter((wanted) => !given.includes(wanted))) {
+    const { proved, counterexample } = implies(given, sizeOf(source), pattern);
+    if (proved) continue;
+    const examples = counterexample === undefined ? [] : [counterexample];
+    yield unmet("pattern", { pattern }, { not: { pattern }, examples });
+  }
+  for (const { format } of target.parts) {
     if (format === undefined || !isCheckedFormat(format) || isNumberFormat(format)) continue;
     if (!source.parts.some((part) => part.format === format)) yield unmet("format", { format });
   }
-}
-
-function impliesPattern({ parts }: Shape, pattern: string): boolean {
-  const wanted = compilePattern(pattern);
-  // With nothing to tie it to a place, a pattern that matches "" matches within any text.
-  if (!/[$^]|\\[bB]|\(\?/.test(pattern) && wanted.test("")) return true;
-  return parts.some(
-    (part) => part.pattern !== undefined && compilePattern(part.pattern).source === wanted.source,
-  );
 }
 
 function* arrayGaps(prover: Prover, source: Shape, target: Shape): Gaps {
@@ -177,8 +185,10 @@ function countMatches(
   return { least, most };
 }
 
-function* presenceGaps({ parts }: Shape): Gaps {
+function* presenceGaps(source: Shape, { parts }: Shape): Gaps {
+  const present = new Set(requiredNames(source));
   for (const name of distinct(parts.flatMap(({ required = [] }) => required))) {
+    if (present.has(name)) continue;
     yield split("required", { required: [name] }, { properties: { [name]: false } });
   }
   for (const [name, needs] of parts.flatMap(({ dependentRequired = {} }) =>

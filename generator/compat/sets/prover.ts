@@ -17,7 +17,7 @@ import { isListed, NOTHING, schemasOf, sizeOf, termOf, type Shape, type Term } f
 import type { Space } from "./space.js";
 
 /** Counted in steps, not time, so that every machine gives the same verdict. */
-const MOST_STEPS = 200_000;
+const MOST_STEPS = 50_000;
 const MOST_DEPTH = 250;
 
 /** Proves that sets of values lie within others. "No" always means "not proved". */
@@ -83,8 +83,19 @@ export class Prover {
     return alike.filter((target) => !haveOtherTags(this.space, source, target));
   }
 
+  /** The same as `allows`, but quick to see that a branch has another tag. */
+  meets(shape: Shape, branch: Schema): boolean {
+    const isApart = (other: Shape): boolean =>
+      other.kind !== shape.kind ||
+      (shape.kind === "object" && haveOtherTags(this.space, shape, other));
+    return !this.space.shapes(termOf(branch)).every(isApart) && this.allows(shape, branch);
+  }
+
   sameAssertions(a: Schema, b: Schema): boolean {
-    return canonicalJson(assertionsOf(a)) === canonicalJson(assertionsOf(b));
+    return (
+      this.space.id(a) === this.space.id(b) ||
+      canonicalJson(assertionsOf(a)) === canonicalJson(assertionsOf(b))
+    );
   }
 
   /** A piece of `source` that is not proved to lie in the union of `targets`, if there is one. */
@@ -112,16 +123,29 @@ export class Prover {
     // "A without B lies in C" is "A lies in B or C".
     const ruledOut = source.excluded.flatMap((schema) => space.shapes(termOf(schema)));
     const positive = { ...source, excluded: [] };
-    const near = [...ruledOut, ...targets].filter((target) => this.overlap(positive, target));
-    if (near.length < 2 && ruledOut.length === 0) return source;
+    const near = [...this.rivals(source, ruledOut), ...targets].filter((target) =>
+      this.overlap(positive, target),
+    );
+    const isPlain = [source, ...near].every(({ excluded }) => excluded.length === 0);
+    if (isPlain && near.length < 2) return source;
     const piece = this.#splitAlong(positive, near);
     return piece && { ...piece, excluded: [...piece.excluded, ...source.excluded] };
   }
 
   /** Takes one target away from `source`, and leaves each way of missing it to the other targets. */
   #splitAlong(source: Shape, targets: Shape[]): Shape | undefined {
-    const [best] = targets
-      .map((target) => ({ target, gaps: [...gapsBetween(this, source, target)] }))
+    const misses = targets.map((target) => ({
+      target,
+      gaps: [...gapsBetween(this, source, target)],
+    }));
+    const ways = misses.map(({ gaps }) => gaps.map(({ violation }) => this.space.id(violation)));
+    const missesAllAlike = ways[0]?.some((way) => ways.every((others) => others.includes(way)));
+    if (
+      missesAllAlike &&
+      misses.every(({ gaps }) => gaps.every(({ topic }) => topic !== "exclusion"))
+    )
+      return source;
+    const [best] = misses
       .filter(({ gaps }) => gaps.every(({ splits }) => splits))
       .toSorted((a, b) => a.gaps.length - b.gaps.length);
     if (best === undefined) return source;

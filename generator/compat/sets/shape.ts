@@ -37,12 +37,12 @@ export function schemasOf({ declared, plain }: Term): Schema[] {
 
 /** The term made of what each of a shape's parts says about one child. */
 export function childTerm(shape: Shape, pick: (part: SchemaObject) => Schema[]): Term {
-  const gather = (parts: SchemaObject[]): Schema[] =>
-    parts.flatMap(pick).filter((child) => child !== true);
-  return {
-    declared: gather(shape.parts.slice(0, shape.declaring)),
-    plain: gather(shape.parts.slice(shape.declaring)),
-  };
+  const term: Term = { declared: [], plain: [] };
+  shape.parts.forEach((part, index) => {
+    const into = index < shape.declaring ? term.declared : term.plain;
+    for (const child of pick(part)) if (child !== true) into.push(child);
+  });
+  return term;
 }
 
 /** The shape as a validator sees it, undeclared fields included. */
@@ -98,6 +98,16 @@ export function sizeOf({ kind, parts }: Shape): Bounds {
   return {
     least: Math.max(0, ...parts.map((part) => part[min] ?? 0)),
     most: Math.min(...parts.map((part) => part[max] ?? Infinity)),
+  };
+}
+
+/** Works a thing out once for each shape. Unions ask the same of a shape for every other branch. */
+export function perShape<T>(compute: (shape: Shape) => T): (shape: Shape) => T {
+  const known = new WeakMap<Shape, T>();
+  return (shape) => {
+    const answer = known.get(shape) ?? compute(shape);
+    known.set(shape, answer);
+    return answer;
   };
 }
 

@@ -1,7 +1,7 @@
-import type { Json } from "../../../runtime/json.js";
+import { compareText, type Json } from "../../../runtime/json.js";
 import { fits } from "../../../runtime/schema/faults.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
-import { withoutKeywords } from "../../../runtime/schema/walk.js";
+import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
 import { closeShapes } from "./declared.js";
 import { expand } from "./expand.js";
 import { numbersIn, rangeOf } from "./numbers.js";
@@ -31,7 +31,7 @@ export class Space {
   id(schema: Schema): number {
     let id = this.#ids.get(schema);
     if (id === undefined) {
-      const text = JSON.stringify(schema);
+      const text = typeof schema === "boolean" ? String(schema) : this.#spelling(schema);
       id = this.#idsByText.get(text) ?? this.#idsByText.size;
       this.#idsByText.set(text, id);
       this.#ids.set(schema, id);
@@ -41,7 +41,10 @@ export class Space {
 
   key({ declared, plain }: Term): string {
     const ids = (schemas: Schema[]): string =>
-      distinct(schemas.map((schema) => this.id(schema))).join();
+      schemas
+        .map((schema) => this.id(schema))
+        .filter((id, index, all) => all.indexOf(id) === index)
+        .join();
     return `${ids(declared)}/${ids(plain)}`;
   }
 
@@ -89,6 +92,12 @@ export class Space {
   termMembers(term: Term): Json[] | undefined {
     const lists = this.shapes(term).map((shape) => this.members(shape));
     return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+  }
+
+  /** The order of keywords does not count. */
+  #spelling(schema: SchemaObject): string {
+    const flat = mapSubschemas(schema, (child) => ({ id: this.id(child) }));
+    return JSON.stringify(Object.entries(flat).toSorted(([a], [b]) => compareText(a, b)));
   }
 
   #withoutApplicators(part: SchemaObject): SchemaObject {

@@ -8,17 +8,8 @@ import { Prover } from "../sets/prover.js";
 import { schemasOf, termOf, type Shape, type Term } from "../sets/shape.js";
 import { itemChildren, noteFields } from "./fields.js";
 import { matchShapes, type Match } from "./pairing.js";
-import {
-  byAge,
-  byRole,
-  isBreak,
-  note,
-  subject,
-  type Place,
-  type Versions,
-  type Walk,
-} from "./place.js";
-import { breakingDirection, noteValues } from "./values.js";
+import { byAge, byRole, isBreak, note, type Place, type Versions, type Walk } from "./place.js";
+import { breakingDirection, constraintRemark, noteValues } from "./values.js";
 import { noteWording } from "./wording.js";
 
 /** A shared definition is reported at each of its uses, up to this many. */
@@ -36,7 +27,10 @@ export function startWalk(
     side === "input"
       ? { older: calls(first, older), newer: termOf(...schemasOf(calls(second, newer))) }
       : { older: termOf(first), newer: termOf(second) };
-  return { walk: { side, space, prover, notes: [], active: new Set(), visited: new Map() }, terms };
+  return {
+    walk: { side, space, prover, notes: [], active: new Set(), visited: new Map(), skipped: 0 },
+    terms,
+  };
 }
 
 export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): void {
@@ -48,7 +42,10 @@ export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): v
   const pair = `${older} to ${newer}`;
   const use = [pair, place.safe, place.quiet, place.tentative, place.omissible].join();
   const uses = walk.visited.get(use) ?? 0;
-  if (walk.active.has(use) || uses >= MOST_USES) return;
+  if (walk.active.has(use) || uses >= MOST_USES) {
+    walk.skipped += 1;
+    return;
+  }
   walk.visited.set(use, uses + 1);
   walk.active.add(use);
   compareShapes(walk, terms, place);
@@ -64,7 +61,10 @@ function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
   const matches = matchShapes(prover, inhabited(sender), read);
   const lost = place.safe ? [] : matches.filter(({ shape }) => !prover.covers(shape, read));
 
-  const before = walk.notes.length;
+  const {
+    skipped,
+    notes: { length: before },
+  } = walk;
   noteValues(walk, place, matches, lost, read);
   noteWording(walk, place, matches, read);
   for (const match of matches) {
@@ -72,9 +72,10 @@ function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
     compareChildren(walk, match, matches, { ...place, safe: !lost.includes(match), tentative });
   }
 
-  if (lost.length > 0 && !walk.notes.slice(before).some((found) => isBreak(side, found))) {
-    noteUnexplained(walk, place, lost, read);
-  }
+  const isExplained = walk.notes.slice(before).some((found) => isBreak(side, found));
+  // What was passed over may explain it; if not, that shows at the top.
+  const canWait = walk.skipped > skipped && walk.active.size > 1;
+  if (lost.length > 0 && !isExplained && !canWait) noteUnexplained(walk, place, lost, read);
 }
 
 function compareChildren(
@@ -107,14 +108,5 @@ function noteUnexplained(walk: Walk, place: Place, lost: Match[], read: Shape[])
     const gaps = partners.flatMap((partner) => [...gapsBetween(prover, piece, partner)]);
     return [piece, ...gaps.flatMap(({ violation }) => space.refine(piece, violation))];
   });
-  const direction = breakingDirection(side);
-  const change =
-    direction === "narrowed"
-      ? "may refuse values that it allowed"
-      : "may allow values that it refused";
-  note(walk, place, {
-    rule: `constraint-${direction}`,
-    message: `${subject(side, place.path)} ${change}.`,
-    suspects,
-  });
+  note(walk, place, { ...constraintRemark(side, place.path, breakingDirection(side)), suspects });
 }

@@ -9,14 +9,20 @@ export type Match = { shape: Shape; partners: Shape[] };
 
 type Ranked = { partner: Shape; score: number; covers: boolean };
 
+/** Once a shape is known to break, a few of the branches that share it are enough to say how. */
+const FEW = 3;
+
 export function matchShapes(prover: Prover, sent: Shape[], read: Shape[]): Match[] {
-  const ranks = sent.map((shape) => (isContainer(shape) ? rank(prover, shape, read) : []));
+  const isSole = (shape: Shape): boolean =>
+    [sent, read].every((shapes) => shapes.filter(({ kind }) => kind === shape.kind).length === 1);
+  const ranks = sent.map((shape) =>
+    isContainer(shape) && !isSole(shape) ? rank(prover, shape, read) : [],
+  );
   const favourites = ranks.flatMap((ranked) => ranked.slice(0, 1));
 
   return sent.map((shape, index): Match => {
     const alike = read.filter(({ kind }) => kind === shape.kind);
-    const isSole = sent.every((other) => other === shape || other.kind !== shape.kind);
-    if (alike.length === 1 && isSole) return { shape, partners: alike };
+    if (isSole(shape)) return { shape, partners: alike };
     if (!isContainer(shape))
       return { shape, partners: alike.filter((other) => share(prover, shape, other)) };
 
@@ -31,7 +37,9 @@ export function matchShapes(prover: Prover, sent: Shape[], read: Shape[]): Match
     if (best === undefined) return { shape, partners: [] };
     const sharing = best.covers
       ? []
-      : others.filter(({ partner }) => prover.overlap(shape, partner));
+      : others
+          .filter(({ partner }) => prover.overlap(shape, partner))
+          .slice(0, covered ? undefined : FEW);
     return { shape, partners: [best, ...sharing].map(({ partner }) => partner) };
   });
 }

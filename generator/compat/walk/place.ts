@@ -34,6 +34,8 @@ export type Walk = {
   /** The pairs of terms being compared, and all that have been. */
   active: Set<string>;
   visited: Map<string, number>;
+  /** How often a pair was passed over, since it is reported elsewhere. */
+  skipped: number;
 };
 
 export type Place = {

@@ -35,11 +35,13 @@ export function noteValues(
 ): void {
   const sent = matches.map(({ shape }) => shape);
   const direction = breakingDirection(walk.side);
+  const before = walk.notes.length;
+  const gains = place.quiet ? [] : gained(walk, matches, read);
   const loss = surplusOf(walk, direction, lost, read);
   const gain = surplusOf(
     walk,
     direction === "narrowed" ? "widened" : "narrowed",
-    place.quiet ? [] : gained(walk, matches, read),
+    gains,
     sent.map(opened),
   );
   // A pattern or format that changed is one finding, not also the end of the old one.
@@ -56,12 +58,15 @@ export function noteValues(
   }
   noteSurplus(walk, place, loss, sent, read);
   noteSurplus(walk, place, gain, read, sent);
+  if (walk.notes.length === before && gains.some(({ partners }) => partners.length > 1)) {
+    note(walk, place, constraintRemark(walk.side, place.path, gain.direction));
+  }
 }
 
 function gained({ prover }: Walk, matches: Match[], read: Shape[]): Match[] {
   const sent = matches.map(({ shape }) => opened(shape));
   return read
-    .filter((shape) => !prover.covers(shape, sent))
+    .filter((shape) => (read.length === 1 && sent.length === 1) || !prover.covers(shape, sent))
     .map((shape) => ({
       shape,
       partners: matches
@@ -111,7 +116,15 @@ function surplusOf(
   return surplus;
 }
 
-export function allowsMessage(side: Side, path: Path, direction: Direction, what: string): string {
+export function constraintRemark(side: Side, path: Path, direction: Direction): Remark {
+  const change =
+    direction === "narrowed"
+      ? "refuses some values that it allowed"
+      : "allows some values that it refused";
+  return { rule: `constraint-${direction}`, message: `${subject(side, path)} ${change}.` };
+}
+
+function allowsMessage(side: Side, path: Path, direction: Direction, what: string): string {
   return `${subject(side, path)} ${direction === "narrowed" ? "no longer" : "now"} allows ${what}.`;
 }
 

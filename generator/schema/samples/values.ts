@@ -24,8 +24,8 @@ export type Descent = { shape: Shape; key: Key };
 type Values = Generator<Json, void, undefined>;
 
 /** For one value: past the first number of tries it is built as small as can be; past the second, not at all. */
-const FULL_TRIES = 600;
-const MOST_TRIES = 20_000;
+const FULL_TRIES = 1000;
+const MOST_TRIES = 10_000;
 const MOST_DEPTH = 48;
 
 export function spotAt(path: Path, fill = 0): Spot {
@@ -69,6 +69,8 @@ export class Builder {
   }
 
   *ofShape(shape: Shape, spot: Spot): Values {
+    this.#tries += 1;
+    if (this.#tries > MOST_TRIES) return;
     const seen = new Set<string>();
     const usual = shape.parts.find((part) => part.default !== undefined)?.default;
     let usualFits = false;

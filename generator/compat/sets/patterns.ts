@@ -1,0 +1,106 @@
+// Decides whether some patterns imply another, by running their automata side by side.
+import { automatonOf, settle, type Automaton, type State } from "./automaton.js";
+import { distinct, type Bounds } from "./shape.js";
+
+/** `counterexample` is the shortest text that shows otherwise, where the search got that far. */
+export type Implication = { proved: boolean; counterexample?: string };
+
+const MOST_MOVES = 20_000;
+
+/** Where `\s` and `.` change their minds beyond ASCII, and where surrogates and wider characters begin. */
+const EDGES = [
+  0x80, 0xa0, 0x1680, 0x2000, 0x200a, 0x2028, 0x2029, 0x202f, 0x205f, 0x3000, 0xd800, 0xdfff,
+  0xfeff, 0x10000,
+];
+const READABLE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_. !";
+
+const answers = new Map<string, Implication>();
+
+/** Whether every text of the given length that matches all of `given` matches `wanted`. */
+export function implies(given: string[], length: Bounds, wanted: string): Implication {
+  const question = JSON.stringify([given, length, wanted]);
+  const answer = answers.get(question) ?? decide(given, length, wanted);
+  answers.set(question, answer);
+  return answer;
+}
+
+function decide(given: string[], { least, most }: Bounds, wanted: string): Implication {
+  const goal = automatonOf(wanted);
+  if (goal === undefined) return { proved: false };
+  // Leaving out what cannot be used only makes the claim harder to prove.
+  const usable = (patterns: string[]): Automaton[] =>
+    patterns
+      .flatMap((pattern) => automatonOf(pattern) ?? [])
+      .filter(({ unicode }) => unicode === goal.unicode);
+  const known = usable(given);
+  const alphabet = alphabetOf([...given, wanted], [goal, ...known]);
+  const whateverLength = search(known, goal, alphabet);
+  const found = Array.from(whateverLength.counterexample ?? "").length;
+  if (whateverLength.counterexample === undefined || (found >= least && found <= most))
+    return whateverLength;
+  return search([...known, ...usable([lengthPattern(least, most)])], goal, alphabet);
+}
+
+export function lengthPattern(least: number, most: number): string {
+  return `^[^]{${least},${most === Infinity ? "" : Math.max(least, most)}}$`;
+}
+
+/** One character from each class that the automata tell apart. */
+function alphabetOf(patterns: string[], automata: Automaton[]): string[] {
+  const text = patterns.join("");
+  const escaped = [...text.matchAll(/\\(?:u\{([\da-f]+)|u([\da-f]{4})|x([\da-f]{2}))/gi)].map(
+    (match) => parseInt(match.slice(1).join(""), 16),
+  );
+  const named = [
+    ...EDGES,
+    ...escaped,
+    ...Array.from(text, (character) => character.codePointAt(0) ?? 0),
+  ];
+  const last = automata[0]?.unicode ? 0x10ffff : 0xffff;
+  const points = [
+    ...Array.from({ length: 128 }, (_, index) => (index + 32) % 128),
+    ...named.flatMap((point) => [point, point + 1, point - 1]),
+  ];
+  const characters = points
+    .filter((point) => point >= 0 && point <= last)
+    .map((point) => String.fromCodePoint(point));
+
+  const states = new Set(automata.map(({ start }) => start));
+  for (const { next } of states) for (const following of next) states.add(following);
+  const tests = distinct([...states].flatMap(({ takes }) => takes ?? []));
+  const classes = new Map<string, string>();
+  for (const character of distinct([...Array.from(READABLE), ...characters])) {
+    const signature = tests.map((test) => Number(test.test(character))).join("");
+    if (!classes.has(signature)) classes.set(signature, character);
+  }
+  return [...classes.values()];
+}
+
+function search(known: Automaton[], goal: Automaton, alphabet: string[]): Implication {
+  const automata = [goal, ...known];
+  const queue = [{ text: "", positions: automata.map(({ start }) => [start]) }];
+  const seen = new Set<string>();
+  let moves = 0;
+  for (const { text, positions } of queue) {
+    const start = text === "";
+    const [reachesGoal, ...reachesKnown] = automata.map(({ end }, index) =>
+      settle(positions[index] ?? [], { start, end: true }).includes(end),
+    );
+    if (!reachesGoal && reachesKnown.every(Boolean)) return { proved: false, counterexample: text };
+    const ready = positions.map((states) => settle(states, { start, end: false }));
+    for (const character of alphabet) {
+      moves += 1;
+      if (moves > MOST_MOVES) return { proved: false };
+      const moved = ready.map((states) => advance(states, character));
+      const key = moved.map((states) => states.map(({ id }) => id).join()).join("/");
+      if (!seen.has(key)) queue.push({ text: text + character, positions: moved });
+      seen.add(key);
+    }
+  }
+  return { proved: true };
+}
+
+function advance(states: State[], character: string): State[] {
+  const moved = states.flatMap(({ takes, next }) => (takes?.test(character) ? next : []));
+  return distinct(moved).toSorted((a, b) => a.id - b.id);
+}
