@@ -31,9 +31,7 @@ export function leftoversOf(source: Shape, target: Shape | undefined, scope: Sco
 /** What the adapter does when the field is there: refuse, ask a person, or nothing. */
 export function checkLeftover({ place, guards, manual }: Leftover, scope: Scope): Case[] {
   const { wording, side, intent } = scope;
-  const isThere: Test = { is: "present", at: place.path };
-  const parentsThere = guards.filter(({ at }) => !samePath(at, place.path));
-  const when = [[...parentsThere, isThere]];
+  const when = [guards];
   if (manual) return [{ when, gives: todo(wording.manualMove(manual)) }];
   const likely = (): Move[] => wording.likelyMoves().filter(({ from }) => samePath(from, place.path));
   if (side === "output") {

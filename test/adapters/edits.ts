@@ -141,7 +141,7 @@ export function editOf(pick, { side, wild }) {
         },
       );
     }
-    const closed = { additionalProperties: chance(25) };
+    const closed = { additionalProperties: chance(25) && older.length > 0 };
     return {
       older: object(Object.fromEntries(older), closed),
       newer: object(Object.fromEntries(newer), closed),

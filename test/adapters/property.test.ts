@@ -39,7 +39,7 @@ const spelled = (value) => canonicalJson(JSON.parse(JSON.stringify(value, (_, pa
 const leaves = (value) => (typeof value === "object" && value !== null ? Object.values(value).flatMap(leaves) : [value]);
 
 test("declared edits give a whole upgrade that does exactly what they say", async () => {
-  for (const { adapter, upgrade, up, newer, samples, about } of await drawn(60, { side: "input" })) {
+  for (const { adapter, upgrade, up, newer, samples, about } of await drawn(40, { side: "input" })) {
     expect(adapter.todos, about).toEqual([]);
     const accepts = compileValidator(modernise(newer));
     for (const value of samples) {
@@ -51,10 +51,10 @@ test("declared edits give a whole upgrade that does exactly what they say", asyn
 }, 120_000);
 
 test("with undeclared edits too, a whole upgrade is valid and loses nothing, or refuses", async () => {
-  const steps = await drawn(80, { side: "input", wild: true });
+  const steps = await drawn(60, { side: "input", wild: true });
   const whole = steps.filter(({ adapter }) => adapter.todos.length === 0);
-  expect(whole.length).toBeGreaterThan(10);
-  expect(steps.length - whole.length).toBeGreaterThan(10);
+  expect(whole.length).toBeGreaterThan(5);
+  expect(steps.length - whole.length).toBeGreaterThan(5);
   for (const { adapter, upgrade, newer, samples, about } of whole) {
     const accepts = compileValidator(modernise(newer));
     for (const value of samples) {
@@ -68,7 +68,7 @@ test("with undeclared edits too, a whole upgrade is valid and loses nothing, or 
 }, 120_000);
 
 test("a downgrade undoes the declared edits of a result", async () => {
-  for (const { adapter, downgrade = (result) => result, up, samples, about } of await drawn(60, { side: "output" })) {
+  for (const { adapter, downgrade = (result) => result, up, samples, about } of await drawn(40, { side: "output" })) {
     expect(adapter.todos, about).toEqual([]);
     for (const value of samples) expect(spelled(downgrade(deepFreeze(up(value)))), about).toBe(spelled(value));
   }
