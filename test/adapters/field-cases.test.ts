@@ -3,20 +3,63 @@ import { beforeAll, expect, test } from "vitest";
 import { Scratch } from "../support/scratch.js";
 
 const input = (fields, more = "") => `{ input: Type.Object({ ${fields} }), ${more} }`;
-const versions = (...all) => `versions: { ${all.map((one, index) => `${index + 1}: ${one}`).join(", ")} },`;
+const versions = (...all) =>
+  `versions: { ${all.map((one, index) => `${index + 1}: ${one}`).join(", ")} },`;
 const S = "Type.String()";
 
 const project = new Scratch()
-  .tool("edit", versions(input(`path: ${S}, oldText: ${S}, newText: ${S}`), input(`path: ${S}, edits: Type.Array(Type.Object({ oldText: ${S}, newText: ${S} }))`)))
+  .tool(
+    "edit",
+    versions(
+      input(`path: ${S}, oldText: ${S}, newText: ${S}`),
+      input(`path: ${S}, edits: Type.Array(Type.Object({ oldText: ${S}, newText: ${S} }))`),
+    ),
+  )
   .tool("guess", versions(input(`a: ${S}`), input(`b: ${S}`)))
-  .tool("limit", versions(input("limit: Type.Optional(Type.Integer({ default: 10 }))"), input("limit: Type.Optional(Type.Integer({ default: 100 })), page: Type.Integer({ default: 1 })")))
-  .tool("usage", versions(input("", "output: Type.Object({ bytes: Type.Integer() })"), input("", "output: Type.Object({ bytes: Type.Integer(), sharedBytes: Type.Integer() })")))
-  .tool("returns", versions(input(`x: Type.Optional(${S}), y: Type.Optional(${S})`), input("", 'changes: [dropped("x", { ignore: true }), dropped("y", { ignore: true })]'), input(`z: Type.Optional(${S})`), input(`z: Type.Optional(${S}), x: Type.Optional(${S})`)))
-  .tool("issue_read", versions(input('method: Type.Union([Type.Literal("get"), Type.Literal("comments")]), number: Type.Integer(), page: Type.Optional(Type.Integer())', `output: Type.Object({ text: ${S}, method: ${S} })`)))
-  .tool("get_issue", `${versions(input("id: Type.Integer()", `output: Type.Object({ body: ${S} })`))}
-    replacedBy: { tool: "issue_read", version: 1, changes: [renamed("id", "number"), backfilled("method", "get"), renamed("body", "text", { side: "output" })] },`)
-  .tool("get_comments", `${versions(input("number: Type.Integer(), page: Type.Optional(Type.Integer())"))}
-    replacedBy: { tool: "issue_read", version: 1 },`);
+  .tool(
+    "limit",
+    versions(
+      input("limit: Type.Optional(Type.Integer({ default: 10 }))"),
+      input(
+        "limit: Type.Optional(Type.Integer({ default: 100 })), page: Type.Integer({ default: 1 })",
+      ),
+    ),
+  )
+  .tool(
+    "usage",
+    versions(
+      input("", "output: Type.Object({ bytes: Type.Integer() })"),
+      input("", "output: Type.Object({ bytes: Type.Integer(), sharedBytes: Type.Integer() })"),
+    ),
+  )
+  .tool(
+    "returns",
+    versions(
+      input(`x: Type.Optional(${S}), y: Type.Optional(${S})`),
+      input("", 'changes: [dropped("x", { ignore: true }), dropped("y", { ignore: true })]'),
+      input(`z: Type.Optional(${S})`),
+      input(`z: Type.Optional(${S}), x: Type.Optional(${S})`),
+    ),
+  )
+  .tool(
+    "issue_read",
+    versions(
+      input(
+        'method: Type.Union([Type.Literal("get"), Type.Literal("comments")]), number: Type.Integer(), page: Type.Optional(Type.Integer())',
+        `output: Type.Object({ text: ${S}, method: ${S} })`,
+      ),
+    ),
+  )
+  .tool(
+    "get_issue",
+    `${versions(input("id: Type.Integer()", `output: Type.Object({ body: ${S} })`))}
+    replacedBy: { tool: "issue_read", version: 1, changes: [renamed("id", "number"), backfilled("method", "get"), renamed("body", "text", { side: "output" })] },`,
+  )
+  .tool(
+    "get_comments",
+    `${versions(input("number: Type.Integer(), page: Type.Optional(Type.Integer())"))}
+    replacedBy: { tool: "issue_read", version: 1 },`,
+  );
 
 const fill = (file, value) => {
   project.edit(`definitions/${file}`, /todo\(\s*'[^]*?',?\s*\)/, value);
@@ -30,7 +73,11 @@ beforeAll(async () => {
   errorsBefore = await project.tsc();
   fill("edit/adapters/v1-to-v2.ts", "[{ oldText: args.oldText, newText: args.newText }]");
   fill("get_comments/adapters/v1-to-issue_read-v1.ts", '"comments"');
-  project.edit("definitions/guess/tool.ts", `b: ${S} }),`, `b: ${S} }), changes: [renamed("a", "b")]`);
+  project.edit(
+    "definitions/guess/tool.ts",
+    `b: ${S} }),`,
+    `b: ${S} }), changes: [renamed("a", "b")]`,
+  );
   await project.must("gen");
   const echo = (args) => args;
   const handlers = {
@@ -44,7 +91,9 @@ beforeAll(async () => {
 const call = (name, args) => toolbox.dispatch({ name, arguments: args });
 
 test("the only compile errors are the todos, and settling them leaves none", async () => {
-  expect(errorsBefore.map((line) => /^definitions\/(\w+)\/adapters.*'never'/.exec(line)?.[1])).toEqual(["edit", "get_comments", "guess"]);
+  expect(
+    errorsBefore.map((line) => /^definitions\/(\w+)\/adapters.*'never'/.exec(line)?.[1]),
+  ).toEqual(["edit", "get_comments", "guess"]);
   expect(await project.tsc()).toEqual([]);
 }, 120_000);
 
@@ -69,10 +118,15 @@ test("a closed old result does not gain the new field", async () => {
 test("an ignored field that returns later is refused, with a warning from gen", async () => {
   expect(first.output).toContain('"x" returns in v4');
   expect(await call("returns_v1", { x: "1" })).toMatchObject({ error: "schema_migration_failed" });
-  expect(await call("returns_v1", { y: "1" })).toMatchObject({ ok: true, warnings: [{ message: expect.stringContaining('"y"') }] });
+  expect(await call("returns_v1", { y: "1" })).toMatchObject({
+    ok: true,
+    warnings: expect.arrayContaining([expect.objectContaining({ code: "ignored", path: "y" })]),
+  });
 });
 
 test("two tools merged into one each keep working, results included", async () => {
   expect((await call("get_issue_v1", { id: 7 })).result).toEqual({ body: "get 7" });
-  expect((await call("get_comments_v1", { number: 7 })).result).toMatchObject({ text: "comments 7" });
+  expect((await call("get_comments_v1", { number: 7 })).result).toMatchObject({
+    text: "comments 7",
+  });
 });

@@ -2,7 +2,18 @@ import { format } from "prettier";
 import { beforeEach, describe, expect, test } from "vitest";
 import { backfilled, dropped, renamed } from "../../runtime/define.js";
 import { Scratch } from "../support/scratch.js";
-import { integer, list, map, nullable, object, oneOf, open, planOf, text, union } from "./harness.js";
+import {
+  integer,
+  list,
+  map,
+  nullable,
+  object,
+  oneOf,
+  open,
+  planOf,
+  text,
+  union,
+} from "./harness.js";
 
 const FILE = "definitions/t/adapters/v1-to-v2.ts";
 const GENERATED = "generated/t/adapters.ts";
@@ -24,11 +35,26 @@ function planWith(saved, versions) {
 const stubOf = async (versions) => (await planOf(versions)).stubs.get(FILE);
 
 describe("a stub", () => {
-  const branches = (more) => union(text, object({ k: oneOf("x", "it's"), "o?": text, ...more }), object({ k: oneOf("y") }));
+  const branches = (more) =>
+    union(text, object({ k: oneOf("x", "it's"), "o?": text, ...more }), object({ k: oneOf("y") }));
   const rich = [
-    { input: object({ "a-b": text, u: branches({}), "m?": nullable(map(object({ e: oneOf("p", "q", "r") }))), l: list(object({ "toString?": text })), "d?": { default: { z: 1 } } }), output: open({ id: text }) },
     {
-      input: object({ "c-d": integer, u: branches({ n: integer }), "m?": nullable(map(object({ e: oneOf("p") }))), l: list(object({ "toString?": text, n: integer })) }),
+      input: object({
+        "a-b": text,
+        u: branches({}),
+        "m?": nullable(map(object({ e: oneOf("p", "q", "r") }))),
+        l: list(object({ "toString?": text })),
+        "d?": { default: { z: 1 } },
+      }),
+      output: open({ id: text }),
+    },
+    {
+      input: object({
+        "c-d": integer,
+        u: branches({ n: integer }),
+        "m?": nullable(map(object({ e: oneOf("p") }))),
+        l: list(object({ "toString?": text, n: integer })),
+      }),
       output: open({ n: integer }),
       changes: [dropped("d"), backfilled("u.n", 1e21)],
       declaredImpact: "breaking",
@@ -37,8 +63,19 @@ describe("a stub", () => {
 
   test.for([
     { singleQuote: true, semi: false, trailingComma: "none", arrowParens: "avoid", printWidth: 40 },
-    { useTabs: true, bracketSpacing: false, quoteProps: "consistent", printWidth: 400, objectWrap: "collapse" },
-    { experimentalTernaries: true, experimentalOperatorPosition: "start", endOfLine: "crlf", printWidth: 60 },
+    {
+      useTabs: true,
+      bracketSpacing: false,
+      quoteProps: "consistent",
+      printWidth: 400,
+      objectWrap: "collapse",
+    },
+    {
+      experimentalTernaries: true,
+      experimentalOperatorPosition: "start",
+      endOfLine: "crlf",
+      printWidth: 60,
+    },
   ])("stays gen's, and is left as it is, after Prettier with %j", async (options) => {
     const stub = await stubOf(rich);
     const formatted = await format(stub, { parser: "typescript", ...options });
@@ -47,13 +84,14 @@ describe("a stub", () => {
     expect([adapters[0].owner, stubs.size]).toEqual(["stub", 0]);
     const lines = formatted.split("\n");
     expect(adapters[0].todos.length).toBeGreaterThan(3);
-    for (const { line, message } of adapters[0].todos) expect(lines[line - 1]).toContain(message.slice(0, 3));
+    for (const { line, message } of adapters[0].todos)
+      expect(lines[line - 1]).toContain(message.slice(0, 3));
   });
 
   test.for([
     ["a comment", (stub) => `${stub}// later\n`],
     ["a space within a string", (stub) => stub.replace("v2 requires", "v2  requires")],
-    ["a value", (stub) => stub.replace(/todo\([^]*?\n {2}\)/, "args.a")],
+    ["a value", (stub) => stub.replace(/todo\([^]*?\n +\)/, "args.a")],
     ["its header", (stub) => stub.replace("Yours", "Mine")],
     ["its fingerprint", (stub) => stub.replace(/\/\/ toolpin-stub.*\n/, "")],
   ])("is the user's for ever after an edit to %s", async ([, edit]) => {
@@ -77,15 +115,27 @@ describe("a stub", () => {
 
   test('is complete for adapter: "custom", and asks for the new meaning for impact: "breaking"', async () => {
     const output = object({ total: integer });
-    const custom = await planOf([{ ...v1, output }, { ...settled, output, customAdapter: true }]);
-    expect(custom.adapters[0]).toMatchObject({ owner: "stub", todos: [], downgrade: { file: FILE } });
+    const custom = await planOf([
+      { ...v1, output },
+      { ...settled, output, customAdapter: true },
+    ]);
+    expect(custom.adapters[0]).toMatchObject({
+      owner: "stub",
+      todos: [],
+      downgrade: { file: FILE },
+    });
     const breaking = await planOf([v1, { ...v1, declaredImpact: "breaking" }]);
-    expect(breaking.adapters[0].todos).toMatchObject([{ message: expect.stringContaining("meaning") }]);
+    expect(breaking.adapters[0].todos).toMatchObject([
+      { message: expect.stringContaining("meaning") },
+    ]);
   });
 });
 
 describe("a user's adapter", () => {
-  const withOutput = (older, newer) => [{ ...v1, output: object(older) }, { ...v2, output: object(newer) }];
+  const withOutput = (older, newer) => [
+    { ...v1, output: object(older) },
+    { ...v2, output: object(newer) },
+  ];
 
   test("has its todos found under any name, but not in comments, strings or patterns", async () => {
     const code = [
@@ -99,18 +149,30 @@ describe("a user's adapter", () => {
     ];
     const { adapters, problems } = await planWith(code.join("\r\n"), [v1, v2]);
     expect(problems).toEqual([]);
-    expect(adapters[0].todos).toEqual([{ message: "first", line: 6 }, { message: "second", line: 6 }]);
+    expect(adapters[0].todos).toEqual([
+      { message: "first", line: 6 },
+      { message: "second", line: 6 },
+    ]);
   });
 
   test("borrows a whole downgrade", async () => {
-    const { adapters, generated } = await planWith(MINE, withOutput({ a: text }, { a: text, n: text }));
-    expect(adapters[0]).toMatchObject({ upgrade: { file: FILE }, downgrade: { file: GENERATED }, todos: [] });
+    const { adapters, generated } = await planWith(
+      MINE,
+      withOutput({ a: text }, { a: text, n: text }),
+    );
+    expect(adapters[0]).toMatchObject({
+      upgrade: { file: FILE },
+      downgrade: { file: GENERATED },
+      todos: [],
+    });
     expect(generated.get(GENERATED)).toContain("({ a: result.a })");
   });
 
   test("is asked for a downgrade that gen cannot write", async () => {
     const { adapters, generated } = await planWith(MINE, withOutput({ a: text }, { a: integer }));
-    expect(adapters[0].todos).toMatchObject([{ message: expect.stringContaining("export const downgrade: TV2ToV1") }]);
+    expect(adapters[0].todos).toMatchObject([
+      { message: expect.stringContaining("export const downgrade: TV2ToV1") },
+    ]);
     expect(generated.get(GENERATED)).toContain("todo(");
   });
 
@@ -133,8 +195,16 @@ describe("a user's adapter", () => {
 });
 
 test("a file named for no step is an orphan; helpers and tests are not", async () => {
-  const names = ["v2-to-v3.ts", "v1-to-other-v1.ts", "v1-to-v2.js", "shared.ts", "v1-to-v2.test.ts"];
+  const names = [
+    "v2-to-v3.ts",
+    "v1-to-other-v1.ts",
+    "v1-to-v2.js",
+    "shared.ts",
+    "v1-to-v2.test.ts",
+  ];
   for (const name of names) scratch.write(`definitions/t/adapters/${name}`, MINE);
   const { orphans } = await planWith(MINE, [v1, v2]);
-  expect(orphans.map((file) => file.split("/").at(-1)).toSorted()).toEqual(names.slice(0, 3).toSorted());
+  expect(orphans.map((file) => file.split("/").at(-1)).toSorted()).toEqual(
+    names.slice(0, 3).toSorted(),
+  );
 });
