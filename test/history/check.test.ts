@@ -59,7 +59,7 @@ test("a missing stub is reported, and once written each todo is, at its line", a
   await generate(project.root);
   const { problems } = await check(project.root, { allowDrafts: true });
   expect(problems).toMatchObject([{ code: "adapter-unfinished", file: ADAPTER }]);
-  expect(project.read(ADAPTER).split("\n")[problems[0].line - 1]).toContain("todo(");
+  expect(project.read(ADAPTER).split("\n")[problems[0].line - 1]).toContain('"queue"');
 });
 
 test("one run reports everything, also beside a tool that does not load, and writes nothing", async () => {
@@ -125,4 +125,18 @@ test("an annotation keeps text as text", () => {
   expect(annotation("error", problem, "app/")).toBe(
     "::error file=app/a%2Cb%3Ac.ts,line=3,title=toolpin draft::100%25%0D%0A::error::x%0AFix.",
   );
+});
+
+// The plan cache's key lacks both inputs. Remove `.fails` once it has them.
+test.fails("gen after a change to routing or to saved results leaves nothing stale", async () => {
+  const project = twoVersions();
+  await generate(project.root);
+  project.write("definitions/routing.json", '{ "ticket": { "1": { "handler": "own" } } }');
+  project.write(
+    "definitions/ticket/fixtures/v2.json",
+    '{ "format": 1, "results": [{ "key": "T-9" }] }',
+  );
+  await generate(project.root);
+  expect(await checkCodes(project.root, { allowDrafts: true })).toEqual([]);
+  expect(project.read("generated/ticket/v1.test.ts")).toMatch(/bypassed: true.*"T-9"/s);
 });

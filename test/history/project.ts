@@ -36,7 +36,8 @@ export const ticket = (...versions: string[]) =>
 
 export const twoVersions = () => new Scratch({ [TOOL]: ticket(V1, V2), [ADAPTER]: ADAPTER_SOURCE });
 
-export const codesOf = (problems) => [...new Set(problems.map(({ code }) => code))].toSorted();
+export const codesOf = (problems) =>
+  [...new Set<string>(problems.map(({ code }) => code))].toSorted();
 
 export const checkCodes = async (root: string, options = {}) =>
   codesOf((await check(root, options)).problems);

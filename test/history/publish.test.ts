@@ -165,3 +165,42 @@ test("a step into a replacement is recorded once both of its ends are published"
   expect(stored(project, frozen(1)).records).toMatchObject([{ to: { tool: "issue", version: 1 } }]);
   expect(await checkCodes(project.root)).toEqual([]);
 });
+
+test("a downgrade must keep the fields that the older result has too", async () => {
+  const output = (more) => `Type.Object({
+    rows: Type.Array(Type.Object({ note: Type.Optional(Type.String()), ${more} })),
+  })`;
+  const project = new Scratch().tool(
+    "ticket",
+    `versions: {
+      1: { input: Type.Object({}), output: ${output("")} },
+      2: { input: Type.Object({}), output: ${output("size: Type.Number()")}, adapter: "custom" },
+    }`,
+  );
+  const adapter = (row) => `export const upgrade = () => ({});
+export const downgrade = (result) => ({ rows: result.rows.map(({ note }) => (${row})) });
+`;
+  project.write(ADAPTER, adapter("{}"));
+  expect(await refusal(publish(project.root))).toMatchObject([
+    {
+      code: "adapter-loses-field",
+      file: ADAPTER,
+      message: expect.stringContaining("rows[0].note"),
+    },
+  ]);
+  project.write(ADAPTER, adapter("{ note }"));
+  expect((await publish(project.root)).published).toHaveLength(2);
+});
+
+test("a value may change only on a step that declares a change of meaning", async () => {
+  const versions = (label) => `versions: {
+    1: { input: Type.Object({ amount: Type.Number({ maximum: 1000 }) }) },
+    2: { input: Type.Object({ amount: Type.Number() }), ${label} },
+  }`;
+  const project = new Scratch().tool("ticket", versions('adapter: "custom"'));
+  project.write(ADAPTER, "export const upgrade = (args) => ({ amount: args.amount * 100 });\n");
+  expect(codesOf(await refusal(publish(project.root)))).toEqual(["adapter-alters-field"]);
+  project.tool("ticket", versions('impact: "breaking"'));
+  await publish(project.root);
+  expect(stored(project, frozen(2))).toMatchObject({ impact: "breaking", major: 2 });
+});

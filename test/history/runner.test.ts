@@ -88,6 +88,7 @@ describe("a broken upgrade turns a test red, with no records", () => {
     ["adapter-output-invalid", "returns a wrong type", but(() => ({ title: 1 }))],
     ["adapter-output-invalid", "returns nothing", { upgrade: () => {} }],
     ["adapter-output-invalid", "is async", { upgrade: async (args) => upgrade(args) }],
+    ["adapter-output-invalid", "is async and rejects", { upgrade: async () => refuse("no") }],
     ["fixtures-all-refused", "refuses everything", but(() => refuse("no"))],
     [
       "adapter-loses-field",
@@ -174,6 +175,17 @@ test("a version that routing bypasses may refuse everything", () => {
 test("a later step's fault is laid at that step", () => {
   const found = faults({}, {}, { upgrade: (args) => ({ ...args, title: args.details.trim() }) });
   expect(found).toMatchObject([{ code: "adapter-throws", from: { tool: "order", version: 2 } }]);
+});
+
+test("invalid output is red also where a later step would hide it", () => {
+  const later = { upgrade: (args) => ({ title: args.title }) };
+  expect(
+    codes(
+      but(() => ({ priority: 5 })),
+      {},
+      later,
+    ),
+  ).toEqual(["adapter-output-invalid"]);
 });
 
 test("an invalid fixture, or none at all, is red", () => {
