@@ -7,6 +7,8 @@ import type * as GetOrderTypes from "./get_order/types.js";
 import type * as SearchDocsTypes from "./search_docs/types.js";
 import type * as SendInvoiceTypes from "./send_invoice/types.js";
 
+/** Every tool and version, for toolpin's functions that need no handlers. Its fields are private. */
+export { catalog };
 export type * from "./create_ticket/types.js";
 export type * from "./get_order/types.js";
 export type * from "./search_docs/types.js";
