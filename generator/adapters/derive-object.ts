@@ -91,11 +91,13 @@ function deriveFields(
 ): Field[] {
   return [...fieldsOf(target.schema)].flatMap(([name, schema]) => {
     const place = fieldPlace(target, name, schema);
-    const cases = deriveField(place, traceBack(place, source, scope), leftovers, scope);
+    const origin = traceBack(place, source, scope);
+    const cases = deriveField(place, origin, leftovers, scope);
+    if (cases.length === 0) return [];
+    const field = { name, type: place.type, cases, mirrors: cases.length === 1 ? origin?.place.path : undefined };
     const certain = cases.findIndex(({ when }) => isCertain(when));
-    if (certain === -1) return cases.length === 0 ? [] : [{ name, type: place.type, cases }];
-    const otherwise = cases[certain]?.gives;
-    return [{ name, type: place.type, cases: cases.slice(0, certain), otherwise }];
+    if (certain === -1) return [field];
+    return [{ ...field, cases: cases.slice(0, certain), otherwise: cases[certain]?.gives }];
   });
 }
 

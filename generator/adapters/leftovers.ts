@@ -78,7 +78,7 @@ function withDefaults(value: Json, place: Place, expanding: Schema[] = []): Json
 export function takeReplaced(leftovers: Leftover[], target: Place, scope: Scope): Move[] {
   const within = pathsOf(target.schema, target.root).filter((path) => path.at(-1) !== EACH);
   const replaced: Move[] = [];
-  for (const leftover of [...leftovers]) {
+  for (const leftover of leftovers.slice()) {
     const from = leftover.place.path;
     if (scope.intent.drops.some(({ path }) => samePath(path, from))) continue;
     const namesake = within.find((path) => path.at(-1) === from.at(-1));

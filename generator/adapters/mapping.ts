@@ -16,7 +16,14 @@ export type Condition = Test[][];
 export type Case = { when: Condition; gives: Mapping };
 
 /** A field takes the first case that holds, else `otherwise`, else it is left out. */
-export type Field = { name: string; type: string; cases: Case[]; otherwise?: Mapping };
+export type Field = {
+  name: string;
+  type: string;
+  cases: Case[];
+  otherwise?: Mapping;
+  /** The source field that is there exactly when this one is, if there is such a field. */
+  mirrors?: Path;
+};
 
 export type ObjectMapping = {
   kind: "object";

@@ -3,7 +3,8 @@ import { mapValues } from "../../runtime/json.js";
 import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
 import { mapSubschemas } from "../../runtime/schema/walk.js";
 import type { Side } from "../compat/finding.js";
-import { carries, outcomesOf, todo, type Case, type Field, type ObjectMapping } from "./mapping.js";
+import { samePath } from "./intent.js";
+import { carries, isWhole, outcomesOf, todo, type Case, type Field, type ObjectMapping } from "./mapping.js";
 import { canCarry, findOrigin, type Scope, type Shape } from "./scope.js";
 import { acceptsAnything, fieldsOf, isClosed, rulesOf } from "./shapes.js";
 
@@ -14,6 +15,9 @@ type Rebuilt = {
   /** Fields that the adapter adds, removes or alters. */
   changed: Set<string>;
 };
+
+/** A field's name in the target, provided its presence and, if `byValue`, its value are unchanged. */
+type NewName = (name: string, byValue: boolean) => string | undefined;
 
 /** A todo, unless what the adapter builds is proved to meet the target's rules. */
 export function brokenRules(rebuilt: Rebuilt, scope: Scope): Case[] {
@@ -63,10 +67,15 @@ function meetsRules({ source, target, fields, changed }: Rebuilt, scope: Scope):
   const wanted = rulesOf(target.schema);
   if (Object.keys(wanted).length === 0) return true;
   const had = rulesOf(source?.schema ?? {});
-  const kept = changed.size === 0 ? had : carriedRules(had, (name) => {
-    const field = fields.find((one) => source && carries(one, [...source.path, name]));
-    return field?.name ?? (changed.has(name) ? undefined : name);
-  });
+  const newName: NewName = (name, byValue) => {
+    const path = [...(source?.path ?? []), name];
+    const field = fields.find(({ mirrors }) => mirrors && samePath(mirrors, path));
+    if (field === undefined) return changed.has(name) ? undefined : name;
+    // A field that has a todo of its own is one decision, not two.
+    const isKept = !byValue || carries(field, path) || !outcomesOf(field).every(isWhole);
+    return isKept ? field.name : undefined;
+  };
+  const kept = changed.size === 0 ? had : carriedRules(had, newName);
   if (source && canCarry({ ...source, schema: kept }, { ...target, schema: wanted })) return true;
   const built: SchemaObject = {
     ...kept,
@@ -94,22 +103,23 @@ function imageOf(field: Field, scope: Scope): Schema {
 const SWEEPING = /^(m..Properties|propertyNames|enum|const|\$ref)$|^(additional|pattern|uneval)/;
 
 /** The rules under the fields' new names; none, if they speak of a field that has no new name. */
-function carriedRules(rules: SchemaObject, newName: (name: string) => string | undefined): SchemaObject {
+function carriedRules(rules: SchemaObject, newName: NewName): SchemaObject {
   let holds = true;
-  const rename = (name: string): string => {
-    const renamed = newName(name);
+  const renameFor = (byValue: boolean) => (name: string): string => {
+    const renamed = newName(name, byValue);
     holds &&= renamed !== undefined;
     return renamed ?? name;
   };
-  const rekey = <T>(record: Record<string, T>): Record<string, T> =>
-    Object.fromEntries(Object.entries(record).map(([name, value]) => [rename(name), value]));
+  const rename = renameFor(false);
+  const rekey = <T>(record: Record<string, T>, key = rename): Record<string, T> =>
+    Object.fromEntries(Object.entries(record).map(([name, value]) => [key(name), value]));
   const convert = (schema: SchemaObject): SchemaObject => {
     holds &&= !Object.keys(schema).some((keyword) => SWEEPING.test(keyword));
     const node = mapSubschemas(schema, (child, [keyword]) =>
       typeof child === "boolean" || keyword === "properties" ? child : convert(child),
     );
     node.required &&= node.required.map(rename);
-    node.properties &&= rekey(node.properties);
+    node.properties &&= rekey(node.properties, renameFor(true));
     node.dependentSchemas &&= rekey(node.dependentSchemas);
     node.dependentRequired &&= mapValues(rekey(node.dependentRequired), (names) => names.map(rename));
     return node;

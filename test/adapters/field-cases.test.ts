@@ -81,7 +81,7 @@ beforeAll(async () => {
   await project.must("gen");
   const echo = (args) => args;
   const handlers = {
-    ...{ edit: echo, guess: echo, limit: echo, returns: echo },
+    edit: echo, guess: echo, limit: echo, returns: echo,
     usage: () => ({ bytes: 1, sharedBytes: 2 }),
     issue_read: ({ method, number }) => ({ method, text: `${method} ${number}` }),
   };

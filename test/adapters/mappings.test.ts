@@ -95,6 +95,9 @@ const CASES = {
   "a rule across fields is renamed with them": {
     v1: object({ "x?": text, "b?": text }, { anyOf: [{ required: ["x"] }, { required: ["b"] }] }), v2: object({ "a?": text, "b?": text }, either), changes: [renamed("x", "a")],
     runs: [[{ x: "1" }, { a: "1" }]] },
+  "a rule about presence outlives a change of values": {
+    v1: object({ "a?": oneOf("x"), "b?": text }, either), v2: object({ "a?": oneOf("y"), "b?": text }, either), changes: [renamedValues("a", { x: "y" })],
+    runs: [[{ a: "x" }, { a: "y" }]] },
   "names are inherited or odd": {
     v1: object({ "constructor?": text, "__proto__?": object({ "toString?": text }), "a.b `${x}` */": oneOf("__proto__", "constructor") }),
     v2: object({ "__proto__?": text, "class?": object({ "toString?": text }), 'q"\n': oneOf("p", "constructor"), "valueOf?": text }),
