@@ -1,5 +1,13 @@
 // Adapters go field by field, so the runtime takes undeclared fields across a step for them.
-import { canonicalJson, isJsonObject, own, sameJson, setOwn, type Json, type JsonObject } from "../json.js";
+import {
+  canonicalJson,
+  isJsonObject,
+  own,
+  sameJson,
+  setOwn,
+  type Json,
+  type JsonObject,
+} from "../json.js";
 import { formatPath, type Path } from "../schema/path.js";
 import { cloneJson } from "./copy.js";
 import { Judge } from "./judge.js";
@@ -16,7 +24,12 @@ export class Clash {
 const MOST_COLUMNS = 16;
 
 /** A copy of what the adapter made of `input`, with each of `fields` in its place. */
-export function carry(link: Link, input: JsonObject, output: JsonObject, fields: Undeclared[]): JsonObject | Clash {
+export function carry(
+  link: Link,
+  input: JsonObject,
+  output: JsonObject,
+  fields: Undeclared[],
+): JsonObject | Clash {
   const { forward, back, ignores } = link.declared;
   const holders = indexObjects(output);
   const keptOrder = orderCheck(link, input, output);
@@ -41,11 +54,20 @@ export function carry(link: Link, input: JsonObject, output: JsonObject, fields:
   return lost.length === 0 ? carried : new Clash(lost.map(({ path }) => path));
 }
 
-/** The undeclared fields of `input`, if they are why the newer version refuses `output`. */
-export function findRefused(link: Link, input: JsonObject, output: JsonObject): Clash | undefined {
-  const holders = indexObjects(output);
+/**
+ * The undeclared fields of `input`, if they are why the newer version refuses `output`. `returned` is
+ * what the adapter itself made.
+ */
+export function findRefused(
+  link: Link,
+  input: JsonObject,
+  output: JsonObject,
+  returned: JsonObject,
+): Clash | undefined {
+  const holders = indexObjects(returned);
   const arrived = new Map<string, { path: Path; target: Path }>();
-  for (const { path, holder, value } of findUndeclared(link.from.prepared.shape, input, true) ?? []) {
+  for (const { path, holder, value } of findUndeclared(link.from.prepared.shape, input, true) ??
+    []) {
     const moved = holders.get(holder);
     const target = moved ? [...moved, ...path.slice(-1)] : follow(path, link.declared.forward);
     if (sameJson(valueAt(output, target), value)) arrived.set(formatPath(target), { path, target });
@@ -55,7 +77,9 @@ export function findRefused(link: Link, input: JsonObject, output: JsonObject): 
   const { shape, accepts } = link.to.prepared;
   const blamed = new Judge(shape.survey)
     .faults(shape.survey.root, output)
-    .flatMap(({ path }) => path.flatMap((_, index) => arrived.get(formatPath(path.slice(0, index + 1))) ?? []));
+    .flatMap(({ path }) =>
+      path.flatMap((_, index) => arrived.get(formatPath(path.slice(0, index + 1))) ?? []),
+    );
   if (blamed.length > 0) return new Clash([...new Set(blamed)].map(({ path }) => path));
 
   const without = cloneJson(output);
@@ -67,7 +91,11 @@ export function findRefused(link: Link, input: JsonObject, output: JsonObject): 
 }
 
 /** Where each object is. One that an adapter passed on whole still has all of its fields. */
-function indexObjects(value: Json, path: Path = [], index = new Map<Json, Path>()): Map<Json, Path> {
+function indexObjects(
+  value: Json,
+  path: Path = [],
+  index = new Map<Json, Path>(),
+): Map<Json, Path> {
   if (isJsonObject(value)) index.set(value, path);
   for (const key of keysOf(value)) {
     const child = valueAt(value, [key]);
@@ -81,11 +109,14 @@ function orderCheck(link: Link, input: Json, output: Json): (path: Path) => bool
   const verdicts = new Map<Json | undefined, boolean>();
   const isKept = (path: Path): boolean => {
     const before = valueAt(input, path);
-    const verdict = verdicts.get(before) ?? sameOrder(before, valueAt(output, follow(path, link.declared.forward)));
+    const verdict =
+      verdicts.get(before) ??
+      sameOrder(before, valueAt(output, follow(path, link.declared.forward)));
     verdicts.set(before, verdict);
     return verdict;
   };
-  return (path) => path.every((key, index) => typeof key !== "number" || isKept(path.slice(0, index)));
+  return (path) =>
+    path.every((key, index) => typeof key !== "number" || isKept(path.slice(0, index)));
 }
 
 /** Reordered items show as a field whose values are the old ones, in another order. */

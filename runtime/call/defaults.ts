@@ -22,7 +22,7 @@ export function fillDefaults(input: Input, value: JsonObject, isOwned: boolean):
 
 class Filler {
   /** The defaults that are being filled in themselves; one may contain its own kind. */
-  private expanding: Default[] | undefined;
+  private expanding: Json[] | undefined;
 
   constructor(
     private readonly judge: Judge,
@@ -44,7 +44,7 @@ class Filler {
       }
     }
     for (const entry of chosen.defaults) {
-      if (Object.hasOwn(value, entry.name) || this.expanding?.includes(entry)) continue;
+      if (Object.hasOwn(value, entry.name) || this.expanding?.includes(entry.value)) continue;
       filled = this.write(value, filled, entry.name, this.expand(chosen, entry));
     }
     return filled;
@@ -72,8 +72,8 @@ class Filler {
   }
 
   private expand(parent: Shape, entry: Default): Json {
-    if (typeof entry.value !== "object") return entry.value;
-    (this.expanding ??= []).push(entry);
+    if (typeof entry.value !== "object" || entry.value === null) return entry.value;
+    (this.expanding ??= []).push(entry.value);
     const expanded = this.fill(parent.field(entry.name), cloneJson(entry.value));
     this.expanding.pop();
     return expanded;

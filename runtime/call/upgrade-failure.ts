@@ -12,21 +12,22 @@ import { clip, listOf, nameOf, showPath } from "./wording.js";
 
 const MOST_DETAILS = 5;
 
+type Outcome = { cause: unknown } | { invalid: JsonObject; returned?: JsonObject };
+
 /** What went wrong in a step: a `Clash`, or an error. */
 type Blame = { link: Link; cause: unknown; paths?: Path[] };
 
+/** A step that was begun, with what it was given. */
+export type Stage = { link: Link; input: JsonObject; earlier: Stage | undefined };
+
 /**
- * Why an upgrade stopped. `stages` are the arguments in each version reached, from `passage.at` on.
- * The step that made the first invalid one is to blame; if all are valid, the step after them is.
+ * Why an upgrade stopped at `last`, which threw, clashed or made invalid output. Versions on the way
+ * are validated only now: the first step that made invalid arguments is the one to blame.
  */
-export function upgradeFailure(passage: Passage, stages: JsonObject[], thrown?: unknown): Failed {
-  const links = linksBetween(passage.at);
-  const blame = findBlame(links, stages, thrown);
-  const { link, cause, paths } = blame;
+export function upgradeFailure(passage: Passage, last: Stage, outcome: Outcome): Failed {
+  const { link, cause, paths } = findBlame(last, outcome);
   const { from } = passage;
-  const furthest = links[stages.length - 2];
-  const last = furthest && links.indexOf(furthest) > links.indexOf(link) ? furthest : link;
-  const trace = { steps: stepsTaken({ from, at: last.to }), failedStep: idOf(link) };
+  const trace = { steps: stepsTaken({ from, at: last.link.to }), failedStep: idOf(link) };
   if (cause instanceof Clash) return clashFailure(passage, link, cause, trace);
   if (isRefusal(cause)) {
     const message = `The tool was not run: ${clip(cause.message, 500)}`;
@@ -34,25 +35,28 @@ export function upgradeFailure(passage: Passage, stages: JsonObject[], thrown?: 
     return failed("schema_migration_failed", from, { message, hint }, { cause, ...trace });
   }
   const message = `A fault on the tool's side kept this call to ${labelOf(from)} from running.`;
-  const hint = "The arguments were valid, and sending them again will not help. Report the failure.";
+  const hint =
+    "The arguments were valid, and sending them again will not help. Report the failure.";
   return failed("adapter_error", from, { message, hint }, { cause, paths, ...trace });
 }
 
-function findBlame(links: Link[], stages: JsonObject[], thrown: unknown): Blame {
-  for (const [index, link] of links.entries()) {
-    const [input, output] = [stages[index], stages[index + 1]];
-    if (input === undefined || output === undefined) return { link, cause: thrown };
-    try {
-      if (!link.to.compiled.acceptsInput(output)) return blameOutput(link, input, output);
-    } catch (cause) {
-      return { link, cause };
+function findBlame(last: Stage, outcome: Outcome): Blame {
+  let [stage, ending] = [last, outcome];
+  try {
+    for (let later = last; later.earlier !== undefined; later = later.earlier) {
+      if (later.link.from.compiled.acceptsInput(later.input)) continue;
+      [stage, ending] = [later.earlier, { invalid: later.input }];
     }
+    if ("cause" in ending) return { link: stage.link, cause: ending.cause };
+    return blameOutput(stage.link, stage.input, ending.invalid, ending.returned);
+  } catch (cause) {
+    // Output that is nested deeply enough to overflow the stack.
+    return { link: stage.link, cause };
   }
-  throw new Error("An upgrade failed although every step succeeded.");
 }
 
-function blameOutput(link: Link, input: JsonObject, output: JsonObject): Blame {
-  const clash = findRefused(link, input, output);
+function blameOutput(link: Link, input: JsonObject, output: JsonObject, returned = output): Blame {
+  const clash = findRefused(link, input, output, returned);
   if (clash !== undefined) return { link, cause: clash };
   const faults = explain(link.to.prepared.shape, output);
   const message = `The adapter's output does not fit ${labelOf(link.to)}.${summarise(faults)}`;
@@ -68,7 +72,9 @@ function clashFailure(
   const earlier = linksBetween(from, link.from);
   const paths = clash.paths
     .slice(0, MOST_DETAILS)
-    .map((place) => earlier.reduceRight((path, { declared }) => follow(path, declared.back), place));
+    .map((place) =>
+      earlier.reduceRight((path, { declared }) => follow(path, declared.back), place),
+    );
   const names = listOf(paths, nameOf, "and");
   return failed(
     "schema_migration_failed",

@@ -8,7 +8,7 @@ import type { Failed } from "./result.js";
 import { refusePromise, settle } from "./settle.js";
 import { addStepWarnings } from "./step-warnings.js";
 import { findUndeclared } from "./undeclared.js";
-import { upgradeFailure } from "./upgrade-failure.js";
+import { upgradeFailure, type Stage } from "./upgrade-failure.js";
 import type { LinkedVersion } from "./version.js";
 
 /**
@@ -16,36 +16,40 @@ import type { LinkedVersion } from "./version.js";
  * so it can be upgraded again. Never throws.
  */
 export function upgradeArguments(passage: Passage, to?: LinkedVersion): Passage | Failed {
-  let { at, args, warnings, given } = passage;
-  if (at === to || at.next === undefined) return passage;
-  // Versions on the way are validated only once something has failed, to find the step to blame.
-  const stages = [args];
+  const first = passage.at.next;
+  if (first === undefined || passage.at === to) return passage;
+  let { warnings, given } = passage;
+  let stage: Stage = { link: first, input: passage.args, earlier: undefined };
   try {
-    for (let link: Link | undefined = at.next; link !== undefined && at !== to; link = at.next) {
-      const { step } = link;
-      if (step.downgrade !== undefined) given = { args: cloneJson(args), link, earlier: given };
-      const older = at.prepared;
-      const undeclared = older.isOpen ? findUndeclared(older.shape, args) : undefined;
-      let output = runUpgrade(link, args);
+    for (;;) {
+      const { link, input } = stage;
+      const { step, to: at } = link;
+      if (step.downgrade !== undefined) given = { link, args: cloneJson(input), earlier: given };
+      const older = link.from.prepared;
+      const undeclared = older.isOpen ? findUndeclared(older.shape, input) : undefined;
+      let output = runUpgrade(link, input);
       if (undeclared !== undefined) {
-        const carried = carry(link, args, output, undeclared);
-        if (carried instanceof Clash) return upgradeFailure(passage, stages, carried);
-        if (!link.to.compiled.acceptsInput(carried)) return upgradeFailure(passage, [...stages, carried]);
+        const carried = carry(link, input, output, undeclared);
+        if (carried instanceof Clash) return upgradeFailure(passage, stage, { cause: carried });
+        if (!at.compiled.acceptsInput(carried))
+          return upgradeFailure(passage, stage, { invalid: carried, returned: output });
         output = carried;
       }
       if (step.backfills !== undefined || step.ignores !== undefined) {
-        warnings = addStepWarnings(warnings, passage, link, args, output);
+        warnings = addStepWarnings(warnings, passage, link, input, output);
       }
-      at = link.to;
-      const newer = at.prepared;
-      args = newer.hasDefaults ? fillDefaults(newer, output, false) : output;
-      stages.push(args);
+      const args = at.prepared.hasDefaults ? fillDefaults(at.prepared, output, false) : output;
+      if (at !== to && at.next !== undefined) {
+        stage = { link: at.next, input: args, earlier: stage };
+      } else if (at.compiled.acceptsInput(args)) {
+        return { from: passage.from, at, args, warnings, sent: passage.sent, given };
+      } else {
+        return upgradeFailure(passage, stage, { invalid: output });
+      }
     }
-    if (!at.compiled.acceptsInput(args)) return upgradeFailure(passage, stages);
-  } catch (thrown) {
-    return upgradeFailure(passage, stages, thrown);
+  } catch (cause) {
+    return upgradeFailure(passage, stage, { cause });
   }
-  return { from: passage.from, at, args, warnings, sent: passage.sent, given };
 }
 
 function runUpgrade({ step }: Link, args: JsonObject): JsonObject {
@@ -53,5 +57,7 @@ function runUpgrade({ step }: Link, args: JsonObject): JsonObject {
   const output = settle(returned, args);
   if (isJsonObject(output)) return output;
   refusePromise(returned);
-  throw new TypeError("The adapter must return an object of plain JSON: no Date, Map, NaN or the like.");
+  throw new TypeError(
+    "The adapter must return an object of plain JSON: no Date, Map, NaN or the like.",
+  );
 }
