@@ -6,7 +6,7 @@ import { formatPath, parsePath, type Path } from "../../runtime/schema/path.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
 import { stringLiteral } from "../emit/code.js";
 import { schemaHash } from "../schema/hash.js";
-import { applyChanges, applyEndedAlias, type Walked } from "./declared-changes.js";
+import { applyChanges, applyEndedAlias, noteRequirement, type Walked } from "./declared-changes.js";
 import {
   findingOf,
   IMPACTS,
@@ -66,19 +66,15 @@ function inputFindings(older: Contract, newer: Contract, changes: Change[]): Fin
     renamed(from, to, { alias: true }),
   );
   const ended = only(older.aliases, newer.aliases);
+  const kept = only(older.aliases, ended);
   // The contract says which aliases are in force, whatever is declared.
   const declared = changes.flatMap((change): Change[] => {
     if (change.kind !== "renamed") return [change];
     return only([change], newer.aliases).map(() => ({ ...change, alias: false }));
   });
   const shown = { older: shownInput(older), newer: shownInput(newer) };
-  return schemaFindings(
-    "input",
-    shown,
-    { older: older.input, newer: newer.input },
-    [...declared, ...begun],
-    ended,
-  );
+  const written = { older: older.input, newer: newer.input };
+  return schemaFindings("input", { shown, written, changes: [...declared, ...begun], ended, kept });
 }
 
 function outputFindings(
@@ -87,7 +83,7 @@ function outputFindings(
   changes: Change[],
 ): Finding[] {
   if (older !== undefined && newer !== undefined)
-    return schemaFindings("output", { older, newer }, { older, newer }, changes, []);
+    return schemaFindings("output", { shown: { older, newer }, changes });
   if (older !== undefined)
     return [findingOf("output-removed", "output", "The result no longer has a schema.")];
   return newer === undefined
@@ -95,14 +91,22 @@ function outputFindings(
     : [findingOf("output-added", "output", "The result now has a schema.")];
 }
 
+type Schemas = {
+  shown: Versions<SchemaObject>;
+  /** Without aliases. */
+  written?: Versions<SchemaObject>;
+  changes: Change[];
+  /** The older version's aliases that the newer one drops, and those that it keeps. */
+  ended?: Rename[];
+  kept?: Rename[];
+};
+
 function schemaFindings(
   side: Side,
-  shown: Versions<SchemaObject>,
-  written: Versions<SchemaObject>,
-  changes: Change[],
-  endedAliases: Rename[],
+  { shown, written = shown, changes, ended = [], kept = [] }: Schemas,
 ): Finding[] {
-  if (changes.length === 0 && schemaHash(shown.older) === schemaHash(shown.newer)) return [];
+  if (changes.length + kept.length === 0 && schemaHash(shown.older) === schemaHash(shown.newer))
+    return [];
   const schemas = { older: modernise(shown.older), newer: modernise(shown.newer) };
   const { walk, terms } = startWalk(side, {
     older: whole(schemas.older),
@@ -116,8 +120,10 @@ function schemaFindings(
     newer: (path: Path) => isRequired(written.newer, path),
   };
   const walked: Walked = { walk, terms, requires };
-  for (const { from, to } of endedAliases)
+  for (const { from, to } of ended)
     applyEndedAlias(walked, parsePath(from) ?? [], parsePath(to) ?? []);
+  for (const path of kept.map(({ to }) => parsePath(to) ?? []))
+    noteRequirement(walked, { ...ROOT, path, olderPath: path });
   applyChanges(walked, changes);
   for (const pair of pairRenames(walk)) {
     const { from, to } = renameOf(pair);

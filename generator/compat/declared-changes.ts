@@ -57,30 +57,29 @@ export function applyChanges(walked: Walked, changes: readonly Change[]): void {
   }
 }
 
+/** For a field whose `required` the walk could not see, as it was renamed or has an alias. */
+export function noteRequirement({ walk, requires }: Walked, place: Place): void {
+  const [was, is] = [requires.older(place.olderPath), requires.newer(place.path)];
+  if (was === is) return;
+  const message = `${subject(walk.side, place.path)} is ${is ? "now" : "no longer"} required.`;
+  note(walk, place, { rule: is ? "required-added" : "required-removed", message });
+}
+
 /** Compares a field under its two names, as though nothing had moved. */
-function compareAcross(
-  { walk, terms, requires }: Walked,
-  from: Path,
-  to: Path,
-  safe: boolean,
-): void {
+function compareAcross(walked: Walked, from: Path, to: Path, safe: boolean): void {
+  const { walk, terms, requires } = walked;
   const older = reach(walk.space, terms.older, from);
   const newer = reach(walk.space, terms.newer, to);
   if (older === undefined || newer === undefined) return;
-  const [was, is] = [requires.older(from), requires.newer(to)];
   const { trail } = byRole(walk.side, { older, newer }).sender;
   const place: Place = {
     path: to,
     olderPath: from,
     trail,
     safe,
-    omissible: walk.side === "input" && !was,
+    omissible: walk.side === "input" && !requires.older(from),
   };
-  const named = subject(walk.side, to);
-  if (is && !was)
-    note(walk, place, { rule: "required-added", message: `${named} is now required.` });
-  if (was && !is)
-    note(walk, place, { rule: "required-removed", message: `${named} is no longer required.` });
+  noteRequirement(walked, place);
   compareTerms(walk, { older: older.term, newer: newer.term }, place);
 }
 

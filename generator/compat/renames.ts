@@ -51,7 +51,7 @@ export function pairRenames({ space, notes }: Walk): LikelyRename[] {
       shapesOf(added).some((other) => other.kind === kind),
     );
     if (parentOf(removed) !== parentOf(added)) return sameType && names === 1 ? LIKELY : 0;
-    if (!sameType) return names === 1 ? LIKELY : 0;
+    if (!sameType) return names === 1 ? names : 0;
     const isOnlyPair = [gone, come].every(
       (list) => list.filter((other) => parentOf(other) === parentOf(added)).length === 1,
     );

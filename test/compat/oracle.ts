@@ -12,10 +12,13 @@ const options = {
 const modern = addFormats.default(new Ajv2020(options));
 const classic = addFormats.default(new Ajv(options));
 
-export function plainAjv(schema) {
-  const { $schema, ...rest } = typeof schema === "boolean" ? { allOf: [schema] } : schema;
-  const validate = (/draft-0/.test($schema ?? "") ? classic : modern).compile(rest);
-  return (value) => validate(value) as boolean;
+const compiled = new WeakMap();
+
+export function plainAjv(schema): (value: unknown) => boolean {
+  const { $schema, ...rest } = schema;
+  if (!compiled.has(schema))
+    compiled.set(schema, (/draft-0/.test($schema ?? "") ? classic : modern).compile(rest));
+  return compiled.get(schema);
 }
 
 const SCALARS = [

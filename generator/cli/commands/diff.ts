@@ -61,5 +61,12 @@ async function compareDrafts(): Promise<ToolDiff[]> {
   const blocking = problems.filter(({ code }) => code !== "published-edited");
   if (blocking.length > 0)
     throw new ProblemsError(blocking.map((problem) => ({ ...problem, unreadable: true })));
+  if (project.tools.length === 0) {
+    const message = "There are no tools here to compare.";
+    const remedy = "Run this in a toolpin project, or give two tool lists, the older first.";
+    throw new ProblemsError([
+      { code: "no-tools", file: project.config.definitions, message, remedy, unreadable: true },
+    ]);
+  }
   return diffDrafts(project);
 }

@@ -19,6 +19,7 @@ import {
   distinct,
   listedBy,
   NOTHING,
+  patternsOf,
   schemasOf,
   sizeKeywords,
   sizeOf,
@@ -68,10 +69,9 @@ export function* gapsBetween(prover: Prover, source: Shape, target: Shape): Gaps
     if (!ruledOut.has(prover.space.id(schema)) && prover.meets(source, schema))
       yield split("exclusion", { not: schema }, schema);
   }
-  for (const node of target.opaque) {
-    if (!source.opaque.some((known) => prover.sameAssertions(known, node)))
-      yield unmet("constraint", node);
-  }
+  const known = new Set(source.opaque.map((node) => prover.assertionsId(node)));
+  for (const node of target.opaque)
+    if (!known.has(prover.assertionsId(node))) yield unmet("constraint", node);
 }
 
 function split(topic: Gap["topic"], demand: SchemaObject, violation: Schema): Gap {
@@ -131,10 +131,6 @@ function* numberGaps(source: Shape, target: Shape): Gaps {
       ? unmet("type", { type: "integer" })
       : unmet("multiple", { multipleOf: divisor });
   }
-}
-
-function patternsOf({ parts }: Shape): string[] {
-  return parts.flatMap(({ pattern }) => pattern ?? []);
 }
 
 function* textGaps(source: Shape, target: Shape): Gaps {

@@ -41,6 +41,19 @@ function decide(given: string[], { least, most }: Bounds, wanted: string): Impli
   return search([...known, ...usable([lengthPattern(least, most)])], goal, alphabet);
 }
 
+/** False only if the pattern cannot match. It takes linear time, where RegExp may backtrack for ever. */
+export function mayMatch(pattern: string, text: string): boolean {
+  const automaton = automatonOf(pattern);
+  if (automaton === undefined) return true;
+  const characters = automaton.unicode ? Array.from(text) : text.split("");
+  const last = characters.reduce(
+    (states, character, index) =>
+      advance(settle(states, { start: index === 0, end: false }), character),
+    [automaton.start],
+  );
+  return settle(last, { start: text === "", end: true }).includes(automaton.end);
+}
+
 export function lengthPattern(least: number, most: number): string {
   return `^[^]{${least},${most === Infinity ? "" : Math.max(least, most)}}$`;
 }

@@ -1,4 +1,4 @@
-import { canonicalJson, type Json } from "../../../runtime/json.js";
+import type { Json } from "../../../runtime/json.js";
 import { isAssertion } from "../../../runtime/schema/keywords.js";
 import type { Schema } from "../../../runtime/schema/types.js";
 import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
@@ -27,6 +27,7 @@ export class Prover {
   readonly #accepted: string[] = [];
   /** `fits` does not check `unevaluated*`, so with those it cannot judge objects and arrays. */
   readonly #judgesContainers: boolean;
+  readonly #assertionIds = new Map<Schema, number>();
   #steps = 0;
   #depth = 0;
 
@@ -91,11 +92,11 @@ export class Prover {
     return !this.space.shapes(termOf(branch)).every(isApart) && this.allows(shape, branch);
   }
 
-  sameAssertions(a: Schema, b: Schema): boolean {
-    return (
-      this.space.id(a) === this.space.id(b) ||
-      canonicalJson(assertionsOf(a)) === canonicalJson(assertionsOf(b))
-    );
+  /** Equal for schemas that differ only in their wording. */
+  assertionsId(schema: Schema): number {
+    const id = this.#assertionIds.get(schema) ?? this.space.id(assertionsOf(schema));
+    this.#assertionIds.set(schema, id);
+    return id;
   }
 
   /** A piece of `source` that is not proved to lie in the union of `targets`, if there is one. */

@@ -76,6 +76,10 @@ export function isListed(shape: Shape): boolean {
   return shape.parts.some((part) => listedBy(part) !== undefined);
 }
 
+export function patternsOf({ parts }: Shape): string[] {
+  return parts.flatMap(({ pattern }) => pattern ?? []);
+}
+
 /** The keywords that bound the size of each kind that has one. */
 export function sizeKeywords(
   kind: Kind,

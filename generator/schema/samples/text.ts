@@ -1,9 +1,10 @@
 import RandExp from "randexp";
 import { textLength } from "../../../runtime/schema/primitives.js";
-import { sizeOf, type Shape } from "../../compat/sets/shape.js";
+import { implies, mayMatch } from "../../compat/sets/patterns.js";
+import { patternsOf, sizeOf, type Shape } from "../../compat/sets/shape.js";
 
 /** No sample or witness holds longer text. */
-export const LONGEST_TEXT = 100_000;
+const LONGEST_TEXT = 100_000;
 
 const twoDigits = (value: number): string => String(value).padStart(2, "0");
 const date = (count: number): string =>
@@ -43,8 +44,26 @@ const ODD_FORMS = [
 ];
 const ODD_TEXTS = ["", "a", "A", "1", " ", "a b", "a-b", "a.b", "a/b", "!", "é", "a\nb"];
 
+/** Even a pattern that backtracks badly gets through text of this length. */
+const HARMLESS_LENGTH = 16;
+
 /** Strings to try for a shape, the most telling first. The caller keeps those that fit. */
 export function* textCandidates(
+  shape: Shape,
+  label: string,
+  count: number,
+  lengths: number[],
+): Generator<string> {
+  for (const text of guesses(shape, label, count, lengths)) {
+    if (
+      text.length <= HARMLESS_LENGTH ||
+      patternsOf(shape).every((pattern) => mayMatch(pattern, text))
+    )
+      yield text;
+  }
+}
+
+function* guesses(
   shape: Shape,
   label: string,
   count: number,
@@ -61,7 +80,7 @@ export function* textCandidates(
   const write = shape.parts
     .map(({ format }) => FORMATS.get(format))
     .find((known) => known !== undefined);
-  const patterns = shape.parts.flatMap(({ pattern }) => pattern ?? []);
+  const patterns = patternsOf(shape);
   if (write !== undefined) {
     for (let offset = 0; offset < 4; offset += 1) yield write(count + offset);
     yield sized(write(count));
@@ -74,6 +93,10 @@ export function* textCandidates(
     for (const text of matching(pattern, count, least))
       yield* [text, sized(text, Array.from(text).at(-1))];
   }
+  // The shortest text that fits every pattern is what shows that they do not imply the empty class.
+  const shortest =
+    patterns.length === 0 ? undefined : implies(patterns, { least, most }, "[]").counterexample;
+  if (shortest !== undefined) yield shortest;
   for (const text of ODD_TEXTS) yield sized(text);
   for (const length of lengths) if (length >= 0 && length <= LONGEST_TEXT) yield "x".repeat(length);
   for (let offset = 2; offset < 6; offset += 1) yield sized(`${label}${count + offset}`);
@@ -100,7 +123,8 @@ function* matching(pattern: string, seed: number, least: number): Generator<stri
   let span = 0;
   writer.randInt = (from, to): number => {
     draws += 1;
-    if (draws > 4 * least + 5000) throw new RangeError("The pattern asks for too much text.");
+    if (draws > 4 * least + 5000 || from > LONGEST_TEXT)
+      throw new RangeError("The pattern asks for too much text.");
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
     // Only a repetition has so wide a range, and a short one reads better.
     return (
