@@ -29,19 +29,28 @@ function settleItems(items: unknown[]): Json[] | undefined {
   return settled as Json[];
 }
 
-function settleFields(fields: Record<string, unknown>, source?: JsonObject): JsonObject | undefined {
+function settleFields(
+  fields: Record<string, unknown>,
+  source?: JsonObject,
+): JsonObject | undefined {
   let copy: Record<string, unknown> | undefined;
   for (const name in fields) {
     const field = fields[name];
     let settled = field;
-    if (typeof field !== "string" && field !== undefined) {
-      settled = settle(field, typeof field === "object" ? source?.[name] : undefined);
+    if (field !== undefined && !isUnchanged(field, source, name)) {
+      settled = settle(field, source?.[name]);
       if (settled === undefined) return undefined;
     }
     if (field === undefined || settled !== field) copy ??= fieldsBefore(fields, name);
     if (copy !== undefined && settled !== undefined) setOwn(copy, name, settled);
   }
   return (copy ?? fields) as JsonObject;
+}
+
+/** The common cases, small enough to be inlined. */
+function isUnchanged(field: unknown, source: JsonObject | undefined, name: string): boolean {
+  if (typeof field === "object") return field === source?.[name];
+  return typeof field === "string" || typeof field === "boolean" || Number.isFinite(field);
 }
 
 function fieldsBefore(fields: Record<string, unknown>, end: string): Record<string, unknown> {

@@ -38,7 +38,8 @@ export function upgradeArguments(passage: Passage, to?: LinkedVersion): Passage 
       if (step.backfills !== undefined || step.ignores !== undefined) {
         warnings = addStepWarnings(warnings, passage, link, input, output);
       }
-      const args = at.prepared.hasDefaults ? fillDefaults(at.prepared, output, false) : output;
+      const newer = at.prepared;
+      const args = newer.hasDefaults ? fillDefaults(newer, output, false) : output;
       if (at !== to && at.next !== undefined) {
         stage = { link: at.next, input: args, earlier: stage };
       } else if (at.compiled.acceptsInput(args)) {
