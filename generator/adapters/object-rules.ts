@@ -1,10 +1,19 @@
 // What an object asks beyond its fields one by one: rules across fields, and undeclared fields.
-import { mapValues } from "../../runtime/json.js";
+import { mapValues, sameJson } from "../../runtime/json.js";
+import { fieldSchemas } from "../../runtime/schema/faults.js";
 import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
 import { mapSubschemas } from "../../runtime/schema/walk.js";
 import type { Side } from "../compat/finding.js";
 import { samePath } from "./intent.js";
-import { carries, isWhole, outcomesOf, todo, type Case, type Field, type ObjectMapping } from "./mapping.js";
+import {
+  carries,
+  isWhole,
+  outcomesOf,
+  todo,
+  type Case,
+  type Field,
+  type ObjectMapping,
+} from "./mapping.js";
 import { canCarry, findOrigin, type Scope, type Shape } from "./scope.js";
 import { acceptsAnything, fieldsOf, isClosed, rulesOf } from "./shapes.js";
 
@@ -29,6 +38,7 @@ export function brokenRules(rebuilt: Rebuilt, scope: Scope): Case[] {
     !(scope.side === "output" && isClosed(target.schema)) &&
     !canCarry(othersShape(source), othersShape(target));
   if (losesOthers) broken.push("additionalProperties");
+  if (!meetsPatterns(rebuilt, scope)) broken.push("patternProperties");
   return broken.length === 0
     ? []
     : [{ when: [[]], gives: todo(scope.wording.rules(target.path, broken)) }];
@@ -45,6 +55,20 @@ export function othersOf(source: Shape, target: Shape, side: Side): ObjectMappin
   const except = [...new Set([...declared, ...fieldsOf(target.schema).keys()])];
   const fit = canCarry(othersShape(source), othersShape(target));
   return fit ? { from: source.path, except } : undefined;
+}
+
+/** A declared field must also fit each of `patternProperties` that matches its name. */
+function meetsPatterns({ source, target, fields, changed }: Rebuilt, scope: Scope): boolean {
+  const { patternProperties } = target.schema;
+  const wereMet = sameJson(source?.schema.patternProperties, patternProperties);
+  const root = scope.parents[0]?.root ?? {};
+  return fields.every(
+    (field) =>
+      (wereMet && !changed.has(field.name)) ||
+      fieldSchemas({ patternProperties }, field.name).every((schema) =>
+        canCarry({ ...target, schema: imageOf(field, scope), root }, { ...target, schema }),
+      ),
+  );
 }
 
 function describesOthers({ schema, root }: Shape): boolean {
@@ -105,11 +129,13 @@ const SWEEPING = /^(m..Properties|propertyNames|enum|const|\$ref)$|^(additional|
 /** The rules under the fields' new names; none, if they speak of a field that has no new name. */
 function carriedRules(rules: SchemaObject, newName: NewName): SchemaObject {
   let holds = true;
-  const renameFor = (byValue: boolean) => (name: string): string => {
-    const renamed = newName(name, byValue);
-    holds &&= renamed !== undefined;
-    return renamed ?? name;
-  };
+  const renameFor =
+    (byValue: boolean) =>
+    (name: string): string => {
+      const renamed = newName(name, byValue);
+      holds &&= renamed !== undefined;
+      return renamed ?? name;
+    };
   const rename = renameFor(false);
   const rekey = <T>(record: Record<string, T>, key = rename): Record<string, T> =>
     Object.fromEntries(Object.entries(record).map(([name, value]) => [key(name), value]));
@@ -121,7 +147,9 @@ function carriedRules(rules: SchemaObject, newName: NewName): SchemaObject {
     node.required &&= node.required.map(rename);
     node.properties &&= rekey(node.properties, renameFor(true));
     node.dependentSchemas &&= rekey(node.dependentSchemas);
-    node.dependentRequired &&= mapValues(rekey(node.dependentRequired), (names) => names.map(rename));
+    node.dependentRequired &&= mapValues(rekey(node.dependentRequired), (names) =>
+      names.map(rename),
+    );
     return node;
   };
   const converted = convert(rules);

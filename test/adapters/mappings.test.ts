@@ -120,6 +120,8 @@ const CASES = {
   "a bound is tightened": { v1: object({ "a?": text }), v2: object({ "a?": { ...text, maxLength: 5 } }), todos: ["v1 has a string and v2 has a string (maxLength 5)"] },
   "a list is shortened": { v1: object({ a: list(text) }), v2: object({ a: list(text, { maxItems: 2 }) }), todos: ["maxItems 2"] },
   "a rule across fields is added": { v1: object({ "a?": text, "b?": text }), v2: object({ "a?": text, "b?": text }, either), todos: ["anyOf"] },
+  "a pattern comes to cover a declared field": {
+    v1: object({ ab: text }), v2: object({ ab: text }, { patternProperties: { "^a": { maxLength: 1 } } }), todos: ["patternProperties"] },
   "merged values could repeat in a set": {
     v1: object({ a: list(oneOf("x", "y"), { uniqueItems: true }) }), v2: object({ a: list(oneOf("y"), { uniqueItems: true }) }), changes: [renamedValues("a[]", { x: "y" })], todos: ["uniqueItems"] },
   "overlapping branches become exclusive": {
@@ -177,9 +179,10 @@ describe("a derived adapter", () => {
     const { side = "input", runs = [], todos = [], same = false, code = "" } = CASES[name];
     const step = built[Object.keys(CASES).indexOf(name)];
     expect(step.problems).toEqual([]);
-    expect(step.adapter.todos.map(({ message }) => message), step.code).toEqual(
-      todos.map((part) => expect.stringContaining(part)),
-    );
+    expect(
+      step.adapter.todos.map(({ message }) => message),
+      step.code,
+    ).toEqual(todos.map((part) => expect.stringContaining(part)));
     expect(step.adapter.owner).toBe(todos.length === 0 ? "generated" : "stub");
     expect(step.errors, step.code).toEqual(step.todoErrors);
     expect(step.code).toContain(code);
@@ -192,7 +195,8 @@ describe("a derived adapter", () => {
       const got = outcome(convert, given);
       expect(got).toEqual(wanted);
       // Through JSON text, so that a key holding `undefined`, or a changed prototype, shows.
-      if (typeof got === "object") expect(keysOf(got)).toEqual(keysOf(json(JSON.stringify(wanted))));
+      if (typeof got === "object")
+        expect(keysOf(got)).toEqual(keysOf(json(JSON.stringify(wanted))));
     }
   });
 });
