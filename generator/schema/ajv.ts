@@ -119,7 +119,16 @@ export function assertionsOf(schema: SchemaObject): SchemaObject {
   const proto = own(node.properties, "__proto__");
   if (proto !== undefined)
     node.patternProperties = { ...node.patternProperties, "^__proto__$": proto };
-  return node;
+  return node.prefixItems === undefined ? node : withArrayChecksApart(node);
+}
+
+/** ajv skips the keywords after `prefixItems` when the array is shorter than the prefix. */
+function withArrayChecksApart(node: SchemaObject): SchemaObject {
+  const skipped = ["contains", "minContains", "maxContains", "uniqueItems"];
+  const apart = Object.entries(node).filter(([keyword]) => skipped.includes(keyword));
+  if (apart.length === 0) return node;
+  const allOf = [...(node.allOf ?? []), Object.fromEntries(apart)];
+  return { ...withoutKeywords(node, ...skipped), allOf };
 }
 
 /** Checking for own properties is slower, and matters only for names such as `constructor`. */

@@ -6,7 +6,6 @@ import { explain } from "../../runtime/call/explain.js";
 import { shapeOf } from "../../runtime/call/shape.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { modernise } from "../../runtime/schema/modernise.js";
-import { visitSchemas } from "../../runtime/schema/walk.js";
 import { chain, closed, integer, open, prepare, string } from "./support.js";
 
 const numRuns = 200;
@@ -92,10 +91,6 @@ test("the interpreter and the explainer agree with ajv", () => {
   fc.assert(
     fc.property(schemaOf(2), batch(valueOf(2)), (written, values) => {
       const schema = modernise(written);
-      // ajv skips `contains` and `uniqueItems` for an array that is shorter than its `prefixItems`.
-      visitSchemas(schema, (node) =>
-        fc.pre(!node.prefixItems || !("contains" in node || node.uniqueItems)),
-      );
       const [accepts, shape] = [compileValidator(schema), shapeOf(schema)];
       for (const value of values) {
         const verdict = accepts(value);

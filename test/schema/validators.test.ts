@@ -38,6 +38,18 @@ describe.each([
       ],
     ],
   ],
+  [
+    "uniqueItems in a short tuple",
+    { prefixItems: [true, true, { type: "string" }], uniqueItems: true },
+    [[1, 2]],
+    [[1, 1]],
+  ],
+  [
+    "contains in a short tuple",
+    { prefixItems: [{ type: "string" }], contains: { const: "a" } },
+    [["a"]],
+    [[]],
+  ],
   ["an enum of objects", { enum: [{ a: 1 }, null] }, [{ a: 1 }, null], [{ a: 2 }, 0]],
   ["a known format", { format: "date" }, ["2026-02-28", 5], ["2026-02-30"]],
   ["a numeric format", { format: "int32" }, [5, "text"], [2 ** 31]],
