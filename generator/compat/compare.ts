@@ -72,7 +72,12 @@ function inputFindings(older: Contract, newer: Contract, changes: Change[]): Fin
     if (change.kind !== "renamed") return [change];
     return only([change], newer.aliases).map(() => ({ ...change, alias: false }));
   });
-  const shown = { older: shownInput(older), newer: shownInput(newer) };
+  // Arguments are an object, whether or not the schema says so.
+  const shownOf = (contract: Contract): SchemaObject => ({
+    type: "object",
+    ...shownInput(contract),
+  });
+  const shown = { older: shownOf(older), newer: shownOf(newer) };
   const written = { older: older.input, newer: newer.input };
   return schemaFindings("input", { shown, written, changes: [...declared, ...begun], ended, kept });
 }

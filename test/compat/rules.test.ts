@@ -23,8 +23,8 @@ const tree = (value, more = {}) => ({
 });
 const ab = { a: string, b: string };
 const whenA = (consequence) => ({
-  if: { properties: { a: { const: "x" } }, required: ["a"] },
-  ...Object.fromEntries([["then", consequence]]),
+  if: { not: { properties: { a: { const: "x" } }, required: ["a"] } },
+  else: consequence,
 });
 
 // Each newer schema accepts strictly fewer values. The rule is the one for that direction.
@@ -329,6 +329,21 @@ test.for([
     "additive",
     ["field-added b"],
   ],
+  ["a root type added", { properties: ab }, open(ab), "none", []],
+  [
+    "a length that the format implies",
+    holding({ ...string, format: "uri" }),
+    holding({ ...string, format: "uri", minLength: 1 }),
+    "additive",
+    ["respelled"],
+  ],
+  [
+    "a stray name leaves required",
+    open({ a: string }, ["a", "b"]),
+    open({ a: string }, ["a"]),
+    "additive",
+    ["required-removed b"],
+  ],
   [
     "no arguments, then one",
     { type: "object" },
@@ -534,6 +549,13 @@ test.for([
   ],
   ["an optional field goes", closed(ab), closed({ a: string }), "breaking", ["field-removed b"]],
   ["a required field goes", open(ab, ["b"]), open({ a: string }), "breaking", ["field-removed b"]],
+  [
+    "a name that was only required goes",
+    open({}, ["b"]),
+    open({}),
+    "breaking",
+    ["field-removed b"],
+  ],
   ["a closed result opens", closed(ab), open(ab), "breaking", ["keys-widened"]],
   [
     "another default",

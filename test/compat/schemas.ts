@@ -23,7 +23,7 @@ export const tagged = (kind, properties = {}, required: string[] = []) =>
   closed({ kind: { const: kind }, ...properties }, ["kind", ...required]);
 
 /** An object whose one required field, `x`, has the schema. Definitions move to the root. */
-export const holding = ({ $defs, ...schema }: any) =>
+export const holding = ({ $defs, ...schema }: Record<string, unknown>) =>
   closed({ x: schema }, ["x"], $defs && { $defs });
 
 export const compareInputs = (older, newer, changes?) =>

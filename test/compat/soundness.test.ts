@@ -117,7 +117,7 @@ const rooted = (body) => ({ $ref: "#/$defs/Self", $defs: { Self: body } });
 /** Every place in a schema that holds a schema. */
 function slots(node, path: unknown[] = []) {
   if (typeof node !== "object") return [];
-  const below = Object.entries(node).flatMap(([keyword, value]: [string, any]) => {
+  const below = Object.entries(node).flatMap(([keyword, value]) => {
     if (/^(items|contains|not|if|then|else|additionalProperties)$/.test(keyword))
       return slots(value, [...path, keyword]);
     if (!/^(properties|patternProperties|dependentSchemas|prefixItems|...Of|anyOf)$/.test(keyword))
@@ -228,7 +228,7 @@ test("one pattern implies another exactly when RegExp finds no text between them
     atom: fc.oneof(
       { maxDepth: 2 },
       fc.constantFrom("a", "b", ".", "[^a]", "[a-b]", "\\s", "\\W", "\\u00e9", "😀"),
-      tie("pattern").map((inner) => `(${inner})`),
+      tie("pattern").map((inner) => `(${String(inner)})`),
     ),
   }));
   const longer = (texts) =>

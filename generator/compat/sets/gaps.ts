@@ -1,5 +1,5 @@
 // The ways in which a value of one shape may fail another of the same kind.
-import { isCheckedFormat } from "../../../runtime/schema/primitives.js";
+import { fitsFormat, isCheckedFormat } from "../../../runtime/schema/primitives.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import {
   fieldTerm,
@@ -103,6 +103,12 @@ function* sizeGaps(source: Shape, target: Shape): Gaps {
   if (keywords === undefined) return;
   const [min, max] = keywords;
   const size = sizeOf(source);
+  if (
+    source.kind === "string" &&
+    source.parts.some(({ format }) => format !== undefined && !fitsFormat("", format))
+  ) {
+    size.least = Math.max(1, size.least);
+  }
   const { least, most } = sizeOf(target);
   const patterns = source.kind === "string" ? patternsOf(source) : [];
   const byPattern = (from: number, to: number): boolean =>

@@ -5,7 +5,7 @@ import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js"
 import { closeShapes } from "./declared.js";
 import { expand } from "./expand.js";
 import { numbersIn, rangeOf } from "./numbers.js";
-import { distinct, kindOf, KINDS, listedBy, sizeOf, type Shape, type Term } from "./shape.js";
+import { kindOf, KINDS, listedBy, sizeOf, type Shape, type Term } from "./shape.js";
 
 const SPELLED_OUT = ["$ref", "allOf", "anyOf", "oneOf", "not", "if", "dependentSchemas"];
 const EVERYTHING: Shape[] = KINDS.map((kind) => ({

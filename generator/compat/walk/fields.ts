@@ -44,6 +44,10 @@ export function itemChildren(walk: Walk, place: Place, shapes: Versions<Shape>):
     }));
 }
 
+function writtenNames(shape: Shape): string[] {
+  return opened(shape).parts.flatMap(({ properties = {} }) => Object.keys(properties));
+}
+
 /** The fields that a shape names and that can be present. */
 function liveNames({ prover, space }: Walk, shape: Shape): string[] {
   return fieldNames(shape).filter(
@@ -81,9 +85,7 @@ export function noteFields(
   for (const name of newerNames.filter((other) => !had.has(other))) {
     if (noteNew(walk, place, shapes, name) === "taken") children.push(child(name, true));
   }
-  const written = ({ parts, closing }: Shape): string[] =>
-    parts.flatMap((part) => (part === closing ? [] : Object.keys(part.properties ?? {})));
-  if (isReordered(written(older), written(newer))) {
+  if (isReordered(writtenNames(older), writtenNames(newer))) {
     note(walk, place, {
       rule: "order-changed",
       message: `${subject(side, place.path)} lists its fields in another order.`,
@@ -106,6 +108,17 @@ function noteMissing(
   const named = subject(side, at.path);
   const field = fieldTerm(space, older, name);
   const refused = walk.prover.includes(fieldTerm(space, newer, name), NOTHING);
+  // A name that only `required` or `dependentRequired` mentions was never a declared field.
+  if (
+    side === "input" &&
+    !refused &&
+    older.opaque.length === 0 &&
+    !writtenNames(older).includes(name)
+  ) {
+    if (requiredNames(older).includes(name))
+      note(walk, at, { rule: "required-removed", message: `${named} is no longer required.` });
+    return "taken";
+  }
   if (side === "input" && !refused && takesUnnamed(newer, name)) {
     note(walk, at, {
       rule: "field-unlisted",
