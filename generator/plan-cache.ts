@@ -1,8 +1,10 @@
 // Keeps each tool's plan between runs of gen. The key is the content that the plan was made from:
-// the evaluated definitions (so shared imports count), the adapter files, and toolpin's own code.
+// the evaluated definitions (so shared imports count), the tool's routing rows, adapters and
+// fixtures, and toolpin's own code.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
+import { own } from "../runtime/json.js";
 import { listFolder, readText, removeFiles, writeFiles } from "./files.js";
 import type { Project, Tool } from "./model.js";
 import { definitionPath } from "./names.js";
@@ -78,13 +80,15 @@ function keyOf(project: Project, start: Tool): string {
     tool;
     tool = tool.replacedBy && findTool(project, tool.replacedBy.tool)
   ) {
-    const folder = definitionPath(config, tool, "adapters");
-    parts.push(JSON.stringify(tool));
-    for (const name of listFolder(config.root, folder)) {
-      parts.push(
-        name,
-        name.endsWith(".ts") ? (readText(config.root, `${folder}/${name}`) ?? "") : "",
-      );
+    parts.push(JSON.stringify([tool, own(project.routing, tool.name)]));
+    for (const folder of ["adapters", "fixtures"]) {
+      const path = definitionPath(config, tool, folder);
+      for (const name of listFolder(config.root, path)) {
+        parts.push(
+          name,
+          /\.(?:ts|json)$/.test(name) ? (readText(config.root, `${path}/${name}`) ?? "") : "",
+        );
+      }
     }
   }
   return hashText(parts.join("\0"));

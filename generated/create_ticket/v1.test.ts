@@ -13,9 +13,24 @@ const suite: Suite = {
     {
       name: "example #1",
       value: { title: "Printer is offline", body: "Third floor, since Monday." },
+      recorded: {
+        value: {
+          title: "Printer is offline",
+          details: "Third floor, since Monday.",
+          priority: "medium",
+        },
+      },
     },
-    { name: "least", value: { title: "title", body: "body" } },
-    { name: "title: shortest", value: { title: "0", body: "body" } },
+    {
+      name: "least",
+      value: { title: "title", body: "body" },
+      recorded: { value: { title: "title", details: "body", priority: "medium" } },
+    },
+    {
+      name: "title: shortest",
+      value: { title: "0", body: "body" },
+      recorded: { value: { title: "0", details: "body", priority: "medium" } },
+    },
   ],
 };
 

@@ -9,13 +9,31 @@ const suite: Suite = {
   // These must reach get_order v2 unchanged.
   carries: [{ from: "orderId", to: "order_id" }],
   // Each must be valid, go up the chain unmutated, and be valid at the top or be refused.
-  calls: [{ name: "least", value: { orderId: "ord_357037" } }],
+  calls: [
+    {
+      name: "least",
+      value: { orderId: "ord_357037" },
+      recorded: { value: { order_id: "ord_357037" } },
+    },
+  ],
   // Results of get_order v2, which come down by the same rules.
   results: [
-    { name: "least", value: { status: "open" } },
-    { name: "fullest", value: { status: "open", items: ["items[0]", "items[1]"] } },
-    { name: "status: \"shipped\"", value: { status: "shipped" } },
-    { name: "items: empty", value: { status: "open", items: [] } },
+    { name: "least", value: { status: "open" }, recorded: { value: { status: "open" } } },
+    {
+      name: "fullest",
+      value: { status: "open", items: ["items[0]", "items[1]"] },
+      recorded: { value: { status: "open" } },
+    },
+    {
+      name: "status: \"shipped\"",
+      value: { status: "shipped" },
+      recorded: { value: { status: "shipped" } },
+    },
+    {
+      name: "items: empty",
+      value: { status: "open", items: [] },
+      recorded: { value: { status: "open" } },
+    },
   ],
   resultCarries: ["status"],
 };

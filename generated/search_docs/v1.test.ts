@@ -10,9 +10,21 @@ const suite: Suite = {
   carries: ["query", "filter"],
   // Each must be valid, go up the chain unmutated, and be valid at the top or be refused.
   calls: [
-    { name: "least", value: { query: "query" } },
-    { name: "fullest", value: { query: "query", filter: "filter" } },
-    { name: "query: shortest", value: { query: "0" } },
+    {
+      name: "least",
+      value: { query: "query" },
+      recorded: { value: { query: "query", limit: 10 } },
+    },
+    {
+      name: "fullest",
+      value: { query: "query", filter: "filter" },
+      recorded: { value: { query: "query", filter: "filter", limit: 10 } },
+    },
+    {
+      name: "query: shortest",
+      value: { query: "0" },
+      recorded: { value: { query: "0", limit: 10 } },
+    },
   ],
 };
 

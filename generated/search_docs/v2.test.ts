@@ -13,13 +13,44 @@ const suite: Suite = {
     {
       name: "example #1",
       value: { query: "refund", filter: "product:billing tag:refunds tag:eu" },
+      recorded: {
+        value: {
+          query: "refund",
+          limit: 10,
+          filter: { product: "billing", tags: ["refunds", "eu"] },
+        },
+      },
     },
-    { name: "example #2", value: { query: "sso", filter: "only recent pages" } },
-    { name: "least", value: { query: "query" } },
-    { name: "fullest", value: { query: "query", filter: "filter", limit: 1 } },
-    { name: "query: shortest", value: { query: "0" } },
-    { name: "limit: lowest", value: { query: "query", limit: 1 } },
-    { name: "limit: highest", value: { query: "query", limit: 50 } },
+    {
+      name: "example #2",
+      value: { query: "sso", filter: "only recent pages" },
+      recorded: { refused: true },
+    },
+    {
+      name: "least",
+      value: { query: "query" },
+      recorded: { value: { query: "query", limit: 10 } },
+    },
+    {
+      name: "fullest",
+      value: { query: "query", filter: "filter", limit: 1 },
+      recorded: { refused: true },
+    },
+    {
+      name: "query: shortest",
+      value: { query: "0" },
+      recorded: { value: { query: "0", limit: 10 } },
+    },
+    {
+      name: "limit: lowest",
+      value: { query: "query", limit: 1 },
+      recorded: { value: { query: "query", limit: 1 } },
+    },
+    {
+      name: "limit: highest",
+      value: { query: "query", limit: 50 },
+      recorded: { value: { query: "query", limit: 50 } },
+    },
   ],
 };
 

@@ -11,10 +11,26 @@ const suite: Suite = {
   carries: ["customer"],
   // Each must be valid, go up the chain unmutated, and be valid at the top or be refused.
   calls: [
-    { name: "example #1", value: { customer: "accounts@example.com", amount: 19.99 } },
-    { name: "least", value: { customer: "user1@example.com", amount: 1.25 } },
-    { name: "amount: lowest", value: { customer: "user1@example.com", amount: 0.01 } },
-    { name: "amount: highest", value: { customer: "user1@example.com", amount: 1000000 } },
+    {
+      name: "example #1",
+      value: { customer: "accounts@example.com", amount: 19.99 },
+      recorded: { value: { customer: "accounts@example.com", amount: 1999 } },
+    },
+    {
+      name: "least",
+      value: { customer: "user1@example.com", amount: 1.25 },
+      recorded: { value: { customer: "user1@example.com", amount: 125 } },
+    },
+    {
+      name: "amount: lowest",
+      value: { customer: "user1@example.com", amount: 0.01 },
+      recorded: { value: { customer: "user1@example.com", amount: 1 } },
+    },
+    {
+      name: "amount: highest",
+      value: { customer: "user1@example.com", amount: 1000000 },
+      recorded: { value: { customer: "user1@example.com", amount: 100000000 } },
+    },
   ],
 };
 

@@ -24,9 +24,14 @@ export function projectSources(
     name: "project-sources",
     setup(build) {
       if (overlay.size > 0) {
-        build.onResolve({ filter: /^(\.|\/|[A-Za-z]:)/ }, ({ path, resolveDir }) => {
-          const source = resolve(resolveDir, path).replace(/\.js$/, ".ts");
-          return overlay.has(relativePath(root, source)) ? { path: source } : undefined;
+        build.onResolve({ filter: /^(\.|\/|[A-Za-z]:)/ }, ({ path, resolveDir, kind }) => {
+          const target = resolve(resolveDir, path);
+          const source = target.replace(/\.js$/, ".ts");
+          if (overlay.has(relativePath(root, source))) return { path: source };
+          // esbuild resolves nothing from a planned file whose folder does not exist yet.
+          return existsSync(resolveDir)
+            ? undefined
+            : build.resolve(target, { resolveDir: root, kind });
         });
       }
       build.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {

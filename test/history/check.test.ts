@@ -127,8 +127,7 @@ test("an annotation keeps text as text", () => {
   );
 });
 
-// The plan cache's key lacks both inputs. Remove `.fails` once it has them.
-test.fails("gen after a change to routing or to saved results leaves nothing stale", async () => {
+test("gen after a change to routing or to saved results leaves nothing stale", async () => {
   const project = twoVersions();
   await generate(project.root);
   project.write("definitions/routing.json", '{ "ticket": { "1": { "handler": "own" } } }');
