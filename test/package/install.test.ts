@@ -88,3 +88,36 @@ describe.each(["tarball", "git"])("installed from %s", (source) => {
     expect(outputFiles[0].text).not.toMatch(/\beval\(|new Function\(/);
   });
 });
+
+test("the tutorial works as written, from the tarball in an empty folder", async () => {
+  const app = join(home, "tutorial");
+  fs.mkdirSync(app);
+  const page = fs.readFileSync(join(repository, "docs/tutorial.md"), "utf8");
+  let printed = "";
+  for (const [, language, block] of page.matchAll(/^```(\w+)\n([^]*?)^```$/gm)) {
+    const lines = block.trimEnd().split("\n");
+    const file = join(app, lines[0].replace(/^(\/\/|---) /, ""));
+    if (language === "ts") {
+      fs.writeFileSync(file, block);
+    } else if (language === "diff") {
+      const side = (sign) =>
+        lines
+          .slice(1)
+          .flatMap((line) => (line[0] === sign ? line.slice(1) : []))
+          .join("\n");
+      expect(fs.readFileSync(file, "utf8")).toContain(side("-"));
+      fs.writeFileSync(
+        file,
+        fs.readFileSync(file, "utf8").replace(side("-"), () => side("+")),
+      );
+    } else if (language === "sh") {
+      const script = block.replace(/path\/to\/\S+/, sources.tarball);
+      const outcome = await run("bash", ["-e", "-c", script], app, { NO_COLOR: "1" });
+      expect(outcome.code, `${block}${outcome.output}`).toBe(block.includes("# fails") ? 1 : 0);
+      printed = outcome.output;
+    } else {
+      for (const line of lines) expect(printed).toContain(line);
+    }
+  }
+  expect(printed).toContain("[4h]");
+});
