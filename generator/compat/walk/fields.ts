@@ -48,10 +48,11 @@ function writtenNames(shape: Shape): string[] {
   return opened(shape).parts.flatMap(({ properties = {} }) => Object.keys(properties));
 }
 
-/** The fields that a shape names and that can be present. */
-function liveNames({ prover, space }: Walk, shape: Shape): string[] {
+/** The fields that a shape names, but for those that only it names and that can never be present. */
+function liveNames({ prover, space }: Walk, shape: Shape, other: Shape): string[] {
+  const shared = new Set(fieldNames(other));
   return fieldNames(shape).filter(
-    (name) => !prover.includes(fieldTerm(space, shape, name), NOTHING),
+    (name) => shared.has(name) || !prover.includes(fieldTerm(space, shape, name), NOTHING),
   );
 }
 
@@ -64,7 +65,7 @@ export function noteFields(
 ): Child[] {
   const { space, side } = walk;
   const { older, newer } = shapes;
-  const [olderNames, newerNames] = [liveNames(walk, older), liveNames(walk, newer)];
+  const [olderNames, newerNames] = [liveNames(walk, older, newer), liveNames(walk, newer, older)];
   const [had, has] = [new Set(olderNames), new Set(newerNames)];
   const required = new Set(requiredNames(older));
   const child = (name: string, quiet = place.quiet): Child => ({

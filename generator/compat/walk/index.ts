@@ -54,8 +54,12 @@ export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): v
 
 function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
   const { prover, space, side } = walk;
-  const inhabited = (term: Term): Shape[] =>
-    space.shapes(term).filter((shape) => !prover.isEmpty(shape));
+  const inhabited = (term: Term): Shape[] => {
+    const shapes = space.shapes(term);
+    // A lone object is compared field by field, which shows whatever leaves it empty.
+    const isLoneObject = shapes.length === 1 && shapes[0]?.kind === "object";
+    return isLoneObject ? shapes : shapes.filter((shape) => !prover.isEmpty(shape));
+  };
   const { sender, reader } = byRole(side, terms);
   const read = inhabited(reader);
   const matches = matchShapes(prover, inhabited(sender), read);
