@@ -1,0 +1,80 @@
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
+import { compare, interleave, row, worker } from "./measure.js";
+import { callText, inputSchema, repository, runnableProject, write } from "./project.js";
+
+const TOOLS = 200;
+let root;
+const project = () => (root ??= runnableProject(TOOLS));
+
+export function calls() {
+  const cases = [
+    [`A call of ${callText(0, 5).length} bytes, newest version`, 1, 5, 1.25],
+    ["The same through three generated adapters", 1, 2, 1.5],
+    [`Newest version, rotating over ${TOOLS} tools`, TOOLS, 5, 2],
+    [`Three adapters, rotating over ${TOOLS} tools`, TOOLS, 2, 2],
+  ];
+  for (const [work, tools, version, atMost] of cases) {
+    const times = worker("calls", project(), tools, version);
+    row(work, compare(times.toolpin, times.baseline, "µs"), { atMost });
+  }
+}
+
+export function peers() {
+  const [newest, adapted] = [5, 2].map((version) =>
+    worker("calls", project(), 1, version, "peers"),
+  );
+  row("verzod against toolpin, newest version", compare(newest.verzod, newest.toolpin, "µs"), {
+    atLeast: 3,
+  });
+  row("verzod against toolpin, three adapters", compare(adapted.verzod, adapted.toolpin, "µs"), {
+    atLeast: 3,
+  });
+  row("LangChain's `invoke` against toolpin", compare(newest.langchain, newest.toolpin, "µs"), {
+    atLeast: 10,
+  });
+}
+
+export async function startup() {
+  const schemas = Array.from({ length: TOOLS * 5 }, (_, index) =>
+    inputSchema(project(), Math.floor(index / 5), (index % 5) + 1),
+  );
+  write(project(), "schemas.json", JSON.stringify(schemas));
+  const start = (entry) => () => worker("start-up", project(), entry, callText(0, 5));
+  const times = await interleave(
+    { eager: start("eager"), files: start("out/index.js"), bundled: start("bundle.js") },
+    5,
+  );
+  row(
+    "Import to first answer, 1,000 schemas, file by file",
+    compare(times.files, times.eager, "s"),
+    { atMost: 0.1 },
+  );
+  row("The same, bundled", compare(times.bundled, times.eager, "s"), { atMost: 0.1 });
+}
+
+export function memory() {
+  const heap = worker("memory", project());
+  row(
+    "Heap after ten million calls and 100,000 runs, against after a tenth",
+    compare([heap.at(-1)], [heap[0]], "MB"),
+    { atMost: 1.05 },
+  );
+}
+
+export function size() {
+  const contents =
+    'export * from "toolpin/internal"; export { refuse, ToolError, ToolpinError } from "toolpin";';
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: repository },
+    bundle: true,
+    minify: true,
+    write: false,
+    format: "esm",
+  });
+  const kilobytes = (bytes) => `${Math.round(bytes.length / 1000)} kB`;
+  const [{ contents: code }] = outputFiles;
+  console.log(
+    `| The runtime with its dependencies, minified | | ${kilobytes(code)}; ${kilobytes(gzipSync(code))} gzipped | |`,
+  );
+}
