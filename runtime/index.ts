@@ -13,7 +13,7 @@ export type {
   WithContent,
 } from "./formats/index.js";
 export type { RoutingSource } from "./routing/source.js";
-export type { RoutingRow, RoutingTable } from "./routing/table.js";
+export type { WrittenRouting as RoutingTable } from "./routing/table.js";
 export type { Store } from "./store/store.js";
 export type { Checkpoint } from "./toolbox/checkpoint.js";
 export type { ToolboxEvent } from "./toolbox/events.js";

@@ -2,7 +2,7 @@ import { sameJson } from "../json.js";
 import { ToolpinError } from "../toolpin-error.js";
 import { nextSunset } from "./resolve.js";
 import { backgroundTimer, Poller, type RoutingSource, type Timer } from "./source.js";
-import { describeFaults, mergeRouting, parseRouting, type RoutingTable } from "./table.js";
+import { describeFaults, mergeRouting, parseRouting, type RoutingTable, type WrittenRouting } from "./table.js";
 
 /** The overrides of the committed table. Each wins over those before it. */
 const LAYERS = ["routing", "store", "setRouting"] as const;
@@ -35,7 +35,7 @@ export class LiveRouting {
 
   constructor(
     committed: unknown,
-    option: RoutingTable | RoutingSource | undefined,
+    option: WrittenRouting | RoutingSource | undefined,
     private readonly host: RoutingHost,
   ) {
     this.#committed = soundTable(committed, "routing.json");
@@ -133,7 +133,7 @@ export class LiveRouting {
   }
 }
 
-function isSource(option: RoutingTable | RoutingSource | undefined): option is RoutingSource {
+function isSource(option: WrittenRouting | RoutingSource | undefined): option is RoutingSource {
   return typeof option?.load === "function";
 }
 

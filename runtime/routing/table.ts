@@ -27,6 +27,14 @@ export type RoutingRow = {
 /** Rows by tool name, then by version number. */
 export type RoutingTable = Record<string, Record<string, RoutingRow>>;
 
+type Spelt = Omit<RoutingRow, "status" | "killed"> & {
+  status?: Status | "warned" | "shimmed" | "removed" | null;
+  killed?: Kill | false | null;
+};
+
+/** A table as people may write it, before other spellings are folded. */
+export type WrittenRouting = Record<string, Record<string, Spelt>>;
+
 export type RoutingFault = { at: string[]; message: string; remedy: string };
 
 const STATUS_SPELLINGS = new Map<string, Status>([

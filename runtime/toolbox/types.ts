@@ -10,7 +10,7 @@ import type {
   WithContent,
 } from "../formats/index.js";
 import type { RoutingSource } from "../routing/source.js";
-import type { RoutingTable } from "../routing/table.js";
+import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
 import type { Checkpoint } from "./checkpoint.js";
 import type { ToolboxEvent } from "./events.js";
@@ -69,7 +69,7 @@ export type ToolboxOptions<P extends ProjectTypes = ProjectTypes, Context = unde
   shadowHandlers?: HandlersOf<P["newest"], Context>;
   shadowLimits?: ShadowLimits;
   /** Overrides the committed routing table: a fixed table, or a source to poll. */
-  routing?: RoutingTable | RoutingSource;
+  routing?: WrittenRouting | RoutingSource;
   limits?: Partial<Limits>;
   /** Allows lossless repairs of arguments, each with a warning. */
   lenient?: boolean;
@@ -182,7 +182,7 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   /** Whether `name` is one of these tools, under any scheme and in any version. */
   has: (name: string) => boolean;
   /** Replaces the table last given here, at once. Throws `invalid_routing`, changing nothing. */
-  setRouting: (table: RoutingTable) => void;
+  setRouting: (table: WrittenRouting) => void;
   /** Calls `listener` after each change of routing. Returns the function that unsubscribes. */
   onRoutingChange: (listener: () => unknown) => () => void;
   /** Resolves when the calls now in flight have finished. Later calls are not waited for. */

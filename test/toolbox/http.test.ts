@@ -1,0 +1,92 @@
+import { beforeAll, expect, test } from "vitest";
+import { createHandler } from "../../dist/runtime/integrations/http.js";
+import { generateProject, oldTicket, recorded } from "./project.js";
+
+let createToolbox;
+beforeAll(async () => ({ createToolbox } = await (await generateProject()).load()));
+
+function serve(httpOptions, options) {
+  const { toolbox, seen } = recorded(createToolbox, options);
+  const handler = createHandler(toolbox, httpOptions);
+  async function send(query, init) {
+    const response = await handler(new Request(`http://127.0.0.1/tools${query}`, init));
+    return { status: response.status, ...(await response.json()) };
+  }
+  const post = (call, headers = {}, query = "") => {
+    const isRaw = typeof call === "string" || call instanceof Uint8Array;
+    return send(query, { method: "POST", body: isRaw ? call : JSON.stringify(call), headers });
+  };
+  return { toolbox, seen, send, post };
+}
+
+const bare = { name: "search", arguments: { q: "a" } };
+
+test("a listed bundle pins later calls", async () => {
+  const { toolbox, send, post } = serve();
+  const listed = await send("?agent=support&scheme=plain&format=anthropic");
+  const run = await toolbox.start({ agent: "support", scheme: "plain", format: "anthropic" });
+  expect(listed).toEqual({ status: 200, bundle_id: run.bundleId, pins: run.pins, tools: run.tools });
+  const pinned = `?bundle=${listed.bundle_id}`;
+  expect(await post(bare, {}, pinned)).toMatchObject({ status: 200, schema_version: 2 });
+  expect(await post(bare, { "Tool-Schema-Version": "1" }, pinned)).toMatchObject({ status: 400 });
+  toolbox.setRouting({ search: { 2: { status: "rejecting" } } });
+  expect(await post(bare, {}, pinned)).toMatchObject({ status: 410, error: "bundle_expired" });
+});
+
+test.each([
+  [bare, "2", { status: 200, schema_version: 2 }],
+  [{ ...bare, schema_version: 1 }, "2", { status: 200, schema_version: 1 }],
+  [bare, "", { status: 400, error: "missing_schema_version" }],
+  [bare, "1, 2", { status: 400, error: "unknown_schema_version" }],
+  [{ ...bare, name: "search_v1" }, "2", { status: 400, error: "unknown_schema_version" }],
+])("%j with the header %j", async (call, header, want) => {
+  expect(await serve().post(call, { "Tool-Schema-Version": header })).toMatchObject(want);
+});
+
+test.each([
+  [{ name: "nothing" }, 404, "unknown_tool"],
+  [oldTicket, 409, "schema_version_killed"],
+  ["{", 400, "invalid_json"],
+  ["[]", 400, "invalid_json"],
+  [new Uint8Array([0x22, 0xff, 0x22]), 400, "invalid_json"],
+  [{ name: "search_v1", args: { q: "a" } }, 400, "invalid_json"],
+  ['{"name":"search_v2","arguments":{"q":"a","limit":9007199254740993}}', 400, "invalid_json"],
+  [{ name: "x".repeat(500) }, 413, "arguments_too_large"],
+])("refusal %# is %i %s", async (call, status, error) => {
+  const routing = { ticket: { 1: { killed: "temporary" } } };
+  const { post, seen } = serve({ maxBodyBytes: 400 }, { routing });
+  expect(await post(call)).toMatchObject({ status, http_status: status, error });
+  expect(seen).toEqual([]);
+});
+
+test("a body with a BOM reads like a clean one", async () => {
+  expect(await serve().post(`\ufeff${JSON.stringify(oldTicket)}`)).toMatchObject({ status: 200 });
+});
+
+test("the host's context authenticates every request", async () => {
+  const context = ({ headers }) => headers.get("x-user") ?? Response.json({}, { status: 401 });
+  const { send, post, seen } = serve({ context });
+  expect([await send(""), await post(oldTicket)]).toEqual([{ status: 401 }, { status: 401 }]);
+  await post(oldTicket, { "x-user": "u1" });
+  expect(seen.map(({ call }) => call.context)).toEqual(["u1"]);
+});
+
+test("a browser must declare JSON, so that another site's form cannot call a tool", async () => {
+  const { post } = serve();
+  const origin = "http://127.0.0.1:1";
+  expect((await post(oldTicket, { origin })).status).toBe(415);
+  expect((await post(oldTicket, { origin, "content-type": "application/json" })).status).toBe(200);
+});
+
+test("other methods and bad queries are refused", async () => {
+  const { send } = serve();
+  expect((await send("", { method: "PUT", body: "{}" })).status).toBe(405);
+  expect(await send("?agent=nobody")).toMatchObject({ status: 404, error: "unknown_agent" });
+  expect(await send("?format=xml")).toMatchObject({ status: 400, error: "invalid_options" });
+});
+
+test("a result that is not JSON says that the tool ran", async () => {
+  const { post } = serve({}, { handlers: { search: () => 1n } });
+  const answer = await post({ ...bare, name: "search_v1" });
+  expect(answer).toMatchObject({ status: 500, error: "result_invalid", retryable: false });
+});
