@@ -13,7 +13,7 @@ type ContextOf<Context, Rest extends unknown[]> = (
   ...rest: Rest
 ) => Context | Response | Promise<Context | Response>;
 
-export type HttpOptions<Context, Rest extends unknown[] = []> = {
+export type HttpOptions<Context, Rest extends unknown[] = unknown[]> = {
   /** Runs first, for every request. Return the handlers' context, or a `Response` to refuse. */
   context?: ContextOf<Context, Rest>;
   /** For requests that name none. The project's by default. */
@@ -46,7 +46,7 @@ const STATUS: Record<ToolpinErrorCode, number> = {
 };
 
 /** A Fetch-API handler to mount at any one path: GET lists a bundle, and POST dispatches a call. */
-export function createHandler<P extends ProjectTypes, Context, Rest extends unknown[] = []>(
+export function createHandler<P extends ProjectTypes, Context, Rest extends unknown[] = unknown[]>(
   toolbox: Toolbox<P, Context>,
   ...[options]: Trailing<Context, Rest>
 ): (request: Request, ...rest: Rest) => Promise<Response> {

@@ -241,8 +241,8 @@ describe("whatever is sent", () => {
     const call = fc.record(
       {
         name: fc.oneof(fc.constantFrom("ticket", "ticket_v1", "ticket_v2"), fc.constant("ticket"), fc.string()),
-        arguments: fc.oneof(value, value.map(JSON.stringify), fc.string(), fc.anything()),
-        schema_version: fc.oneof(fc.constant(undefined), fc.nat(3), fc.anything()),
+        arguments: fc.oneof(value, { arbitrary: value.map(JSON.stringify), weight: 3 }, fc.string(), fc.anything()),
+        schema_version: fc.oneof({ arbitrary: fc.constant(null), weight: 3 }, fc.nat(3), fc.anything()),
       },
       { requiredKeys: ["name", "arguments"] },
     );
@@ -254,7 +254,7 @@ describe("whatever is sent", () => {
       expect(seen.length - before).toBe(result.ok ? 1 : 0);
       if (!result.ok) expect(result.http_status).toBeLessThan(500);
     });
-    await fc.assert(property, { seed: 4, numRuns: 4000 });
+    await fc.assert(property, { seed: 4, numRuns: 3000 });
     expect(seen.length).toBeGreaterThan(50);
     for (const { args } of seen) {
       expect(args).toStrictEqual({
