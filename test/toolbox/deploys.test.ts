@@ -61,7 +61,7 @@ function deploy(name) {
   const child = fork(builds[name], { execArgv: ["--disallow-code-generation-from-strings"] });
   children.push(child);
   return {
-    async ask(...message) {
+    ask: async (...message) => {
       child.send(message);
       return (await once(child, "message"))[0];
     },
