@@ -11,7 +11,7 @@ import { judgeFleet, type Fleet, type NextStatus, type Verdict } from "./verdict
 import { counted, duration, moment } from "./wording.js";
 
 export type SunsetOptions = EvidenceOptions & {
-  /** The `catalog` that generated/catalog.ts exports. */
+  /** The `catalog` that generated/index.ts exports. */
   catalog: FleetProject;
   store: Store;
   /** Make the moves. Without it nothing is written. */
