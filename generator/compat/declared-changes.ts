@@ -4,6 +4,7 @@ import { own, sameJson, type Json } from "../../runtime/json.js";
 import { formatPath, parsePath, startsWith, type Path } from "../../runtime/schema/path.js";
 import { listWords, show } from "./describe.js";
 import { reach } from "./reach.js";
+import { isAboutDefault } from "./rules.js";
 import type { Term } from "./sets/shape.js";
 import { compareTerms } from "./walk/index.js";
 import {
@@ -121,7 +122,9 @@ function compareAlias(walked: Walked, from: Path, to: Path, shown: Path): void {
     walk,
     (found) =>
       isAbout(found) &&
-      (!isBreak(walk.side, found) || (found.rule === "required-added" && same(found.path, to))),
+      (!isBreak(walk.side, found) ||
+        isAboutDefault(found.rule) ||
+        (found.rule === "required-added" && same(found.path, to))),
   );
   compareAcross(walked, from, to, true);
   withdraw(walk, ({ rule, path }) => rule === "description-changed" && same(path, to));
@@ -179,7 +182,7 @@ function applyValues(walk: Walk, path: Path, { values }: Declared<"renamedValues
 function applyBackfill(walk: Walk, path: Path, { value }: Declared<"backfilled">): void {
   const rules =
     walk.side === "input"
-      ? ["required-added", "field-added"]
+      ? ["required-added", "field-added", "default-added"]
       : ["field-removed", "required-removed"];
   for (const found of walk.notes) {
     if (!rules.includes(found.rule) || !(same(found.path, path) || same(found.olderPath, path)))

@@ -10,7 +10,7 @@ const MOST_LISTED = 6;
 
 /** As JSON. Where that is cut short, its last string is closed, so that quotes always pair up. */
 export function show(value: unknown, longest = LONGEST_VALUE): string {
-  const characters = Array.from(JSON.stringify(value));
+  const characters = Array.from(JSON.stringify(value) ?? "nothing");
   if (characters.length <= longest) return characters.join("");
   const kept = characters
     .slice(0, longest - 1)

@@ -1,5 +1,6 @@
 import type { SchemaObject } from "../../runtime/schema/types.js";
 import type { Side } from "./finding.js";
+import { isAboutDefault } from "./rules.js";
 import { together, whole, type Located } from "./sets/prepare.js";
 import { Prover } from "./sets/prover.js";
 import { NOTHING, termOf } from "./sets/shape.js";
@@ -21,7 +22,7 @@ export function isSubset(a: Located, b: Located, side?: Side): boolean {
   }
   const { walk, terms } = startWalk(side, byAge(side, a, b));
   compareTerms(walk, terms, ROOT);
-  return !walk.notes.some((found) => found.rule !== "default-changed" && isBreak(side, found));
+  return !walk.notes.some((found) => !isAboutDefault(found.rule) && isBreak(side, found));
 }
 
 /** Whether it is proved that no value, undeclared fields and all, fits both of two whole modern schemas. */

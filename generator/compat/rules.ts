@@ -116,8 +116,14 @@ export const RULES = {
     input: "breaking",
     when: "An optional field has another default, so a call that omits it means something else.",
   },
-  "default-added": { input: "behavioural", when: "An optional field gets a default." },
-  "default-removed": { input: "behavioural", when: "An optional field loses its default." },
+  "default-added": {
+    input: "breaking",
+    when: "An optional field gets a default, which a call that omits it did not ask for.",
+  },
+  "default-removed": {
+    input: "breaking",
+    when: "An optional field loses the default that a call which omits it counts on.",
+  },
   "description-changed": {
     tool: "behavioural",
     ...READS,
@@ -136,6 +142,11 @@ export const RULES = {
 } satisfies Record<string, Rule>;
 
 export type RuleId = keyof typeof RULES;
+
+/** These breaks change what a call means, and lose no value. */
+export function isAboutDefault(id: RuleId): boolean {
+  return id === "default-changed" || id === "default-added" || id === "default-removed";
+}
 
 export function impactOf(id: RuleId, side: Side | "tool"): Impact {
   const rule: Rule = RULES[id];

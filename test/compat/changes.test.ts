@@ -134,10 +134,18 @@ describe("aliases", () => {
       closed({ details: { default: 2 } }),
       "default-changed",
     ],
+    ["a first default", closed({ body: {} }), closed({ details: { default: 2 } }), "default-added"],
     ["a type", closed({ body: number }), closed({ details: integer }), "type-narrowed"],
   ])("an alias does not hide a change of %s", ([, older, newer, rule]) => {
     const { findings } = compareContracts({ input: older }, { input: newer, aliases });
     expect(findings.map((finding) => finding.rule)).toEqual([rule, "field-aliased"]);
+  });
+
+  test("a default that an alias keeps is no change", () => {
+    const [older, newer] = ["body", "details"].map((name) => closed({ [name]: { default: 1 } }));
+    const aliased = { input: newer, aliases };
+    expect(brief(compareContracts({ input: older }, aliased))).toEqual(["field-aliased details"]);
+    expect(brief(compareContracts(aliased, { input: newer }))).toEqual(["alias-removed body"]);
   });
 
   test("nor does one that both versions have", () => {

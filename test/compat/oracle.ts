@@ -138,6 +138,23 @@ function objectProbes(schema, root, depth) {
   ];
 }
 
+const NO_DEFAULT = { filled: false };
+
+function defaultOf(field, root) {
+  const { default: value } = resolve(field, root);
+  if (value === undefined) return NO_DEFAULT;
+  const { $schema, $defs, definitions } = root;
+  const filled =
+    value !== null &&
+    plainAjv({ $schema, $defs, definitions, allOf: [resolve(field, root)] })(value);
+  return { text: JSON.stringify(value), filled };
+}
+
+function changesDefault(older, newer) {
+  if (older === undefined || newer === undefined || older.text === newer.text) return false;
+  return older.filled || newer.filled || (older !== NO_DEFAULT && newer !== NO_DEFAULT);
+}
+
 /** Each declared field's path, with its default if it is optional. `*` stands for a free-form object's fields. */
 function outline(given, root, path = "", found = new Map(), depth = 0) {
   const schema = resolve(given, root);
@@ -154,7 +171,7 @@ function outline(given, root, path = "", found = new Map(), depth = 0) {
   for (const [name, field] of Object.entries(schema.properties ?? {})) {
     found.set(
       `${path}.${name}`,
-      schema.required?.includes(name) ? undefined : JSON.stringify(resolve(field, root).default),
+      schema.required?.includes(name) ? undefined : defaultOf(field, root),
     );
     outline(field, root, `${path}.${name}`, found, depth + 1);
   }
@@ -182,7 +199,7 @@ export function whyBroken(side, older, newer) {
     );
     if (!after.has(path) && !path.endsWith("*") && !(side === "input" && freeForm))
       return `loses ${path}`;
-    if (side === "input" && usual && after.get(path) && usual !== after.get(path))
+    if (side === "input" && after.has(path) && changesDefault(usual, after.get(path)))
       return `changes the default of ${path}`;
   }
   return undefined;

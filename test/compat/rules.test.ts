@@ -304,6 +304,11 @@ test.for([
   }
 });
 
+const flattened = (properties) =>
+  open(properties, [], {
+    oneOf: [open({ a: string }, ["a"]), open({ b: string }, ["b"])],
+    unevaluatedProperties: false,
+  });
 const limit = (more) => open({ limit: { ...integer, ...more } });
 const either = (keyword) => open(ab, [], { [keyword]: [{ required: ["a"] }, { required: ["b"] }] });
 
@@ -452,13 +457,56 @@ test.for([
     "behavioural",
     ["annotation-changed x"],
   ],
-  ["a default added", limit({}), limit({ default: 10 }), "behavioural", ["default-added limit"]],
+  ["a default added", limit({}), limit({ default: 10 }), "breaking", ["default-added limit"]],
+  ["a default removed", limit({ default: 10 }), limit({}), "breaking", ["default-removed limit"]],
   [
-    "a default removed",
-    limit({ default: 10 }),
+    "a default that is never filled in",
     limit({}),
+    limit({ default: "10" }),
     "behavioural",
-    ["default-removed limit"],
+    ["annotation-changed limit"],
+  ],
+  [
+    "null as the way to say absent",
+    limit({}),
+    limit({ type: ["integer", "null"], default: null }),
+    "behavioural",
+    ["annotation-changed limit", "type-widened limit"],
+  ],
+  [
+    "null by default, where null and absent could differ",
+    limit({ type: ["integer", "null"] }),
+    limit({ type: ["integer", "null"], default: null }),
+    "breaking",
+    ["default-added limit"],
+  ],
+  [
+    "a reference with a default of its own is inlined",
+    open({ a: { default: 1 }, b: { $ref: "#/properties/a", default: 2 } }),
+    open({ a: { default: 1 }, b: { default: 2 } }),
+    "additive",
+    ["respelled"],
+  ],
+  [
+    "a reference loses a default of its own",
+    open({ a: { default: 1 }, b: { $ref: "#/properties/a", default: 2 } }),
+    open({ a: { default: 1 }, b: { $ref: "#/properties/a" } }),
+    "breaking",
+    ["default-changed b"],
+  ],
+  [
+    "a field added beside a flattened enum that denies unknown fields",
+    flattened({ id: string }),
+    flattened({ id: string, n: integer }),
+    "additive",
+    ["field-added n"],
+  ],
+  [
+    "a field removed from there",
+    flattened({ id: string, n: integer }),
+    flattened({ id: string }),
+    "breaking",
+    ["field-removed n"],
   ],
   [
     "a description",

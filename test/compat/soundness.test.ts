@@ -66,6 +66,9 @@ const leaf = fc.oneof(
   fc.constantFrom({}, { required: ["a"] }, { minimum: 1 }),
 );
 
+const fields = fc.dictionary(name, leaf, { maxKeys: 2, noNullPrototype: true });
+const plainObject = some("object", { properties: fields, required: names });
+
 function nested(depth) {
   if (depth === 0) return leaf;
   const inner = nested(depth - 1);
@@ -92,9 +95,7 @@ function nested(depth) {
     maxItems: rarely(small),
     uniqueItems: rarely(fc.constant(true)),
     contains: rarely(leaf),
-  })
-    // With prefixItems beside it, ajv lets an empty array pass contains.
-    .map((node) => (node.prefixItems ? { ...node, contains: undefined } : node));
+  });
   const condition = only(
     Object.fromEntries(["if", "then", "else"].map((keyword) => [keyword, inner])),
   );
@@ -105,6 +106,11 @@ function nested(depth) {
     array,
     only({ anyOf: few }),
     only({ oneOf: few }),
+    only({
+      oneOf: fc.array(plainObject, { minLength: 1, maxLength: 3 }),
+      properties: fields,
+      unevaluatedProperties: fc.constant(false),
+    }),
     only({ allOf: few }),
     only({ not: inner }),
     condition,

@@ -141,13 +141,13 @@ test("frozen fixtures outlive their examples, and later ones run too", async () 
 
 test("--update-fixtures freezes newly saved calls, and lets go of those taken out", async () => {
   const project = twoVersions();
-  project.write(SAVED, '{ "format": 1, "calls": [{ "title": "private" }] }');
+  project.write(SAVED, '{ "format": 1, "calls": [{ "title": "confidential" }] }');
   await publish(project.root);
   expect(names(project)).toContain("saved #1");
   project.write(SAVED, '{ "format": 1, "calls": [{ "title": "public" }] }');
   await publish(project.root, { updateFixtures: true });
   expect(project.read(frozen(2))).toContain('"public"');
-  expect(JSON.stringify(project.snapshot())).not.toContain("private");
+  expect(JSON.stringify(project.snapshot())).not.toContain("confidential");
   expect(await checkCodes(project.root)).toEqual([]);
 });
 

@@ -101,36 +101,54 @@ export function mentionsUnevaluated(schema: Schema): boolean {
   return /"unevaluated(?:Items|Properties)":/.test(JSON.stringify(schema));
 }
 
-/** Where no union or condition decides what is evaluated, `additionalProperties` says the same. */
+/** Where no condition decides what is evaluated, `additionalProperties` says the same. */
 function settleUnevaluated(schema: Schema, root: SchemaObject): Schema {
   if (typeof schema === "boolean") return schema;
   const node = mapSubschemas(schema, (child) => settleUnevaluated(child, root));
-  if (node.unevaluatedProperties === undefined) return node;
-  const rest = withoutKeywords(node, "unevaluatedProperties");
-  const merged = new Set([rest]);
+  const { unevaluatedProperties: others, oneOf } = node;
+  if (others === undefined) return node;
+  const rest = withoutKeywords(node, "unevaluatedProperties", "oneOf");
+  // Only the one branch that fits evaluates anything, so each is closed by itself.
+  const closings = (oneOf ?? [true]).map((branch) => closingOf([rest, branch], others, root));
+  if (!closings.every((closing) => closing !== undefined)) return node;
+  if (oneOf === undefined) return { ...rest, allOf: [...(rest.allOf ?? []), ...closings] };
+  const anyOf = closings.map((closing, index) => ({
+    allOf: [oneOf[index] ?? true, closing],
+    not: { anyOf: oneOf.toSpliced(index, 1) },
+  }));
+  return { ...rest, anyOf };
+}
+
+const UNSETTLED = [
+  "anyOf",
+  "oneOf",
+  "if",
+  "dependentSchemas",
+  "additionalProperties",
+  "unevaluatedProperties",
+];
+
+/** Holds the fields that none of `schemas` names to `others`, if their names can be known. */
+function closingOf(
+  schemas: Schema[],
+  others: Schema,
+  root: SchemaObject,
+): SchemaObject | undefined {
+  const merged = new Set(schemas.filter((schema) => typeof schema !== "boolean"));
   for (const { $ref, allOf = [] } of merged) {
     for (const part of $ref === undefined ? allOf : [refTarget($ref, root), ...allOf]) {
       if (typeof part !== "boolean") merged.add(part);
     }
   }
   const parts = [...merged];
-  const unsettled = [
-    "anyOf",
-    "oneOf",
-    "if",
-    "dependentSchemas",
-    "additionalProperties",
-    "unevaluatedProperties",
-  ];
-  if (parts.some((part) => unsettled.some((keyword) => keyword in part))) return node;
+  if (parts.some((part) => UNSETTLED.some((keyword) => keyword in part))) return undefined;
   const allowed = (keyword: "properties" | "patternProperties"): Definitions =>
     Object.fromEntries(
       parts.flatMap((part) => Object.keys(part[keyword] ?? {}).map((key) => [key, true])),
     );
-  const closing = {
+  return {
     properties: allowed("properties"),
     patternProperties: allowed("patternProperties"),
-    additionalProperties: node.unevaluatedProperties,
+    additionalProperties: others,
   };
-  return { ...rest, allOf: [...(rest.allOf ?? []), closing] };
 }

@@ -1,6 +1,7 @@
 // Walks two versions of a schema side by side. The prover gives the verdict; this explains it.
 import type { Schema } from "../../../runtime/schema/types.js";
 import type { Side } from "../finding.js";
+import { isAboutDefault } from "../rules.js";
 import { callsOf } from "../sets/declared.js";
 import { gapsBetween } from "../sets/gaps.js";
 import { together, type Located } from "../sets/prepare.js";
@@ -76,7 +77,9 @@ function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
     compareChildren(walk, match, matches, { ...place, safe: !lost.includes(match), tentative });
   }
 
-  const isExplained = walk.notes.slice(before).some((found) => isBreak(side, found));
+  const isExplained = walk.notes
+    .slice(before)
+    .some((found) => isBreak(side, found) && !isAboutDefault(found.rule));
   // What was passed over may explain it; if not, that shows at the top.
   const canWait = walk.skipped > skipped && walk.active.size > 1;
   if (lost.length > 0 && !isExplained && !canWait) noteUnexplained(walk, place, lost, read);

@@ -5,6 +5,7 @@ import { isCheckedFormat } from "../../../runtime/schema/primitives.js";
 import type { SchemaObject } from "../../../runtime/schema/types.js";
 import { show } from "../describe.js";
 import { distinct, isListed, type Shape } from "../sets/shape.js";
+import { changesOmission, withoutOverridden } from "./defaults.js";
 import type { Match } from "./pairing.js";
 import { byAge, note, subject, type Place, type Versions, type Walk } from "./place.js";
 
@@ -12,6 +13,7 @@ import { byAge, note, subject, type Place, type Versions, type Walk } from "./pl
 export function noteWording(walk: Walk, place: Place, matches: Match[], read: Shape[]): void {
   const paired = matches.filter(({ partners }) => partners.length > 0);
   const sent = matches.map(({ shape }) => shape);
+  const shapes = byAge(walk.side, sent, read);
   const { older, newer } = byAge(
     walk.side,
     partsOf(
@@ -24,10 +26,14 @@ export function noteWording(walk: Walk, place: Place, matches: Match[], read: Sh
     ),
   );
   for (const keyword of distinct([...older, ...newer].flatMap(wordingKeywords))) {
-    const said = { older: saidBy(older, keyword), newer: saidBy(newer, keyword) };
+    const parts =
+      keyword === "default" ? withoutOverridden({ older, newer }, shapes) : { older, newer };
+    const said = { older: saidBy(parts.older, keyword), newer: saidBy(parts.newer, keyword) };
     if (sameJson(said.older, said.newer)) continue;
-    if (keyword === "default" && place.omissible) noteDefault(walk, place, said);
-    else noteKeyword(walk, place, keyword, said);
+    const change = firstDifference(said);
+    if (keyword === "default" && place.omissible && changesOmission(walk.space, change, shapes))
+      noteDefault(walk, place, change);
+    else noteKeyword(walk, place, keyword, change);
   }
   noteBranchOrder(walk, place, paired, read);
 }
@@ -82,25 +88,24 @@ function fromDifference(older: string, newer: string): [string, string] {
   return start === 0 ? [older, newer] : [`…${older.slice(start)}`, `…${newer.slice(start)}`];
 }
 
-function noteKeyword(walk: Walk, place: Place, keyword: string, said: Versions<unknown[]>): void {
+function noteKeyword(walk: Walk, place: Place, keyword: string, change: Versions<unknown>): void {
   const owner = subject(walk.side, place.path).replace(/^The/, "the");
   const isDescription = keyword === "description";
   note(walk, place, {
     rule: isDescription ? "description-changed" : "annotation-changed",
     message: wordingMessage(
       `The ${isDescription ? keyword : `keyword ${show(keyword)}`} of ${owner}`,
-      firstDifference(said),
+      change,
     ),
   });
 }
 
-function noteDefault(walk: Walk, place: Place, said: Versions<unknown[]>): void {
-  const { older, newer } = firstDifference(said);
+function noteDefault(walk: Walk, place: Place, { older, newer }: Versions<unknown>): void {
   const named = subject(walk.side, place.path);
   if (older === undefined) {
     note(walk, place, {
       rule: "default-added",
-      message: `${named} now defaults to ${show(newer)}, for older calls that omit it too.`,
+      message: `${named} now defaults to ${show(newer)}, where an older call that omits it had no value.`,
     });
   } else if (newer === undefined) {
     note(walk, place, {

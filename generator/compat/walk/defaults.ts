@@ -1,0 +1,43 @@
+// Which default a field has, and when a change to it matters.
+import type { Json } from "../../../runtime/json.js";
+import type { SchemaObject } from "../../../runtime/schema/types.js";
+import type { Shape } from "../sets/shape.js";
+import type { Space } from "../sets/space.js";
+import type { Versions } from "./place.js";
+
+/** The outermost default counts: one beside a `$ref` wins over that of its target. */
+export function withoutOverridden(
+  parts: Versions<SchemaObject[]>,
+  shapes: Versions<Shape[]>,
+): Versions<SchemaObject[]> {
+  const inForce = (version: keyof Versions<unknown>): SchemaObject[] => {
+    const outermost = shapes[version].map((shape) =>
+      shape.parts.find((part) => part.default !== undefined),
+    );
+    return parts[version].filter((part) => outermost.includes(part));
+  };
+  return { older: inForce("older"), newer: inForce("newer") };
+}
+
+/**
+ * Whether a call that omits the field may now mean something else. A default that only one version
+ * has is harmless if it is never filled in, or if it is a `null` that the other version refuses,
+ * which is how Pydantic and schemars spell "absent".
+ */
+export function changesOmission(
+  space: Space,
+  { older, newer }: Versions<unknown>,
+  shapes: Versions<Shape[]>,
+): boolean {
+  if (older !== undefined && newer !== undefined) return true;
+  const [ours, theirs] =
+    older === undefined ? [shapes.newer, shapes.older] : [shapes.older, shapes.newer];
+  const takes = (version: Shape[], value: Json): boolean =>
+    version.some((shape) => space.admits(shape, value));
+  return ours
+    .flatMap(({ parts }) => parts.map((part) => part.default))
+    .some(
+      (value) =>
+        value !== undefined && takes(ours, value) && (value !== null || takes(theirs, null)),
+    );
+}
