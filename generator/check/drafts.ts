@@ -1,4 +1,4 @@
-import { findRecord, joinsPublished } from "../history/records.js";
+import { needsRecording } from "../history/records.js";
 import type { Project, Tool } from "../model.js";
 import type { Problem } from "../problem.js";
 import { stepsOf } from "../steps.js";
@@ -17,12 +17,12 @@ export function findDrafts(project: Project, tool: Tool): Problem[] {
       remedy,
     }));
   const unrecorded = stepsOf(project, tool)
-    .filter((step) => joinsPublished(step) && findRecord(step) === undefined)
+    .filter(needsRecording)
     .map(({ from, to, at }) => ({
       code: "step-unrecorded",
       file,
       at,
-      message: `The step from ${name}@${from.number} to ${to.tool}@${to.number} has no recorded results yet.`,
+      message: `The step from ${name}@${from.number} to ${to.tool}@${to.number} has fixtures with no recorded result yet.`,
       remedy,
     }));
   return [...drafts, ...unrecorded];

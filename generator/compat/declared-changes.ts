@@ -4,8 +4,9 @@ import { own, sameJson, type Json } from "../../runtime/json.js";
 import { formatPath, parsePath, startsWith, type Path } from "../../runtime/schema/path.js";
 import { listWords, show } from "./describe.js";
 import { reach } from "./reach.js";
-import { isAboutDefault } from "./rules.js";
+import { isAboutDefault, type RuleId } from "./rules.js";
 import type { Term } from "./sets/shape.js";
+import { defaultHolder } from "./walk/defaults.js";
 import { compareTerms } from "./walk/index.js";
 import {
   byRole,
@@ -53,7 +54,7 @@ export function applyChanges(walked: Walked, changes: readonly Change[]): void {
     const path = change.kind === "renamed" ? undefined : parsePath(change.path);
     if (path === undefined) continue;
     if (change.kind === "renamedValues") applyValues(walked.walk, path, change);
-    else if (change.kind === "backfilled") applyBackfill(walked.walk, path, change);
+    else if (change.kind === "backfilled") applyBackfill(walked, path, change);
     else if (change.kind === "dropped") applyDrop(walked.walk, path, change);
   }
 }
@@ -179,17 +180,33 @@ function applyValues(walk: Walk, path: Path, { values }: Declared<"renamedValues
   );
 }
 
-function applyBackfill(walk: Walk, path: Path, { value }: Declared<"backfilled">): void {
-  const rules =
-    walk.side === "input"
+function applyBackfill(
+  { walk, terms }: Walked,
+  path: Path,
+  { value }: Declared<"backfilled">,
+): void {
+  const { side, space } = walk;
+  const rules: RuleId[] =
+    side === "input"
       ? ["required-added", "field-added", "default-added"]
       : ["field-removed", "required-removed"];
-  for (const found of walk.notes) {
-    if (!rules.includes(found.rule) || !(same(found.path, path) || same(found.olderPath, path)))
-      continue;
-    found.message = `${found.message.slice(0, -1)}; older ${walk.side === "input" ? "calls" : "callers"} get ${show(value)}.`;
-    found.field = undefined;
+  const about = walk.notes.filter(
+    (found) =>
+      rules.includes(found.rule) && (same(found.path, path) || same(found.olderPath, path)),
+  );
+  for (const found of about) found.field = undefined;
+  const field = reach(space, terms.newer, path);
+  const isDefault =
+    field !== undefined &&
+    space.shapes(field.term).some((shape) => sameJson(defaultHolder(shape)?.default, value));
+  // Omitting the field then means one thing in an older call, and another in a newer one.
+  if (side === "input" && !isDefault && !about.some((found) => isBreak(side, found))) {
+    const message = `An older call that omits ${subject(side, path)} gets ${show(value)}, and a newer one does not.`;
+    walk.notes.push({ rule: "field-backfilled", path, olderPath: path, message });
+    return;
   }
+  for (const found of about)
+    found.message = `${found.message.slice(0, -1)}; older ${side === "input" ? "calls" : "callers"} get ${show(value)}.`;
 }
 
 function applyDrop(walk: Walk, path: Path, { ignore }: Declared<"dropped">): void {

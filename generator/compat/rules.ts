@@ -47,6 +47,10 @@ export const RULES = {
     input: "breaking",
     when: "The older name of an aliased field is no longer accepted.",
   },
+  "field-backfilled": {
+    input: "breaking",
+    when: "`backfilled` gives older calls a value that a newer call which omits the field does not get.",
+  },
   "values-renamed": { ...BREAKS, when: "`renamedValues` maps a field's values to others." },
   "required-added": {
     ...NARROWS,

@@ -6,7 +6,7 @@ import { callFixtures, fixturesToFreeze, resultFixtures } from "../fixtures/sele
 import type { Project, Tool, Version } from "../model.js";
 import type { Plan } from "../plan.js";
 import type { Fixture, PublishedVersion, StepRecord } from "./published-file.js";
-import { findRecord, idOf, joinsPublished, recordHolder } from "./records.js";
+import { idOf, needsRecording, recordHolder } from "./records.js";
 
 /** A copy of the tool with its drafts published, as yet without records. */
 export function freezeDrafts({ config }: Project, plan: Plan, tool: Tool): Tool {
@@ -42,7 +42,7 @@ export function reopenRecords({ config }: Project, tool: Tool): Tool {
   return { ...tool, versions };
 }
 
-/** The tool's published versions, with a record of each step between them that had none. */
+/** The tool's published versions, with a whole record of each step. What was recorded has passed its test. */
 export function recordSteps(
   project: Project,
   plan: Plan,
@@ -51,8 +51,7 @@ export function recordSteps(
 ): PublishedVersion[] {
   const made = adaptedSteps(project, plan, [tool]).flatMap((adapted) => {
     const { step } = adapted;
-    const runner =
-      joinsPublished(step) && !findRecord(step) && runnerFor(project, entries, adapted);
+    const runner = needsRecording(step) && runnerFor(project, entries, adapted);
     if (!runner) return [];
     const results = runner.takesResults ? step.to.published?.fixtures.results : [];
     const record: StepRecord = {

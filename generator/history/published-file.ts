@@ -2,7 +2,7 @@
 import type { Contract, VersionId } from "../../runtime/catalog.js";
 import type { Impact } from "../../runtime/define.js";
 import type { Outcome } from "../../runtime/fixtures/types.js";
-import type { Json } from "../../runtime/json.js";
+import { own, type Json } from "../../runtime/json.js";
 import { listFolder, readJson } from "../files.js";
 import type { Config, Files } from "../model.js";
 import { definitionPath } from "../names.js";
@@ -53,6 +53,11 @@ export const RENUMBER =
   "Take the other branch's files in published/ and delete yours, move your version after theirs in tool.ts, renaming its adapter to match, then run toolpin gen and toolpin publish.";
 
 const RESTORE = "Restore the file from version control.";
+/** In place of the usual ones, since mending such a file by hand would fail its checksum. */
+const REMEDIES = {
+  "invalid-json": RESTORE,
+  "merge-conflict": `If both branches published it, renumber yours. ${RENUMBER}`,
+};
 const KIND: StoredKind = {
   format: PUBLISHED_FORMAT,
   shape: PUBLISHED_SHAPE,
@@ -90,11 +95,10 @@ export function readPublished(
   return {
     versions: entries.filter((entry): entry is PublishedVersion => !isTombstone(entry)),
     tombstones: entries.filter(isTombstone),
-    problems: problems.map((problem) =>
-      problem.code === "merge-conflict"
-        ? { ...problem, remedy: `If both branches published it, renumber yours. ${RENUMBER}` }
-        : problem,
-    ),
+    problems: problems.map((problem) => ({
+      ...problem,
+      remedy: own(REMEDIES, problem.code) ?? problem.remedy,
+    })),
   };
 }
 

@@ -1,6 +1,6 @@
 // Where the record of a step is kept.
 import type { VersionId } from "../../runtime/catalog.js";
-import { sameJson } from "../../runtime/json.js";
+import { own, sameJson } from "../../runtime/json.js";
 import type { Step, Version } from "../model.js";
 import type { StepRecord } from "./published-file.js";
 
@@ -22,6 +22,13 @@ export function findRecord(step: Step): StepRecord | undefined {
   );
 }
 
-export function joinsPublished({ from, to }: Step): boolean {
-  return from.published !== undefined && to.published !== undefined;
+/** A merge or an edit by hand can leave a record without some of the frozen calls. */
+export function needsRecording(step: Step): boolean {
+  const { from, to } = step;
+  if (from.published === undefined || to.published === undefined) return false;
+  const record = findRecord(step);
+  return (
+    record === undefined ||
+    from.published.fixtures.calls.some(({ name }) => own(record.calls, name) === undefined)
+  );
 }

@@ -95,6 +95,21 @@ describe("declared changes", () => {
     ]);
   });
 
+  test.for([
+    ["a new optional field", closed({}), string, ["field-backfilled p", "field-added p"]],
+    [
+      "one with another default",
+      closed({}),
+      { default: "high" },
+      ["field-backfilled p", "field-added p"],
+    ],
+    ["one with that very default", closed({}), { default: "low" }, ["field-added p"]],
+    ["an unchanged field", closed({ p: string }), string, ["field-backfilled p"]],
+    ["a field that gets a default", closed({ p: {} }), { default: "high" }, ["default-added p"]],
+  ])("a backfill breaks unless newer calls get the same: %s", ([, older, p, want]) => {
+    expect(brief(compareInputs(older, closed({ p }), [backfilled("p", "low")]))).toEqual(want);
+  });
+
   test("a renamed result field is one finding", () => {
     const comparison = compareOutputs(closed({ a: string }, ["a"]), closed({ b: string }, ["b"]), [
       renamed("a", "b", { side: "output" }),

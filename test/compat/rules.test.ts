@@ -481,6 +481,13 @@ test.for([
     ["default-added limit"],
   ],
   [
+    "null no longer by default",
+    limit({ type: ["integer", "null"], default: null }),
+    limit({ type: ["integer", "null"] }),
+    "behavioural",
+    ["annotation-changed limit"],
+  ],
+  [
     "a reference with a default of its own is inlined",
     open({ a: { default: 1 }, b: { $ref: "#/properties/a", default: 2 } }),
     open({ a: { default: 1 }, b: { default: 2 } }),

@@ -139,6 +139,19 @@ test("frozen fixtures outlive their examples, and later ones run too", async () 
   }
 });
 
+test("a record that lost a call fails check, and publish completes it", async () => {
+  const project = twoVersions();
+  await publish(project.root);
+  const whole = project.read(frozen(2));
+  const file = JSON.parse(whole);
+  delete file.records[0].calls.fullest;
+  project.write(frozen(2), JSON.stringify(file));
+  await generate(project.root);
+  expect(await checkCodes(project.root)).toEqual(["step-unrecorded"]);
+  await publish(project.root);
+  expect(project.read(frozen(2))).toBe(whole);
+});
+
 test("--update-fixtures freezes newly saved calls, and lets go of those taken out", async () => {
   const project = twoVersions();
   project.write(SAVED, '{ "format": 1, "calls": [{ "title": "confidential" }] }');

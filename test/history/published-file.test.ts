@@ -78,6 +78,11 @@ test.each([
   });
 });
 
+test("a file that is cut off is to be restored, not mended", () => {
+  project.write(FILE, "{");
+  expect(readPublished(config, "t").problems[0].remedy).toMatch(/^Restore/);
+});
+
 test.each(["v2 copy.json", "v02.json", "V3.JSON"])("a file named %s is misnamed", (name) => {
   project.write(`definitions/t/published/${name}`, project.read(FILE));
   expect(readPublished(config, "t").problems).toMatchObject([{ code: "published-misnamed" }]);

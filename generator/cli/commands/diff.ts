@@ -2,7 +2,7 @@ import { Option } from "commander";
 import { diffJson, diffMarkdown, diffText } from "../../compat/diff-report.js";
 import { diffDrafts, diffLists, type ToolDiff } from "../../compat/diff.js";
 import { readToolList, type ListedTool } from "../../import/tool-list.js";
-import { ProblemsError, type Problem } from "../../problem.js";
+import { collecting, ProblemsError, type Problem } from "../../problem.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 
@@ -39,15 +39,8 @@ function compareFiles(older: string, newer: string | undefined): ToolDiff[] {
     ]);
   }
   const problems: Problem[] = [];
-  const read = (file: string): ListedTool[] => {
-    try {
-      return readToolList(process.cwd(), file);
-    } catch (error) {
-      if (!(error instanceof ProblemsError)) throw error;
-      problems.push(...error.problems);
-      return [];
-    }
-  };
+  const read = (file: string): ListedTool[] =>
+    collecting(problems, () => readToolList(process.cwd(), file)) ?? [];
   const [before, after] = [read(older), read(newer)];
   if (problems.length > 0) throw new ProblemsError(problems);
   return diffLists(before, after);

@@ -6,14 +6,16 @@ import type { Space } from "../sets/space.js";
 import type { Versions } from "./place.js";
 
 /** The outermost default counts: one beside a `$ref` wins over that of its target. */
+export function defaultHolder({ parts }: Shape): SchemaObject | undefined {
+  return parts.find((part) => part.default !== undefined);
+}
+
 export function withoutOverridden(
   parts: Versions<SchemaObject[]>,
   shapes: Versions<Shape[]>,
 ): Versions<SchemaObject[]> {
   const inForce = (version: keyof Versions<unknown>): SchemaObject[] => {
-    const outermost = shapes[version].map((shape) =>
-      shape.parts.find((part) => part.default !== undefined),
-    );
+    const outermost = shapes[version].map(defaultHolder);
     return parts[version].filter((part) => outermost.includes(part));
   };
   return { older: inForce("older"), newer: inForce("newer") };
@@ -21,8 +23,8 @@ export function withoutOverridden(
 
 /**
  * Whether a call that omits the field may now mean something else. A default that only one version
- * has is harmless if it is never filled in, or if it is a `null` that the other version refuses,
- * which is how Pydantic and schemars spell "absent".
+ * has is harmless if it is never filled in. So is `null`, which is how Pydantic and schemars spell
+ * "absent", unless older calls could already send it to mean something else, such as "clear this".
  */
 export function changesOmission(
   space: Space,
@@ -30,14 +32,12 @@ export function changesOmission(
   shapes: Versions<Shape[]>,
 ): boolean {
   if (older !== undefined && newer !== undefined) return true;
-  const [ours, theirs] =
-    older === undefined ? [shapes.newer, shapes.older] : [shapes.older, shapes.newer];
+  const isAdded = older === undefined;
+  const owner = isAdded ? shapes.newer : shapes.older;
   const takes = (version: Shape[], value: Json): boolean =>
     version.some((shape) => space.admits(shape, value));
-  return ours
+  const nullMatters = isAdded && takes(shapes.older, null);
+  return owner
     .flatMap(({ parts }) => parts.map((part) => part.default))
-    .some(
-      (value) =>
-        value !== undefined && takes(ours, value) && (value !== null || takes(theirs, null)),
-    );
+    .some((value) => value !== undefined && takes(owner, value) && (value !== null || nullMatters));
 }

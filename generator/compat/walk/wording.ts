@@ -105,7 +105,7 @@ function noteDefault(walk: Walk, place: Place, { older, newer }: Versions<unknow
   if (older === undefined) {
     note(walk, place, {
       rule: "default-added",
-      message: `${named} now defaults to ${show(newer)}, where an older call that omits it had no value.`,
+      message: `${named} had no default, and now defaults to ${show(newer)}.`,
     });
   } else if (newer === undefined) {
     note(walk, place, {
