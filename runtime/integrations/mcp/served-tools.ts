@@ -1,0 +1,75 @@
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  type CallToolResult,
+  type ServerContext,
+  type Tool,
+} from "@modelcontextprotocol/server";
+import type { ProjectTypes } from "../../catalog.js";
+import { mcpResult, toReply } from "../../formats/index.js";
+import { choice } from "../../toolbox/options.js";
+import type { Toolbox } from "../../toolbox/types.js";
+
+// Not "plain": a client holds no run, so nothing would say which version it was shown.
+const MCP_SCHEMES = ["major", "suffix", "tagged"] as const;
+export type McpScheme = (typeof MCP_SCHEMES)[number];
+
+export type AnyToolbox = Toolbox<ProjectTypes, unknown>;
+
+type Options = {
+  context?: (request: ServerContext) => unknown;
+  scheme?: McpScheme;
+  agent?: string | ((request: ServerContext) => string | undefined);
+};
+
+/** A toolbox in MCP's terms. `report` hears of the faults that the toolbox never sees. */
+export class ServedTools {
+  readonly #scheme: McpScheme;
+
+  constructor(
+    private readonly toolbox: AnyToolbox,
+    private readonly options: Options,
+    private readonly report: (cause: unknown) => void,
+  ) {
+    this.#scheme = choice("scheme", options.scheme ?? "major", MCP_SCHEMES);
+  }
+
+  owns(name: string): boolean {
+    return this.toolbox.has(name);
+  }
+
+  async list(): Promise<Tool[]> {
+    const { tools } = await this.toolbox.list({ format: "mcp", scheme: this.#scheme });
+    return tools;
+  }
+
+  async call(name: string, args: unknown, request: ServerContext): Promise<CallToolResult> {
+    const { id, signal } = request.mcpReq;
+    const result = await this.toolbox.dispatch(
+      { name, arguments: args, id: String(id) },
+      { ...(await this.#callerOf(request)), signal, scheme: this.#scheme },
+    );
+    // The specification wants a protocol error for an unknown tool. A name that once worked gets a
+    // result instead, since clients show those to the model, which can then use the replacement.
+    if (!result.ok && !this.owns(name)) {
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${result.message} ${result.hint}`);
+    }
+    return mcpResult(toReply(result, ({ cause }) => this.report(cause)));
+  }
+
+  async #callerOf(request: ServerContext): Promise<{ context: unknown; agent?: string }> {
+    const { context, agent } = this.options;
+    try {
+      return {
+        context: await context?.(request),
+        agent: typeof agent === "function" ? agent(request) : agent,
+      };
+    } catch (cause) {
+      if (cause instanceof ProtocolError) throw cause;
+      // The SDK would send the exception's text to the client.
+      this.report(cause);
+      const message = "The server could not start the call, so nothing was done.";
+      throw new ProtocolError(ProtocolErrorCode.InternalError, message);
+    }
+  }
+}

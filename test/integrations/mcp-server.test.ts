@@ -1,0 +1,185 @@
+import { Client } from "@modelcontextprotocol/client";
+import { Server as ServerV1 } from "@modelcontextprotocol/sdk/server/index.js";
+import {
+  createMcpHandler,
+  InMemoryTransport,
+  McpServer,
+  ProtocolError,
+  Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { onListChange, serve } from "../../dist/runtime/integrations/mcp.js";
+import { CLIENTS, connect, errorOf, host, info } from "./mcp-support.js";
+import { generateProject, newTicket, oldTicket } from "./project.js";
+
+const project = await generateProject();
+const { createToolbox, handlers, seen } = await project.load("app.js");
+
+const eventually = (check) => vi.waitFor(check, { timeout: 10_000 });
+const withTools = (options) => new Server(info, { capabilities: { tools: {} }, ...options });
+const said = (text) => ({ content: [{ type: "text", text }] });
+const tool = (name) => ({ name, inputSchema: { type: "object" } });
+const killTicket = { ticket: { 2: { killed: "temporary" } } };
+
+async function link(server) {
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await server.connect(far);
+  const client = new Client(info);
+  await client.connect(near);
+  onTestFinished(() => client.close());
+  return client;
+}
+
+function served(server = new Server(info), options = {}, toolbox = createToolbox({ handlers })) {
+  serve(server, toolbox, options);
+  return server;
+}
+
+async function overHttp(kind, handler) {
+  const site = await host(handler);
+  const mcp = await connect(kind, site);
+  onTestFinished(() => mcp.close().then(() => site.close()));
+  return mcp;
+}
+
+test("joins a low-level server's pages, and takes over the names that it owns", async () => {
+  const server = served(withTools());
+  server.setRequestHandler("tools/list", ({ params }) =>
+    params?.cursor === ""
+      ? { tools: [tool("ticket"), tool("second")] }
+      : { tools: [tool("first")], nextCursor: "" },
+  );
+  server.setRequestHandler("tools/call", ({ params }) => said(`own ${params.name}`));
+  const client = await link(server);
+  const names = (await client.listTools()).tools.map(({ name }) => name);
+  expect(names).toEqual(["act_v1", "issue_read_v1", "ticket_v2", "first", "second"]);
+  expect(await client.callTool({ name: "second" })).toEqual(said("own second"));
+  const moved = await client.callTool({ name: "ticket", arguments: oldTicket });
+  expect(moved.structuredContent).toEqual({ id: "T1" });
+});
+
+test.each([false, true])("runs behind middleware added later (own tools: %s)", async (hasOwn) => {
+  const mcp = new McpServer(info);
+  served(mcp.server);
+  if (hasOwn) mcp.registerTool("own", {}, () => said("own"));
+  mcp.server.use("tools/call", () => said("denied"));
+  const client = await link(mcp);
+  expect(await client.callTool({ name: "ticket_v2", arguments: newTicket })).toEqual(
+    said("denied"),
+  );
+});
+
+test.each([
+  ["suffix", "act_v2", { name: "ticket_v1", arguments: oldTicket }],
+  ["tagged", "act", { name: "ticket", arguments: { ...oldTicket, schema_version: 1 } }],
+])("serves the %s scheme", async (scheme, first, call) => {
+  const client = await link(served(undefined, { scheme }));
+  expect((await client.listTools()).tools[0].name).toBe(first);
+  // A plain request, since this client holds today's list and the call is from an older one.
+  const result = await client.request({ method: "tools/call", params: call });
+  expect(result.structuredContent).toEqual({ id: "T1" });
+});
+
+test("suggests the nearest name, and refuses a cursor that it never gave", async () => {
+  const client = await link(served());
+  await expect(client.callTool({ name: "tickets_v2" })).rejects.toThrow('mean "ticket_v2"');
+  await expect(client.listTools({ cursor: "x" })).rejects.toMatchObject({ code: -32602 });
+  expect(errorOf(await client.callTool({ name: "ticket_v2" })).error).toBe("schema_mismatch");
+});
+
+test.each([
+  [new ProtocolError(-32600, "Sign in first."), "Sign in first.", 0],
+  [new Error("password=hunter2"), "could not start the call", 1],
+])("runs no handler when context throws %s", async (error, shown, reported) => {
+  const server = served(undefined, { context: () => Promise.reject(error) });
+  server.onerror = vi.fn();
+  const client = await link(server);
+  const before = seen.length;
+  await expect(client.callTool({ name: "ticket_v2", arguments: newTicket })).rejects.toThrow(shown);
+  expect(seen).toHaveLength(before);
+  expect(server.onerror).toHaveBeenCalledTimes(reported);
+});
+
+test("labels calls by their request, and keeps the server's cache hints", async () => {
+  const cacheHints = { "tools/list": { ttlMs: 5000 } };
+  const agent = ({ http }) => http.req.headers.get("mcp-name");
+  const handler = createMcpHandler(() => served(withTools({ cacheHints }), { agent }));
+  const mcp = await overHttp("v2 on 2026-07-28", handler);
+  expect((await mcp.client.listTools()).ttlMs).toBe(5000);
+  expect((await mcp.call("act_v1", { do: "context" })).structuredContent.agent).toBe("act_v1");
+});
+
+test("says what is wrong with how it was set up", async () => {
+  expect(() => served(undefined, { scheme: "plain" })).toThrow("major, suffix, tagged");
+  expect(() => served(new ServerV1(info))).toThrow("from @modelcontextprotocol/server");
+  const connected = withTools();
+  await link(connected);
+  expect(() => served(connected)).toThrow("before connect");
+  const half = served(withTools());
+  half.setRequestHandler("tools/call", () => said("own"));
+  await expect(link(half)).rejects.toThrow("Set both, or neither");
+});
+
+test.each(CLIENTS.slice(0, 2))("announces and cancels in an HTTP session of %s", async (kind) => {
+  const toolbox = createToolbox({ handlers });
+  const server = served(undefined, {}, toolbox);
+  const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => "s" });
+  await server.connect(transport);
+  const streams = [];
+  const mcp = await overHttp(kind, {
+    async fetch(request) {
+      const response = await transport.handleRequest(request);
+      if (request.method === "GET") streams.push(response);
+      return response;
+    },
+    close: () => server.close(),
+  });
+  const heard = await mcp.listen();
+  await eventually(() => expect(streams).toHaveLength(1));
+  toolbox.setRouting(killTicket);
+  await eventually(() => expect(heard).toHaveLength(1));
+
+  const controller = new AbortController();
+  const call = mcp.call("act_v1", { do: "wait" }, { signal: controller.signal }).catch(() => {});
+  await eventually(() => expect(seen.at(-1)).toBe("waiting"));
+  controller.abort();
+  await call;
+  await eventually(() => expect(seen.at(-1)).toBe("aborted"));
+});
+
+test.each(CLIENTS)("leaves no listener behind the requests of %s", async (kind) => {
+  const toolbox = createToolbox({ handlers });
+  const listeners = { made: 0, open: 0 };
+  const counting = {
+    ...toolbox,
+    onRoutingChange(listener) {
+      listeners.made++;
+      listeners.open++;
+      const unsubscribe = toolbox.onRoutingChange(listener);
+      return () => {
+        listeners.open--;
+        unsubscribe();
+      };
+    },
+  };
+  const handler = createMcpHandler(() => served(undefined, {}, counting));
+  const mcp = await overHttp(kind, handler);
+  await mcp.listen();
+  await Promise.all(Array.from({ length: 10 }, () => mcp.call("ticket_v2", newTicket)));
+  await mcp.call("nothing", {}).catch(() => {});
+  expect(listeners.made).toBeGreaterThan(10);
+  await eventually(() => expect(listeners.open).toBe(0));
+});
+
+test("onListChange outlives a listener that throws, and stops when told to", async () => {
+  const toolbox = createToolbox({ handlers });
+  const [stopped, failing] = [vi.fn(), vi.fn(() => Promise.reject(new Error("gone")))];
+  const stop = onListChange(toolbox, stopped);
+  onListChange(toolbox, failing);
+  toolbox.setRouting(killTicket);
+  stop();
+  toolbox.setRouting({});
+  await eventually(() => expect(failing).toHaveBeenCalledTimes(2));
+  expect(stopped).not.toHaveBeenCalled();
+});
