@@ -1,8 +1,9 @@
 import { userInfo } from "node:os";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { EvidenceOptions } from "../../runtime/fleet/coverage.js";
-import { UNITS } from "../../runtime/fleet/wording.js";
+import { duration, UNITS } from "../../runtime/fleet/wording.js";
 import { own } from "../../runtime/json.js";
+import { DAY, LONGEST_GRACE } from "../../runtime/store/time.js";
 
 export type EvidenceFlags = { window?: number; grace?: number; maxGap?: number };
 
@@ -12,16 +13,16 @@ export function storeOption(): Option {
 
 export function addEvidenceOptions(command: Command): Command {
   return command
-    .option("--window <time>", "idle time needed before each move (default: 30d)", parseTime)
+    .option("--window <time>", "idle time needed before each move (default: 30d)", upTo(3650 * DAY))
     .option(
       "--grace <time>",
-      "how long a silent process may still be serving (default: 1d)",
-      parseTime,
+      "how long a process that died or went silent blocks moves (default: the window)",
+      upTo(LONGEST_GRACE),
     )
     .option(
       "--max-gap <time>",
       "a longer gap in reports starts the window again (default: 1h)",
-      parseTime,
+      upTo(3650 * DAY),
     );
 }
 
@@ -29,11 +30,15 @@ export function evidenceOptions({ window, grace, maxGap }: EvidenceFlags): Evide
   return { windowMs: window, graceMs: grace, maxGapMs: maxGap };
 }
 
-function parseTime(text: string): number {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z])$/.exec(text.trim()) ?? [];
-  const ms = Math.round(Number(amount) * (own(UNITS, unit) ?? NaN));
-  if (ms > 0) return ms;
-  throw new InvalidArgumentError("Use a number above 0 and a unit: 30d, 12h, 15m or 90s.");
+function upTo(most: number): (text: string) => number {
+  return (text) => {
+    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z])$/.exec(text.trim()) ?? [];
+    const ms = Math.round(Number(amount) * (own(UNITS, unit) ?? NaN));
+    if (ms > 0 && ms <= most) return ms;
+    throw new InvalidArgumentError(
+      `Use a time above 0 and up to ${duration(most)}, with a unit: 30d, 12h, 15m or 90s.`,
+    );
+  };
 }
 
 export function currentUser(): string {

@@ -1,19 +1,19 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { FleetProject } from "../../runtime/fleet/project.js";
-import { redisStore } from "../../runtime/integrations/redis.js";
-import { sqliteStore } from "../../runtime/integrations/sqlite.js";
 import type { Store } from "../../runtime/store/store.js";
 import { ToolpinError } from "../../runtime/toolpin-error.js";
 import { loadProject } from "../load/project.js";
 import type { Project } from "../model.js";
 import { ProblemsError } from "../problem.js";
 
-/** Opens a `--store` for the length of `work`. Only with `create` is a missing file made. */
+/** Opens a `--store` for the length of `work`. With `create` a missing file is made, but no folder. */
 export async function withStore<T>(
   address: string | undefined,
   { create }: { create: boolean },
   work: (store: Store) => Promise<T>,
 ): Promise<T> {
-  const store = storeAt(address?.trim() ?? "", create);
+  const store = await storeAt(address?.trim() ?? "", create);
   try {
     return await work(store);
   } finally {
@@ -21,14 +21,31 @@ export async function withStore<T>(
   }
 }
 
-function storeAt(address: string, create: boolean): Store {
-  if (/^rediss?:/i.test(address)) return redisStore(address);
+async function storeAt(address: string, create: boolean): Promise<Store> {
+  if (/^rediss?:/i.test(address)) {
+    const { redisStore } = await import("../../runtime/integrations/redis.js").catch(
+      lacks("redis"),
+    );
+    return redisStore(address);
+  }
   // Anything like a URL may hold a password, so it is never shown, nor taken for a file's name.
-  if (address !== "" && !/:\/\/|:[^/\\]*@/.test(address)) return sqliteStore(address, { create });
+  if (address !== "" && !/:\/\/|:[^/\\]*@/.test(address)) {
+    const { sqliteStore } = await import("../../runtime/integrations/sqlite.js").catch(
+      lacks("libsql"),
+    );
+    return sqliteStore(address, { create: create && existsSync(dirname(address)) });
+  }
   throw new ToolpinError(
     "invalid_options",
     "Name the store with --store or TOOLPIN_STORE: the path of a SQLite file, or a redis:// or rediss:// URL.",
   );
+}
+
+function lacks(peer: string): (cause: unknown) => never {
+  return (cause) => {
+    const message = `This store needs the package "${peer}", which could not be loaded. Run npm install ${peer}.`;
+    throw new ToolpinError("store_unavailable", message, { cause });
+  };
 }
 
 export function fleetProject({ tools, agents, routing }: Project): FleetProject {
@@ -50,5 +67,7 @@ export async function loadFleetProject(root: string): Promise<FleetProject> {
   const { project, problems } = await loadProject(root);
   const serious = problems.filter(({ code }) => code !== "published-edited");
   if (serious.length > 0) throw new ProblemsError(serious);
-  return fleetProject(project);
+  if (project.tools.length > 0) return fleetProject(project);
+  const message = `There is no tool in ${join(root, project.config.definitions)}. Run this in the project's folder.`;
+  throw new ToolpinError("invalid_options", message);
 }

@@ -1,6 +1,4 @@
 import { closest } from "fastest-levenshtein";
-import { dueBy } from "../../runtime/fleet/coverage.js";
-import { readWriters } from "../../runtime/fleet/observations.js";
 import { routed, type FleetProject, type FleetTool } from "../../runtime/fleet/project.js";
 import {
   changeRouting,
@@ -18,6 +16,7 @@ import {
 } from "../../runtime/routing/table.js";
 import type { RoutingChange } from "../../runtime/store/overrides.js";
 import type { Store } from "../../runtime/store/store.js";
+import { HOUR } from "../../runtime/store/time.js";
 import { ToolpinError } from "../../runtime/toolpin-error.js";
 
 export type Target = { tool: FleetTool; versions: number[] };
@@ -77,11 +76,11 @@ export async function route(
   store: Store,
   request: RouteRequest,
 ): Promise<RouteOutcome> {
-  const writers = await readWriters(store).catch(() => []);
+  const { spans } = await store.readCoverage();
   const outcome = await changeRouting(store, (live) => decide(project, live, request));
-  if (writers.some((writer) => dueBy(writer) >= Date.now())) return outcome;
+  if (spans.some(({ through }) => Date.now() - through <= HOUR)) return outcome;
   const warning =
-    "No process is reporting to this store now. Check that it is the one your fleet uses.";
+    "No process has reported to this store in the last hour. Check that it is the one your fleet uses.";
   return { ...outcome, warnings: [...outcome.warnings, warning] };
 }
 

@@ -50,7 +50,7 @@ export function statusText(status: FleetStatus): string {
   const leaving = versions.flatMap(({ next, ...row }) => {
     if (next === null) return [];
     const step = `${nameOf(row)} -> ${words.spaced(next)}`;
-    return `${step}: ${row.blockers.length > 0 ? `blocked: ${words.waitingFor(row.blockers)}` : "clear"}`;
+    return `${step}${row.blockers.length > 0 ? ` is blocked: ${words.waitingFor(row.blockers)}` : " is clear"}`;
   });
   const foreign = other_calls.filter(({ schema_version }) => schema_version !== null);
   const routed = versions.flatMap((row) =>
@@ -99,7 +99,9 @@ export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
     ),
     ...section("Ready to delete", [
       ...ready.map((move) => `${nameOf(move)}: ${move.evidence}`),
-      ...[...through].map(([tool, version]) => `Run toolpin prune ${tool} --through ${version}`),
+      ...[...through].map(
+        ([tool, version]) => `With the same store, run toolpin prune ${tool} --through ${version}`,
+      ),
     ]),
     ...section(
       "Blocked",

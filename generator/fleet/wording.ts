@@ -4,7 +4,7 @@ import type { FleetStatus, VersionStatus } from "../../runtime/fleet/status.js";
 import { counted, duration } from "../../runtime/fleet/wording.js";
 import type { RoutingChange } from "../../runtime/store/overrides.js";
 
-export const NOTHING = "-";
+const NOTHING = "-";
 
 export function number(value: number): string {
   return value.toLocaleString("en-US");
@@ -65,7 +65,7 @@ export function errorList({
 }
 
 /** Those that are this version's own; what blocks every version is said once. */
-export function ownBlockers(blockers: Blocker[]): string[] {
+function ownBlockers(blockers: Blocker[]): string[] {
   return blockers.filter((blocker) => !isFleetWide(blocker)).map(({ message }) => message);
 }
 
@@ -74,7 +74,7 @@ export function isFleetWide({ code }: Blocker): boolean {
 }
 
 export function waitingFor(blockers: Blocker[]): string {
-  return ownBlockers(blockers).join("; ") || "only the lack of evidence";
+  return ownBlockers(blockers).join("; ") || "not enough evidence";
 }
 
 export function changeText({ from, to }: RoutingChange): string {

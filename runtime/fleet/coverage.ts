@@ -1,14 +1,17 @@
 // Whether the absence of counts means an absence of calls.
 import type { WriterRecord } from "../store/keys.js";
 import type { Span } from "../store/store.js";
-import { DAY, HOUR, MINUTE, positive, SECOND } from "../store/time.js";
-import { sum, type Observations } from "./observations.js";
+import { DAY, HOUR, LONGEST_GRACE, MINUTE, positive, SECOND } from "../store/time.js";
+import { latest, sum, type Observations } from "./observations.js";
 import { counted, duration } from "./wording.js";
 
 export type EvidenceOptions = {
   /** How long a version must be seen to be idle before each move: 30 days. */
   windowMs?: number | undefined;
-  /** How long a process that stopped reporting without closing may still be serving: 1 day. */
+  /**
+   * How long a process that stopped reporting without closing blocks every move: the window, kept
+   * within 1 and 90 days. With less, a version whose only calls died with a process can look idle.
+   */
   graceMs?: number | undefined;
   /** With no process reporting for longer, the window starts again: 1 hour, or a tenth of the window. */
   maxGapMs?: number | undefined;
@@ -18,9 +21,10 @@ export type Policy = { windowMs: number; graceMs: number; maxGapMs: number };
 
 export function policyOf(options: EvidenceOptions): Policy {
   const windowMs = positive("windowMs", options.windowMs ?? 30 * DAY, 3650 * DAY);
+  const wholeWindow = Math.min(Math.max(windowMs, DAY), LONGEST_GRACE);
   return {
     windowMs,
-    graceMs: positive("graceMs", options.graceMs ?? DAY, 7 * DAY),
+    graceMs: positive("graceMs", options.graceMs ?? wholeWindow, LONGEST_GRACE),
     maxGapMs: positive("maxGapMs", options.maxGapMs ?? Math.min(HOUR, windowMs / 10)),
   };
 }
@@ -47,6 +51,8 @@ export type Coverage = {
   reporting: number;
   /** Processes that stopped reporting without closing, within the grace period. */
   silent: number;
+  /** Those that did so within the window, but before the grace period. */
+  excused: number;
   /** What stands in the way of every version alike. */
   blockers: Blocker[];
 };
@@ -61,7 +67,7 @@ export function coverageOf(seen: Observations, policy: Policy, heardSince = 0): 
   const { now, writers } = seen;
   const isLive = (each: WriterRecord): boolean => dueBy(each) >= now && each.through >= heardSince;
   const live = writers.filter(isLive);
-  const silences = writers.filter((each) => !isLive(each)).map(({ through }) => through);
+  const lost = writers.filter((each) => !isLive(each));
   const end = live.reduce((first, { through }) => Math.min(first, through), now);
   const spans = unbroken(seen.spans, live.length > 0 ? end : now, policy.maxGapMs)
     .map(({ from, through }) => ({
@@ -76,17 +82,19 @@ export function coverageOf(seen: Observations, policy: Policy, heardSince = 0): 
     const message = `counters cover ${duration(covered)} of the ${duration(policy.windowMs)} window${whyShort(seen, spans, policy)}`;
     blockers.push({ code: "short_coverage", message });
   }
-  const suspects = stillSuspect(silences, seen, policy.graceMs);
-  if (suspects > 0) {
-    const message = `${counted(suspects, "process", "processes")} stopped reporting without closing, and may hold calls that are not counted`;
+  const silent = stillSuspect(lost, seen, policy.graceMs);
+  if (silent.length > 0) {
+    const lastHeard = duration(now - (latest(silent.map(({ through }) => through)) ?? now));
+    const message = `${counted(silent.length, "process", "processes")} stopped reporting without closing, most recently ${lastHeard} ago, and may have had calls that are not counted: each is waited for ${duration(policy.graceMs)} (--grace)`;
     blockers.push({ code: "silent_processes", message });
   }
   if (seen.unknownRunsUntil > now) {
     const message = `runs whose pins the store lacks may be open for another ${duration(seen.unknownRunsUntil - now)}`;
     blockers.push({ code: "unknown_runs", message });
   }
-  const silent = silences.filter((since) => now - since < policy.graceMs).length;
-  return { spans, reporting: live.length, silent, blockers };
+  const inWindow = lost.filter((each) => now - dueBy(each) < policy.windowMs);
+  const excused = Math.max(0, inWindow.length - silent.length);
+  return { spans, reporting: live.length, silent: silent.length, excused, blockers };
 }
 
 /** Only time in which some process was counting goes towards a window. */
@@ -116,19 +124,8 @@ function whyShort(seen: Observations, trusted: Span[], { windowMs }: Policy): st
 /** After an outage, this long is left for every process that is still alive to catch up. */
 const CATCH_UP = 5 * MINUTE;
 
-/**
- * A killed process and one that is cut off but still serving look the same, so each is waited for.
- * Where processes vanish so often that the wait has not ended in three grace periods, it never
- * will, and a shorter one applies: by default an hour, then 150 seconds, then none.
- */
-function stillSuspect(silences: number[], seen: Observations, grace: number): number {
-  const { now, recoveredAt } = seen;
-  if (now - recoveredAt < Math.min(grace, CATCH_UP)) return silences.length;
-  const sorted = silences.toSorted((a, b) => a - b).map((at) => ({ from: at, through: at }));
-  for (const wait of [grace, grace / 24, grace / 24 ** 2]) {
-    const [first] = unbroken(sorted, Math.max(now, sorted.at(-1)?.from ?? 0), wait);
-    if (first === undefined) return 0;
-    if (now - first.from < 3 * grace) return silences.filter((at) => now - at <= wait).length;
-  }
-  return 0;
+/** A killed process may have lost calls, and looks like one that is cut off but still serving. */
+function stillSuspect(lost: WriterRecord[], seen: Observations, grace: number): WriterRecord[] {
+  if (seen.now - seen.recoveredAt < Math.min(grace, CATCH_UP)) return lost;
+  return lost.filter((each) => seen.now - dueBy(each) < grace);
 }

@@ -2,7 +2,14 @@
 import type { VersionId } from "../catalog.js";
 import { own } from "../json.js";
 import * as keys from "../store/keys.js";
-import { readBundle, readCountKey, readDeploy, readLease, readWriter } from "../store/records.js";
+import {
+  readBundle,
+  readCountKey,
+  readDeploy,
+  readLease,
+  readWriter,
+  requireNumbers,
+} from "../store/records.js";
 import type { Span, Store } from "../store/store.js";
 import { label } from "./project.js";
 
@@ -35,6 +42,9 @@ export async function observe(store: Store): Promise<Observations> {
   const deploys = (await store.readEntries("deploy")).map(readDeploy);
   const now = Date.now();
 
+  for (const { from, through } of spans)
+    requireNumbers("span", `${from}-${through}`, from, through);
+  for (const { key, at } of marks) requireNumbers("mark", key, at);
   const markAt = new Map(marks.map(({ key, at }) => [key, at]));
   const lastCalls: ByAgent = new Map();
   for (const { key, at } of marks.filter((mark) => mark.key.startsWith("["))) {

@@ -1,5 +1,5 @@
 import type { Series } from "../store/keys.js";
-import { readCountKey } from "../store/records.js";
+import { readCountKey, requireNumbers } from "../store/records.js";
 import type { Count } from "../store/store.js";
 import { sum } from "./observations.js";
 
@@ -22,6 +22,7 @@ export type Signals = {
 export function readingsOf(counts: Count[]): Reading[] {
   const parsed = new Map<string, Series & { signal: string }>();
   return counts.map(({ bucket, key, amount }) => {
+    requireNumbers("counter", key, bucket, amount);
     const series = parsed.get(key) ?? readCountKey(key);
     parsed.set(key, series);
     return { bucket, amount, ...series };

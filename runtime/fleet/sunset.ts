@@ -88,8 +88,11 @@ function evidenceFor({ project, coverage }: Fleet, { tool, version, idleMs }: Ve
     "no agent pinned",
     `${counted(coverage.reporting, "process", "processes")} reporting`,
   ];
-  if (coverage.silent > 0)
-    facts.push(`${coverage.silent} taken for dead, as is usual in this fleet`);
+  if (coverage.excused > 0) {
+    facts.push(
+      `${coverage.excused} went silent before the grace period, with unsent calls unknown`,
+    );
+  }
   if (project.tools.find(({ name }) => name === tool)?.unversioned?.includes(version)) {
     facts.push(`calls to the bare name "${tool}" count here and move with it`);
   }

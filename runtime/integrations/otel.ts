@@ -1,12 +1,11 @@
-import type * as Api from "@opentelemetry/api";
+import * as api from "@opentelemetry/api";
 import type { Telemetry, TracedResult } from "../store/telemetry.js";
 import { SignalMetrics } from "./otel/metrics.js";
-import { importPeer } from "./peer.js";
 
 export type OpenTelemetryOptions = {
   /** The global providers by default. Register those before calling this. */
-  tracerProvider?: Api.TracerProvider;
-  meterProvider?: Api.MeterProvider;
+  tracerProvider?: api.TracerProvider;
+  meterProvider?: api.MeterProvider;
   /** Also export the gauges that are read from the store. One process of a fleet is enough. */
   fleet?: boolean;
 };
@@ -15,9 +14,7 @@ const LONGEST_NAME = 128;
 const DURATION_BUCKETS = [0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 
 /** A toolbox's `telemetry` option: a span for each call, and the signals as metrics. */
-export async function openTelemetry(options: OpenTelemetryOptions = {}): Promise<Telemetry> {
-  const load = (): Promise<typeof Api> => import("@opentelemetry/api");
-  const api = await importPeer("@opentelemetry/api", load, "invalid_options");
+export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
   const tracer = (options.tracerProvider ?? api.trace).getTracer("toolpin");
   const meter = (options.meterProvider ?? api.metrics).getMeter("toolpin");
   const metrics = new SignalMetrics(meter, options.fleet ?? false);
@@ -58,7 +55,7 @@ export async function openTelemetry(options: OpenTelemetryOptions = {}): Promise
 }
 
 /** Leaves out a name or version that a model may have made up, since these label a metric. */
-function outcomeOf({ tool, schema_version, error }: TracedResult): Api.Attributes {
+function outcomeOf({ tool, schema_version, error }: TracedResult): api.Attributes {
   const isTool = tool !== undefined && error !== "unknown_tool";
   const isVersion = isTool && schema_version !== undefined && error !== "unknown_schema_version";
   return {

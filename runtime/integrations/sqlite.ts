@@ -5,7 +5,7 @@ import { ToolpinError } from "../toolpin-error.js";
 import { SqliteFile, type Query } from "./stores/sqlite-file.js";
 
 export type SqliteStoreOptions = StoreOptions & {
-  /** Whether a missing file is created (the default) or is an error. */
+  /** Whether a missing file is created, with its folder (the default), or is an error. */
   create?: boolean;
 };
 

@@ -1,6 +1,7 @@
 import type { Catalog } from "../catalog.js";
 import type { JsonObject } from "../json.js";
 import { Counter } from "./counter.js";
+import { beforeExit } from "./exit.js";
 import { countKey, type BundleRecord } from "./keys.js";
 import { Lease } from "./lease.js";
 import { memoryStore } from "./memory.js";
@@ -42,19 +43,7 @@ export type LinkListeners = {
   onEvent(event: StoreEvent): void;
 };
 
-/**
- * The one object through which a toolbox uses its store. Make one for each toolbox.
- *
- * - Before `dispatch`, `prepare`, `start`, `resume` or a listing reads routing:
- *   `if (link.loading !== undefined) await link.loading`.
- * - For each call: `counter.begin(lease)` once its version is resolved (or has failed to be), then
- *   `counter.end(result.ok ? undefined : result.error, lease)`. Not for `prepare` or shadow copies.
- * - If `options.telemetry` is set, run the whole of each dispatch as
- *   `telemetry.trace({ name, id, agent }, () => dispatch(...))`.
- * - `start` and `resume`: `await link.openLease(...)`; `checkpoint`: `lease.renew()`, and save
- *   `lease.id`; `end`: `lease.end()`.
- * - `toolbox.flush()` is `link.flush()`; `toolbox.close()` drains, then calls `link.close()`.
- */
+/** The one object through which a toolbox uses its store. Each toolbox has its own. */
 export class StoreLink {
   /** Set until the live table has been read or the time limit has passed. Never rejects. */
   loading: Promise<void> | undefined = undefined;
@@ -69,6 +58,9 @@ export class StoreLink {
   private readonly failing = new Set<Operation>();
   private readonly timers: ReturnType<typeof setInterval>[] = [];
   private readonly stopObserving: (() => void) | undefined;
+  private forgetExit: (() => void) | undefined;
+  /** Once the fleet expects no further report, nothing may be left waiting for one. */
+  private hasLeft = false;
   private routing: StoredRouting = { revision: 0, text: "" };
   private polling: Promise<boolean> | undefined;
   private sending: Promise<unknown> = Promise.resolve();
@@ -152,6 +144,7 @@ export class StoreLink {
     this.sender.intervalMs = flushIntervalMs;
     if (flushIntervalMs > 0) this.every(flushIntervalMs, () => this.send());
     if (pollIntervalMs > 0) this.every(pollIntervalMs, () => this.poll());
+    this.forgetExit = beforeExit(() => void this.leave());
     // The first batch announces this process, so that its silence would be noticed.
     this.loading = within(waitMs, this.flush(), () => false).then(() => {
       this.loading = undefined;
@@ -165,21 +158,29 @@ export class StoreLink {
   private async finish(): Promise<boolean> {
     for (const timer of this.timers.splice(0)) clearInterval(timer);
     this.stopObserving?.();
-    this.sender.intervalMs = 0;
-    const [sent] = await Promise.all([this.send(), this.polling]);
+    this.forgetExit?.();
+    const [sent] = await Promise.all([this.leave(), this.polling]);
     await this.store.close();
     return sent;
+  }
+
+  private leave(): Promise<boolean> {
+    this.hasLeft = this.shared;
+    this.sender.intervalMs = 0;
+    return this.send();
   }
 
   // The first call after a quiet hour is the one that a sunset must not miss, so it is sent at once.
   private readonly counterChanged = (counter: Counter): void => {
     const lastCall = this.outbox.addCounter(counter) ?? 0;
-    if (this.sender.intervalMs > 0 && Date.now() - lastCall > HOUR) this.sendEarly();
+    if (this.hasLeft) void this.send();
+    else if (this.sender.intervalMs > 0 && Date.now() - lastCall > HOUR) this.sendEarly();
   };
 
   private readonly enqueue = (lease: Lease): void => {
     this.outbox.addLease(lease);
-    if (this.outbox.leaseCount >= LEASES_PER_BATCH) this.sendEarly();
+    if (this.hasLeft) void this.send();
+    else if (this.outbox.leaseCount >= LEASES_PER_BATCH) this.sendEarly();
   };
 
   private sendEarly(): void {

@@ -4,6 +4,9 @@ import { ToolpinError } from "../toolpin-error.js";
 import type { BundleRecord, DeployRecord, LeaseRecord, Series, WriterRecord } from "./keys.js";
 import { STORE_FORMAT } from "./store.js";
 
+/** The highest time that a `Date` can hold. */
+const LAST_DATE = 8.64e15;
+
 export function readRecord<T>(what: string, text: string, fits: (value: unknown) => value is T): T {
   try {
     const value: unknown = JSON.parse(text);
@@ -11,7 +14,18 @@ export function readRecord<T>(what: string, text: string, fits: (value: unknown)
   } catch {
     // Reported below, like any other damage.
   }
-  throw new ToolpinError(
+  throw damaged(what, text);
+}
+
+/** A time or an amount that is no number would pass every comparison as "not recent". */
+export function requireNumbers(what: string, key: string, ...values: unknown[]): void {
+  if (!values.every((value) => typeof value === "number" && Math.abs(value) <= LAST_DATE)) {
+    throw damaged(what, key);
+  }
+}
+
+function damaged(what: string, text: string): ToolpinError {
+  return new ToolpinError(
     "store_unavailable",
     `The store holds a damaged ${what}: ${JSON.stringify(text.slice(0, 80))}. Repair or delete it.`,
   );

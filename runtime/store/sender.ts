@@ -2,10 +2,9 @@ import type { Catalog } from "../catalog.js";
 import { deployKey, RECOVERED, type DeployRecord, type WriterRecord } from "./keys.js";
 import type { Outbox } from "./outbox.js";
 import type { Batch, Entry, Store } from "./store.js";
-import { DAY } from "./time.js";
+import { DAY, LONGEST_GRACE } from "./time.js";
 
-/** Long enough to show how often processes vanish, at the longest grace period. */
-const PROCESS_RECORD_LIFETIME = 30 * DAY;
+const PROCESS_RECORD_LIFETIME = LONGEST_GRACE + DAY;
 const DEPLOY_RECORD_LIFETIME = 400 * DAY;
 
 /** Delivers an outbox exactly once: a batch is sent again, unchanged, until it is acknowledged. */

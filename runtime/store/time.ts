@@ -9,6 +9,9 @@ export const DAY = 24 * HOUR;
 /** How long a store remembers a writer's sequence after its last batch. */
 export const WRITER_LIFETIME = 7 * DAY;
 
+/** The longest that a sunset waits for a process that went silent. */
+export const LONGEST_GRACE = 90 * DAY;
+
 export function bucketOf(time: number): number {
   return Math.floor(time / HOUR) * HOUR;
 }

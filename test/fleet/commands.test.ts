@@ -1,10 +1,11 @@
 import { userInfo } from "node:os";
 import { pathToFileURL } from "node:url";
+import Database from "libsql";
 import { chromium } from "playwright-core";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";
 import { DAY, HOUR } from "../../runtime/store/time.js";
-import { findProgram, RedisServer } from "../store/tools.js";
+import { findProgram, RedisServer, temporaryFolder } from "../store/tools.js";
 import { bin, run, type Scratch } from "../support/scratch.js";
 import { handlers, newCall, oldCall, searchProject, V1, V2, V3 } from "./project.js";
 
@@ -75,6 +76,30 @@ describe("status", () => {
     expect(stdout).not.toContain("\u001b");
   });
 
+  test.each([
+    [["--html", "kept.db"], "ends in .html"],
+    [["--grace", "91d"], "up to 90d"],
+  ])("refuses %j", async (args, message) => {
+    const { code, stderr } = await project.cli("status", "--store", "kept.db", ...args);
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(message) });
+  });
+
+  test("outside the project, it says so instead of showing an empty fleet", async () => {
+    const args = [bin, "status", "--store", project.path(await storeWithTraffic())];
+    const { code, stderr } = await run(process.execPath, args, temporaryFolder());
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining("no tool in") });
+  });
+
+  test.each(["marks SET at", "counts SET amount", "spans SET since"])(
+    "a value that is no number is named: %s",
+    async (column) => {
+      const store = await storeWithTraffic();
+      new Database(project.path(store)).exec(`UPDATE ${column} = 'soon'`);
+      const { code, stderr } = await project.cli("status", "--store", store);
+      expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining("a damaged") });
+    },
+  );
+
   const browser = findProgram(
     ["chromium", "chromium-browser", "google-chrome"],
     "the dashboard's browser test",
@@ -125,7 +150,7 @@ describe("route", () => {
         `search@${version}: status deprecated -> retired, killed none -> temporary (by ${userInfo().username})`,
       );
     }
-    expect(first).toContain("No process is reporting");
+    expect(first).toContain("No process has reported");
     expect(await route("search@2", "--kill", "temporary")).toContain("nothing changed");
     await route("search@1", "--revive", "--sunset-at", "2999-01-01", "--by", "oncall");
     await route("search@2", "--reset");
@@ -208,6 +233,11 @@ describe("a store that cannot be used", () => {
       stderr: expect.stringContaining("mistyped.db does not exist"),
     });
     expect(project.exists("mistyped.db")).toBe(false);
+  });
+
+  test("route does not make a mistyped folder", async () => {
+    const { code } = await project.cli("route", "search@1", "--revive", "--store", "no/such.db");
+    expect([code, project.exists("no")]).toEqual([2, false]);
   });
 
   test.each(["postgres://user:hunter2@127.0.0.1/db", "user:hunter2@127.0.0.1:6379", ""])(

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
 import { withStore } from "../../generator/fleet/open.js";
+import { readWriters } from "../../runtime/fleet/observations.js";
 import { sunset } from "../../runtime/fleet/sunset.js";
 import { signalsIn } from "../store/fixture.js";
 import { findProgram, RedisServer, stop, temporaryFolder } from "../store/tools.js";
@@ -93,11 +94,16 @@ for (const [name, newAddress] of Object.entries(addresses)) {
         .toBe(1);
     });
 
-    test("a process that never closes its toolbox still exits", async () => {
-      const { child, ask } = worker(newAddress());
+    test("a script that never closes its toolbox exits, with no count lost", async () => {
+      const address = newAddress();
+      const { child, ask } = worker(address, 3_600_000);
+      for (let n = 0; n < 5; n++) await ask("dispatch", oldCall);
+      await ask("flush");
       await ask("dispatch", oldCall);
       child.disconnect();
       expect(await once(child, "exit")).toEqual([0, null]);
+      expect(await callsIn(address, 1)).toBe(6);
+      expect(await withStore(address, { create: false }, readWriters)).toEqual([]);
     });
   });
 }
@@ -135,6 +141,16 @@ describe.skipIf(!hasRedis)("Redis restarted under load", () => {
     const { sent, counted, events } = await restartUnderLoad("SIGTERM");
     expect(counted).toBe(sent);
     expect(new Set(events)).toEqual(new Set(["store_failed", "store_recovered"]));
+  });
+
+  test("a script still exits while it is down", async () => {
+    const { child, ask } = worker(redis.freshUrl());
+    await ask("flush");
+    await redis.stop();
+    expect(await ask("dispatch", oldCall)).toMatchObject({ ok: true });
+    child.disconnect();
+    expect(await once(child, "exit")).toEqual([0, null]);
+    await redis.start();
   });
 
   test("if it comes back without its data, the loss is reported and the kill is put back", async () => {

@@ -274,10 +274,10 @@ describe("no data is not zero", () => {
     await fleet.pass(40 * DAY);
     for (const wire of wires) wire.state = "down";
     await fleet.pass(2 * DAY);
-    expect(await fleet.v1()).toEqual(["short_coverage"]);
+    expect(await fleet.v1({ graceMs: DAY })).toEqual(["short_coverage"]);
     wires[0].state = "up";
     await fleet.pass(MINUTE);
-    expect(await fleet.v1()).toEqual(["silent_processes"]);
+    expect(await fleet.v1({ graceMs: DAY })).toEqual(["silent_processes"]);
     wires[1].state = "up";
     await fleet.pass(MINUTE);
     expect(await fleet.v1()).toBe("retired");
@@ -296,28 +296,39 @@ describe("no data is not zero", () => {
     expect(await fleet.v1()).toEqual(["short_coverage"]);
   });
 
-  test("a crash delays a move by the grace period", async () => {
+  test("a call that died with its process stays inside the window", async () => {
     const { fleet } = await running();
     const crashing = await fleet.deploy();
     await fleet.pass(40 * DAY);
     fleet.kill(crashing);
-    await fleet.pass(23 * HOUR);
-    expect(await fleet.v1()).toEqual(["silent_processes"]);
-    await fleet.pass(2 * HOUR);
-    expect(await fleet.v1()).toBe("retired");
-  });
-
-  test("where processes vanish every few hours, only the latest is waited for", async () => {
-    const { fleet } = await running();
     await fleet.pass(30 * DAY);
-    for (let crash = 0; crash < 20; crash++) {
-      await fleet.pass(6 * HOUR);
-      fleet.kill(await fleet.deploy());
-    }
-    await fleet.pass(30 * MINUTE);
     expect(await fleet.v1()).toEqual(["silent_processes"]);
     await fleet.pass(HOUR);
     expect(await fleet.v1()).toBe("retired");
+  });
+
+  test("constant crashes never shorten the wait; only a shorter grace does, and says so", async () => {
+    const { fleet } = await running();
+    await fleet.pass(30 * DAY);
+    for (let crash = 0; crash < 100; crash++) {
+      await fleet.pass(HOUR);
+      fleet.kill(await fleet.deploy());
+    }
+    await fleet.pass(23 * HOUR);
+    expect(await fleet.v1()).toEqual(["silent_processes"]);
+    expect(await fleet.v1({ graceMs: DAY })).toEqual(["silent_processes"]);
+    const { moves } = await sunset({ catalog: fleet.catalog, store: fleet.store, graceMs: HOUR });
+    expect(moves[0].evidence).toContain("100 went silent before the grace period");
+  });
+
+  test("a call that is served after close is counted", async () => {
+    const { fleet } = await running();
+    const closed = await fleet.deploy();
+    await fleet.pass(40 * DAY);
+    await fleet.stop(closed);
+    await closed.dispatch(call("search_v1"));
+    await fleet.pass(MINUTE);
+    expect(await fleet.v1()).toEqual(["recent_calls"]);
   });
 
   test("serverless instances, which promise no reports, are never silent", async () => {

@@ -1,9 +1,8 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { inspect } from "node:util";
 import Database from "libsql";
 import { beforeAll, describe, expect, test } from "vitest";
-import { importPeer } from "../../runtime/integrations/peer.js";
 import { redisStore } from "../../runtime/integrations/redis.js";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";
 import type { Store } from "../../runtime/store/store.js";
@@ -40,21 +39,15 @@ async function failures(store: Store, message: RegExp) {
   return inspect(outcomes, { depth: null, showHidden: true });
 }
 
-test("a missing peer says how to install it", async () => {
-  const name = "not-installed";
-  await expect(importPeer(name, () => import(name))).rejects.toThrow(
-    "Run npm install not-installed.",
-  );
-});
-
 describe("sqlite", () => {
   const newPath = () => join(temporaryFolder(), "store.db");
 
-  test("a missing file or folder is named, and not made", async () => {
-    const path = newPath();
-    await failures(sqliteStore(path, { create: false }), /store\.db does not exist/);
-    await failures(sqliteStore(join(path, "inner.db")), /store\.db does not exist/);
-    expect(existsSync(path)).toBe(false);
+  test("a missing file is made with its folder, or else named", async () => {
+    const path = join(newPath(), "inner.db");
+    await failures(sqliteStore(path, { create: false }), /inner\.db does not exist/);
+    expect(existsSync(dirname(path))).toBe(false);
+    expect(await sqliteStore(path).write(batch())).toBe(0);
+    await failures(sqliteStore(dirname(path)), /it is a folder/);
   });
 
   test.each([

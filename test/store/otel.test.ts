@@ -18,7 +18,7 @@ class Reader extends MetricReader {
   protected async onForceFlush() {}
 }
 
-async function setUp(fleet = false) {
+function setUp(fleet = false) {
   const exporter = new InMemorySpanExporter();
   const tracerProvider = new BasicTracerProvider({
     spanProcessors: [new SimpleSpanProcessor(exporter)],
@@ -33,14 +33,14 @@ async function setUp(fleet = false) {
     );
     return metric?.dataPoints.map(({ attributes, value }) => ({ ...attributes, value }));
   };
-  const telemetry = await openTelemetry({ tracerProvider, meterProvider, fleet });
+  const telemetry = openTelemetry({ tracerProvider, meterProvider, fleet });
   return { telemetry, points, exporter, tracer: tracerProvider.getTracer("app") };
 }
 
 const v1 = { "gen_ai.tool.name": "search", "toolpin.schema_version": 1 };
 
 test("a call's span lies between the caller's and the handler's, and holds no arguments", async () => {
-  const { telemetry, exporter, tracer } = await setUp();
+  const { telemetry, exporter, tracer } = setUp();
   const search = async () => {
     await Promise.resolve();
     tracer.startSpan("query").end();
@@ -64,7 +64,7 @@ test("a call's span lies between the caller's and the handler's, and holds no ar
 });
 
 test("failures are marked, and what a model made up names no span and labels no metric", async () => {
-  const { telemetry, exporter, points } = await setUp();
+  const { telemetry, exporter, points } = setUp();
   const toolbox = toolboxOf({ telemetry });
   await toolbox.dispatch(call("invented"));
   await toolbox.dispatch({ ...call("search"), schema_version: 98765 });
@@ -82,7 +82,7 @@ test("failures are marked, and what a model made up names no span and labels no 
 });
 
 test("counters add up over toolboxes, closed ones included", async () => {
-  const { telemetry, points } = await setUp();
+  const { telemetry, points } = setUp();
   const [closed, open] = [toolboxOf({ telemetry }), toolboxOf({ telemetry })];
   const run = await closed.start({ pins: { search: 1 } });
   for (const q of [7, "cats"]) await run.dispatch(call("search_v1", q));
@@ -96,7 +96,7 @@ test("counters add up over toolboxes, closed ones included", async () => {
 });
 
 test("fleet gauges show other processes' runs, and fall to zero", async () => {
-  const { telemetry, points } = await setUp(true);
+  const { telemetry, points } = setUp(true);
   const store = memoryStore();
   const [watcher, worker] = [toolboxOf({ store, telemetry }), toolboxOf({ store })];
   const run = await worker.start({ pins: { search: 1 } });

@@ -1,3 +1,4 @@
+import { ToolpinError } from "../../../runtime/toolpin-error.js";
 import { writeFiles } from "../../files.js";
 import { inspect } from "../../fleet/inspect.js";
 import { loadFleetProject, withStore } from "../../fleet/open.js";
@@ -21,6 +22,10 @@ export const command = addEvidenceOptions(
 
 async function status(options: Options): Promise<Report> {
   const root = process.cwd();
+  // The page replaces whatever is at that path, which by a slip could be the store itself.
+  if (options.html !== undefined && !/\.html?$/i.test(options.html)) {
+    throw new ToolpinError("invalid_options", "Give --html a file name that ends in .html.");
+  }
   const inspection = await withStore(options.store, { create: false }, async (store) =>
     inspect(await loadFleetProject(root), store, evidenceOptions(options)),
   );

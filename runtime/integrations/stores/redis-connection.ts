@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
+import { createClient } from "redis";
 import { wrongFormat } from "../../store/records.js";
 import { SECOND, within } from "../../store/time.js";
 import { ToolpinError } from "../../toolpin-error.js";
-import { importPeer } from "../peer.js";
 import { FORMAT_ERROR } from "./redis-scripts.js";
 
 const TIME_LIMIT = 5 * SECOND;
@@ -41,7 +41,6 @@ function readAddress(text: string): Address {
 export class RedisConnection {
   private readonly address: Address;
   private current: { client: Client; ready: Promise<unknown> } | undefined;
-  private driver: Promise<typeof import("redis")> | undefined;
   private readonly pending = new Set<Promise<unknown>>();
 
   constructor(url: string) {
@@ -92,8 +91,6 @@ export class RedisConnection {
   }
 
   private async attempt<Reply>(work: (client: Client) => Promise<Reply>): Promise<Reply> {
-    this.driver ??= importPeer("redis", () => import("redis"));
-    const { createClient } = await this.driver;
     if (!this.current?.client.isOpen) {
       const socket = { reconnectStrategy: false, connectTimeout: TIME_LIMIT } as const;
       const client = createClient({ url: this.address.url, RESP: 2, socket });

@@ -1,11 +1,10 @@
-import { statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import type Libsql from "libsql";
+import Libsql from "libsql";
 import { isRecord } from "../../json.js";
 import { wrongFormat } from "../../store/records.js";
 import { STORE_FORMAT } from "../../store/store.js";
 import { ToolpinError } from "../../toolpin-error.js";
-import { importPeer } from "../peer.js";
 
 /** "tpin", which marks the file as ours. */
 const APPLICATION_ID = 0x7470696e;
@@ -38,7 +37,6 @@ type Connection = { database: Libsql.Database; query: Query; inode: bigint | und
 /** A store's file, opened when first needed. */
 export class SqliteFile {
   private connection: Connection | undefined;
-  private driver: Promise<{ default: typeof Libsql }> | undefined;
 
   constructor(
     private readonly path: string,
@@ -47,13 +45,11 @@ export class SqliteFile {
 
   /** Waits for another process's lock between turns of the event loop, never inside SQLite. */
   async transaction<T>(mode: "DEFERRED" | "IMMEDIATE", work: (query: Query) => T): Promise<T> {
-    this.driver ??= importPeer("libsql", () => import("libsql"));
-    const { default: Database } = await this.driver;
     for (let attempt = 1; ; attempt++) {
       try {
         // Writing on to a file that was deleted or replaced would hide this process from the rest.
         if (this.connection?.inode !== inodeOf(this.path)) this.close();
-        const connection = (this.connection ??= this.open(Database));
+        const connection = (this.connection ??= this.open());
         return inTransaction(connection, mode, (query) => {
           this.checkFormat(query);
           return work(query);
@@ -70,10 +66,15 @@ export class SqliteFile {
     this.connection = undefined;
   }
 
-  private open(Database: typeof Libsql): Connection {
-    const needed = this.create ? dirname(this.path) : this.path;
-    if (inodeOf(needed) === undefined) throw this.unavailable(`${needed} does not exist`);
-    const database = new Database(this.path);
+  private open(): Connection {
+    const found = statSync(this.path, { throwIfNoEntry: false });
+    if (found?.isDirectory()) throw this.unavailable("it is a folder");
+    if (found === undefined && !this.create) {
+      const message = `The store ${this.path} does not exist. Check the path, or first run an application with a sqliteStore there.`;
+      throw new ToolpinError("store_unavailable", message);
+    }
+    mkdirSync(dirname(this.path), { recursive: true });
+    const database = new Libsql(this.path);
     try {
       const connection = { database, query: queriesOn(database), inode: inodeOf(this.path) };
       if (this.create && isBlank(connection.query)) {
