@@ -5,6 +5,7 @@ import {
   SyntaxKind,
   VariableDeclarationKind,
   type Expression,
+  type ImportSpecifier,
   type ObjectLiteralExpression,
   type SourceFile,
   type Statement,
@@ -12,6 +13,7 @@ import {
 import { stringLiteral } from "../emit/code.js";
 import { formatCode } from "../emit/render.js";
 import { ProblemsError } from "../problem.js";
+import { indentOf, spliced, type Splice } from "./splice.js";
 
 /**
  * Edits splice text, so the rest of the file keeps its comments and layout, and new lines take its
@@ -89,20 +91,24 @@ export class ToolSource {
     return new Set(names.map((name) => name.getText()));
   }
 
-  /** What this file calls a module's export. The import is added if it is missing. */
+  /** What this file calls a module's export, if it imports it. */
+  importedAs(module: string, name: string): string | undefined {
+    const found = this.importsFrom(module).find(
+      (entry) => entry.getName() === name && !entry.isTypeOnly(),
+    );
+    return found && (found.getAliasNode()?.getText() ?? name);
+  }
+
+  /** The same, but the import is added if it is missing. */
   ensureImport(module: string, name: string): string {
-    const specifiers = this.source
-      .getImportDeclarations()
-      .filter((entry) => entry.getModuleSpecifierValue() === module && !entry.isTypeOnly())
-      .flatMap((entry) => entry.getNamedImports());
-    const found = specifiers.find((entry) => entry.getName() === name && !entry.isTypeOnly());
-    if (found !== undefined) return found.getAliasNode()?.getText() ?? name;
+    const found = this.importedAs(module, name);
+    if (found !== undefined) return found;
 
     const taken = this.namesInUse();
     let local = name;
     for (let count = 2; taken.has(local); count += 1) local = `${name}${count}`;
     const specifier = local === name ? name : `${name} as ${local}`;
-    const last = specifiers.at(-1);
+    const last = this.importsFrom(module).at(-1);
     const start = this.source.getStatements()[0]?.getStart() ?? 0;
     if (last !== undefined) this.insert(last.getEnd(), `, ${specifier}`);
     else this.insert(start, `import { ${specifier} } from ${stringLiteral(module)};\n`);
@@ -130,12 +136,10 @@ export class ToolSource {
     const nested = await formatCode(`tool({\nversions: {\n${number}: ${code},\n},\n});`);
     const entry = nested.split("\n").slice(2, -3).join("\n").replace(/^ {4}/gm, "");
     const versions = this.versions();
-    const outer = this.indentAt(versions.getStart());
+    const outer = indentOf(versions);
     const last = versions.getProperties().at(-1);
     const comma = versions.compilerNode.properties.hasTrailingComma ? undefined : last?.getEnd();
-    const indent = last?.isFirstNodeOnLine()
-      ? this.indentAt(last.getStart())
-      : outer + this.indentUnit();
+    const indent = last?.isFirstNodeOnLine() ? indentOf(last) : outer + this.indentUnit();
     const close = versions.getEnd() - 1;
     const end = this.text.slice(0, close).trimEnd().length;
     const closesOnOwnLine = this.text.slice(end, close).includes("\n");
@@ -149,20 +153,50 @@ export class ToolSource {
   }
 
   replace(start: number, end: number, text: string): void {
-    const lineEnd = this.text.includes("\r\n") ? "\r\n" : "\n";
-    const newText = text.replace(/\r?\n/g, lineEnd);
+    const newText = this.withLineEnds(text);
     // Unlike `replaceText`, this writes the text exactly as given.
     this.source.applyTextChanges([{ span: { start, length: end - start }, newText }]);
   }
 
-  private indentAt(position: number): string {
-    const line = this.text.slice(this.text.lastIndexOf("\n", position) + 1, position);
-    return line.slice(0, line.length - line.trimStart().length);
+  /** The text that several edits would give. The file and its nodes stay as they are. */
+  textAfter(splices: Splice[]): string {
+    const edits = splices.map((splice) => ({ ...splice, text: this.withLineEnds(splice.text) }));
+    return spliced(this.text, edits);
+  }
+
+  /** An expression laid out as this file would have it, to start at `column` of a line with `indent`. */
+  async layOut(code: string, indent: string, column: number): Promise<string> {
+    // Formatted at its own depth and column, so that lines break where they would in the file.
+    const depth = Math.round(indent.length / this.indentUnit().length);
+    const target = "x".repeat(Math.max(1, column - 1));
+    const nested = await formatCode(`${"{".repeat(depth)}${target} = ${code};${"}".repeat(depth)}`);
+    const statement = nested.slice(nested.indexOf("=") + 1, nested.lastIndexOf(";")).trim();
+    const flat = statement.replace(new RegExp(`\\n {${depth * 2}}`, "g"), "\n");
+    return this.requote(this.reindent(flat, indent).trimStart());
+  }
+
+  private requote(code: string): string {
+    const [first] = this.source.getImportDeclarations();
+    if (first?.getModuleSpecifier().getText().startsWith("'") !== true) return code;
+    return code.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g, (literal) =>
+      literal.includes("'") ? literal : `'${literal.slice(1, -1)}'`,
+    );
+  }
+
+  private withLineEnds(text: string): string {
+    return text.replace(/\r?\n/g, this.text.includes("\r\n") ? "\r\n" : "\n");
+  }
+
+  private importsFrom(module: string): ImportSpecifier[] {
+    return this.source
+      .getImportDeclarations()
+      .filter((entry) => entry.getModuleSpecifierValue() === module && !entry.isTypeOnly())
+      .flatMap((entry) => entry.getNamedImports());
   }
 
   private indentUnit(): string {
     const [first] = this.definition().getProperties();
-    return (first && this.indentAt(first.getStart())) || "  ";
+    return (first && indentOf(first)) || "  ";
   }
 
   /** From Prettier's two spaces to this file's own step. */

@@ -1,0 +1,122 @@
+import type { VersionId } from "../../runtime/catalog.js";
+import { own } from "../../runtime/json.js";
+import { modernise } from "../../runtime/schema/modernise.js";
+import { namedTool } from "../edit/named-tool.js";
+import { saveEdits } from "../edit/save.js";
+import { idOf } from "../history/records.js";
+import type { Project, Tool, Version } from "../model.js";
+import { ProblemsError, type Problem } from "../problem.js";
+import { contractHash } from "../schema/hash.js";
+import { findMoving } from "./intent.js";
+import { loadEdited, openSource } from "./load.js";
+import type { Mint, ToolBump } from "./rewrite.js";
+import { findStranded } from "./stranded.js";
+import { readValues, type Values } from "./values.js";
+import { verifiedRewrite } from "./verify.js";
+
+export type BumpOptions = { tool?: string; discard?: boolean };
+
+export type Bump = {
+  restored: (VersionId & { file: string })[];
+  /** `edited` is false for a plain copy of the version before. */
+  minted: (VersionId & { file: string; edited: boolean })[];
+  notes: { tool: string; message: string }[];
+};
+
+/** Moves edits of published versions into new ones. Throws a `ProblemsError`, with nothing written, if it cannot. */
+export async function bump(root: string, options: BumpOptions = {}): Promise<Bump> {
+  const { project, overlay } = await loadEdited(root);
+  const tools =
+    options.tool === undefined
+      ? project.tools.filter(isEdited)
+      : [namedTool(project, options.tool)];
+  const problems = [
+    ...tools.flatMap((tool) => findDeadEnd(project, tool)),
+    ...(options.discard ? [] : findStranded(project, tools)),
+  ];
+  if (problems.length > 0) throw new ProblemsError(problems);
+
+  const sources = tools.map(({ file }) => openSource(root, file));
+  const evaluated = await readValues(root, sources);
+  const bumps: ToolBump[] = [];
+  for (const [index, tool] of tools.entries()) {
+    const [source, values] = [sources[index], evaluated.get(tool.file)];
+    if (source === undefined || values === undefined) throw new Error(`${tool.file} was not read.`);
+    bumps.push({ tool, source, values, mint: await planMint(project, tool, values) });
+  }
+  await saveEdits(root, await verifiedRewrite(project, bumps, overlay));
+
+  const waiting = project.tools.filter((tool) => isEdited(tool) && !tools.includes(tool));
+  return {
+    restored: tools.flatMap(({ file, versions }) =>
+      versions.filter(({ pendingEdit }) => pendingEdit).map((one) => ({ ...idOf(one), file })),
+    ),
+    minted: bumps.flatMap(({ tool: { file }, mint }) =>
+      mint ? [{ ...idOf(mint.next), file, edited: mint.old.pendingEdit !== undefined }] : [],
+    ),
+    notes: [
+      ...bumps.flatMap(({ tool, mint }) =>
+        (mint ? notesOn(mint) : []).map((message) => ({ tool: tool.name, message })),
+      ),
+      ...waiting.map(({ name }) => ({
+        tool: name,
+        message: `A published version is edited here too. Run toolpin bump ${name}.`,
+      })),
+    ],
+  };
+}
+
+function isEdited({ versions }: Tool): boolean {
+  return versions.some(({ pendingEdit }) => pendingEdit !== undefined);
+}
+
+function findDeadEnd({ config }: Project, tool: Tool): Problem[] {
+  const successor =
+    tool.replacedBy ??
+    (tool.versions.length === 0 ? tool.tombstones.at(-1)?.replacedBy : undefined);
+  if (successor === undefined || isEdited(tool)) return [];
+  return [
+    {
+      code: "tool-replaced",
+      ...(tool.replacedBy ? { file: tool.file, at: ["replacedBy"] } : { file: config.definitions }),
+      message: `${tool.name} is replaced by ${successor.tool}, so no new run would be shown a new version of it.`,
+      remedy: `Run toolpin bump ${successor.tool}.`,
+    },
+  ];
+}
+
+/** None where the edit is only to older versions, or a draft already has it. */
+async function planMint(
+  project: Project,
+  tool: Tool,
+  { definition }: Values,
+): Promise<Mint | undefined> {
+  const newest = tool.versions.at(-1);
+  if (newest === undefined || tool.replacedBy !== undefined) return undefined;
+  if (newest.pendingEdit === undefined && isEdited(tool)) return undefined;
+  const changes = [...(own(definition.versions, String(newest.number))?.changes ?? [])];
+  const old = { ...newest, changes };
+  const contract = newest.pendingEdit ?? newest.contract;
+  const next: Version = {
+    ...newest,
+    number: newest.number + 1,
+    contract,
+    hash: contractHash(contract),
+    input: { ...modernise(contract.input), type: "object" },
+    output: contract.output && modernise(contract.output),
+    published: undefined,
+    pendingEdit: undefined,
+  };
+  return { old, next, moving: await findMoving(project, tool, old, next) };
+}
+
+function notesOn({ old, next, moving }: Mint): string[] {
+  const aliases = (old.contract.aliases ?? []).map(
+    ({ from }) =>
+      `An alias lasts for one version: v${next.number} does not accept ${JSON.stringify(from)}.`,
+  );
+  const draft = old.published
+    ? []
+    : [`v${old.number} is still a draft, and could have been edited in place.`];
+  return [...moving.notes, ...aliases, ...draft];
+}

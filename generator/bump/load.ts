@@ -1,0 +1,45 @@
+import { replacing } from "../edit/splice.js";
+import { ToolSource } from "../edit/tool-source.js";
+import { versionEntry } from "../edit/version-entry.js";
+import { readText } from "../files.js";
+import { loadProject } from "../load/project.js";
+import type { Files, Project } from "../model.js";
+import { ProblemsError } from "../problem.js";
+
+/** What bump mends, or what may be waiting for the version that it mints. */
+const EXPECTED = new Set(["published-edited", "pin-missing"]);
+
+export function openSource(root: string, file: string): ToolSource {
+  return new ToolSource(file, readText(root, file) ?? "");
+}
+
+/**
+ * The loader refuses `changes` on a tool's first version, which is where those for an edit of it
+ * are written. `overlay` hides them.
+ */
+export async function loadEdited(root: string): Promise<{ project: Project; overlay: Files }> {
+  let loaded = await loadProject(root);
+  const found = loaded.problems;
+  const overlay: Files = new Map();
+  for (const { file, at } of found.filter(({ code }) => code === "change-unmatched")) {
+    const source = openSource(root, file);
+    const { value } = versionEntry(source, Number(at?.[1]));
+    overlay.set(
+      file,
+      source.textAfter([replacing(value, `{ ...${value.getText()}, changes: [] }`)]),
+    );
+  }
+  if (overlay.size > 0) loaded = await loadProject(root, overlay);
+
+  const { project } = loaded;
+  const isForAnEdit = (file: string): boolean =>
+    project.tools.some(
+      (tool) => tool.file === file && tool.versions.length === 1 && tool.versions[0]?.published,
+    );
+  const problems = [
+    ...found.filter(({ code, file }) => code === "change-unmatched" && !isForAnEdit(file)),
+    ...loaded.problems.filter(({ code }) => !EXPECTED.has(code)),
+  ];
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return { project, overlay };
+}
