@@ -12,9 +12,11 @@ export type Timeline = { start: number; step: number; covered: boolean[] };
 
 export type Line = { name: string; colour: number; values: (number | null)[] };
 
+type Point = { x: number; y: number };
+
 export type Chart = {
   title: string;
-  lines: { name: string; colour: number; path: string }[];
+  lines: { name: string; colour: number; path: string; dots: Point[] }[];
   levels: { y: number; text: string }[];
   /** Where no process was counting. The lines break there: no data is not zero. */
   gaps: { x: number; width: number }[];
@@ -68,15 +70,22 @@ export function chartOf(
   const width = (PLOT.right - PLOT.left) / covered.length;
   const y = (value: number): number =>
     round(PLOT.bottom - (value / top) * (PLOT.bottom - PLOT.top));
-  // "h0" makes a dot of a point that has no neighbour.
+  const x = (at: number): number => round(PLOT.left + (at + 0.5) * width);
   const pathOf = (values: Line["values"]): string =>
     values
-      .map((value, at) => {
-        if (value === null) return "";
-        const point = `${round(PLOT.left + (at + 0.5) * width)} ${y(value)}`;
-        return typeof values[at - 1] === "number" ? `L${point}` : `M${point}h0`;
-      })
+      .map((value, at) =>
+        value === null
+          ? ""
+          : `${typeof values[at - 1] === "number" ? "L" : "M"}${x(at)} ${y(value)}`,
+      )
       .join("");
+  // A point with no neighbour is on no line, and on a store's first day it is all there is.
+  const dotsOf = (values: Line["values"]): Point[] =>
+    values.flatMap((value, at) =>
+      value === null || typeof (values[at - 1] ?? values[at + 1]) === "number"
+        ? []
+        : { x: x(at), y: y(value) },
+    );
   const date = (time: number): string =>
     new Date(time)
       .toISOString()
@@ -84,7 +93,12 @@ export function chartOf(
       .replace("T", " ");
   return {
     title,
-    lines: lines.map(({ name, colour, values }) => ({ name, colour, path: pathOf(values) })),
+    lines: lines.map(({ name, colour, values }) => ({
+      name,
+      colour,
+      path: pathOf(values),
+      dots: dotsOf(values),
+    })),
     levels: (highest === 0 ? [0] : [0, top / 2, top]).map((value) => ({
       y: y(value),
       text: write(value),

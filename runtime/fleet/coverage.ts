@@ -85,7 +85,7 @@ export function coverageOf(seen: Observations, policy: Policy, heardSince = 0): 
   const silent = stillSuspect(lost, seen, policy.graceMs);
   if (silent.length > 0) {
     const lastHeard = duration(now - (latest(silent.map(({ through }) => through)) ?? now));
-    const message = `${counted(silent.length, "process", "processes")} stopped reporting without closing, most recently ${lastHeard} ago, and may have had calls that are not counted: each is waited for ${duration(policy.graceMs)} (--grace)`;
+    const message = `${counted(silent.length, "process", "processes")} stopped reporting without closing (last heard ${lastHeard} ago), so calls may be missing; this blocks moves for ${duration(policy.graceMs)} (--grace)`;
     blockers.push({ code: "silent_processes", message });
   }
   if (seen.unknownRunsUntil > now) {

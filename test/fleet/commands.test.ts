@@ -100,6 +100,15 @@ describe("status", () => {
     },
   );
 
+  test("the dashboard shows a first day's calls as a dot", async () => {
+    const { createToolbox } = await project.load();
+    const toolbox = createToolbox({ handlers, store: sqliteStore(project.path("new/first.db")) });
+    await toolbox.dispatch(oldCall);
+    await toolbox.close();
+    await project.must("status", "--store", "new/first.db", "--html", "first.html");
+    expect(project.read("first.html").match(/<circle class="c\d"/g)).toHaveLength(3);
+  });
+
   const browser = findProgram(
     ["chromium", "chromium-browser", "google-chrome"],
     "the dashboard's browser test",
