@@ -1,0 +1,78 @@
+import { jsonSchema, type Tool } from "ai";
+import type { Format, ProjectTypes } from "../catalog.js";
+import { replyText, toReply } from "../formats/index.js";
+import { own } from "../json.js";
+import type { Run, ToolResult } from "../toolbox/types.js";
+import { alreadyParsed, bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
+import type { Declaration } from "./frameworks/declarations.js";
+
+export type { FrameworkOptions } from "./frameworks/bridge.js";
+
+type RunTool = Tool<unknown, Extract<ToolResult, { ok: true }>>;
+
+/**
+ * A run's tools for the AI SDK, by the names that the model sees. A tool's output is the result of
+ * `dispatch`. A failure is thrown: its message is for the model, and its `cause` is the failure.
+ */
+export function toTools<P extends ProjectTypes, Context, F extends Format>(
+  run: Run<P, Context, F>,
+  ...[options]: Trailing<P, Context>
+): Record<string, RunTool> {
+  const bridge = bridgeTo(run, options);
+  const tools = Object.fromEntries(
+    bridge.declarations.map((declared) => [declared.name, toTool(bridge, declared)]),
+  );
+  return options?.olderNames === undefined ? tools : withOlderNames(bridge, tools);
+}
+
+function toTool(bridge: Bridge, { name, description, schema, strict }: Declaration): RunTool {
+  return {
+    description,
+    strict,
+    // With no `validate`, the SDK passes on any JSON, and the toolbox explains what is wrong with it.
+    inputSchema: jsonSchema(schema),
+    execute: executor(bridge, name),
+    toModelOutput({ output }) {
+      const reply = toReply(output);
+      const blocks = bridge.blocks(reply);
+      if (blocks.every(({ type }) => type === "text")) {
+        return { type: "text", value: replyText(reply) };
+      }
+      const value = blocks.map((block) =>
+        block.type === "text"
+          ? block
+          : { type: "image-data" as const, mediaType: block.mimeType, data: block.data },
+      );
+      return { type: "content", value };
+    },
+  };
+}
+
+function executor(bridge: Bridge, name: string): NonNullable<RunTool["execute"]> {
+  return async (input, { toolCallId, abortSignal }) => {
+    const call = { name, arguments: alreadyParsed(input), id: toolCallId };
+    const { result, reply } = await bridge.answer(call, abortSignal);
+    if (!result.ok) throw new Error(reply.text, { cause: result });
+    return result;
+  };
+}
+
+/** The SDK shows the model the keys that it can enumerate, but looks a call's tool up by name. */
+function withOlderNames(bridge: Bridge, tools: Record<string, RunTool>): Record<string, RunTool> {
+  const hidden = (name: string | symbol): PropertyDescriptor | undefined => {
+    if (typeof name !== "string") return undefined;
+    const shownName = bridge.shownName(name);
+    const shown = shownName === undefined ? undefined : own(tools, shownName);
+    if (shown === undefined) return undefined;
+    // A predicate was written for the shown arguments, and would misread older ones.
+    const needsApproval = Boolean(shown.needsApproval);
+    const { inputSchema, toModelOutput } = shown;
+    const value = { inputSchema, toModelOutput, needsApproval, execute: executor(bridge, name) };
+    return { value, configurable: true, writable: true };
+  };
+  return new Proxy(tools, {
+    get: (target, name) => Reflect.get(target, name) ?? hidden(name)?.value,
+    getOwnPropertyDescriptor: (target, name) =>
+      Reflect.getOwnPropertyDescriptor(target, name) ?? hidden(name),
+  });
+}

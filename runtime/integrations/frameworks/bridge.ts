@@ -1,0 +1,116 @@
+// What every framework needs of a run.
+import type { Format, ProjectTypes } from "../../catalog.js";
+import { contentAsText, mediaOf, type Content } from "../../formats/content.js";
+import { replyBlocks, toReply, type Reply } from "../../formats/replies/reply.js";
+import { own } from "../../json.js";
+import type { Run, ToolCall, Toolbox, ToolResult } from "../../toolbox/types.js";
+import { declarationsOf, type Declaration } from "./declarations.js";
+
+export type FrameworkOptions<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
+  /** Passed to each handler. */
+  context?: Context;
+  /**
+   * The run's toolbox, to serve the older names of the run's tools too, each in the version that it
+   * means. Rules that the framework keeps by name, such as approvals, do not know those names.
+   */
+  olderNames?: Toolbox<P, Context>;
+};
+
+/** `context` is needed unless the handlers' context may be undefined. */
+export type Trailing<P extends ProjectTypes, Context, More = unknown> = undefined extends Context
+  ? [options?: NoInfer<FrameworkOptions<P, Context>> & More]
+  : [options: NoInfer<FrameworkOptions<P, Context> & { context: Context }> & More];
+
+/** What every provider that takes images in a result can read. */
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
+
+export type Block = Extract<Content, { type: "text" | "image" }>;
+
+export function bridgeTo<P extends ProjectTypes, Context, F extends Format>(
+  run: Run<P, Context, F>,
+  options: FrameworkOptions<P, Context> = {},
+): Bridge {
+  // Calls are untyped, so the project's types have nothing to check past this point.
+  return new Bridge(run as unknown as AnyRun, options as unknown as AnyOptions);
+}
+
+type AnyRun = Run<ProjectTypes, unknown>;
+type AnyOptions = FrameworkOptions<ProjectTypes, unknown>;
+
+export class Bridge {
+  constructor(
+    private readonly run: AnyRun,
+    private readonly options: AnyOptions,
+  ) {}
+
+  get declarations(): Declaration[] {
+    return declarationsOf(this.run.tools);
+  }
+
+  /** Whether the name is one of the toolbox's, pinned by this run or not. */
+  owns(name: string): boolean {
+    return this.run.prepare({ name }).tool !== undefined;
+  }
+
+  /** With `olderNames`: the name under which the run shows the tool that `name` leads to. */
+  shownName(name: string): string | undefined {
+    if (!this.options.olderNames?.has(name)) return undefined;
+    const { tool } = this.#destination({ name });
+    return tool === undefined ? undefined : own(this.run.names, tool);
+  }
+
+  /** `call.arguments` is JSON text or a value, as for `dispatch`. */
+  async answer(
+    call: ToolCall,
+    signal?: AbortSignal,
+  ): Promise<{ result: ToolResult; reply: Reply }> {
+    const result = await this.#dispatch(call, signal);
+    let final = result;
+    const reply = toReply(result, ({ failure }) => (final = failure));
+    return { result: final, reply };
+  }
+
+  /** The reply as text and images. In place of anything else, the model reads that it was left out. */
+  blocks(reply: Reply): Block[] {
+    const takesImages = this.run.format !== "openai-chat";
+    return replyBlocks(reply).map((block) => {
+      const media = mediaOf(block);
+      return media && takesImages && IMAGE_TYPES.includes(media.mimeType)
+        ? { type: "image", ...media }
+        : { type: "text", text: contentAsText(block) };
+    });
+  }
+
+  #dispatch(call: ToolCall, signal: AbortSignal | undefined): Promise<ToolResult> {
+    const { run } = this;
+    const { context, olderNames } = this.options;
+    const isShown = (): boolean => Object.values(run.names).includes(call.name);
+    if (olderNames === undefined || isShown() || !this.#destination(call).isOlder) {
+      return run.dispatch(call, { context, signal });
+    }
+    const { scheme } = run.checkpoint();
+    return olderNames.dispatch(call, { context, signal, scheme, agent: run.agent });
+  }
+
+  /** The tool that a call leads to, and whether the run refuses it only for being older. */
+  #destination(call: ToolCall): { tool?: string; isOlder: boolean } {
+    const prepared = this.run.prepare(call);
+    if (prepared.ok) return { tool: prepared.calledAs.tool, isOlder: false };
+    const { error, message, tool, schema_version = Infinity } = prepared;
+    if (error === "unknown_tool") {
+      // Only the message names the replacement. Were it reworded, such calls would be refused.
+      const replacement = Object.keys(this.run.names).find((name) =>
+        message.endsWith(` replaced by ${name}.`),
+      );
+      return { tool: replacement, isOlder: replacement !== undefined };
+    }
+    const pin: unknown = Reflect.get(this.run.pins, tool ?? "");
+    const isBeforePin = typeof pin === "number" && schema_version < pin;
+    return { tool, isOlder: error === "unknown_schema_version" && isBeforePin };
+  }
+}
+
+/** For arguments that a framework has parsed: `dispatch` would parse a string a second time. */
+export function alreadyParsed(args: unknown): unknown {
+  return typeof args === "string" ? JSON.stringify(args) : args;
+}

@@ -1,0 +1,125 @@
+import { parseCallbackConfigArg } from "@langchain/core/callbacks/manager";
+import { ToolMessage, type AIMessage } from "@langchain/core/messages";
+import {
+  DynamicStructuredTool,
+  type StructuredTool,
+  type ToolRunnableConfig,
+} from "@langchain/core/tools";
+import type { Format, ProjectTypes } from "../catalog.js";
+import { replyText } from "../formats/index.js";
+import type { Run, ToolCall } from "../toolbox/types.js";
+import { bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
+import type { Declaration } from "./frameworks/declarations.js";
+import { asSent, callsIn, messageOf } from "./frameworks/langchain-calls.js";
+
+export type { FrameworkOptions } from "./frameworks/bridge.js";
+
+type RespondOptions = {
+  signal?: AbortSignal;
+  /** For calls to tools that are not toolpin's: answer `unknown_tool`, the default, or leave them. */
+  otherTools?: "refuse" | "skip";
+};
+
+/** The part of `createAgent`'s middleware that is used here. */
+type Middleware = {
+  name: string;
+  tools: StructuredTool[];
+  wrapToolCall?: <Request extends { toolCall: { name: string }; tool?: unknown }, Result>(
+    request: Request,
+    handler: (request: Request) => Result,
+  ) => Result;
+};
+
+/**
+ * A run's tools for LangChain. A failure is a `ToolMessage` with the status `"error"`, and each
+ * message's `artifact` is the result of `dispatch`.
+ */
+export function toTools<P extends ProjectTypes, Context, F extends Format>(
+  run: Run<P, Context, F>,
+  ...[options]: Trailing<P, Context>
+): StructuredTool[] {
+  return toolsOf(bridgeTo(run, options));
+}
+
+/** The same tools as middleware for `createAgent`, which is what lets it serve `olderNames`. */
+export function toMiddleware<P extends ProjectTypes, Context, F extends Format>(
+  run: Run<P, Context, F>,
+  ...[options]: Trailing<P, Context>
+): Middleware {
+  const bridge = bridgeTo(run, options);
+  const middleware = { name: "toolpin", tools: toolsOf(bridge) };
+  if (options?.olderNames === undefined) return middleware;
+  return {
+    ...middleware,
+    wrapToolCall(request, handler) {
+      const { name } = request.toolCall;
+      if (request.tool || bridge.shownName(name) === undefined) return handler(request);
+      return handler({
+        ...request,
+        tool: new RunTool(bridge, { name, schema: { type: "object" } }),
+      });
+    },
+  };
+}
+
+/** For a loop of your own: answers each call in a message, in turn, with the messages to append. */
+export async function respond<P extends ProjectTypes, Context, F extends Format>(
+  run: Run<P, Context, F>,
+  message: AIMessage,
+  ...[options]: Trailing<P, Context, RespondOptions>
+): Promise<ToolMessage[]> {
+  const bridge = bridgeTo(run, options);
+  const answers: ToolMessage[] = [];
+  for (const call of callsIn(message)) {
+    if (options?.otherTools === "skip" && !bridge.owns(call.name)) continue;
+    answers.push(await answer(bridge, call, options?.signal));
+  }
+  return answers;
+}
+
+function toolsOf(bridge: Bridge): StructuredTool[] {
+  return bridge.declarations.map((declared) => new RunTool(bridge, declared));
+}
+
+async function answer(bridge: Bridge, call: ToolCall, signal?: AbortSignal): Promise<ToolMessage> {
+  const { result, reply } = await bridge.answer(call, signal);
+  const blocks = bridge.blocks(reply);
+  const fields = {
+    name: call.name,
+    tool_call_id: call.id ?? "",
+    status: result.ok ? ("success" as const) : ("error" as const),
+    artifact: result,
+  };
+  // Given as `contentBlocks`, images are translated by each provider's package.
+  return blocks.every(({ type }) => type === "text")
+    ? new ToolMessage({ ...fields, content: replyText(reply) })
+    : new ToolMessage({ ...fields, contentBlocks: blocks });
+}
+
+/** Shows the run's schema, but leaves checking to the toolbox, whose refusal says what to send. */
+class RunTool extends DynamicStructuredTool {
+  constructor(bridge: Bridge, { name, description = "", schema }: Declaration) {
+    super({
+      name,
+      description,
+      schema,
+      async func(args: unknown, _manager, config: ToolRunnableConfig = {}) {
+        const id = config.toolCall?.id;
+        const call = asSent({ name, args, id }, messageOf(config, id));
+        const message = await answer(bridge, call, config.signal);
+        if (config.toolCall !== undefined) return message;
+        // Invoked with bare arguments, a LangChain tool returns its content, or throws.
+        if (message.status === "error") throw new Error(message.text, { cause: message.artifact });
+        return message.content;
+      },
+    });
+  }
+
+  override call(...[args, config, tags]: Parameters<DynamicStructuredTool["call"]>) {
+    // LangChain checks against `this.schema`, with no way to opt out. The rest of its `call` is wanted.
+    const unchecked: this = Object.create(this, { schema: { value: {} } });
+    // Wrapped, or arguments that hold `type: "tool_call"` would be taken for a whole call.
+    const call = { type: "tool_call", name: this.name, args };
+    return super.call.call(unchecked, call, parseCallbackConfigArg(config), tags);
+  }
+}
