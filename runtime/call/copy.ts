@@ -50,8 +50,9 @@ class Copier {
     this.size += typeof value === "string" ? value.length + 2 : 1;
     if (this.size > this.limits.maxBytes) throw new NotJson("size");
     if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
-    if (typeof value === "number" && Number.isFinite(value)) {
-      if (this.isSuspect?.(value)) throw new NotJson("number");
+    if (typeof value === "number" && !Number.isNaN(value)) {
+      // Infinity is what parsing makes of a literal that is too large.
+      if (!Number.isFinite(value) || this.isSuspect?.(value)) throw new NotJson("number");
       return value;
     }
     if (typeof value !== "object") throw new NotJson("type");

@@ -9,6 +9,7 @@ import { namesIn } from "./other-names.js";
 import { partsOf, typeOf, valuesOf } from "./parts.js";
 import { samePath, valueAt } from "./places.js";
 import type { Shape } from "./shape.js";
+import { unevaluatedFaults } from "./unevaluated.js";
 import type { LinkedVersion } from "./version.js";
 import { listOf, nameOf, quote } from "./wording.js";
 
@@ -19,15 +20,17 @@ export type Explanation = { path: Path; message: string; remedy: string };
 const MOST_STRAYS = 20;
 
 /**
- * Why `value` does not fit, for the first dozen places or fewer; possibly for none, since
- * `unevaluated*` is not explained. With `version`, fields are known by their other versions' names.
+ * Why `value` does not fit, for the first dozen places or fewer; possibly for none, since not every
+ * use of `unevaluated*` is explained. With `version`, fields are known by their other versions' names.
  */
 export function explain(shape: Shape, value: Json, version?: LinkedVersion): Explanation[] {
   const judge = new Judge(shape.survey);
   const explainer = new Explainer(shape, value, judge, version);
-  return judge
-    .faults(shape.survey.root, value)
-    .filter(({ path }, index, all) => all.findIndex((other) => samePath(other.path, path)) === index)
+  const faults = judge.faults(shape.survey.root, value);
+  return (faults.length > 0 ? faults : unevaluatedFaults(shape, value, judge))
+    .filter(
+      ({ path }, index, all) => all.findIndex((other) => samePath(other.path, path)) === index,
+    )
     .map((fault) => explainer.explain(fault));
 }
 
@@ -53,8 +56,10 @@ class Explainer {
       case "dependentRequired":
         return this.#missing(fault);
       case "additionalProperties":
+      case "unevaluatedProperties":
         return this.#unknown(path);
       case "false":
+      case "unevaluatedItems":
         return say(`${name} is not allowed.`, `Leave out ${name}.`);
       case "propertyNames": {
         const allowed = this.#describe(schema.propertyNames ?? true);
@@ -77,7 +82,9 @@ class Explainer {
   #wrong({ path, keyword, schema, value }: Fault): Explanation {
     const allowed = this.#describe(schema);
     const parts = partsOf([schema, ...(schema.anyOf ?? [])], this.shape.survey.root);
-    const options = parts.flatMap((part) => valuesOf(part) ?? []).filter((each) => typeof each === "string");
+    const options = parts
+      .flatMap((part) => valuesOf(part) ?? [])
+      .filter((each) => typeof each === "string");
     const meant = typeof value === "string" ? nearMiss(value, options) : undefined;
     const found = keyword === "type" ? `, not ${kindOf(value)}` : "";
     const guess = meant === undefined ? "" : ` Did you mean ${quote(meant)}?`;
@@ -93,8 +100,11 @@ class Explainer {
     const shape = this.#shapeAt(parent);
     const holder = valueAt(this.value, parent);
     const sent = isJsonObject(holder) ? Object.keys(holder) : [];
-    const allowed = this.#describe(own(schema.properties, field) ?? { allOf: shape.field(field).parts });
-    const needs = (key: string): boolean => own(schema.dependentRequired, key)?.includes(field) === true;
+    const allowed = this.#describe(
+      own(schema.properties, field) ?? { allOf: shape.field(field).parts },
+    );
+    const needs = (key: string): boolean =>
+      own(schema.dependentRequired, key)?.includes(field) === true;
     const reason = keyword === "required" ? "" : ` with ${quote(sent.find(needs))}`;
     const stray = sent
       .filter((key) => !shape.names.has(key))
@@ -161,6 +171,7 @@ function objectOf(path: Path): string {
 
 function kindOf(value: unknown): string {
   const type = typeOf(value);
-  if (typeof value === "number" || typeof value === "boolean" || value === null) return String(value);
+  if (typeof value === "number" || typeof value === "boolean" || value === null)
+    return String(value);
   return type === "string" ? "a string" : `an ${type}`;
 }

@@ -2,9 +2,6 @@
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-/** From here on JavaScript itself writes a number as a magnitude, with an exponent. */
-const MAGNITUDES = 1e21;
-
 /** A rounded id all but never ends in so many zeros that only this many digits are left. */
 const ROUND_NUMBER_DIGITS = 10;
 
@@ -28,8 +25,7 @@ export function markRoundedNumbers(text: string): string {
 
 /** For a number that someone else parsed, whose literal is gone. */
 export function mayBeRounded(value: number): boolean {
-  if (isInSafeRange(value) || Math.abs(value) >= MAGNITUDES) return false;
-  return digitsOf(String(value)).length > ROUND_NUMBER_DIGITS;
+  return !isInSafeRange(value) && digitsOf(String(value)).length > ROUND_NUMBER_DIGITS;
 }
 
 function digitsOf(literal: string): string {

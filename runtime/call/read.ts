@@ -36,13 +36,7 @@ export function parseWithin(text: string, limits: Limits): Json {
   const value: Json = JSON.parse(text);
   if (!isOrdinary(value, limits.maxDepth)) {
     const unlimited = { maxBytes: Infinity, maxDepth: limits.maxDepth };
-    try {
-      copyWithin(JSON.parse(markRoundedNumbers(text)), unlimited);
-    } catch (thrown) {
-      // Parsed text holds nothing else of a type that JSON lacks than a marked number.
-      if (!(thrown instanceof NotJson) || thrown.reason !== "type") throw thrown;
-      throw Object.assign(new NotJson("number"), { path: thrown.path });
-    }
+    copyWithin(JSON.parse(markRoundedNumbers(text)), unlimited);
   }
   return value;
 }
@@ -80,14 +74,19 @@ function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): F
     type: "is not a JSON value",
   }[reason];
   const message = `${nameOf(path)} ${fault}.`;
-  return failed("invalid_json", callee, {
-    message,
-    details: [{ path: showPath(path), message }],
-    hint:
-      reason === "number"
-        ? `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`
-        : "Send only plain objects, arrays, strings, finite numbers, booleans and null.",
-  }, { paths: [path] });
+  return failed(
+    "invalid_json",
+    callee,
+    {
+      message,
+      details: [{ path: showPath(path), message }],
+      hint:
+        reason === "number"
+          ? `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`
+          : "Send only plain objects, arrays, strings, finite numbers, booleans and null.",
+    },
+    { paths: [path] },
+  );
 }
 
 export function tooDeep(limits: Limits, callee?: Callee): Failed {

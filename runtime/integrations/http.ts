@@ -1,8 +1,9 @@
 import { failure, type CallFailure } from "../call/index.js";
+import { markRoundedNumbers } from "../call/numbers.js";
 import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../catalog.js";
 import { isRecord } from "../json.js";
 import { positive } from "../store/time.js";
-import { versionIn } from "../toolbox/admission.js";
+import type { SentCall } from "../toolbox/admission.js";
 import { choice } from "../toolbox/options.js";
 import type { ToolCall, Toolbox, ToolResult } from "../toolbox/types.js";
 import { ToolpinError, type ToolpinErrorCode } from "../toolpin-error.js";
@@ -128,7 +129,7 @@ function couldBeForged({ headers }: Request): boolean {
   return headers.has("origin") && !isJson;
 }
 
-async function readCall(request: Request, maxBytes: number): Promise<ToolCall | CallFailure> {
+async function readCall(request: Request, maxBytes: number): Promise<SentCall | CallFailure> {
   let body: unknown;
   try {
     const text = await readText(request, maxBytes);
@@ -136,7 +137,7 @@ async function readCall(request: Request, maxBytes: number): Promise<ToolCall | 
       const message = `The request is larger than ${maxBytes} bytes.`;
       return failure("arguments_too_large", { message, hint: "Send less in one call." });
     }
-    body = JSON.parse(text);
+    body = parseExactly(text);
   } catch {
     return notACall("The request body is not JSON in UTF-8.");
   }
@@ -145,19 +146,21 @@ async function readCall(request: Request, maxBytes: number): Promise<ToolCall | 
   if (Object.keys(body).some((key) => !CALL_FIELDS.includes(key))) {
     return notACall(`A call has no other fields than ${CALL_FIELDS.join(", ")}.`);
   }
-  const stated = body.schema_version ?? (request.headers.get("tool-schema-version") || undefined);
   return {
     name: body.name,
     arguments: body.arguments,
-    schema_version: stated === undefined ? undefined : versionNumber(stated),
+    // `dispatch` refuses whatever is no version.
+    schema_version: body.schema_version as number | undefined,
+    versionHeader: request.headers.get("tool-schema-version") || undefined,
     id: typeof body.id === "string" || typeof body.id === "number" ? String(body.id) : undefined,
   };
 }
 
-/** What is no number stays one that `dispatch` refuses, and does not become "no version". */
-function versionNumber(stated: unknown): number {
-  const version = versionIn(stated);
-  return typeof version === "number" ? version : Number.NaN;
+/** A number that parsing would round is read as Infinity, which `dispatch` refuses by its path. */
+function parseExactly(text: string): unknown {
+  const parsed: unknown = JSON.parse(text);
+  const marked = markRoundedNumbers(text);
+  return marked === text ? parsed : JSON.parse(marked);
 }
 
 /** Undefined as soon as the body is past the limit; the rest is not read. */

@@ -1,20 +1,29 @@
+import type { VersionId } from "../catalog.js";
 import { sameJson } from "../json.js";
 import { ToolpinError } from "../toolpin-error.js";
 import { nextSunset } from "./resolve.js";
 import { backgroundTimer, Poller, type RoutingSource, type Timer } from "./source.js";
-import { describeFaults, mergeRouting, parseRouting, type RoutingTable, type WrittenRouting } from "./table.js";
+import {
+  describeFaults,
+  mergeRouting,
+  parseRouting,
+  type RoutingTable,
+  type WrittenRouting,
+} from "./table.js";
 
 /** The overrides of the committed table. Each wins over those before it. */
 const LAYERS = ["routing", "store", "setRouting"] as const;
 type Layer = (typeof LAYERS)[number];
 
 export type RoutingEvent =
-  | { type: "routing_changed"; source: Layer | "sunset_at" }
+  /** `unmatched` are the source's rows that name nothing in this deploy, such as a misspelt kill. */
+  | { type: "routing_changed"; source: Layer | "sunset_at"; unmatched?: VersionId[] }
   /** The source's last good table stays. Sent once, until the source recovers or fails otherwise. */
   | { type: "routing_failed"; source: Layer; cause: unknown };
 
 export type RoutingHost = {
   now(): number;
+  knows(id: VersionId): boolean;
   /** Called at once with each new table, and again when a `sunset_at` comes. */
   apply(table: RoutingTable, now: number): void;
   /** Must not throw. */
@@ -60,6 +69,10 @@ export class LiveRouting {
     return this.#poller?.start();
   }
 
+  settle(): Promise<void> | undefined {
+    return this.#poller?.settle();
+  }
+
   /** Call before reading routes. It reads the clock only if a row or a source depends on it. */
   tick(): void {
     if (!this.#watchesClock) return;
@@ -84,7 +97,12 @@ export class LiveRouting {
     const merged = this.#merged();
     if (sameJson(merged, this.#table)) return undefined;
     this.#use(merged);
-    this.host.emit({ type: "routing_changed", source: layer });
+    const unmatched = rowsOf(table).filter((id) => !this.host.knows(id));
+    this.host.emit({
+      type: "routing_changed",
+      source: layer,
+      ...(unmatched.length > 0 && { unmatched }),
+    });
     return undefined;
   }
 
@@ -131,6 +149,12 @@ export class LiveRouting {
     this.#failures.set(layer, reason);
     this.host.emit({ type: "routing_failed", source: layer, cause });
   }
+}
+
+function rowsOf(table: RoutingTable): VersionId[] {
+  return Object.entries(table).flatMap(([tool, rows]) =>
+    Object.keys(rows).map((version) => ({ tool, version: Number(version) })),
+  );
 }
 
 function isSource(option: WrittenRouting | RoutingSource | undefined): option is RoutingSource {

@@ -10,8 +10,9 @@ export type RoutingSource = {
 };
 
 const DEFAULT_TTL_MS = 5000;
-const FIRST_LOAD_WAIT_MS = 2000;
+const LOAD_WAIT_MS = 2000;
 const LOAD_TIMEOUT_MS = 10_000;
+const SHORTEST_PAUSE_MS = 50;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export type Timer = ReturnType<typeof setTimeout>;
@@ -29,7 +30,9 @@ export class Poller {
   /** Calls compare this with the clock, because a serverless host freezes timers between them. */
   #dueAt = Infinity;
   #timer: Timer | undefined;
-  #loading: AbortController | undefined;
+  /** The one load whose answer counts. An abandoned one may still answer, with an older table. */
+  #current: AbortController | undefined;
+  #loaded: Promise<void> | undefined;
   #closed = false;
 
   constructor(
@@ -45,8 +48,8 @@ export class Poller {
 
   /** Resolves when the first load has ended, or has taken too long to wait for. */
   start(): Promise<void> {
-    return within(FIRST_LOAD_WAIT_MS, this.#load(), () =>
-      this.receiver.fail(new Error(`load() gave no answer in ${FIRST_LOAD_WAIT_MS} ms.`)),
+    return within(LOAD_WAIT_MS, this.#load(), () =>
+      this.receiver.fail(new Error(`load() gave no answer in ${LOAD_WAIT_MS} ms.`)),
     );
   }
 
@@ -54,42 +57,55 @@ export class Poller {
     if (now >= this.#dueAt) void this.#load();
   }
 
+  /** Resolves when the load under way has ended, or has taken too long to wait for. */
+  async settle(): Promise<void> {
+    if (this.#current && this.#loaded) await within(LOAD_WAIT_MS, this.#loaded, () => undefined);
+  }
+
   close(): void {
     this.#closed = true;
-    this.#loading?.abort();
-    this.#pause();
+    this.#current?.abort();
+    this.#current = undefined;
+    this.#schedule(Infinity, undefined);
   }
 
-  async #load(): Promise<void> {
-    if (this.#closed) return;
-    const loading = new AbortController();
-    this.#loading = loading;
-    this.#pause();
-    this.#timer = backgroundTimer(() => {
-      loading.abort();
-      this.receiver.fail(new Error(`load() gave no answer in ${LOAD_TIMEOUT_MS} ms.`));
-      this.#rest();
-    }, LOAD_TIMEOUT_MS);
+  #load(): Promise<void> {
+    return this.#closed ? Promise.resolve() : (this.#loaded = this.#attempt());
+  }
 
-    // An abandoned load may still answer, with a table older than the one in use.
+  async #attempt(): Promise<void> {
+    const startedAt = this.now();
+    const attempt = new AbortController();
+    const finish = (report: () => void): void => {
+      if (this.#current !== attempt) return;
+      this.#current = undefined;
+      const pause = Math.max(this.#ttlMs, SHORTEST_PAUSE_MS);
+      this.#schedule(
+        startedAt + this.#ttlMs,
+        backgroundTimer(() => void this.#load(), pause),
+      );
+      report();
+    };
+    const giveUp = (): void => {
+      finish(() =>
+        this.receiver.fail(new Error(`load() gave no answer in ${LOAD_TIMEOUT_MS} ms.`)),
+      );
+      attempt.abort();
+    };
+    this.#current = attempt;
+    // A host may drop both the load and its timer when a request ends. Then a call starts another.
+    this.#schedule(startedAt + 2 * LOAD_TIMEOUT_MS, backgroundTimer(giveUp, LOAD_TIMEOUT_MS));
     try {
-      const table: unknown = await this.source.load(loading.signal);
-      if (!loading.signal.aborted) this.receiver.receive(table);
+      const table: unknown = await this.source.load(attempt.signal);
+      finish(() => this.receiver.receive(table));
     } catch (cause) {
-      if (!loading.signal.aborted) this.receiver.fail(cause);
+      finish(() => this.receiver.fail(cause));
     }
-    if (!loading.signal.aborted) this.#rest();
   }
 
-  #pause(): void {
+  #schedule(dueAt: number, timer: Timer | undefined): void {
     clearTimeout(this.#timer);
-    this.#dueAt = Infinity;
-  }
-
-  #rest(): void {
-    this.#pause();
-    if (this.#closed) return;
-    this.#dueAt = this.now() + this.#ttlMs;
-    this.#timer = backgroundTimer(() => void this.#load(), Math.max(this.#ttlMs, 50));
+    this.#dueAt = dueAt;
+    this.#timer = timer;
   }
 }

@@ -28,6 +28,12 @@ export type Admitted = {
   readonly passage: Passage;
 };
 
+/** A call with its transport's `Tool-Schema-Version`, which counts only if the call names none. */
+export type SentCall = ToolCall & { versionHeader?: string | undefined };
+
+/** Where providers and frameworks keep a call's arguments. */
+const OTHER_ARGUMENT_KEYS = ["input", "args", "parameters", "params"];
+
 export class Admission {
   constructor(
     private readonly refusals: Refusals,
@@ -35,12 +41,13 @@ export class Admission {
   ) {}
 
   /** Synchronous, so that the routing table cannot change under it. Never throws. */
-  admit(directory: Directory, call: ToolCall): Admitted | Failed {
+  admit(directory: Directory, call: SentCall): Admitted | Failed {
     try {
       const address = directory.find(call.name);
       if (address === undefined) return this.refusals.unknownTool(directory, call.name);
       if (address.readsTag) return this.#admitTagged(directory, address, call);
-      const route = this.#route(directory, address, versionIn(call.schema_version), undefined);
+      const stated = versionIn(call.schema_version ?? headerOf(call, address));
+      const route = this.#route(directory, address, stated, undefined);
       if (route instanceof Failed) return route;
       if (route.serving === undefined) return this.refusals.closed(directory, route);
       const args = this.#read(address, call, route);
@@ -53,11 +60,13 @@ export class Admission {
   }
 
   /** Under a bare name the arguments come first, since they may say which version they are in. */
-  #admitTagged(directory: Directory, address: Address, call: ToolCall): Admitted | Failed {
+  #admitTagged(directory: Directory, address: Address, call: SentCall): Admitted | Failed {
     const { tool, implied } = address;
     let stated = versionIn(call.schema_version);
     const sole = implied.length === 1 ? implied[0] : undefined;
-    const likely = typeof stated === "number" ? tool.routes.get(stated) : sole;
+    const header = versionIn(headerOf(call, address));
+    const known = stated ?? header;
+    const likely = typeof known === "number" ? tool.routes.get(known) : sole;
     let args = this.#read(address, call, likely);
     if (args instanceof Failed) return args;
 
@@ -72,16 +81,16 @@ export class Admission {
       stated ??= tag;
       args = rest;
     }
-    const route = this.#route(directory, address, stated, args);
+    const route = this.#route(directory, address, stated ?? header, args);
     return route instanceof Failed ? route : this.#accept(directory, route, args, call);
   }
 
   #read({ tool, undo }: Address, call: ToolCall, route: Route | undefined): Json | Failed {
-    const args = readArguments(
-      call.arguments,
-      this.policy.limits,
-      route?.id ?? { tool: tool.name },
-    );
+    const { arguments: sent } = call;
+    const callee = route?.id ?? { tool: tool.name };
+    const stray = sent === undefined ? OTHER_ARGUMENT_KEYS.find((key) => key in call) : undefined;
+    if (stray !== undefined) return misplacedArguments(callee, stray);
+    const args = readArguments(sent, this.policy.limits, callee);
     return undo === undefined || args instanceof Failed ? args : undo(args, this.policy.limits);
   }
 
@@ -127,10 +136,23 @@ export class Admission {
   }
 }
 
+/** A suffix names a version too, and so comes before the header. */
+function headerOf({ name, versionHeader }: SentCall, { tool }: Address): string | undefined {
+  return versionHeader !== undefined && name === tool.name ? versionHeader : undefined;
+}
+
 /** Headers, and some models, give a version as text. `null` is no version. */
-export function versionIn(stated: unknown): unknown {
+function versionIn(stated: unknown): unknown {
   if (typeof stated === "string" && /^\s*\d{1,9}\s*$/.test(stated)) return Number(stated);
   return stated ?? undefined;
+}
+
+/** Read as having no arguments, such a call would run on its defaults alone. */
+function misplacedArguments(callee: { tool: string; version?: number }, key: string): Failed {
+  return failed("invalid_json", callee, {
+    message: `The call has "${key}" but no "arguments", so it was not run.`,
+    hint: 'Send { "name": "...", "arguments": { ... } }.',
+  });
 }
 
 function lacksOwnHandler({ id }: Route): Failed {

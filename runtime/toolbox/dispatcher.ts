@@ -94,7 +94,7 @@ export class Dispatcher {
     try {
       outcome = answerOf(passage, await handler(passage.args, given));
     } catch (cause) {
-      outcome = failureOf(passage, cause);
+      outcome = failureOf(passage, cause, signal);
     }
     wave.leave();
 

@@ -1,5 +1,6 @@
 import { downgradeResult, Failed, stepsTaken, type Passage } from "../call/index.js";
 import { failed } from "../call/result.js";
+import { clip } from "../call/wording.js";
 import type { Catalog, VersionId } from "../catalog.js";
 import { hasContent } from "../formats/index.js";
 import type { JsonObject } from "../json.js";
@@ -8,6 +9,10 @@ import { ToolpinError } from "../toolpin-error.js";
 import type { HandlerCall, ToolResult } from "./types.js";
 
 export type AnyHandler = (args: JsonObject, call: HandlerCall<unknown>) => unknown;
+
+/** A `ToolError` often quotes an argument, which may be as long as the limits allow. */
+const LONGEST_MESSAGE = 4000;
+const LONGEST_HINT = 1000;
 
 /** A member of the user's object or class instance, but not one that every object has. */
 export function memberOf(holder: unknown, key: string): unknown {
@@ -74,18 +79,27 @@ export function answerOf(passage: Passage, returned: unknown): ToolResult | Fail
 }
 
 /** The answer to a call whose handler threw. Only a `ToolError` has its text shown. */
-export function failureOf(passage: Passage, cause: unknown): Failed {
+export function failureOf(passage: Passage, cause: unknown, signal?: AbortSignal): Failed {
   const diagnosis = { cause, steps: stepsTaken(passage) };
   if (isToolError(cause)) {
-    const { message, retryable } = cause;
-    const hint =
-      cause.hint ??
-      (retryable ? "Send the same call again later." : "Change the call, or tell the user.");
+    const { retryable } = cause;
+    const advice = retryable
+      ? "Send the same call again later."
+      : "Change the call, or tell the user.";
+    const message = clip(cause.message, LONGEST_MESSAGE);
+    const hint = typeof cause.hint === "string" ? clip(cause.hint, LONGEST_HINT) : advice;
     return failed("tool_error", passage.from, { message, hint, retryable }, diagnosis);
   }
-  const fields = {
-    message: "The tool failed while it was running. The arguments were not at fault.",
-    hint: "It may have partly taken effect: check before repeating it, or tell the user.",
-  };
-  return failed("handler_error", passage.from, fields, diagnosis);
+  const hint = "It may have partly taken effect: check before repeating it, or tell the user.";
+  if (signal?.aborted && isAbort(cause, signal)) {
+    const message = "The call was cancelled while it was running.";
+    return failed("tool_error", passage.from, { message, hint }, diagnosis);
+  }
+  const message = "The tool failed while it was running. The arguments were not at fault.";
+  return failed("handler_error", passage.from, { message, hint }, diagnosis);
+}
+
+/** Web APIs throw the signal's reason, and Node's an `AbortError`. */
+function isAbort(cause: unknown, signal: AbortSignal): boolean {
+  return cause === signal.reason || memberOf(cause, "name") === "AbortError";
 }

@@ -1,13 +1,11 @@
 // What a call's arguments say about its version.
 import { cloneJson } from "../call/copy.js";
 import { acceptArguments, Failed, type LinkedVersion, type Policy } from "../call/index.js";
+import { Judge } from "../call/judge.js";
 import { own, type Json } from "../json.js";
-import { findFaults } from "../schema/faults.js";
 import { refTarget } from "../schema/refs.js";
 import type { Schema } from "../schema/types.js";
 import type { Route, ToolRoutes } from "./routes.js";
-
-const FAULTS_WEIGHED = 20;
 
 const declaresTag = new WeakMap<ToolRoutes, boolean>();
 
@@ -71,9 +69,6 @@ function nearest(candidates: Candidate[], args: Json): Candidate | undefined {
   return weighed.toSorted((a, b) => b.faults - a.faults).at(-1)?.candidate;
 }
 
-function countFaults({ input }: LinkedVersion, args: Json): number {
-  const faults = findFaults(input, args, input);
-  let count = 0;
-  while (count < FAULTS_WEIGHED && faults.next().done !== true) count++;
-  return count;
+function countFaults({ input, prepared }: LinkedVersion, args: Json): number {
+  return new Judge(prepared.shape.survey).faults(input, args).length;
 }

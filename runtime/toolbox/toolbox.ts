@@ -69,6 +69,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     const shadows = new Shadows(options.shadowLimits, emit);
     const routing = new LiveRouting(catalog.routing, options.routing, {
       now,
+      knows: (id) => routes.find(id) !== undefined,
       apply: (table, at) => routes.apply(table, at),
       emit: announce,
     });
@@ -148,7 +149,10 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     await this.#dispatcher.inFlight.drain();
   };
 
-  flush = (): Promise<boolean> => this.#link.flush();
+  flush = async (): Promise<boolean> => {
+    const [sent] = await Promise.all([this.#link.flush(), this.#routing.settle()]);
+    return sent;
+  };
 
   close = async (): Promise<boolean> => {
     await this.drain();

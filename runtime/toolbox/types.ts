@@ -27,16 +27,17 @@ export type ToolCall = {
 /** `content` is what the handler gave to `withContent`. */
 export type ToolResult = CallResult & { content?: readonly Content[] };
 
+// Declared as a class so that tsc knows what is so at run time: `{ ...call }` has no `signal`.
 /** What a handler is told besides its arguments. */
-export type HandlerCall<Context = undefined> = {
+export declare class HandlerCall<Context = undefined> {
   readonly context: Context;
   /** The caller's signal, or one that never aborts. */
-  readonly signal: AbortSignal;
+  get signal(): AbortSignal;
   readonly id: string | undefined;
   readonly agent: string | undefined;
   /** The tool and version that the call was sent in. */
   readonly calledAs: Readonly<VersionId>;
-};
+}
 
 type Returned<Result> = Result | WithContent<Result>;
 
@@ -187,7 +188,10 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   onRoutingChange: (listener: () => unknown) => () => void;
   /** Resolves when the calls now in flight have finished. Later calls are not waited for. */
   drain: () => Promise<void>;
-  /** Sends counts to the store. False means that it failed, and they are kept for later. */
+  /**
+   * Sends counts to the store, and waits for a reload of routing that is under way. False means that
+   * the counts are kept for later.
+   */
   flush: () => Promise<boolean>;
   /** Drains, flushes, stops polling and closes the store. Resolves as `flush` does. */
   close: () => Promise<boolean>;

@@ -66,8 +66,25 @@ test.each([
 
 test("arguments that are no object, or that nothing explains, still get a sentence", () => {
   expect(messagesOf({}, "[1]")).toEqual(["The arguments must be an object."]);
-  const input = { allOf: [open({ a: string })], unevaluatedProperties: false };
+  const input = { allOf: [open({ a: string })], unevaluatedProperties: string };
   expect(messagesOf(input, { b: 1 })).toEqual([expect.stringContaining("does not allow")]);
+});
+
+test("what unevaluatedProperties or unevaluatedItems refuses is named, at any depth", () => {
+  const folder = { allOf: [open({ parentFolderId: string })], unevaluatedProperties: false };
+  const pair = { prefixItems: [string], unevaluatedItems: false };
+  const input = {
+    allOf: [open({ folders: { items: folder }, pair })],
+    if: { required: ["pair"] },
+    else: { patternProperties: { "^x-": true } },
+    dependentSchemas: { pair: open({ note: string }) },
+    unevaluatedProperties: false,
+  };
+  expect(messagesOf(input, { folders: [{ parentId: "x" }], pair: ["a", "b"], note: "" })).toEqual([
+    '"folders[0].parentId" is not a field. Did you mean "folders[0].parentFolderId"?',
+    '"pair[1]" is not allowed.',
+  ]);
+  expect(messagesOf(input, { "x-a": 1, b: 1 })).toEqual([expect.stringMatching(/^"b" is not a/)]);
 });
 
 describe("near misses", () => {

@@ -159,7 +159,7 @@ test("for any text or value, nothing throws and only newest-version arguments co
     }),
     { seed: 4, numRuns: numRuns * 10 },
   );
-  expect([...seen].sort()).toEqual([
+  expect([...seen].map(String).toSorted()).toEqual([
     "arguments_truncated",
     "invalid_json",
     "ok",

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { Failed, readArguments } from "../../runtime/call/index.js";
 import { failureOf, versionOf } from "./support.js";
 
-const errorOf = (raw, limits = undefined) => {
+const errorOf = (raw, limits?) => {
   const read = readArguments(raw, limits);
   return read instanceof Failed ? read.failure.error : "none";
 };
@@ -109,6 +109,7 @@ describe("numbers", () => {
 
   test("in a value, an integer that a parser may have rounded is refused", () => {
     expect(errorOf(JSON.parse('{"id":9007199254740993}'))).toBe("invalid_json");
+    expect(errorOf(JSON.parse('{"wei":1234567890123456789012}'))).toBe("invalid_json");
     expect(errorOf({ wei: 1e18, atoms: 6.02214076e23 })).toBe("none");
   });
 });

@@ -19,7 +19,7 @@ export const closed = (properties, required = []) => ({
 });
 
 /** A tool from `{ input, output?, aliases?, ...the step to the next version }`, oldest first. */
-export function toolOf(name, versions, replacedBy = undefined) {
+export function toolOf(name, versions, replacedBy?) {
   return {
     name,
     replacedBy,

@@ -1,6 +1,6 @@
 // Real processes, each built from one state of the definitions.
 import { fork } from "node:child_process";
-import { once } from "node:events";
+import { on, once } from "node:events";
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { run, Scratch } from "../support/scratch.js";
 import { newTicket, oldTicket, ticketV1, ticketV2 } from "./project.js";
@@ -24,6 +24,36 @@ process.on("message", ([command, ...args]) =>
   commands[command](...args).catch(({ code, message }) => ({ code, message })).then((reply) => process.send(reply)),
 );`;
 
+// Fifty callers on v1 each go on until they are refused. A handler's work has two halves.
+const LOAD = `import { setTimeout as sleep } from "node:timers/promises";
+import { routingFile } from "toolpin/file";
+import { createToolbox } from "./generated/index.js";
+const counts = { begun: 0, finished: 0, answered: 0 };
+async function ticket(args) {
+  if (++counts.begun === 200) process.send("busy");
+  await sleep(counts.begun % 7);
+  counts.finished++;
+  return "body" in args ? { id: "T1" } : { id: "T1", queue: "it" };
+}
+const toolbox = createToolbox({ handlers: { ticket }, routing: routingFile("live.json") });
+const run = await toolbox.start({ pins: { ticket: 1 } });
+const killed = new Promise((resolve) =>
+  toolbox.onRoutingChange(async () => {
+    const atKill = { ...counts };
+    await toolbox.drain();
+    resolve({ atKill, drained: counts.finished });
+  }),
+);
+async function caller() {
+  for (;;) {
+    const result = await run.dispatch(${JSON.stringify(oldTicket)});
+    if (!result.ok) return result.error;
+    counts.answered++;
+  }
+}
+const errors = await Promise.all(Array.from({ length: 50 }, caller));
+process.send({ ...(await killed), counts, errors: [...new Set(errors)] });`;
+
 const MEMORY = `import { createToolbox } from "./generated/index.js";
 const toolbox = createToolbox({ handlers: { ticket: () => ({ id: "T1", queue: "it" }) } });
 const heaps = [];
@@ -38,7 +68,7 @@ for (const count of [10_000, 100_000]) {
 console.log(heaps[1] - heaps[0]);`;
 
 const agents = (pins) => `export default ${JSON.stringify(pins)};`;
-const project = new Scratch({ "app.js": APP, "memory.js": MEMORY });
+const project = new Scratch({ "app.js": APP, "load.js": LOAD, "memory.js": MEMORY });
 const builds = {};
 
 async function build(versions, pins) {
@@ -51,19 +81,25 @@ async function build(versions, pins) {
 beforeAll(async () => {
   builds.editedDraft = await build(ticketV1.replace("Open a", "File a"), {});
   builds.v1 = await build(ticketV1, {});
+  builds.v1UnderLoad = await project.bundle("load.js");
   builds.v2 = await build(ticketV1 + ticketV2, { support: { ticket: 1 }, triage: { ticket: 2 } });
+  builds.v2UnderLoad = await project.bundle("load.js");
 });
 
 const children = [];
 afterEach(() => children.splice(0).forEach((child) => child.kill("SIGKILL")));
 
 function deploy(name) {
-  const child = fork(builds[name], { execArgv: ["--disallow-code-generation-from-strings"] });
+  const execArgv = ["--disallow-code-generation-from-strings"];
+  const child = fork(builds[name], { execArgv, cwd: project.root });
   children.push(child);
+  const messages = on(child, "message");
+  const hear = async () => (await messages.next()).value[0];
   return {
-    ask: async (...message) => {
+    hear,
+    ask: (...message) => {
       child.send(message);
-      return (await once(child, "message"))[0];
+      return hear();
     },
     async crash() {
       child.kill("SIGKILL");
@@ -98,6 +134,25 @@ test("two agents on different versions share one handler", async () => {
   expect((await ask("dispatch", support.id, oldTicket)).result).toEqual({ id: "T1" });
   expect((await ask("dispatch", triage.id, newTicket)).result).toEqual({ id: "T1", queue: "it" });
   expect((await ask("seen")).map(({ priority }) => priority)).toEqual(["medium", "high"]);
+});
+
+test("a kill reaches both deploys under load: no call is half done, or admitted after it", async () => {
+  project.write("live.json", "{}");
+  const fleet = [deploy("v1UnderLoad"), deploy("v2UnderLoad")];
+  for (const { hear } of fleet) expect(await hear()).toBe("busy");
+  project.write("live.json", JSON.stringify({ ticket: { 1: { killed: "permanent" } } }));
+  for (const { hear } of fleet) {
+    const { atKill, drained, counts, errors } = await hear();
+    const { begun } = atKill;
+    expect(begun - atKill.finished).toBe(50);
+    expect({ drained, ...counts }).toEqual({
+      drained: begun,
+      begun,
+      finished: begun,
+      answered: begun,
+    });
+    expect(errors).toEqual(["schema_version_killed"]);
+  }
 });
 
 test("resuming fails closed after a rollback, or when a draft has changed", async () => {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ToolError, withContent } from "../../runtime/index.js";
@@ -50,6 +51,9 @@ describe("with no run", () => {
       400,
       "v3",
     ],
+    [{ type: "tool_use", name: "search_v1", input: { q: "a" } }, "invalid_json", 400, "arguments"],
+    [{ name: "order", args: { orderId: "a" } }, "invalid_json", 400, "arguments"],
+    [{ name: "search_v1", _meta: {} }, "schema_mismatch", 400, '"q"'],
     [{ name: "search_v1", arguments: '{"q":"a' }, "arguments_truncated", 400, "again"],
   ])("%j is refused as %s", async (call, error, http_status, hint) => {
     const { toolbox, seen } = open();
@@ -62,9 +66,17 @@ describe("with no run", () => {
   test("a bare call that fits no unversioned shape is explained against the nearest", async () => {
     const { toolbox } = open();
     const refusal = (args) => toolbox.dispatch({ name: "order", arguments: args });
-    expect(await refusal({ orderId: 7 })).toMatchObject({ error: "schema_mismatch", schema_version: 1 });
-    expect(await refusal({ order_id: 7 })).toMatchObject({ error: "schema_mismatch", schema_version: 2 });
-    expect(await refusal({ order_id: "a", orderId: "b" })).toMatchObject({ error: "schema_mismatch" });
+    expect(await refusal({ orderId: 7 })).toMatchObject({
+      error: "schema_mismatch",
+      schema_version: 1,
+    });
+    expect(await refusal({ order_id: 7 })).toMatchObject({
+      error: "schema_mismatch",
+      schema_version: 2,
+    });
+    expect(await refusal({ order_id: "a", orderId: "b" })).toMatchObject({
+      error: "schema_mismatch",
+    });
   });
 
   test("under major, a name means the newest version under it that is served", async () => {
@@ -124,6 +136,25 @@ describe("handlers", () => {
     expect(seen).toEqual([]);
   });
 
+  test.each([
+    [(signal) => sleep(60_000, 0, { signal }), "tool_error"],
+    [(signal) => sleep(0).then(() => signal.throwIfAborted()), "tool_error"],
+    [() => sleep(0).then(() => JSON.parse("{")), "handler_error"],
+  ])("a handler that stops because it is cancelled is not at fault (%#)", async (work, error) => {
+    const { toolbox } = open({ handlers: { ticket: (_, { signal }) => work(signal) } });
+    const controller = new AbortController();
+    const result = toolbox.dispatch(newTicket, { signal: controller.signal });
+    controller.abort(new Error("The user left."));
+    expect(await result).toMatchObject({ error, retryable: false });
+  });
+
+  test("a ToolError that quotes a huge argument stays small", async () => {
+    const order = ({ order_id }) => Promise.reject(new ToolError(order_id, { hint: order_id }));
+    const call = { name: "order_v2", arguments: { order_id: "x".repeat(900_000) } };
+    const { message, hint } = await open({ handlers: { order } }).toolbox.dispatch(call);
+    expect([message, hint]).toEqual([`${"x".repeat(4000)}…`, `${"x".repeat(1000)}…`]);
+  });
+
   test("a ToolError is shown to the model; any other goes only to onEvent", async () => {
     const crash = new Error("password=hunter2");
     const { toolbox, events } = open({
@@ -157,7 +188,9 @@ describe("handlers", () => {
   test("rich content passes through, while its result is checked and converted", async () => {
     const content = [{ type: "image", data: "AAAA", mimeType: "image/png" }];
     const answer = (result) =>
-      open({ handlers: { ticket: () => withContent(result, content) } }).toolbox.dispatch(oldTicket);
+      open({ handlers: { ticket: () => withContent(result, content) } }).toolbox.dispatch(
+        oldTicket,
+      );
     const { result, ...rest } = await answer({ id: "T1", queue: "it" });
     expect([result, rest.content]).toEqual([{ id: "T1" }, content]);
     expect(await answer({ id: 1 })).toMatchObject({ error: "result_invalid", retryable: false });
@@ -240,9 +273,22 @@ describe("whatever is sent", () => {
     );
     const call = fc.record(
       {
-        name: fc.oneof(fc.constantFrom("ticket", "ticket_v1", "ticket_v2"), fc.constant("ticket"), fc.string()),
-        arguments: fc.oneof(value, { arbitrary: value.map(JSON.stringify), weight: 3 }, fc.string(), fc.anything()),
-        schema_version: fc.oneof({ arbitrary: fc.constant(null), weight: 3 }, fc.nat(3), fc.anything()),
+        name: fc.oneof(
+          fc.constantFrom("ticket", "ticket_v1", "ticket_v2"),
+          fc.constant("ticket"),
+          fc.string(),
+        ),
+        arguments: fc.oneof(
+          value,
+          { arbitrary: value.map(JSON.stringify), weight: 3 },
+          fc.string(),
+          fc.anything(),
+        ),
+        schema_version: fc.oneof(
+          { arbitrary: fc.constant(null), weight: 3 },
+          fc.nat(3),
+          fc.anything(),
+        ),
       },
       { requiredKeys: ["name", "arguments"] },
     );

@@ -25,7 +25,12 @@ test("a listed bundle pins later calls", async () => {
   const { toolbox, send, post } = serve();
   const listed = await send("?agent=support&scheme=plain&format=anthropic");
   const run = await toolbox.start({ agent: "support", scheme: "plain", format: "anthropic" });
-  expect(listed).toEqual({ status: 200, bundle_id: run.bundleId, pins: run.pins, tools: run.tools });
+  expect(listed).toEqual({
+    status: 200,
+    bundle_id: run.bundleId,
+    pins: run.pins,
+    tools: run.tools,
+  });
   const pinned = `?bundle=${listed.bundle_id}`;
   expect(await post(bare, {}, pinned)).toMatchObject({ status: 200, schema_version: 2 });
   expect(await post(bare, { "Tool-Schema-Version": "1" }, pinned)).toMatchObject({ status: 400 });
@@ -38,7 +43,10 @@ test.each([
   [{ ...bare, schema_version: 1 }, "2", { status: 200, schema_version: 1 }],
   [bare, "", { status: 400, error: "missing_schema_version" }],
   [bare, "1, 2", { status: 400, error: "unknown_schema_version" }],
-  [{ ...bare, name: "search_v1" }, "2", { status: 400, error: "unknown_schema_version" }],
+  [{ ...bare, name: "search_v1" }, "2", { status: 200, schema_version: 1 }],
+  [{ ...bare, arguments: { q: "a", schema_version: 1 } }, "2", { status: 200, schema_version: 1 }],
+  [{ ...bare, schema_version: [1] }, "2", { status: 400, error: "unknown_schema_version" }],
+  [{ name: "order", arguments: { orderId: "a" } }, "2", { status: 400, error: "schema_mismatch" }],
 ])("%j with the header %j", async (call, header, want) => {
   expect(await serve().post(call, { "Tool-Schema-Version": header })).toMatchObject(want);
 });
@@ -58,6 +66,19 @@ test.each([
   expect(await post(call)).toMatchObject({ status, http_status: status, error });
   expect(seen).toEqual([]);
 });
+
+test.each(["10000000000000000001", "1234567890123456789012", "1e999"])(
+  "the integer %s is refused, not rounded",
+  async (limit) => {
+    const answer = await serve().post(
+      `{"name":"search_v2","arguments":{"q":"a","limit":${limit}}}`,
+    );
+    expect(answer).toMatchObject({
+      error: "invalid_json",
+      details: [{ path: "limit", message: expect.stringContaining("too large") }],
+    });
+  },
+);
 
 test("a body with a BOM reads like a clean one", async () => {
   expect(await serve().post(`\ufeff${JSON.stringify(oldTicket)}`)).toMatchObject({ status: 200 });

@@ -22,12 +22,30 @@ const codeOf = (promise) =>
 
 describe("rows", () => {
   test.each([
-    [{ status: "shadow" }, "unknown_schema_version", "pin_refused", "pin_refused", "bundle_unavailable"],
+    [
+      { status: "shadow" },
+      "unknown_schema_version",
+      "pin_refused",
+      "pin_refused",
+      "bundle_unavailable",
+    ],
     [{ status: "active" }, "ok", "ok", "ok", "ok"],
     [{ status: "deprecated" }, "ok", "ok", "ok", "ok"],
     [{ status: "retired" }, "ok", "pin_refused", "ok", "ok"],
-    [{ status: "rejecting" }, "unknown_schema_version", "pin_refused", "pin_refused", "bundle_expired"],
-    [{ status: "deleted" }, "unknown_schema_version", "pin_refused", "pin_refused", "bundle_expired"],
+    [
+      { status: "rejecting" },
+      "unknown_schema_version",
+      "pin_refused",
+      "pin_refused",
+      "bundle_expired",
+    ],
+    [
+      { status: "deleted" },
+      "unknown_schema_version",
+      "pin_refused",
+      "pin_refused",
+      "bundle_expired",
+    ],
     [{ killed: "temporary" }, "schema_version_killed", "ok", "ok", "ok"],
     [{ killed: "permanent" }, "schema_version_killed", "pin_refused", "ok", "ok"],
   ])("%j: a call is %s, a new pin %s, an agent's pin %s, a resume %s", async (row, ...want) => {
@@ -63,8 +81,19 @@ describe("rows", () => {
   });
 
   test("rows for what this deploy lacks are no fault", async () => {
-    const { toolbox } = open({ routing: { later: { 1: {} }, ticket: { 3: { status: "active" } } } });
+    const { toolbox } = open({
+      routing: { later: { 1: {} }, ticket: { 3: { status: "active" } } },
+    });
     expect((await toolbox.list()).pins.ticket).toBe(2);
+  });
+
+  test("a row that names nothing, such as a misspelt kill, is pointed out", () => {
+    const { toolbox, events } = open();
+    toolbox.setRouting({ ...KILL, ticket_v2: { 2: { killed: "temporary" } }, order: { 3: {} } });
+    expect(events[0].unmatched).toEqual([
+      { tool: "ticket_v2", version: 2 },
+      { tool: "order", version: 3 },
+    ]);
   });
 
   test("sunset_at bites on time, and only then is the clock read", async () => {
@@ -198,6 +227,42 @@ describe("live sources", () => {
     await toolbox.close();
   });
 
+  test("flush waits for the reload, so that a host cannot freeze it half way", async () => {
+    let time = 0;
+    const load = () => new Promise((resolve) => setTimeout(resolve, 5, time > 0 ? KILL : {}));
+    const { toolbox } = open({ routing: { load, ttlMs: 3_600_000 }, now: () => time });
+    await toolbox.dispatch(oldTicket);
+    time += 3_600_000;
+    expect(await codeOf(toolbox.dispatch(oldTicket))).toBe("ok");
+    await toolbox.flush();
+    expect(await codeOf(toolbox.dispatch(oldTicket))).toBe("schema_version_killed");
+    await toolbox.close();
+  });
+
+  test("polling goes on after a host has dropped a load and its timers", async () => {
+    vi.useFakeTimers();
+    const load = vi.fn().mockReturnValueOnce({}).mockReturnValueOnce(gate().opened);
+    const { toolbox } = open({ routing: { load: load.mockReturnValue(KILL) } });
+    const outcomes = [];
+    for (let request = 0; request < 4; request++) {
+      outcomes.push(await codeOf(toolbox.dispatch(oldTicket)));
+      const later = Date.now() + 60_000;
+      vi.clearAllTimers();
+      vi.setSystemTime(later);
+    }
+    expect(outcomes).toEqual(["ok", "ok", "ok", "schema_version_killed"]);
+  });
+
+  test("a file that repeats a key is refused, since the first may hold a kill", async () => {
+    const load = (text) => {
+      project.write("twice.json", text);
+      return routingFile(project.path("twice.json")).load(new AbortController().signal);
+    };
+    const kill = '"ticket": { "1": { "killed": "temporary", "migration_url": "}\\"1\\":" } }';
+    await expect(load(`{ ${kill}, "ticket" : {} }`)).rejects.toThrow('has "ticket" twice');
+    expect(Object.keys(await load(`{ ${kill}, "order": { "1": {} } }`))).toHaveLength(2);
+  });
+
   test("a load that hangs neither blocks calls nor, when it answers, undoes a kill", async () => {
     vi.useFakeTimers();
     const { open: answer, opened } = gate();
@@ -266,7 +331,11 @@ describe("shadowing", () => {
     await vi.advanceTimersByTimeAsync(31_000);
     toolbox.setRouting({ ticket: { 2: { status: "active" } } });
     await toolbox.dispatch(oldTicket);
-    expect(eventsOf("shadow").map(({ outcome }) => outcome)).toEqual(["skipped", "timed_out", "timed_out"]);
+    expect(eventsOf("shadow").map(({ outcome }) => outcome)).toEqual([
+      "skipped",
+      "timed_out",
+      "timed_out",
+    ]);
     expect(shadow.mock.calls.map(([, call]) => call.signal.aborted)).toEqual([true, true]);
   });
 });

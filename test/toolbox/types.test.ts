@@ -43,6 +43,12 @@ const plain = createToolbox({
 await plain.dispatch({ name: "search_v1" });
 createHandler(plain);
 
+export const wrapped: Handlers<Context>["search"] = async (args, call) => {
+  await handlers.search(args, { ...call, signal: call.signal, context });
+  // @ts-expect-error a spread does not copy the signal
+  await handlers.search(args, { ...call, context });
+};
+
 // @ts-expect-error the handlers need a context
 await run.dispatch({ name: "ticket_v1" });
 // @ts-expect-error so does HTTP
