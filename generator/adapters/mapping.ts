@@ -40,7 +40,7 @@ export type ObjectMapping = {
 };
 
 export type Mapping =
-  | { kind: "carry"; from: Path; to: Path }
+  | { kind: "carry"; from: Path; to: Path; needsCast?: boolean }
   | { kind: "value"; value: Json }
   | { kind: "todo" | "refuse"; message: string }
   | { kind: "choice"; cases: Case[]; otherwise: Mapping }
@@ -79,13 +79,15 @@ export function choice(cases: Case[], otherwise: Mapping): Mapping {
     return choice([...cases, ...otherwise.cases], otherwise.otherwise);
   }
   const joined: Case[] = [];
-  for (const { when, gives } of cases) {
+  for (const { when, gives } of [...cases, { when: [], gives: otherwise }]) {
     const last = joined.at(-1);
-    if (last?.gives.kind === "carry" && gives.kind === "carry") last.when = [...last.when, ...when];
-    else joined.push({ when, gives });
+    if (last?.gives.kind === "carry" && gives.kind === "carry") {
+      last.when = [...last.when, ...when];
+      if (last.gives.needsCast !== true) last.gives = gives;
+    } else joined.push({ when, gives });
   }
-  if (joined.at(-1)?.gives.kind === "carry" && otherwise.kind === "carry") joined.pop();
-  return joined.length === 0 ? otherwise : { kind: "choice", cases: joined, otherwise };
+  const rest = joined.pop()?.gives ?? otherwise;
+  return joined.length === 0 ? rest : { kind: "choice", cases: joined, otherwise: rest };
 }
 
 /** A choice among cases that cover every value, so that the last needs no test. */

@@ -85,6 +85,7 @@ function emitModule(
       undeclared: needs.has("undeclared"),
       sortedJson: needs.has("sortedJson"),
       absent: needs.has("absent"),
+      proved: needs.has("proved"),
     }),
   );
 }

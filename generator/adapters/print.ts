@@ -48,7 +48,8 @@ class Printer {
     const isAwaited = !isRead && (opening !== undefined || !isWhole(mapping));
     if (isAwaited) first.push(`void ${parameter};`);
     const lines = isShort ? [`return ${printed.join("")};`] : printed;
-    const body = isShort && first.length === 0 ? `(${printed.join("")})` : block([...first, ...lines]);
+    const body =
+      isShort && first.length === 0 ? `(${printed.join("")})` : block([...first, ...lines]);
     return { parameter: isRead || isAwaited ? parameter : "", body };
   }
 
@@ -82,7 +83,9 @@ class Printer {
   private code(mapping: Mapping, slot: Slot): Code {
     switch (mapping.kind) {
       case "carry":
-        return plain(this.names.read(mapping.from));
+        if (mapping.needsCast !== true) return plain(this.names.read(mapping.from));
+        this.needs.add("proved");
+        return plain(`proved(${this.names.read(mapping.from)})`);
       case "value":
         return plain(valueLiteral(mapping.value));
       case "todo":
@@ -196,7 +199,8 @@ class Printer {
       return `Object.fromEntries(Object.entries(${source}).map(${convert}))`;
     }
     // The return type keeps literals narrow, and has tsc check the item's fields.
-    const isTyped = item.kind === "recur" || (item.kind === "object" && item.fields.some(isAssigned));
+    const isTyped =
+      item.kind === "recur" || (item.kind === "object" && item.fields.some(isAssigned));
     return `${source}.map((${parameter})${isTyped ? "" : `: ${itemType}`} => ${body})`;
   }
 
@@ -208,7 +212,9 @@ class Printer {
       return this.lambda({ mapping: body, parameter: this.names.fresh("node"), path: from, slot });
     });
     return {
-      before: [`const ${convert} = (${printed.parameter}: ${fromType}): ${type} => ${printed.body};`],
+      before: [
+        `const ${convert} = (${printed.parameter}: ${fromType}): ${type} => ${printed.body};`,
+      ],
       value: `${convert}(${this.names.read(from)})`,
     };
   }

@@ -1,18 +1,16 @@
 // Where a derivation stands: the places on both sides, and what is known of the value there.
-import { canonicalJson, type Json } from "../../runtime/json.js";
+import type { Json } from "../../runtime/json.js";
 import { fits, usableDefault } from "../../runtime/schema/faults.js";
-import { isAssertion } from "../../runtime/schema/keywords.js";
-import { withDefinitions } from "../../runtime/schema/modernise.js";
 import { EACH, startsWith, type Path } from "../../runtime/schema/path.js";
 import { dereference } from "../../runtime/schema/refs.js";
 import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
 import type { Side } from "../compat/finding.js";
 import { isSubset } from "../compat/prove.js";
 import { stringLiteral } from "../emit/code.js";
 import { isBeneath, type Intent } from "./intent.js";
 import { includesTest, type Mapping, type Test } from "./mapping.js";
-import { fieldsOf, kindOf, rulesOf, soleObject } from "./shapes.js";
+import { assertionText, fieldsOf, kindOf, rulesOf, soleObject } from "./shapes.js";
+import { typesMayDisagree } from "./type-gaps.js";
 import type { Wording } from "./wording.js";
 
 export type Place<S extends Schema = Schema> = {
@@ -49,7 +47,8 @@ export type Scope = {
 export type Origin = { place: Place; guards: Test[] };
 
 export function carry(source: Place, target: Place): Mapping {
-  return { kind: "carry", from: source.path, to: target.path };
+  const needsCast = typesMayDisagree(source, target);
+  return { kind: "carry", from: source.path, to: target.path, needsCast };
 }
 
 export function requires(shape: Shape, name: string): boolean {
@@ -114,23 +113,9 @@ export function knowing(scope: Scope, tests: Test[]): Scope {
 
 /** Whether two places ask the same of their values, whatever their wording and defaults. */
 export function assertSame(source: Place, target: Place): boolean {
-  return assertionText(source) === assertionText(target);
+  return assertionText(source.schema, source.root) === assertionText(target.schema, target.root);
 }
 
 export function canCarry(source: Place, target: Place, side?: Side): boolean {
   return assertSame(source, target) || isSubset(source, target, side);
-}
-
-function assertionText({ schema, root }: Place): string {
-  if (typeof schema === "boolean" || root.$defs === undefined) {
-    return canonicalJson(assertions(schema));
-  }
-  const definitions = new Map(Object.entries(root.$defs));
-  return canonicalJson(assertions(withDefinitions(withoutKeywords(schema, "$defs"), definitions)));
-}
-
-function assertions(schema: Schema): Schema {
-  if (typeof schema === "boolean") return schema;
-  const wording = Object.keys(schema).filter((key) => key !== "$defs" && !isAssertion(key));
-  return mapSubschemas(withoutKeywords(schema, ...wording), assertions);
 }

@@ -1,26 +1,53 @@
 // A modern schema seen as a list of plain alternatives, with references, unions and allOf opened up.
-import { own, sameJson, type Json } from "../../runtime/json.js";
+import { canonicalJson, own, sameJson, type Json } from "../../runtime/json.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { declaredTypes, isAssertion } from "../../runtime/schema/keywords.js";
+import { withDefinitions } from "../../runtime/schema/modernise.js";
 import { EACH, type Path } from "../../runtime/schema/path.js";
 import { dereference } from "../../runtime/schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { withoutKeywords } from "../../runtime/schema/walk.js";
+import { mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
 import { areDisjoint } from "../compat/prove.js";
 
 /** Past these, a schema is left unopened and can only be carried whole. */
 const MAX_NESTING = 16;
 const MAX_COMBINATIONS = 256;
 
-const opened = new WeakMap<SchemaObject, WeakMap<SchemaObject, SchemaObject[]>>();
+/** By root, then by schema. */
+type Memo<T> = WeakMap<SchemaObject, WeakMap<SchemaObject, T>>;
+
+const opened: Memo<SchemaObject[]> = new WeakMap();
+const texts: Memo<string> = new WeakMap();
 
 /** Schemas that together accept what `schema` does. Each has at most one type, and no wording. */
 export function alternativesOf(schema: Schema, root: SchemaObject): SchemaObject[] {
   if (typeof schema === "boolean") return schema ? [{}] : [];
-  const known = opened.get(root) ?? new WeakMap<SchemaObject, SchemaObject[]>();
-  const alternatives = known.get(schema) ?? open(schema, root, 0);
-  opened.set(root, known.set(schema, alternatives));
-  return alternatives;
+  return remembered(opened, schema, root, () => open(schema, root, 0));
+}
+
+/** Equal for schemas that ask the same of their values, whatever their wording and defaults. */
+export function assertionText(schema: Schema, root: SchemaObject): string {
+  if (typeof schema === "boolean") return String(schema);
+  return remembered(texts, schema, root, () => {
+    if (root.$defs === undefined) return canonicalJson(assertions(schema));
+    const definitions = new Map(Object.entries(root.$defs));
+    return canonicalJson(
+      assertions(withDefinitions(withoutKeywords(schema, "$defs"), definitions)),
+    );
+  });
+}
+
+function assertions(schema: Schema): Schema {
+  if (typeof schema === "boolean") return schema;
+  const wording = Object.keys(schema).filter((key) => key !== "$defs" && !isAssertion(key));
+  return mapSubschemas(withoutKeywords(schema, ...wording), assertions);
+}
+
+function remembered<T>(memo: Memo<T>, schema: SchemaObject, root: SchemaObject, work: () => T): T {
+  const known = memo.get(root) ?? new WeakMap<SchemaObject, T>();
+  const value = known.get(schema) ?? work();
+  memo.set(root, known.set(schema, value));
+  return value;
 }
 
 function open(schema: Schema, root: SchemaObject, depth: number): SchemaObject[] {

@@ -5,13 +5,13 @@ import { accessor, stringLiteral, valueLiteral } from "../emit/code.js";
 import type { Condition, Test } from "./mapping.js";
 
 /** What printed code calls. The module that holds it must import or declare these. */
-export type Need = "refuse" | "todo" | "undeclared" | "absent" | "sortedJson";
+export type Need = "refuse" | "todo" | "undeclared" | "absent" | "sortedJson" | "proved";
 
 const RESERVED = `args result key refuse todo undeclared absent sortedJson upgrade downgrade undefined
   arguments eval await break case catch class const continue debugger default delete do else enum
   export extends false finally for function if implements import in instanceof interface let new null
   package private protected public return static super switch this throw true try typeof var void
-  while with yield`;
+  while with yield proved`;
 
 export class Variables {
   private readonly taken = new Set(RESERVED.split(/\s+/));

@@ -95,11 +95,14 @@ function arrayText(
 
 function objectText(node: SchemaObject, context: TypeContext): string {
   const { properties = {}, required = [] } = node;
+  const undeclared = node.patternProperties ? true : (node.additionalProperties ?? true);
   const fields = [...new Set([...Object.keys(properties), ...required])].map((name) => {
-    const schema = own(properties, name) ?? true;
+    const schema = own(properties, name) ?? undeclared;
     const fallback = usableDefault(schema, context.root);
     const present = required.includes(name) || (context.filled && fallback !== undefined);
-    const declaration = `${keyLiteral(name)}${present ? "" : "?"}: ${typeText(schema, context)};`;
+    // Nothing could be written for a required field that allows no value.
+    const mark = present && schema !== false ? "" : "?";
+    const declaration = `${keyLiteral(name)}${mark}: ${typeText(schema, context)};`;
     return [hover(asObject(schema), fallback), declaration].filter(Boolean).join("\n");
   });
   const rest = restText(node, fields.length > 0, context);
@@ -114,7 +117,7 @@ function restText(
   context: TypeContext,
 ): string | undefined {
   const { additionalProperties, patternProperties } = node;
-  const described = typeof additionalProperties === "object" || patternProperties !== undefined;
+  const described = describesRest(node);
   if (hasFields) return described ? "unknown" : undefined;
   if (!described) {
     const takesNoArguments = node === context.root && additionalProperties === undefined;
@@ -124,6 +127,13 @@ function restText(
     { anyOf: [...Object.values(patternProperties ?? {}), additionalProperties ?? true] },
     context,
   );
+}
+
+/** Zod writes `additionalProperties: {}` for an object that is merely open. */
+export function describesRest({ additionalProperties, patternProperties }: SchemaObject): boolean {
+  const isTyped =
+    typeof additionalProperties === "object" && Object.keys(additionalProperties).length > 0;
+  return isTyped || patternProperties !== undefined;
 }
 
 export function hover(node: SchemaObject, fallback?: unknown): string {

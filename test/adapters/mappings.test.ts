@@ -19,6 +19,13 @@ const either = { anyOf: [{ required: ["a"] }, { required: ["b"] }] };
 const CASES = {
   "an optional field is added": { v1: object({ a: text }), v2: object({ a: text, "b?": text }), same: true },
   "a field is widened": { v1: object({ a: oneOf("x"), b: integer }), v2: object({ a: text, "b?": nullable({ type: "number" }) }), same: true },
+  "any value becomes a JSON value, which tsc cannot see": {
+    v1: object({ a: {}, m: map({}) }), v2: object({ a: ref("J"), m: map(ref("J")) }, { $defs: { J: union({ type: ["string", "number", "boolean", "null"] }, list(ref("J")), map(ref("J"))) } }),
+    code: "proved(", runs: [[{ a: [1], m: { k: null } }, { a: [1], m: { k: null } }]] },
+  "a string meets a schema with no type": {
+    v1: object({ a: text, b: text }), v2: object({ a: { properties: { x: text } }, b: { items: text } }), code: "proved(", runs: [[{ a: "1", b: "2" }, { a: "1", b: "2" }]] },
+  "a required field allows no value": {
+    v1: object({ a: false, "b?": text }), v2: object({ a: false, "c?": text }), changes: [renamed("b", "c")], runs: [[{ b: "x" }, { c: "x" }]] },
   "a default is changed, added or removed": {
     v1: object({ "a?": { ...integer, default: 10 }, "b?": integer, "c?": { ...integer, default: 1 } }),
     v2: object({ "a?": { ...integer, default: 100 }, "b?": { ...integer, default: 5 }, c: integer }), same: true },
@@ -186,7 +193,8 @@ describe("a derived adapter", () => {
     expect(step.adapter.owner).toBe(todos.length === 0 ? "generated" : "stub");
     expect(step.errors, step.code).toEqual(step.todoErrors);
     expect(step.code).toContain(code);
-    expect(step.code).not.toMatch(/\.\.\.(args|result)| as [A-Za-z]+[;,)]|: any\b/);
+    expect(step.code).not.toMatch(/\.\.\.(args|result)|: any\b/);
+    expect(/ as [A-Za-z]+[;,)]/.test(step.code), step.code).toBe(code === "proved(");
 
     const convert = side === "input" ? step.upgrade : step.downgrade;
     if (same && side === "input") expect(step.code).toContain("= (args) => args;");

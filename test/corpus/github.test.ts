@@ -30,12 +30,11 @@ test("with its stubs finished, issue_write takes a v1 call to the newest handler
   const scalar =
     'typeof item.value === "string" || typeof item.value === "number" || typeof item.value === "boolean"';
   finish(project, adapter("v5-to-v6"), exactlyOne);
-  const sixth = [
-    exactlyOne,
+  finish(
+    project,
+    adapter("v6-to-v7"),
     `${scalar} ? item.value : refuse("A value is text, a number or a boolean.")`,
-  ];
-  const todos = project.read(adapter("v6-to-v7")).match(new RegExp(TODO, "g")).length;
-  finish(project, adapter("v6-to-v7"), ...sixth.slice(-todos));
+  );
   finish(project, adapter("v14-to-v15"), 'args.type === "" ? refuse("Name a type.") : args.type');
   declare(project, "issue_write", 9, 'dropped("issue_fields")');
   declare(project, "issue_write", 14, 'dropped("show_ui", { ignore: true })');
