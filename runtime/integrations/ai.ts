@@ -5,6 +5,7 @@ import { own } from "../json.js";
 import type { Run, ToolResult } from "../toolbox/types.js";
 import { alreadyParsed, bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
+import { blocksWithImages } from "./frameworks/images.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 
@@ -34,10 +35,8 @@ function toTool(bridge: Bridge, { name, description, schema, strict }: Declarati
     execute: executor(bridge, name),
     toModelOutput({ output }) {
       const reply = toReply(output);
-      const blocks = bridge.blocks(reply);
-      if (blocks.every(({ type }) => type === "text")) {
-        return { type: "text", value: replyText(reply) };
-      }
+      const blocks = bridge.format === "openai-chat" ? undefined : blocksWithImages(reply);
+      if (blocks === undefined) return { type: "text", value: replyText(reply) };
       const value = blocks.map((block) =>
         block.type === "text"
           ? block

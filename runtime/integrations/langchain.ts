@@ -1,15 +1,16 @@
 import { parseCallbackConfigArg } from "@langchain/core/callbacks/manager";
-import { ToolMessage, type AIMessage } from "@langchain/core/messages";
+import { ToolMessage, type AIMessage, type MessageContent } from "@langchain/core/messages";
 import {
   DynamicStructuredTool,
   type StructuredTool,
   type ToolRunnableConfig,
 } from "@langchain/core/tools";
 import type { Format, ProjectTypes } from "../catalog.js";
-import { replyText } from "../formats/index.js";
+import { replyText, type Reply } from "../formats/index.js";
 import type { Run, ToolCall } from "../toolbox/types.js";
 import { bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
+import { blocksWithImages } from "./frameworks/images.js";
 import { asSent, callsIn, messageOf } from "./frameworks/langchain-calls.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
@@ -83,17 +84,27 @@ function toolsOf(bridge: Bridge): StructuredTool[] {
 
 async function answer(bridge: Bridge, call: ToolCall, signal?: AbortSignal): Promise<ToolMessage> {
   const { result, reply } = await bridge.answer(call, signal);
-  const blocks = bridge.blocks(reply);
-  const fields = {
+  return new ToolMessage({
     name: call.name,
     tool_call_id: call.id ?? "",
-    status: result.ok ? ("success" as const) : ("error" as const),
+    status: result.ok ? "success" : "error",
+    content: contentOf(reply, bridge.format),
     artifact: result,
-  };
-  // Given as `contentBlocks`, images are translated by each provider's package.
-  return blocks.every(({ type }) => type === "text")
-    ? new ToolMessage({ ...fields, content: replyText(reply) })
-    : new ToolMessage({ ...fields, contentBlocks: blocks });
+  });
+}
+
+/** LangChain's packages for the other providers would send an image's base64 as text. */
+function contentOf(reply: Reply, format: Format): MessageContent {
+  const blocks = blocksWithImages(reply);
+  if (blocks && format === "anthropic") return blocks;
+  if (blocks && format === "openai-responses") {
+    return blocks.map((block) =>
+      block.type === "text"
+        ? { type: "input_text", text: block.text }
+        : { type: "input_image", image_url: `data:${block.mimeType};base64,${block.data}` },
+    );
+  }
+  return replyText(reply);
 }
 
 /** Shows the run's schema, but leaves checking to the toolbox, whose refusal says what to send. */

@@ -62,6 +62,7 @@ const streamed = (...pieces) =>
     .map((args, at) => ({ index: 0, args, ...(at === 0 && { id: "c1", name: "ticket_v2" }) }))
     .map((chunk) => new AIMessageChunk({ content: "", tool_call_chunks: [chunk] }))
     .reduce((all, chunk) => all.concat(chunk));
+const rawCall = (text) => ({ id: "c1", function: { name: "ticket_v2", arguments: text } });
 const cutOff = [
   ...[
     { finish_reason: "length" },
@@ -74,6 +75,13 @@ const cutOff = [
   ].map((response_metadata) => saying(whole, { response_metadata })),
   saying(whole, { additional_kwargs: { stop_reason: "max_tokens" } }),
   streamed('{"title":"VPN",', '"details":"Do not sh'),
+  // As createAgent leaves them, with no reason: from OpenAI's Chat and Responses, and Anthropic.
+  saying(whole, { additional_kwargs: { tool_calls: [rawCall('{"title":"VP')] } }),
+  saying(whole, {
+    additional_kwargs: { __openai_function_call_ids__: { c1: "fc" } },
+    response_metadata: { model_provider: "openai" },
+  }),
+  saying(whole, { content: [{ type: "tool_use", id: "c1", input: '{"title":"VP' }] }),
 ];
 
 test.each(WAYS)("%s never runs a call that was cut off, and counts it", async (_way, answer) => {
@@ -130,13 +138,11 @@ test("the middleware supplies a tool for an older name, and for no other", async
   expect(send(call("mine", {}))).toBeUndefined();
 });
 
-test("carries context, images, the signal and callbacks", async () => {
+test("carries context, the signal and callbacks", async () => {
   const callbacks = [{ handleToolStart: vi.fn(), handleToolEnd: vi.fn(), awaitHandlers: true }];
   const context = await act.invoke(call("act_v1", { do: "context" }), { callbacks });
   expect(context.artifact.result).toEqual({ context: "ann", agent: "desk" });
   await vi.waitFor(() => expect(callbacks[0].handleToolEnd).toHaveBeenCalledOnce());
-  const image = await act.invoke(call("act_v1", { do: "image" }));
-  expect(image.contentBlocks[1]).toEqual({ type: "image", mimeType: "image/png", data: PIXEL });
 
   const controller = new AbortController();
   const waiting = act.invoke(call("act_v1", { do: "wait" }), { signal: controller.signal });
@@ -145,6 +151,28 @@ test("carries context, images, the signal and callbacks", async () => {
   await waiting;
   expect(seen).toEqual(["waiting", "aborted"]);
 });
+
+test.each([
+  ["anthropic", expect.arrayContaining([{ type: "image", mimeType: "image/png", data: PIXEL }])],
+  [
+    "openai-responses",
+    expect.arrayContaining([{ type: "input_image", image_url: `data:image/png;base64,${PIXEL}` }]),
+  ],
+  ["bedrock", expect.stringContaining("image/png content, which cannot be shown")],
+])("gives an image to %s as its package can send it", async (format, content) => {
+  const message = saying([call("act_v2", { do: "image" })]);
+  expect(await respond(await toolbox.start({ format }), message)).toMatchObject([{ content }]);
+});
+
+test.each(WAYS)(
+  "%s refuses text that was mended, but takes edited arguments",
+  async (_way, answer) => {
+    const sentAs = (text) => saying(whole, { additional_kwargs: { tool_calls: [rawCall(text)] } });
+    expect((await answer(sentAs("{title: 1}"))).map(errorOf)).toEqual(["invalid_json"]);
+    await answer(sentAs('{"title":"Before the edit"}'));
+    expect(seen).toEqual([{ tool: "ticket", args: newTicket, version: 2 }]);
+  },
+);
 
 test("with bare arguments, returns content or throws", async () => {
   expect(await ticket.invoke(newTicket)).toBe('{"id":"T1","queue":"it"}');

@@ -1,7 +1,6 @@
 // What every framework needs of a run.
 import type { Format, ProjectTypes } from "../../catalog.js";
-import { contentAsText, mediaOf, type Content } from "../../formats/content.js";
-import { replyBlocks, toReply, type Reply } from "../../formats/replies/reply.js";
+import { toReply, type Reply } from "../../formats/index.js";
 import { own } from "../../json.js";
 import type { Run, ToolCall, Toolbox, ToolResult } from "../../toolbox/types.js";
 import { declarationsOf, type Declaration } from "./declarations.js";
@@ -21,11 +20,6 @@ export type Trailing<P extends ProjectTypes, Context, More = unknown> = undefine
   ? [options?: NoInfer<FrameworkOptions<P, Context>> & More]
   : [options: NoInfer<FrameworkOptions<P, Context> & { context: Context }> & More];
 
-/** What every provider that takes images in a result can read. */
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
-
-export type Block = Extract<Content, { type: "text" | "image" }>;
-
 export function bridgeTo<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
   options: FrameworkOptions<P, Context> = {},
@@ -42,6 +36,10 @@ export class Bridge {
     private readonly run: AnyRun,
     private readonly options: AnyOptions,
   ) {}
+
+  get format(): Format {
+    return this.run.format;
+  }
 
   get declarations(): Declaration[] {
     return declarationsOf(this.run.tools);
@@ -68,17 +66,6 @@ export class Bridge {
     let final = result;
     const reply = toReply(result, ({ failure }) => (final = failure));
     return { result: final, reply };
-  }
-
-  /** The reply as text and images. In place of anything else, the model reads that it was left out. */
-  blocks(reply: Reply): Block[] {
-    const takesImages = this.run.format !== "openai-chat";
-    return replyBlocks(reply).map((block) => {
-      const media = mediaOf(block);
-      return media && takesImages && IMAGE_TYPES.includes(media.mimeType)
-        ? { type: "image", ...media }
-        : { type: "text", text: contentAsText(block) };
-    });
   }
 
   #dispatch(call: ToolCall, signal: AbortSignal | undefined): Promise<ToolResult> {

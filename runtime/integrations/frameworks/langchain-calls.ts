@@ -1,5 +1,6 @@
 // Reading calls out of LangChain's messages, which close cut-off JSON without saying so.
 import { AIMessage, type AIMessageChunk } from "@langchain/core/messages";
+import { isTruncated } from "../../call/truncation.js";
 import { isRecord } from "../../json.js";
 import type { ToolCall } from "../../toolbox/types.js";
 import { alreadyParsed } from "./bridge.js";
@@ -22,23 +23,27 @@ const ENDED_EARLY =
 /** Stands for arguments that cannot be trusted, so that the toolbox refuses and counts the call. */
 const CUT_OFF = "{";
 
+type RawCall = { id: unknown; text: string };
 type ParsedCall = { name: string; args: unknown; id?: string };
 
 /** Every call in a message, those that LangChain could not parse included. */
 export function callsIn(message: AIMessage): ToolCall[] {
-  const isCutOff = endedEarly(message);
+  const isCut = isCutOff(message);
   const unparsed = (message.invalid_tool_calls ?? []).map(({ name = "", args, id }) => ({
     name,
     id,
-    arguments: isCutOff ? CUT_OFF : (args ?? CUT_OFF),
+    arguments: isCut ? CUT_OFF : (args ?? CUT_OFF),
   }));
   return [...(message.tool_calls ?? []).map((call) => asSent(call, message)), ...unparsed];
 }
 
 /** A call as the model sent it in `message`, where that is known. */
 export function asSent({ name, args, id }: ParsedCall, message: AIMessage | undefined): ToolCall {
-  const isCutOff = message !== undefined && (endedEarly(message) || wasClosed(message, id));
-  return { name, id, arguments: isCutOff ? CUT_OFF : alreadyParsed(args) };
+  if (message === undefined) return { name, id, arguments: alreadyParsed(args) };
+  if (isCutOff(message)) return { name, id, arguments: CUT_OFF };
+  // Text that LangChain had to mend is refused. Otherwise `args` counts, which a person may have edited.
+  const mended = rawCalls(message).find((raw) => raw.id === id && !isJson(raw.text));
+  return { name, id, arguments: mended?.text ?? alreadyParsed(args) };
 }
 
 /** The message that made a call, from the `state` that a graph's tool node gives to its tools. */
@@ -49,6 +54,12 @@ export function messageOf(config: object, id: string | undefined): AIMessage | u
   return messages
     .filter((message) => AIMessage.isInstance(message))
     .findLast((message) => message.tool_calls?.some((call) => call.id === id));
+}
+
+/** The reason is missing if a stream broke off, and in some of LangGraph's stream modes. */
+function isCutOff(message: AIMessage): boolean {
+  const breaksOff = rawCalls(message).some(({ text }) => isTruncated(text.trimEnd()));
+  return breaksOff || endedEarly(message) || lacksStatus(message);
 }
 
 function endedEarly({ response_metadata, additional_kwargs }: AIMessage): boolean {
@@ -64,16 +75,32 @@ function endedEarly({ response_metadata, additional_kwargs }: AIMessage): boolea
     .some((reason) => typeof reason === "string" && ENDED_EARLY.test(reason));
 }
 
-/** A stream that broke off gives no reason, but its chunks still hold the text as it came. */
-function wasClosed(message: AIMessage, id: string | undefined): boolean {
-  const { tool_call_chunks = [] }: AIMessage & Pick<AIMessageChunk, "tool_call_chunks"> = message;
-  const text = tool_call_chunks
-    .flatMap((chunk) => (chunk.id === id ? (chunk.args ?? "") : []))
-    .join("");
+/** OpenAI's Responses leave no raw text, but a status comes with the last event of their stream. */
+function lacksStatus({ response_metadata, additional_kwargs }: AIMessage): boolean {
+  const isResponses = "__openai_function_call_ids__" in additional_kwargs;
+  const { model_provider, status } = response_metadata;
+  return isResponses && model_provider === "openai" && status === undefined;
+}
+
+/** Each call's text as it came: in a stream's chunks, OpenAI's own calls or Anthropic's blocks. */
+function rawCalls(message: AIMessage & Pick<AIMessageChunk, "tool_call_chunks">): RawCall[] {
+  const { tool_call_chunks = [], additional_kwargs, content } = message;
+  const blocks = typeof content === "string" ? [] : content;
+  return [
+    ...tool_call_chunks.map(({ id, args }) => ({ id, text: args })),
+    ...(additional_kwargs.tool_calls ?? []).map((call) => ({
+      id: call.id,
+      text: call.function?.arguments,
+    })),
+    ...blocks.map(({ type, id, input }) => ({ id, text: type === "tool_use" && input })),
+  ].flatMap(({ id, text }) => (typeof text === "string" && text.trim() !== "" ? { id, text } : []));
+}
+
+function isJson(text: string): boolean {
   try {
-    JSON.parse(text.trim() || "{}");
-    return false;
-  } catch {
+    JSON.parse(text);
     return true;
+  } catch {
+    return false;
   }
 }
