@@ -10,6 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { onListChange, serve } from "../../dist/runtime/integrations/mcp.js";
+import { Scratch } from "../support/scratch.js";
 import { CLIENTS, connect, errorOf, host, info } from "./mcp-support.js";
 import { generateProject, newTicket, oldTicket } from "./project.js";
 
@@ -146,6 +147,40 @@ test.each(CLIENTS.slice(0, 2))("announces and cancels in an HTTP session of %s",
   controller.abort();
   await call;
   await eventually(() => expect(seen.at(-1)).toBe("aborted"));
+});
+
+test.each(CLIENTS.slice(0, 2))("cancels when %s closes a sessionless request", async (kind) => {
+  const mcp = await overHttp(
+    kind,
+    createMcpHandler(() => served()),
+  );
+  const call = mcp.call("act_v1", { do: "wait" }).catch(() => {});
+  await eventually(() => expect(seen.at(-1)).toBe("waiting"));
+  await mcp.close();
+  await call;
+  await eventually(() => expect(seen.at(-1)).toBe("aborted"));
+});
+
+test("every client accepts a valid tuple and a valid price", async () => {
+  const priced = new Scratch().tool(
+    "price",
+    `versions: { 1: { input: Type.Object({}), output: Type.Object({
+      multipleOf: Type.Integer({ multipleOf: 5 }),
+      items: Type.Array(Type.Tuple([Type.String(), Type.Number({ multipleOf: 0.01 })])),
+    }) } }`,
+  );
+  await priced.must("gen");
+  const result = { multipleOf: 10, items: [["tea", 19.99]] };
+  const toolbox = (await priced.load()).createToolbox({ handlers: { price: () => result } });
+  for (const kind of CLIENTS) {
+    const mcp = await overHttp(
+      kind,
+      createMcpHandler(() => served(undefined, {}, toolbox)),
+    );
+    const [{ outputSchema }] = (await mcp.client.listTools()).tools;
+    expect(outputSchema.properties.multipleOf).toEqual({ type: "integer", multipleOf: 5 });
+    expect((await mcp.call("price_v1", {})).structuredContent).toEqual(result);
+  }
 });
 
 test.each(CLIENTS)("leaves no listener behind the requests of %s", async (kind) => {

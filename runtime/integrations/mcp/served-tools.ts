@@ -9,6 +9,7 @@ import type { ProjectTypes } from "../../catalog.js";
 import { mcpResult, toReply } from "../../formats/index.js";
 import { choice } from "../../toolbox/options.js";
 import type { Toolbox } from "../../toolbox/types.js";
+import { forClients } from "./output-schema.js";
 
 // Not "plain": a client holds no run, so nothing would say which version it was shown.
 const MCP_SCHEMES = ["major", "suffix", "tagged"] as const;
@@ -40,7 +41,9 @@ export class ServedTools {
 
   async list(): Promise<Tool[]> {
     const { tools } = await this.toolbox.list({ format: "mcp", scheme: this.#scheme });
-    return tools;
+    return tools.map((tool) =>
+      tool.outputSchema ? { ...tool, outputSchema: forClients(tool.outputSchema) } : tool,
+    );
   }
 
   async call(name: string, args: unknown, request: ServerContext): Promise<CallToolResult> {
