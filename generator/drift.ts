@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
 import { MARKER } from "./emit/header.js";
-import { readText, relativePath, withLf } from "./files.js";
+import { isFile, listFolder, readText, relativePath, withLf } from "./files.js";
 import type { Config } from "./model.js";
 import type { Plan } from "./plan.js";
 
@@ -29,12 +29,27 @@ export function findDrift(config: Config, plan: Pick<Plan, "generated">): Drift 
   return drift;
 }
 
-export function hasMarker(text: string | undefined): boolean {
+/**
+ * Those of `files` that are someone else's. A folder that gen has written to is gen's, so that a
+ * file which a merge or an editor damaged is simply written again.
+ */
+export function foreignAmong(config: Config, files: string[]): string[] {
+  const isOurs = (folder: string): boolean =>
+    listFolder(config.root, folder).some(
+      (name) =>
+        /\.(?:ts|md)$/.test(name) &&
+        isFile(config.root, `${folder}/${name}`) &&
+        readText(config.root, `${folder}/${name}`)?.includes(MARKER),
+    );
+  return files.filter((file) => !file.endsWith(".json") && !isOurs(posix.dirname(file)));
+}
+
+function hasMarker(text: string | undefined): boolean {
   return text?.slice(0, MARKER.length + 5).includes(MARKER) ?? false;
 }
 
 /** It takes both gen's place for a file and gen's content. JSON cannot carry the marker. */
-export function wasGenerated(config: Config, file: string): boolean {
+function wasGenerated(config: Config, file: string): boolean {
   const inside = file.slice(config.generated.length + 1);
   if (TEXT_OUTPUT.test(inside)) return hasMarker(readText(config.root, file));
   return (
@@ -43,7 +58,7 @@ export function wasGenerated(config: Config, file: string): boolean {
   );
 }
 
-export function filesInOutput({ root, generated }: Config): string[] {
+function filesInOutput({ root, generated }: Config): string[] {
   const folder = resolve(root, generated);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return [];
   return readdirSync(folder, { recursive: true, withFileTypes: true })

@@ -77,6 +77,10 @@ export function positionOf(text: string, offset: number): { line: number; column
   return { line: before.split("\n").length, column: offset - before.lastIndexOf("\n") };
 }
 
+export function isFile(root: string, file: string): boolean {
+  return statSync(resolve(root, file), { throwIfNoEntry: false })?.isFile() ?? false;
+}
+
 /** The names in a folder, sorted; none if there is no such folder. */
 export function listFolder(root: string, folder: string): string[] {
   const path = resolve(root, folder);

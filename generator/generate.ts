@@ -1,6 +1,6 @@
-import { filesInOutput, findDrift, hasMarker, wasGenerated } from "./drift.js";
-import { indexPath } from "./emit/catalog.js";
-import { listFolder, readText, removeFiles, writeFiles } from "./files.js";
+import { untouchedStamp } from "./adapters/fingerprint.js";
+import { findDrift, foreignAmong } from "./drift.js";
+import { listFolder, readText, removeFiles, withLf, writeFiles } from "./files.js";
 import { loadProject } from "./load/project.js";
 import type { Config, Project } from "./model.js";
 import { PlanCache } from "./plan-cache.js";
@@ -31,10 +31,14 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
     reuse: (tool) => cache.reuse(project, tool),
     onProgress,
   });
-  problems.push(...plan.problems, ...findFolderProblems(config));
-  if (problems.length > 0) throw new ProblemsError(problems);
-
+  problems.push(...plan.problems, ...findMissingDefinitions(config));
   const { stale, missing, leftover } = findDrift(config, plan);
+  problems.push(...foreignAmong(config, stale).map(takenProblem));
+  if (problems.length > 0) throw new ProblemsError(problems);
+  // Planning takes a while, and an editor may have saved an adapter since it was read.
+  if ([...plan.stubs.keys()].some((file) => isEditedStub(root, file)))
+    return generate(root, options);
+
   const changed = new Set([...stale, ...missing]);
   // Removing goes first: on a disk that ignores case, a leftover may be a planned file's old name.
   removeFiles(root, leftover);
@@ -48,28 +52,21 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
   return { project, plan, written: [...changed], removed: leftover };
 }
 
-function findFolderProblems(config: Config): Problem[] {
-  if (listFolder(config.root, config.definitions).length === 0) {
-    const remedy =
-      "Run the command in the project's root, or start with toolpin init or toolpin import.";
-    return [
-      {
-        code: "no-definitions",
-        file: config.definitions,
-        message: "The folder is missing or empty.",
-        remedy,
-        unreadable: true,
-      },
-    ];
-  }
-  const index = readText(config.root, indexPath(config));
-  if (
-    index === undefined ||
-    hasMarker(index) ||
-    filesInOutput(config).some((file) => wasGenerated(config, file))
-  )
-    return [];
+function findMissingDefinitions({ root, definitions }: Config): Problem[] {
+  if (listFolder(root, definitions).length > 0) return [];
+  const message = "The folder is missing or empty.";
+  const remedy =
+    "Run the command in the project's root, or start with toolpin init or toolpin import.";
+  return [{ code: "no-definitions", file: definitions, message, remedy, unreadable: true }];
+}
+
+function takenProblem(file: string): Problem {
   const message = "gen would overwrite this file, which it did not write.";
   const remedy = 'Move the file, or set "generated" to another folder in toolpin.config.json.';
-  return [{ code: "output-taken", file: indexPath(config), line: 1, message, remedy }];
+  return { code: "output-taken", file, line: 1, message, remedy };
+}
+
+function isEditedStub(root: string, file: string): boolean {
+  const text = readText(root, file);
+  return text !== undefined && untouchedStamp(withLf(text)) === undefined;
 }

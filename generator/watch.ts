@@ -1,5 +1,5 @@
-import { resolve, sep } from "node:path";
-import { watch } from "chokidar";
+import { dirname, join, resolve, sep } from "node:path";
+import { watch, type FSWatcher } from "chokidar";
 import { generate, type Generation } from "./generate.js";
 import { CONFIG_FILE, loadConfig } from "./load/config.js";
 import { PlanCache } from "./plan-cache.js";
@@ -16,7 +16,8 @@ export async function watchProject(
   onRun: (run: () => Promise<Generation>) => Promise<void>,
 ): Promise<void> {
   const cache = new PlanCache();
-  const watched = new Set<string>();
+  const watched: string[] = [];
+  let watcher: FSWatcher | undefined;
   let queue = Promise.resolve();
   let waiting = false;
 
@@ -37,19 +38,38 @@ export async function watchProject(
 
   /** Resolves once changes are seen, so that none is lost between a run's report and the next edit. */
   async function include(files: string[]): Promise<void> {
-    const isWatched = (path: string): boolean =>
-      [...watched].some((known) => `${path}${sep}`.startsWith(known + sep));
-    const added = files.map((file) => resolve(root, file)).filter((path) => !isWatched(path));
+    const added = files
+      .map((file) => resolve(root, file))
+      .filter((path) => !watched.some((known) => isWithin(path, known)));
     if (added.length === 0) return;
-    for (const path of added) watched.add(path);
-    const watcher = watch(added, { ignoreInitial: true, ignored: /\.tmp$/ }).on("all", schedule);
-    await new Promise<void>((ready) => watcher.once("ready", ready));
+    watched.push(...added);
+    const previous = watcher;
+    const next = watchFromAbove(root, [...watched]).on("all", schedule);
+    await new Promise<void>((ready) => next.once("ready", ready));
+    watcher = next;
+    await previous?.close();
   }
 
-  // The root is watched for the config, since that file may not exist yet.
-  watch(root, { depth: 0, ignoreInitial: true }).on("all", (_event, path) => {
-    if (path === resolve(root, CONFIG_FILE)) schedule();
-  });
+  await include([CONFIG_FILE]);
   schedule();
   await queue;
+}
+
+/** A watch on a path itself ends when a checkout removes it, and cannot start before it exists. */
+function watchFromAbove(root: string, paths: string[]): FSWatcher {
+  const tops = paths.map((path) => {
+    let top = dirname(path);
+    while (!isWithin(root, top) && top !== dirname(top)) top = dirname(top);
+    return top;
+  });
+  const isRelevant = (path: string): boolean =>
+    !path.endsWith(".tmp") && paths.some((one) => isWithin(path, one) || isWithin(one, path));
+  return watch([...new Set(tops)], {
+    ignoreInitial: true,
+    ignored: (path) => !isRelevant(resolve(path)),
+  });
+}
+
+function isWithin(path: string, folder: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
 }

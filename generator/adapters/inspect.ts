@@ -1,16 +1,14 @@
-// Reads an adapter file's exports and todos. Prettier's parser is already loaded; ts-morph is slow.
-import { isRecord } from "../../runtime/json.js";
+// Reads an adapter file's exports and todos.
+import { at, descend, lineOf, list, nodesOf, type Node } from "../load/syntax.js";
 import { messageOf, type Problem } from "../problem.js";
 import type { Todo } from "./step-adapter.js";
-
-type Node = Record<string, unknown>;
 
 export type Inspection = { exports: string[]; todos: Todo[]; problems: Problem[] };
 
 export async function inspectAdapter(file: string, text: string): Promise<Inspection> {
   let nodes: Node[];
   try {
-    nodes = [...descend(await parse(text))];
+    nodes = await nodesOf(text);
   } catch (error) {
     return { exports: [], todos: [], problems: [syntaxProblem(file, error)] };
   }
@@ -31,31 +29,6 @@ export async function inspectAdapter(file: string, text: string): Promise<Inspec
     });
   }
   return { exports, todos: findTodos(nodes), problems };
-}
-
-async function parse(text: string): Promise<unknown> {
-  const { parsers } = await import("prettier/plugins/babel");
-  // Only the name of the file is read from the options: it rules out JSX.
-  return Reflect.apply(parsers["babel-ts"].parse, undefined, [text, { filepath: "adapter.ts" }]);
-}
-
-function* descend(value: unknown): Generator<Node> {
-  if (Array.isArray(value)) for (const item of value) yield* descend(item);
-  if (!isRecord(value) || typeof value.type !== "string") return;
-  yield value;
-  for (const [key, child] of Object.entries(value)) if (key !== "tokens") yield* descend(child);
-}
-
-function at(node: unknown, ...keys: string[]): unknown {
-  return keys.reduce((parent, key) => (isRecord(parent) ? parent[key] : undefined), node);
-}
-
-function list(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
-function lineOf(node: unknown): number {
-  return Number(at(node, "loc", "start", "line") ?? 1);
 }
 
 function exportedNames(node: Node): string[] {
@@ -86,7 +59,10 @@ function findTodos(nodes: Node[]): Todo[] {
       const text = [...descend(call.arguments)]
         .map((node) => at(node, "value", "cooked") ?? node.value)
         .find((value) => typeof value === "string");
-      return { message: text ?? "This decision is still open.", line: lineOf(list(call.arguments)[0] ?? call) };
+      return {
+        message: text ?? "This decision is still open.",
+        line: lineOf(list(call.arguments)[0] ?? call),
+      };
     })
     .toSorted((a, b) => a.line - b.line);
 }

@@ -10,7 +10,7 @@ import { messageOf } from "../problem.js";
 /** Thrown in place of a file that does not build, whose problem has been recorded. */
 export const ALREADY_REPORTED = "toolpin: already reported";
 
-/** Stands for `import.meta`, which each bundled file needs its own copy of. */
+/** Stands for `import.meta` and `__dirname`, which each bundled file needs its own copy of. */
 export const IMPORT_META = "toolpinImportMeta";
 
 /** Reads project files, from the overlay where it has them, and notes each in `sources`. */
@@ -42,7 +42,8 @@ export function projectSources(
           return { contents: `throw "${ALREADY_REPORTED}"; module.exports = {};` };
         const text = overlay.get(file) ?? readText(root, file) ?? "";
         const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
-        const usesMeta = /\.m?[jt]sx?$/.test(path) && text.includes("import.meta");
+        const usesMeta =
+          /\.[cm]?[jt]sx?$/.test(path) && /import\.meta|__dirname|__filename/.test(text);
         const prefix = usesMeta ? `const ${IMPORT_META} = ${JSON.stringify(meta)}; ` : "";
         return { contents: prefix + text, loader: "default" };
       });

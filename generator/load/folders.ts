@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { listFolder } from "../files.js";
+import { isFile, listFolder } from "../files.js";
 import type { Config, Files } from "../model.js";
 import { fileSafe } from "../names.js";
 import type { Problem } from "../problem.js";
@@ -7,6 +7,8 @@ import type { Problem } from "../problem.js";
 export const TOOL_FILE = "tool.ts";
 export const AGENTS_FILE = "agents.ts";
 export const ROUTING_FILE = "routing.json";
+
+const SCRIPT = /\.[cm]?[jt]sx?$/;
 
 /** The folders under definitions/ that hold a tool, or only its history. Others are the user's own. */
 export type Layout = {
@@ -21,22 +23,22 @@ export function readLayout(config: Config, overlay: Files): Layout {
     posix.relative(config.definitions, file).split("/"),
   );
 
-  /** A name in the wrong case works on one disk and is silently skipped on another. */
+  /** Nearly the right name would be skipped in silence, or work on one disk only. */
   function holds(directory: string, names: string[], wanted: string): boolean {
-    const found = names.includes(wanted)
-      ? wanted
-      : names.find((name) => name.toLowerCase() === wanted);
-    if (found !== undefined && found !== wanted) {
-      const message = "The file's name has capital letters, so toolpin would not read it.";
-      problems.push({
-        code: "file-misnamed",
-        file: `${directory}/${found}`,
-        line: 1,
-        message,
-        remedy: `Rename it to ${wanted}.`,
-      });
-    }
-    return found === wanted || overlay.has(`${directory}/${wanted}`);
+    const file = `${directory}/${wanted}`;
+    if (overlay.has(file) || (names.includes(wanted) && isFile(config.root, file))) return true;
+    const found = names.find((name) => name.toLowerCase().replace(SCRIPT, ".ts") === wanted);
+    if (found === undefined) return false;
+    const [code, message, remedy] =
+      found === wanted
+        ? ["file-unreadable", "This is a folder, or a link to nothing.", "Make it a file."]
+        : [
+            "file-misnamed",
+            "toolpin would not read a file of this name.",
+            `Rename it to ${wanted}.`,
+          ];
+    problems.push({ code, file: `${directory}/${found}`, line: 1, message, remedy });
+    return false;
   }
 
   const top = listFolder(config.root, config.definitions);
@@ -48,7 +50,7 @@ export function readLayout(config: Config, overlay: Files): Layout {
     const names = listFolder(config.root, directory);
     const hasDefinition = holds(directory, names, TOOL_FILE);
     if (!hasDefinition && !names.includes("published")) return [];
-    const safe = fileSafe(folder).replace(/^index\.ts$/, "index_ts");
+    const safe = fileSafe(folder).replace(/^(index|catalog)\.ts$/i, "$1_ts");
     if (folder === safe) return [{ folder, hasDefinition }];
     const message = "The folder's name is not safe in an import path on every system.";
     const remedy = `Rename the folder to ${safe}; the tool's name can stay.`;

@@ -1,12 +1,13 @@
 // Runs the user's TypeScript. One esbuild bundle for all files is many times quicker than a
 // loader that transforms them one by one, and it can run files that exist only in a plan.
+import { Console } from "node:console";
 import { SourceMap } from "node:module";
-import { resolve } from "node:path";
+import { posix, resolve } from "node:path";
 import { runInThisContext } from "node:vm";
 import { build, type BuildFailure, type Message } from "esbuild";
 import { relativePath } from "../files.js";
 import type { Files } from "../model.js";
-import { messageOf, type Problem } from "../problem.js";
+import { messageOf, ProblemsError, type Problem } from "../problem.js";
 import {
   ALREADY_REPORTED,
   IMPORT_META,
@@ -20,14 +21,25 @@ export type LoadedModules<Module> = {
   /** By file. One that failed is absent, and has a problem. */
   modules: Map<string, Module>;
   problems: Problem[];
-  /** Every project file that was read, shared imports included. */
+  /** Every project file that was read or looked for, shared imports included. */
   sources: string[];
 };
 
 const BUNDLE_NAME = "toolpin-bundle";
 
-type Bundle = { code: string; map: string; packages: unknown[]; sources: string[] };
+type Bundle = {
+  code: string;
+  map: string;
+  packages: unknown[];
+  sources: string[];
+  problems: Problem[];
+};
 type Loader<Module> = () => Promise<Module>;
+type Start<Module> = (
+  packages: unknown[],
+  loaders: Loader<Module>[],
+  log: Console,
+) => Promise<void>;
 
 /** `overlay` holds files to read in place of those on disk. A broken file does not stop the others. */
 export async function loadModules<Module = Exports>(
@@ -37,12 +49,14 @@ export async function loadModules<Module = Exports>(
 ): Promise<LoadedModules<Module>> {
   const problems: Problem[] = [];
   const bundle = await bundleWhatBuilds(root, files, overlay, problems);
-  const start: (packages: unknown[], loaders: Loader<Module>[]) => Promise<void> = runInThisContext(
-    `(async (toolpinPackages, toolpinLoaders) => { "use strict";\n${bundle.code}\n})`,
+  problems.push(...bundle.problems);
+  const start: Start<Module> = runInThisContext(
+    `(async (toolpinPackages, toolpinLoaders, console) => { "use strict";\n${bundle.code}\n})`,
     { filename: BUNDLE_NAME, lineOffset: -1 },
   );
   const loaders: Loader<Module>[] = [];
-  await start(bundle.packages, loaders);
+  // What the user's code logs must not mix with a command's `--json`.
+  await start(bundle.packages, loaders, new Console(process.stderr));
 
   const modules = new Map<string, Module>();
   const thrown = new Set<unknown>([ALREADY_REPORTED]);
@@ -66,14 +80,17 @@ async function bundleWhatBuilds(
   problems: Problem[],
 ): Promise<Bundle> {
   const broken = new Set<string>();
+  const sources = new Set<string>();
   for (;;) {
     try {
-      return await bundleFiles(root, files, overlay, broken);
+      return await bundleFiles(root, files, overlay, broken, sources);
     } catch (error) {
       if (!isBuildFailure(error)) throw error;
       const found = error.errors.map((message) => buildProblem(root, message));
-      if (found.every(({ file }) => broken.has(file))) throw error;
+      // Such a file cannot be left out: it is a tsconfig.json or a package.json.
+      if (found.every(({ file }) => broken.has(file))) throw new ProblemsError(problems);
       for (const { file } of found) broken.add(file);
+      for (const file of error.errors.flatMap(missingFile)) sources.add(file);
       problems.push(...found);
     }
   }
@@ -84,11 +101,11 @@ async function bundleFiles(
   files: string[],
   overlay: Files,
   broken: Set<string>,
+  sources: Set<string>,
 ): Promise<Bundle> {
   const packages: unknown[] = [];
-  const sources = new Set<string>();
   const loaders = files.map((file) => `() => import(${JSON.stringify(resolve(root, file))})`);
-  const { outputFiles } = await build({
+  const { outputFiles, warnings } = await build({
     stdin: { contents: `toolpinLoaders.push(...[${loaders.join(",\n")}]);`, resolveDir: root },
     absWorkingDir: root,
     outfile: `${BUNDLE_NAME}.js`,
@@ -100,16 +117,31 @@ async function bundleFiles(
     sourcemap: "external",
     sourcesContent: false,
     logLevel: "silent",
-    define: { "import.meta": IMPORT_META },
+    define: {
+      "import.meta": IMPORT_META,
+      __dirname: `${IMPORT_META}.dirname`,
+      __filename: `${IMPORT_META}.filename`,
+    },
     plugins: [projectSources(root, overlay, broken, sources), installedPackages(packages)],
   });
   const output = (ending: string): string =>
     outputFiles.find(({ path }) => path.endsWith(ending))?.text ?? "";
-  return { code: output(".js"), map: output(".map"), packages, sources: [...sources] };
+  // The first of two equal keys, such as a field's, would vanish in silence.
+  const problems = warnings
+    .filter(({ id, location }) => id === "duplicate-object-key" && location?.file.endsWith(".ts"))
+    .map((warning) => buildProblem(root, warning));
+  return { code: output(".js"), map: output(".map"), packages, sources: [...sources], problems };
 }
 
 function isBuildFailure(error: unknown): error is BuildFailure {
   return error instanceof Error && "errors" in error && Array.isArray(error.errors);
+}
+
+/** The file that an import waits for. */
+function missingFile({ text, location }: Message): string[] {
+  const path = /^Could not resolve "(\.[^"]*?)(?:\.[jt]s)?"/.exec(text)?.[1];
+  if (path === undefined || location === null) return [];
+  return [posix.join(posix.dirname(location.file), path.endsWith(".json") ? path : `${path}.ts`)];
 }
 
 function buildProblem(root: string, { text, location }: Message): Problem {

@@ -7,6 +7,7 @@ import { definitionPath, typeNames } from "../names.js";
 import { collecting, ProblemsError, type Problem } from "../problem.js";
 import { loadConfig } from "./config.js";
 import { assertAgents, assertToolDefinition } from "./definition-shape.js";
+import { findDuplicateVersions } from "./duplicate-versions.js";
 import { AGENTS_FILE, readLayout, ROUTING_FILE, TOOL_FILE } from "./folders.js";
 import { loadModules, type Exports } from "./modules.js";
 import {
@@ -42,6 +43,10 @@ export async function loadProject(
     overlay,
   );
   problems.push(...loaded.problems);
+  for (const file of toolFiles.filter((one) => loaded.modules.has(one))) {
+    const text = overlay.get(file) ?? readText(root, file) ?? "";
+    problems.push(...(await findDuplicateVersions(file, text)));
+  }
 
   const sources = folders
     .flatMap(

@@ -25,6 +25,10 @@ const JSON_ALTERNATIVES: Record<string, string> = {
   AsyncIterator: "Use Type.Array(...).",
 };
 
+const HOLDS_SCHEMA =
+  /^(items|contains|not|if|then|else|propertyNames|contentSchema|(additional|unevaluated)(Items|Properties)|x-.*)$/;
+
+const KIND = Symbol.for("TypeBox.Kind");
 const TRANSFORM = Symbol.for("TypeBox.Transform");
 
 /** TypeBox types that are not JSON Schema, or whose meaning would be lost on the way to JSON. */
@@ -40,9 +44,35 @@ export function findNonJsonTypes(schema: SchemaObject): SchemaFault[] {
         message: "A Type.Transform is not JSON, and would never run.",
         remedy: "Declare the JSON type alone, and convert the value in the handler.",
       });
+    } else if (holdsBareFields(node)) {
+      faults.push({
+        at,
+        message: "These are fields with no object around them, so any value would pass.",
+        remedy: "Wrap them: Type.Object({ ... }).",
+      });
+    }
+    for (const [name, field] of Object.entries(node.properties ?? {})) {
+      if (field !== undefined || !Array.isArray(node.required) || !node.required.includes(name))
+        continue;
+      faults.push({
+        at: [...at, "properties", name],
+        message: "The field's schema is undefined.",
+        remedy: "Give it one, and check for a circular import.",
+      });
     }
   });
   return faults;
+}
+
+/** `{ query: Type.String() }`, as some SDKs take it: TypeBox schemas where no keyword wants one. */
+function holdsBareFields(node: SchemaObject): boolean {
+  return (
+    !(KIND in node) &&
+    node.type !== "object" &&
+    Object.entries(node).some(
+      ([key, value]) => isRecord(value) && KIND in value && !HOLDS_SCHEMA.test(key),
+    )
+  );
 }
 
 /** Places that `JSON.stringify` would change or fail on. A field that is `undefined` is absent. */

@@ -34,6 +34,15 @@ const cases = {
     "unversioned-ambiguous",
     "unversioned: [1, 2], // here\nversions: { 1: { input: Type.Object({}) }, 2: { input: Type.Object({ a: Type.Optional(Type.String()) }) } }",
   ],
+  unwrapped: ["invalid-schema", "versions: { 1: {\ninput: { title: Type.String() }, // here\n} }"],
+  absent: [
+    "invalid-schema",
+    "versions: { 1: { input: Type.Object({\na: undefined, // here\n}) } }",
+  ],
+  twice: [
+    "load-failed",
+    "versions: { 1: { input: Type.Object({\na: Type.String(),\na: Type.Number(), // here\n}) } }",
+  ],
   circle: ["replacement-cycle", `replacedBy: { tool: "circle", version: 1 }, // here\n${plain}`],
   target: ["replacement-missing", `replacedBy: { tool: "x", version: 9 }, // here\n${plain}`],
 };
@@ -43,6 +52,10 @@ beforeAll(async () => {
   await project.must("gen");
   for (const [name, [, body]] of Object.entries(cases)) project.tool(name, body);
   project.tool("x_v2", plain);
+  project.tool("copied", "versions: {\n1: { input: {} },\n2: { input: {} },\n2: { input: {} },\n}");
+  project.write("definitions/script/tool.js", toolSource("script", plain));
+  project.write("definitions/folder/tool.ts/notes.txt", "");
+  project.tool("theirs", plain).write("generated/theirs/types.ts", "export type Mine = 1;\n");
   project.tool("twin", plain).write("definitions/twin2/tool.ts", toolSource("twin", plain));
   project.tool(
     "change",
@@ -86,6 +99,10 @@ test.each([
   /^definitions\/imports\/tool.ts:6:\d+: invalid-schema\n.*bigint is not a JSON type. Use Type.Integer/m,
   /^definitions\/misspelt\/tool.ts:3:\d+: load-failed\n.*renmaed/m,
   /^definitions\/empty\/tool.ts:1:\d+: invalid-definition\n.*export default defineTool/m,
+  /^definitions\/copied\/tool.ts:9: duplicate-version\n.*2 is also declared on line 8/m,
+  /^definitions\/script\/tool.js:1: file-misnamed/m,
+  /^definitions\/folder\/tool.ts:1: file-unreadable/m,
+  /^generated\/theirs\/types.ts:1: output-taken/m,
   /^definitions\/cased\/Tool.ts:1: file-misnamed/m,
   /^definitions\/agents.ts:3:\d+: pin-missing\n.*Use one of: 1, 2/m,
   /^definitions\/routing.json:3:\d+: invalid-routing/m,
@@ -107,6 +124,15 @@ test("an error in a shared file is reported once, there", async () => {
   const { problems } = JSON.parse((await shared.cli("gen", "--json")).stdout);
   expect(problems).toMatchObject([{ file: "lib/fields.ts", line: 2, code: "load-failed" }]);
 });
+
+test.each(["tsconfig.json", "package.json"])(
+  "a broken %s is named, with its line",
+  async (file) => {
+    const broken = new Scratch({ [file]: '{\n"a": 1 "b": 2\n}' }).tool("a", plain);
+    const { problems } = JSON.parse((await broken.cli("gen", "--json")).stdout);
+    expect(problems).toMatchObject([{ file, line: 2, code: "load-failed" }]);
+  },
+);
 
 test("a folder with no definitions, and a bad config, exit 2", async () => {
   const empty = new Scratch();

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { generate } from "../../dist/generator/generate.js";
 import { bin, Scratch, toolSource } from "../support/scratch.js";
 
 const SHARED =
@@ -112,7 +113,7 @@ test("gen warns of a pattern that backtracks, and of no other", async () => {
   ]);
 });
 
-test("--watch follows a shared import, outlives an error, and sees a new tool", async () => {
+test("--watch follows a shared import, outlives errors, and sees new tools and files", async () => {
   const project = twoTools();
   const watcher = spawn(process.execPath, [bin, "gen", "--watch"], { cwd: project.root });
   onTestFinished(() => void watcher.kill());
@@ -127,4 +128,35 @@ test("--watch follows a shared import, outlives an error, and sees a new tool", 
   await eventually(() => expect(project.read("generated/first/types.ts")).toContain("New words."));
   project.tool("third", "versions: { 1: { input: Type.Object({}) } }");
   await eventually(() => expect(project.read("generated/index.ts")).toContain("third"));
+
+  // As when git switches to a branch without the folder, and back.
+  project.remove("definitions");
+  await eventually(() => expect(stderr).toContain("no-definitions"));
+  project.tool("fourth", "versions: { 1: { input } }", 'import { input } from "../../new/a.js";');
+  await eventually(() => expect(stderr).toContain("new/a.js"));
+  project.write("new/a.ts", "export const input = {};");
+  await eventually(() => expect(project.read("generated/index.ts")).toContain("fourth"));
+});
+
+test("a CommonJS definition reads files beside it, and its logs stay out of --json", async () => {
+  const project = new Scratch({ "package.json": "{}", "definitions/a/text.md": "From a file." });
+  project.tool(
+    "a",
+    "versions: { 1: { description, input: Type.Object({}) } }",
+    `const description = require("node:fs").readFileSync(__dirname + "/text.md", "utf8");
+    console.log("loaded");`,
+  );
+  const { stdout, stderr } = await project.must("gen", "--json");
+  expect([JSON.parse(stdout).ok, stderr]).toEqual([true, "loaded\n"]);
+  expect(project.read("generated/a/types.ts")).toContain("From a file.");
+});
+
+test("an adapter that is saved while gen plans is kept", async () => {
+  const versions = "1: { input: Type.Object({ a: Type.String() }) }, 2: { input: Type.Object({}) }";
+  const project = new Scratch().tool("a", `versions: { ${versions} }`);
+  const [file, mine] = ["definitions/a/adapters/v1-to-v2.ts", "export const upgrade = () => ({});"];
+  const onProgress = (done, total) => done === total && project.write(file, mine);
+  const { plan } = await generate(project.root, { onProgress });
+  expect(project.read(file)).toBe(mine);
+  expect(plan.tools[0].steps[0].adapter.owner).toBe("user");
 });
