@@ -110,8 +110,7 @@ function schemaFindings(
   side: Side,
   { shown, written = shown, changes, ended = [], kept = [] }: Schemas,
 ): Finding[] {
-  if (changes.length + kept.length === 0 && schemaHash(shown.older) === schemaHash(shown.newer))
-    return [];
+  if (changes.length + kept.length === 0 && isSpelledAlike(shown)) return [];
   const schemas = { older: modernise(shown.older), newer: modernise(shown.newer) };
   const { walk, terms } = startWalk(side, {
     older: whole(schemas.older),
@@ -135,7 +134,7 @@ function schemaFindings(
     pair.removed.suggestion = `renamed(${stringLiteral(from)}, ${stringLiteral(to)}${side === "output" ? ', { side: "output" }' : ""})`;
   }
 
-  if (walk.notes.length === 0 && schemaHash(schemas.older) !== schemaHash(schemas.newer)) {
+  if (walk.notes.length === 0 && !isSpelledAlike(schemas)) {
     return [
       findingOf(
         "respelled",
@@ -147,6 +146,11 @@ function schemaFindings(
   // Branches of a union often share a change.
   const notes = new Map(walk.notes.toReversed().map((found) => [found.message, found]));
   return [...notes.values()].toReversed().map((found) => finish(side, found));
+}
+
+/** Most steps leave one side untouched, and hashing is slow. */
+function isSpelledAlike({ older, newer }: Versions<SchemaObject>): boolean {
+  return JSON.stringify(older) === JSON.stringify(newer) || schemaHash(older) === schemaHash(newer);
 }
 
 function isRequired(schema: SchemaObject, path: Path): boolean {

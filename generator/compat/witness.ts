@@ -2,14 +2,19 @@ import type { Json } from "../../runtime/json.js";
 import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
 import { compileValidator } from "../schema/ajv.js";
 import { limited } from "../schema/samples/limited.js";
-import { Builder, spotAt } from "../schema/samples/values.js";
+import { Builder, spotAt, type Descent } from "../schema/samples/values.js";
+import { requiredNames } from "./sets/children.js";
+import { constantFields } from "./sets/declared.js";
 import { mentionsUnevaluated } from "./sets/prepare.js";
 import { schemasOf, type Term } from "./sets/shape.js";
+import type { Space } from "./sets/space.js";
 import { byRole, type Versions, type Walk } from "./walk/place.js";
 
 const VALUES_A_SHAPE = 60;
 const HOLDERS_A_VALUE = 6;
-/** After this many searches that found nothing, the remaining findings go without. */
+const FEW_VALUES = 3;
+/** After this many searches that found nothing, the remaining findings get few tries, and then none. */
+const THOROUGH_FAILURES = 2;
 const MOST_FAILURES = 20;
 
 /** Finds whole values that the sender's schema accepts and the reader's refuses, going by ajv. */
@@ -40,14 +45,28 @@ export function witnessFinder(
     if (suspects.length === 0 || failures >= MOST_FAILURES) return undefined;
     const builder = new Builder(space);
     const spot = spotAt(trail.map(({ key }) => key));
-    for (const shape of suspects) {
-      for (const value of limited(builder.ofShape(shape, spot), VALUES_A_SHAPE)) {
-        for (const whole of limited(builder.around(trail, value), HOLDERS_A_VALUE)) {
-          if (isWitness(whole)) return whole;
+    const most = failures < THOROUGH_FAILURES ? VALUES_A_SHAPE : FEW_VALUES;
+    for (const way of waysAlong(space, trail)) {
+      for (const shape of suspects) {
+        for (const value of limited(builder.ofShape(shape, spot), most)) {
+          for (const whole of limited(builder.around(way, value), HOLDERS_A_VALUE)) {
+            if (isWitness(whole)) return whole;
+          }
         }
       }
     }
     failures += 1;
     return undefined;
   };
+}
+
+/** With every optional tag sent, so that no other branch takes the value; then as it is. */
+function waysAlong(space: Space, trail: Descent[]): Descent[][] {
+  const tagged = trail.map((descent) => {
+    const present = requiredNames(descent.shape);
+    const required = constantFields(descent.shape).filter((name) => !present.includes(name));
+    const [shape] = required.length === 0 ? [] : space.refine(descent.shape, { required });
+    return shape === undefined ? descent : { ...descent, shape };
+  });
+  return tagged.some((descent, index) => descent !== trail[index]) ? [tagged, trail] : [trail];
 }

@@ -14,10 +14,18 @@ const classic = addFormats.default(new Ajv(options));
 
 const compiled = new WeakMap();
 
+/** Beside `prefixItems`, ajv lets an empty array pass `contains`. Under `allOf` it does not. */
+function withContainsApart(_key, node) {
+  if (!Array.isArray(node?.prefixItems) || node.contains === undefined) return node;
+  const { contains, minContains, maxContains, allOf = [], ...rest } = node;
+  return { ...rest, allOf: [...allOf, { contains, minContains, maxContains }] };
+}
+
 export function plainAjv(schema): (value: unknown) => boolean {
-  const { $schema, ...rest } = schema;
-  if (!compiled.has(schema))
+  if (!compiled.has(schema)) {
+    const { $schema, ...rest } = JSON.parse(JSON.stringify(schema, withContainsApart));
     compiled.set(schema, (/draft-0/.test($schema ?? "") ? classic : modern).compile(rest));
+  }
   return compiled.get(schema);
 }
 

@@ -709,6 +709,21 @@ describe("what cannot be decided", () => {
     expect(compareInputs(schema({}), schema({ f29: integer })).impact).toBe("breaking");
   });
 
+  test("branches whose tag has a default, as Pydantic writes them, are told apart", () => {
+    const model = (kind, fields) => open({ kind: { const: kind, default: kind }, ...fields });
+    const union = (...anyOf) => holding({ anyOf });
+    const schema = (size) => union(model("a", { size }), model("b", { name: string }));
+    const { findings } = compareInputs(schema(string), schema(integer));
+    expect(findings).toMatchObject([
+      { rule: "type-changed", path: "x.size", witness: { x: { kind: "a" } } },
+    ]);
+
+    // Calls that omit the tag are now served by the other branch, with its default.
+    const mandatory = { ...model("a", {}), required: ["kind"] };
+    const moved = compareInputs(union(model("a", {})), union(mandatory, model("b", {})));
+    expect(brief(moved)).toContain("default-changed x.kind");
+  });
+
   test("definitions that fan out are not followed down every path", () => {
     const ladder = (leaf) => {
       const rung = (level) =>

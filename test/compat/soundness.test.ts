@@ -68,6 +68,10 @@ const leaf = fc.oneof(
 
 const fields = fc.dictionary(name, leaf, { maxKeys: 2, noNullPrototype: true });
 const plainObject = some("object", { properties: fields, required: names });
+const looselyTagged = some("object", {
+  properties: only({ a: only({ const: fc.constantFrom("a", "b") }), b: leaf }),
+  required: names,
+});
 
 function nested(depth) {
   if (depth === 0) return leaf;
@@ -106,6 +110,7 @@ function nested(depth) {
     array,
     only({ anyOf: few }),
     only({ oneOf: few }),
+    only({ anyOf: fc.array(looselyTagged, { minLength: 2, maxLength: 3 }) }),
     only({
       oneOf: fc.array(plainObject, { minLength: 1, maxLength: 3 }),
       properties: fields,

@@ -35,6 +35,12 @@ export const fieldNames = perShape((shape): string[] => {
   ]);
 });
 
+/** Whether two objects name the same fields, in the same order. */
+export function namesSameFields(a: Shape, b: Shape): boolean {
+  const [ours, theirs] = [fieldNames(a), fieldNames(b)];
+  return ours.length === theirs.length && ours.every((name, index) => name === theirs[index]);
+}
+
 /** With the fields that `dependentRequired` then asks for. */
 export function requiredNames({ parts }: Shape, present: string[] = []): string[] {
   const names = new Set([...parts.flatMap(({ required = [] }) => required), ...present]);

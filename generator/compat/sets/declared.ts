@@ -3,7 +3,7 @@ import { canonicalJson } from "../../../runtime/json.js";
 import { isAssertion } from "../../../runtime/schema/keywords.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import { fieldNames, fieldTerm, requiredNames } from "./children.js";
-import { opened, perShape, type Shape, type Term } from "./shape.js";
+import { listedBy, opened, perShape, type Shape, type Term } from "./shape.js";
 import type { Space } from "./space.js";
 
 /** Marks a tool's arguments, where an object with no fields means "no arguments", not "anything". */
@@ -80,11 +80,29 @@ function tagsOf(space: Space, shape: Shape, name: string): string[] {
   return tags;
 }
 
+function listsOtherValues(space: Space, a: Shape, b: Shape, name: string): boolean {
+  const ours = tagsOf(space, a, name);
+  const theirs = ours.length === 0 ? [] : tagsOf(space, b, name);
+  return theirs.length > 0 && !ours.some((tag) => theirs.includes(tag));
+}
+
 /** Whether a required field, such as `kind`, has listed values that tell two objects apart. */
 export function haveOtherTags(space: Space, a: Shape, b: Shape): boolean {
-  return [...alwaysPresent(a), ...alwaysPresent(b)].some((name) => {
-    const ours = tagsOf(space, a, name);
-    const theirs = ours.length === 0 ? [] : tagsOf(space, b, name);
-    return theirs.length > 0 && !ours.some((tag) => theirs.includes(tag));
-  });
+  return [...alwaysPresent(a), ...alwaysPresent(b)].some((name) =>
+    listsOtherValues(space, a, b, name),
+  );
+}
+
+/** The fields that can hold one value only. */
+export const constantFields = perShape(({ parts }) =>
+  parts.flatMap(({ properties = {} }) =>
+    Object.entries(properties).flatMap(([name, field]) =>
+      typeof field === "object" && listedBy(field)?.length === 1 ? [name] : [],
+    ),
+  ),
+);
+
+/** A field that tells two objects apart when it is sent. Pydantic gives its tags a default, so they need not be. */
+export function optionalTag(space: Space, a: Shape, b: Shape): string | undefined {
+  return constantFields(a).find((name) => listsOtherValues(space, a, b, name));
 }

@@ -58,12 +58,21 @@ export type Gap = {
 
 type Gaps = Generator<Gap, void, undefined>;
 
-/** Lazily, cheapest first. None means that `source` lies within `target`. */
-export function* gapsBetween(prover: Prover, source: Shape, target: Shape): Gaps {
+/**
+ * Lazily, cheapest first. None means that `source` lies within `target`, unless `withChildren` is
+ * false, which leaves named fields and items to the caller.
+ */
+export function* gapsBetween(
+  prover: Prover,
+  source: Shape,
+  target: Shape,
+  withChildren = true,
+): Gaps {
   for (const gap of ownGaps(prover, source, target))
     if (prover.allows(source, gap.violation)) yield gap;
-  if (source.kind === "array") yield* itemGaps(prover, source, target);
-  if (source.kind === "object") yield* fieldGaps(prover, source, target);
+  if (withChildren && source.kind === "array") yield* itemGaps(prover, source, target);
+  if (withChildren && source.kind === "object") yield* fieldGaps(prover, source, target);
+  if (source.kind === "object") yield* restGaps(prover, source, target);
   const ruledOut = new Set(source.excluded.map((schema) => prover.space.id(schema)));
   for (const schema of target.excluded) {
     if (!ruledOut.has(prover.space.id(schema)) && prover.meets(source, schema))
@@ -234,6 +243,10 @@ function* fieldGaps(prover: Prover, source: Shape, target: Shape): Gaps {
       continue;
     yield split("child", {}, outside(name, wanted));
   }
+}
+
+function* restGaps(prover: Prover, source: Shape, target: Shape): Gaps {
+  const { space } = prover;
   if (prover.includes(restTerm(space, source), NOTHING)) return;
   for (const {
     properties = {},

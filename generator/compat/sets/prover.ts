@@ -6,11 +6,12 @@ import {
   fieldTerm,
   itemTerm,
   knownNames,
+  namesSameFields,
   requiredNames,
   restTerm,
   tupleLength,
 } from "./children.js";
-import { haveOtherTags } from "./declared.js";
+import { haveOtherTags, optionalTag } from "./declared.js";
 import { gapsBetween } from "./gaps.js";
 import { mentionsUnevaluated } from "./prepare.js";
 import { isListed, NOTHING, schemasOf, sizeOf, termOf, type Shape, type Term } from "./shape.js";
@@ -41,9 +42,9 @@ export class Prover {
   /** Whether every value of `source` is in `target`. A recursive schema may assume its own claim. */
   includes(source: Term, target: Term): boolean {
     const { space } = this;
-    const given = new Set(schemasOf(source).map((schema) => space.id(schema)));
+    const given = schemasOf(source).map((schema) => space.id(schema));
     const wanted = schemasOf(target).filter(
-      (schema) => schema !== true && !given.has(space.id(schema)),
+      (schema) => schema !== true && !given.includes(space.id(schema)),
     );
     if (wanted.length === 0) return true;
     const claim = `${space.key(source)} in ${space.key(termOf(...wanted))}`;
@@ -118,8 +119,22 @@ export class Prover {
         ? undefined
         : source;
     }
-    if (targets.some((target) => gapsBetween(this, source, target).next().done)) return undefined;
-    if (this.#contradicts(source)) return undefined;
+    const takesAll = (target: Shape): boolean =>
+      gapsBetween(this, source, target).next().done === true;
+    const tags =
+      targets.length < 2 ? [] : targets.map((target) => optionalTag(space, source, target));
+    // The likeliest go first, since a proof that fails may do so deep down.
+    const likely = targets
+      .filter((_, index) => tags[index] === undefined)
+      .toSorted((a, b) => Number(namesSameFields(source, b)) - Number(namesSameFields(source, a)));
+    if (likely.some(takesAll) || this.#contradicts(source)) return undefined;
+
+    // The values that carry their tag have few places to go, so a loss shows soonest among them.
+    const tag = tags.find((name) => name !== undefined);
+    for (const tagged of tag === undefined ? [] : space.refine(source, { required: [tag] })) {
+      const piece = this.leftover(tagged, targets);
+      if (piece !== undefined) return piece;
+    }
 
     // "A without B lies in C" is "A lies in B or C".
     const ruledOut = source.excluded.flatMap((schema) => space.shapes(termOf(schema)));

@@ -5,7 +5,7 @@ import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js"
 import { closeShapes } from "./declared.js";
 import { expand } from "./expand.js";
 import { numbersIn, rangeOf } from "./numbers.js";
-import { kindOf, KINDS, listedBy, sizeOf, type Shape, type Term } from "./shape.js";
+import { distinct, kindOf, KINDS, listedBy, sizeOf, type Shape, type Term } from "./shape.js";
 
 const SPELLED_OUT = ["$ref", "allOf", "anyOf", "oneOf", "not", "if", "dependentSchemas"];
 const EVERYTHING: Shape[] = KINDS.map((kind) => ({
@@ -40,12 +40,7 @@ export class Space {
   }
 
   key({ declared, plain }: Term): string {
-    const ids = (schemas: Schema[]): string =>
-      schemas
-        .map((schema) => this.id(schema))
-        .filter((id, index, all) => all.indexOf(id) === index)
-        .join();
-    return `${ids(declared)}/${ids(plain)}`;
+    return `${this.#listIds(declared)}/${this.#listIds(plain)}`;
   }
 
   /** Their union is the term. Some of them may hold no value. */
@@ -92,6 +87,12 @@ export class Space {
   termMembers(term: Term): Json[] | undefined {
     const lists = this.shapes(term).map((shape) => this.members(shape));
     return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+  }
+
+  #listIds(schemas: Schema[]): string {
+    const [first, second] = schemas;
+    if (second !== undefined) return distinct(schemas.map((schema) => this.id(schema))).join();
+    return first === undefined ? "" : String(this.id(first));
   }
 
   /** The order of keywords does not count. */

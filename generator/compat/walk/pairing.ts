@@ -1,6 +1,7 @@
 // Which branch of one version a branch of the other has become.
 import { sameJson } from "../../../runtime/json.js";
-import { fieldNames, itemTerm } from "../sets/children.js";
+import { fieldNames, itemTerm, namesSameFields } from "../sets/children.js";
+import { optionalTag } from "../sets/declared.js";
 import type { Prover } from "../sets/prover.js";
 import { distinct, type Shape } from "../sets/shape.js";
 
@@ -54,11 +55,24 @@ function share(prover: Prover, a: Shape, b: Shape): boolean {
   return ours.some((value) => theirs.some((other) => sameJson(value, other)));
 }
 
+/**
+ * A branch with the same fields that takes every value is the only partner. One with another tag is
+ * none, unless calls that omit the tag need it to be served.
+ */
+function candidates(prover: Prover, shape: Shape, read: Shape[]): Shape[] {
+  const rivals = prover.rivals(shape, read);
+  const near = rivals.filter((rival) => optionalTag(prover.space, shape, rival) === undefined);
+  const twins = near.filter((rival) => shape.kind === "object" && namesSameFields(shape, rival));
+  if (twins.length === 1 && prover.covers(shape, twins)) return twins;
+  const needsOthers =
+    near.length < rivals.length && !prover.covers(shape, near) && prover.covers(shape, read);
+  return needsOthers ? rivals : near;
+}
+
 function rank(prover: Prover, shape: Shape, read: Shape[]): Ranked[] {
   const ours = features(prover, shape);
   const spelling = new Set(shape.parts.map((part) => prover.space.id(part)));
-  return prover
-    .rivals(shape, read)
+  return candidates(prover, shape, read)
     .map((partner) => {
       const theirs = features(prover, partner);
       const all = distinct([...ours, ...theirs]).length;

@@ -105,9 +105,9 @@ function surplusOf(
     } else {
       // With several branches to go to, only what all of them demand is a demand.
       const demandsOf = (other: Shape): string[] =>
-        [...gapsBetween(prover, shape, other)].map(({ demand }) => canonicalJson(demand));
+        [...gapsBetween(prover, shape, other, false)].map(({ demand }) => canonicalJson(demand));
       const elsewhere = more.map(demandsOf);
-      for (const gap of gapsBetween(prover, shape, partner)) {
+      for (const gap of gapsBetween(prover, shape, partner, false)) {
         if (elsewhere.every((demands) => demands.includes(canonicalJson(gap.demand))))
           surplus.gaps.push({ gap, shape });
       }
