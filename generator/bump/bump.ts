@@ -3,12 +3,13 @@ import { own } from "../../runtime/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { namedTool } from "../edit/named-tool.js";
 import { saveEdits } from "../edit/save.js";
+import { ToolSource } from "../edit/tool-source.js";
 import { idOf } from "../history/records.js";
 import type { Project, Tool, Version } from "../model.js";
 import { ProblemsError, type Problem } from "../problem.js";
 import { contractHash } from "../schema/hash.js";
 import { findMoving } from "./intent.js";
-import { loadEdited, openSource } from "./load.js";
+import { loadEdited } from "./load.js";
 import type { Mint, ToolBump } from "./rewrite.js";
 import { findStranded } from "./stranded.js";
 import { readValues, type Values } from "./values.js";
@@ -36,7 +37,7 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
   ];
   if (problems.length > 0) throw new ProblemsError(problems);
 
-  const sources = tools.map(({ file }) => openSource(root, file));
+  const sources = tools.map(({ file }) => ToolSource.open(root, file));
   const evaluated = await readValues(root, sources);
   const bumps: ToolBump[] = [];
   for (const [index, tool] of tools.entries()) {

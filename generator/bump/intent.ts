@@ -2,19 +2,22 @@
 // So what was written for an edit is told from what was there before by what each fits.
 import type { Change } from "../../runtime/define.js";
 import { resolveChanges } from "../adapters/changes.js";
+import { compareStep } from "../compat/step.js";
 import { readText } from "../files.js";
 import { findFixtureProblems, loadEntries } from "../fixtures/run.js";
-import type { Project, Step, Tool, Version } from "../model.js";
-import { adapterPath } from "../names.js";
+import type { Config, Project, Step, Tool, Version } from "../model.js";
+import { adapterPath, generatedPath } from "../names.js";
 import { planProject } from "../plan.js";
 import { ProblemsError, type Problem } from "../problem.js";
+
+type Owner = "old" | "next" | "both";
 
 /** What moves from a version to the one that is minted from it. */
 export type Moving = {
   /** Positions in `changes`. */
   changes: number[];
-  impact: boolean;
-  adapter: boolean;
+  impact: Owner;
+  adapter: Owner;
   /** What the user should look at. */
   notes: string[];
 };
@@ -26,28 +29,40 @@ export async function findMoving(
   old: Version,
   next: Version,
 ): Promise<Moving> {
-  if (old.published === undefined) return { changes: [], impact: false, adapter: false, notes: [] };
+  if (old.published === undefined) return { changes: [], impact: "old", adapter: "old", notes: [] };
   const previous = tool.versions.at(-2);
   const arrival = previous && stepBetween(tool, previous, old);
-  const { root } = project.config;
-  const hasAdapter = arrival && readText(root, adapterPath(project.config, arrival)) !== undefined;
-  const { declaredImpact } = old;
-  // "breaking" asks for an adapter file, so without one it was not there at publishing.
-  const keepsImpact =
-    declaredImpact === old.published.impact &&
-    (declaredImpact !== "breaking" || hasAdapter === true);
+  const { config } = project;
+  const hasAdapter =
+    arrival !== undefined && readText(config.root, adapterPath(config, arrival)) !== undefined;
   const { changes, notes } = await movingChanges(project, arrival, stepBetween(tool, old, next));
-  if (keepsImpact && declaredImpact === "breaking") {
-    notes.push(
-      `impact: "breaking" stays with v${old.number}. If v${next.number} changes a meaning too, give it its own.`,
-    );
+
+  let impact: Owner = old.declaredImpact === old.published.impact ? "old" : "next";
+  if (impact === "old" && old.declaredImpact === "breaking") {
+    // It asks for an adapter file, so without one it was not there at publishing.
+    impact = hasAdapter ? ownerOfBreaking(config, arrival) : "next";
+    if (impact === "old")
+      notes.push(
+        `impact: "breaking" stays with v${old.number}. If v${next.number} changes a meaning too, give it its own.`,
+      );
+    if (impact === "both")
+      notes.push(
+        `impact: "breaking" is on both v${old.number} and v${next.number}. Take it off the one that it was not written for.`,
+      );
   }
-  return {
-    changes,
-    impact: declaredImpact !== undefined && !keepsImpact,
-    adapter: old.customAdapter && hasAdapter !== true,
-    notes,
-  };
+  return { changes, impact, adapter: hasAdapter ? "old" : "next", notes };
+}
+
+/**
+ * The changelog is from before the edit, since gen refuses one. Without it the label goes on both:
+ * a needless stub is seen at once, and a missed change of meaning never is.
+ */
+function ownerOfBreaking(config: Config, step: Step): Owner {
+  const changelog = readText(config.root, generatedPath(config, step.tool, "CHANGELOG.md")) ?? "";
+  const section = changelog.split(/^## /m).find((text) => text.startsWith(`v${step.to.number} `));
+  if (section === undefined) return "both";
+  const declared = compareStep(step).findings.find(({ rule }) => rule === "impact-declared");
+  return declared && section.includes(declared.message) ? "old" : "next";
 }
 
 function stepBetween(tool: Tool, from: Version, to: Version): Step {

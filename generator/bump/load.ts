@@ -1,17 +1,12 @@
 import { replacing } from "../edit/splice.js";
 import { ToolSource } from "../edit/tool-source.js";
 import { versionEntry } from "../edit/version-entry.js";
-import { readText } from "../files.js";
 import { loadProject } from "../load/project.js";
 import type { Files, Project } from "../model.js";
 import { ProblemsError } from "../problem.js";
 
 /** What bump mends, or what may be waiting for the version that it mints. */
 const EXPECTED = new Set(["published-edited", "pin-missing"]);
-
-export function openSource(root: string, file: string): ToolSource {
-  return new ToolSource(file, readText(root, file) ?? "");
-}
 
 /**
  * The loader refuses `changes` on a tool's first version, which is where those for an edit of it
@@ -22,7 +17,7 @@ export async function loadEdited(root: string): Promise<{ project: Project; over
   const found = loaded.problems;
   const overlay: Files = new Map();
   for (const { file, at } of found.filter(({ code }) => code === "change-unmatched")) {
-    const source = openSource(root, file);
+    const source = ToolSource.open(root, file);
     const { value } = versionEntry(source, Number(at?.[1]));
     overlay.set(
       file,

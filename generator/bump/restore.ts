@@ -29,8 +29,10 @@ type Slots = Map<string, Slot>;
 export class Restorer {
   constructor(private readonly writer: Writer) {}
 
-  value(node: Node | undefined, was: unknown, site: Site): Promise<string> {
+  async value(node: Node | undefined, was: unknown, site: Site): Promise<string> {
     const { writer } = this;
+    const existing = writer.existingText(was, site);
+    if (existing !== undefined) return existing;
     if (!Node.isIdentifier(node) || !writer.named.has(node.getText()))
       return writer.value(was, site);
     return writer.publishedCopy(node.getText(), canonicalJson(was), site, (_, at) =>
@@ -145,6 +147,12 @@ export class Restorer {
         continue;
       const value = Node.isObjectLiteralExpression(node) ? fieldValue(node, key) : undefined;
       const at = { ...site, key, near: value ?? site.near };
+      // An object is closed unless it says otherwise.
+      const isImplied =
+        key === "additionalProperties" &&
+        published === false &&
+        "properties" in was &&
+        !site.verbatim;
       let code: string | undefined;
       if (value !== undefined && key === "properties" && published !== undefined) {
         // Here `required` is a keyword like any other.
@@ -154,10 +162,12 @@ export class Restorer {
       }
       fields.set(
         key,
-        published === undefined ? undefined : (code ?? (await this.value(value, published, at))),
+        published === undefined || isImplied
+          ? undefined
+          : (code ?? (await this.value(value, published, at))),
       );
     }
-    if (node !== undefined) return withFields(node, fields);
+    if (node !== undefined) return withFields(this.writer.source, node, fields);
     const set = [...fields].flatMap(([key, code]) =>
       code === undefined ? [] : fieldItem(key, code).text,
     );

@@ -72,8 +72,7 @@ class VersionText {
     );
     await this.select(fields, "changes", { kept, added: [] }, this.lostAliases());
     await this.select(fields, "examples", sortExamples(version, mint?.next).old);
-    if (mint?.moving.impact) fields.set("impact", undefined);
-    if (mint?.moving.adapter) fields.set("adapter", undefined);
+    if (mint !== undefined) this.dropLabels(fields, mint.moving, "next");
     return this.with(fields);
   }
 
@@ -82,27 +81,18 @@ class VersionText {
     const fields: FieldCode = new Map();
     await this.select(fields, "changes", { kept: moving.changes, added: [] });
     await this.select(fields, "examples", sortExamples(version, next).next);
-    if (version.declaredImpact !== undefined && !moving.impact) fields.set("impact", undefined);
-    if (version.customAdapter && !moving.adapter) fields.set("adapter", undefined);
+    this.dropLabels(fields, moving, "old");
     return this.with(fields);
   }
 
+  private dropLabels(fields: FieldCode, moving: Moving, owner: "old" | "next"): void {
+    const { declaredImpact, customAdapter } = this.version;
+    if (declaredImpact !== undefined && moving.impact === owner) fields.set("impact", undefined);
+    if (customAdapter && moving.adapter === owner) fields.set("adapter", undefined);
+  }
+
   private with(fields: FieldCode): string {
-    return withFields(this.node, fields, (key) => {
-      const object = this.writer.source.resolve(this.node);
-      const spreads = Node.isObjectLiteralExpression(this.node)
-        ? this.node
-            .getProperties()
-            .flatMap((one) => (Node.isSpreadAssignment(one) ? one.getExpression() : []))
-        : [object ?? this.node];
-      const mayBring = spreads.some(
-        (spread) =>
-          !Node.isObjectLiteralExpression(this.writer.source.resolve(spread)) ||
-          findField(this.writer.source, spread, key) !== undefined,
-      );
-      if (!mayBring) return undefined;
-      return key === "changes" || key === "examples" ? "[]" : "undefined";
-    });
+    return withFields(this.writer.source, this.node, fields, { changes: "[]", examples: "[]" });
   }
 
   private async contractFields(now: Contract, method: Method): Promise<FieldCode> {
@@ -172,13 +162,8 @@ class VersionText {
       return;
     }
     const [node, site] = this.place(key);
-    const list = this.writer.source.resolve(node);
-    const written = Node.isArrayLiteralExpression(list) ? list.getElements() : [];
-    if (
-      !Node.isArrayLiteralExpression(list) ||
-      written.length !== all.length ||
-      written.some(Node.isSpreadElement)
-    ) {
+    const list = this.writer.source.listOf(node, all.length);
+    if (list === undefined) {
       fields.set(
         key,
         await this.writer.value(
@@ -188,6 +173,7 @@ class VersionText {
       );
       return;
     }
+    const written = itemsOf(list);
     const items: Item[] = [];
     for (const value of added)
       items.push({ text: await this.writer.value(value, { ...site, near: written[0] ?? list }) });

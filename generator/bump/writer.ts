@@ -10,6 +10,8 @@ import { versionCode } from "../import/typebox.js";
 import { pascalCase } from "../names.js";
 import { asWritten, servedSlot, slotKey, type Slot } from "./spelling.js";
 
+const LINE = 100;
+
 /** Where code goes. */
 export type Site = {
   version: number;
@@ -61,9 +63,8 @@ export class Writer {
   /** A name that the site can use and that holds this very schema, as after a field was deleted. */
   existing(slot: Slot, site: Site): string | undefined {
     const description = isRecord(slot.schema) ? slot.schema.description : undefined;
-    const constants = this.source.constants();
-    for (const [name, value] of this.named) {
-      if (!isRecord(value) || (constants.get(name)?.getEnd() ?? 0) > site.near.getStart()) continue;
+    for (const [name, value] of this.visibleAt(site)) {
+      if (!isRecord(value)) continue;
       // Two fields that are alike by chance must not be tied together.
       const isRelated =
         description === undefined
@@ -75,6 +76,12 @@ export class Writer {
       if (slotKey({ ...held, optional: true }) === slotKey(slot)) return this.optional(name);
     }
     return undefined;
+  }
+
+  /** The same for a description. */
+  existingText(text: unknown, site: Site): string | undefined {
+    if (site.key !== "description") return undefined;
+    return this.visibleAt(site).find(([, value]) => value === text)?.[0];
   }
 
   /**
@@ -100,13 +107,22 @@ export class Writer {
     return copy;
   }
 
+  private visibleAt({ near }: Site): [name: string, value: unknown][] {
+    const constants = this.source.constants();
+    return [...this.named].filter(
+      ([name]) => (constants.get(name)?.getEnd() ?? 0) <= near.getStart(),
+    );
+  }
+
   private declare(name: string, code: string, after?: Node): void {
     const statement = after ?? this.lastImport();
     const end = statement.getTrailingCommentRanges().at(-1)?.getEnd() ?? statement.getEnd();
     const isFirst = !this.declarations.some(({ start }) => start === end);
     const standsApart = (after === undefined && isFirst) || code.includes("\n");
     const semicolon = statement.getText().endsWith(";") ? ";" : "";
-    const text = `${standsApart ? "\n\n" : "\n"}const ${name} = ${code}${semicolon}`;
+    const isLongText = /^["']/.test(code) && `const ${name} = ${code};`.length > LINE;
+    const value = isLongText ? `\n${this.source.indentUnit()}${code}` : ` ${code}`;
+    const text = `${standsApart ? "\n\n" : "\n"}const ${name} =${value}${semicolon}`;
     this.declarations.push({ start: end, end, text });
     this.taken.add(name);
   }

@@ -1,5 +1,6 @@
 // Reading and setting the fields of an object, however the user chose to write it.
 import { Node, type ObjectLiteralExpression } from "ts-morph";
+import { own } from "../../runtime/json.js";
 import { keyLiteral } from "../emit/code.js";
 import { itemsOf, listWith, replacing, textWith, unchanged, type Item } from "./splice.js";
 import { fieldKey, fieldValue, type ToolSource } from "./tool-source.js";
@@ -26,35 +27,35 @@ export function findField(
 
 /** A field with another value, or a new one. */
 export function fieldItem(key: string, code: string, from?: Node): Item {
-  if (Node.isPropertyAssignment(from))
-    return { from, text: textWith(from, replacing(from.getInitializerOrThrow(), code)) };
-  return {
-    from,
-    text:
-      code === key && key === keyLiteral(key) && isName(key) ? key : `${keyLiteral(key)}: ${code}`,
-  };
-}
-
-function isName(code: string): boolean {
-  return !["true", "false", "null"].includes(code);
+  if (Node.isPropertyAssignment(from) && from.getInitializer()?.getText() === code)
+    return unchanged(from);
+  const isShort =
+    code === key && key === keyLiteral(key) && !["true", "false", "null"].includes(key);
+  if (isShort) return { from, text: key };
+  if (!Node.isPropertyAssignment(from)) return { from, text: `${keyLiteral(key)}: ${code}` };
+  return { from, text: textWith(from, replacing(from.getInitializerOrThrow(), code)) };
 }
 
 /**
  * The text of an object with some fields set. A constant or a call is spread, and not changed,
- * since others may use it. `inherited` gives the code that cancels a field which it would bring.
+ * since others may use it. A field that a spread brings is taken out by setting it to `blank`.
  */
 export function withFields(
+  source: ToolSource,
   node: Node,
   fields: FieldCode,
-  inherited: (key: string) => string | undefined = () => "undefined",
+  blank: Record<string, string> = {},
 ): string {
   if (fields.size === 0) return node.getText();
   const isLiteral = Node.isObjectLiteralExpression(node);
   const written = isLiteral ? itemsOf(node) : [];
   const lastSpread = written.findLastIndex((field) => Node.isSpreadAssignment(field));
   const left = new Map(fields);
-  if (!isLiteral || lastSpread !== -1) {
-    for (const [key, code] of fields) left.set(key, code ?? inherited(key));
+  for (const [key, code] of fields) {
+    const isBrought = (isLiteral ? spreadsOf(node) : [node]).some((one) =>
+      mayHold(source, one, key),
+    );
+    if (code === undefined && isBrought) left.set(key, own(blank, key) ?? "undefined");
   }
 
   const kept = written.flatMap((field, index): Item[] => {
@@ -71,4 +72,20 @@ export function withFields(
   if (isLiteral) return listWith(node, [...kept, ...added]);
   if (added.length === 0) return node.getText();
   return `{ ...${node.getText()}, ${added.map(({ text }) => text).join(", ")} }`;
+}
+
+function spreadsOf(object: ObjectLiteralExpression): Node[] {
+  return object
+    .getProperties()
+    .filter(Node.isSpreadAssignment)
+    .map((one) => one.getExpression());
+}
+
+function mayHold(source: ToolSource, node: Node, key: string): boolean {
+  const object = source.resolve(node);
+  if (!Node.isObjectLiteralExpression(object)) return true;
+  return (
+    fieldValue(object, key) !== undefined ||
+    spreadsOf(object).some((one) => mayHold(source, one, key))
+  );
 }

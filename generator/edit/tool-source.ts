@@ -4,6 +4,7 @@ import {
   Project,
   SyntaxKind,
   VariableDeclarationKind,
+  type ArrayLiteralExpression,
   type Expression,
   type ImportSpecifier,
   type ObjectLiteralExpression,
@@ -12,6 +13,7 @@ import {
 } from "ts-morph";
 import { stringLiteral } from "../emit/code.js";
 import { formatCode } from "../emit/render.js";
+import { readText } from "../files.js";
 import { ProblemsError } from "../problem.js";
 import { indentOf, spliced, type Splice } from "./splice.js";
 
@@ -28,6 +30,10 @@ export class ToolSource {
   ) {
     const project = new Project({ useInMemoryFileSystem: true, skipLoadingLibFiles: true });
     this.source = project.createSourceFile("tool.ts", text);
+  }
+
+  static open(root: string, file: string): ToolSource {
+    return new ToolSource(file, readText(root, file) ?? "");
   }
 
   get text(): string {
@@ -63,6 +69,14 @@ export class ToolSource {
       }
     }
     return current;
+  }
+
+  /** The array that a node stands for, if each of its `length` items is written out. */
+  listOf(node: Node | undefined, length: number): ArrayLiteralExpression | undefined {
+    const list = this.resolve(node);
+    if (!Node.isArrayLiteralExpression(list)) return undefined;
+    const items = list.getElements();
+    return items.length === length && !items.some(Node.isSpreadElement) ? list : undefined;
   }
 
   /** The values of the top-level constants, by name. */
@@ -194,7 +208,7 @@ export class ToolSource {
       .flatMap((entry) => entry.getNamedImports());
   }
 
-  private indentUnit(): string {
+  indentUnit(): string {
     const [first] = this.definition().getProperties();
     return (first && indentOf(first)) || "  ";
   }

@@ -40,7 +40,7 @@ function isLabel(name: Identifier): boolean {
 }
 
 /** The names that a statement declares and does not export. */
-export function privateNames(statement: Node): Identifier[] {
+function privateNames(statement: Node): Identifier[] {
   let names: (Node | undefined)[] = [];
   if (Node.isExportable(statement) && statement.hasExportKeyword()) return [];
   if (Node.isImportDeclaration(statement)) {
@@ -81,10 +81,12 @@ function removable(name: Identifier): Node {
 function without(text: string, node: Node): string {
   const cut = (start: number, end: number): string => spliced(text, [{ start, end, text: "" }]);
   if (Node.isSourceFile(node.getParent())) return cut(...statementLines(text, node));
-  const [next, previous] = [node.getNextSibling(), node.getPreviousSibling()];
+  const siblings = node.getParent()?.forEachChildAsArray() ?? [];
+  const index = siblings.indexOf(node);
   const comma = /^\s*,\s*/.exec(text.slice(node.getEnd()))?.[0] ?? "";
-  if (next !== undefined && comma !== "") return cut(node.getStart(), node.getEnd() + comma.length);
-  return cut(previous?.getEnd() ?? node.getStart(), node.getEnd());
+  if (index > 0 && index === siblings.length - 1)
+    return cut(siblings[index - 1]?.getEnd() ?? node.getStart(), node.getEnd());
+  return cut(node.getStart(), node.getEnd() + comma.length);
 }
 
 /** With the comments that touch it, except those that head the file. */

@@ -5,13 +5,16 @@ import { loadProject } from "../../generator/load/project.js";
 import { sunset } from "../../runtime/fleet/sunset.js";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";
 import { DAY, HOUR } from "../../runtime/store/time.js";
+import { git } from "../history/project.js";
 import type { Scratch } from "../support/scratch.js";
-import { handlers, oldCall, searchProject, V1, V2 } from "./project.js";
+import { handlers, newCall, oldCall, searchProject, V1 } from "./project.js";
 
 const STORE = "fleet.db";
 let project: Scratch;
 let toolbox;
 let checkpoint;
+
+const PRUNE = ["prune", "search", "--through", "1", "--store", STORE];
 
 const openStore = () => sqliteStore(project.path(STORE));
 
@@ -51,8 +54,13 @@ test("v1 is published and used, and as the only version it stays", async () => {
   checkpoint = run.checkpoint();
 });
 
-test("v2 is published; the old run goes on and holds v1", async () => {
-  project.tool("search", `versions: { ${V1} ${V2} }`);
+test("an edit becomes v2; the old run goes on and holds v1", async () => {
+  project.edit(
+    "definitions/search/tool.ts",
+    "{ q: Type.String() })",
+    '{ query: Type.String() }), changes: [renamed("q", "query")]',
+  );
+  await project.must("bump");
   await project.must("gen");
   await project.must("publish");
   await deploy();
@@ -69,6 +77,7 @@ test("an idle window retires it: calls are served, and new pins refused", async 
     code: "pin_refused",
   });
   expect(await sunsetAfter(5)).toEqual(["recent_change"]);
+  expect((await project.cli(...PRUNE)).stderr).toContain("search@1 is retired");
   expect(await toolbox.dispatch(oldCall)).toMatchObject({ ok: true });
 });
 
@@ -86,4 +95,23 @@ test("and after one more it is ready to delete", async () => {
   expect(await readLiveTable(loaded, project.path(STORE))).toEqual({
     search: { 1: { status: "rejecting" } },
   });
+});
+
+test("pruned, it leaves a tombstone that names v2, and history passes the gate", async () => {
+  project.write(".gitignore", `node_modules\n${STORE}*\n`);
+  await git(project.root, "init", "-q");
+  await git(project.root, "add", "-A");
+  await git(project.root, "commit", "-qm", "Serve v1 and v2");
+  await project.must(...PRUNE);
+  await project.must("check", "--against", "HEAD");
+  expect(project.exists("generated/search/v1.test.ts")).toBe(false);
+
+  await deploy();
+  expect(await toolbox.dispatch(newCall)).toMatchObject({ ok: true });
+  expect(await toolbox.dispatch(oldCall)).toMatchObject({
+    error: "unknown_schema_version",
+    hint: expect.stringContaining("search_v2"),
+  });
+  await expect(toolbox.resume(checkpoint)).rejects.toMatchObject({ code: "bundle_expired" });
+  expect(await sunsetAfter(1)).toBeUndefined();
 });

@@ -1,0 +1,43 @@
+// Runs the definitions with the new tool.ts, since any of them may have read a pruned version.
+import type { ToolDefinition } from "../../runtime/define.js";
+import { own } from "../../runtime/json.js";
+import { readContract } from "../load/contract.js";
+import { loadModules } from "../load/modules.js";
+import type { Project, Tool, Version } from "../model.js";
+import type { Problem } from "../problem.js";
+import { contractHash } from "../schema/hash.js";
+import type { Cut } from "./refusals.js";
+
+/** `source` is what tool.ts becomes, unless it goes too. */
+export async function findSideEffects(
+  { config, tools }: Project,
+  cut: Cut,
+  source: string | undefined,
+): Promise<Problem[]> {
+  const remaining = (tool: Tool): Version[] =>
+    tool.versions.filter((one) => !cut.pruned.includes(one));
+  const staying = tools.filter((tool) => remaining(tool).length > 0);
+  const { modules, problems } = await loadModules<{ default: ToolDefinition }>(
+    config.root,
+    staying.map(({ file }) => file),
+    new Map([[cut.tool.file, source ?? "export {};"]]),
+  );
+  const failure = (file: string, cause: string): Problem => ({
+    code: "pruned-in-use",
+    file,
+    at: ["versions"],
+    message: `Something here reads a version that would be pruned. ${cause}`,
+    remedy: "Move what the versions share into a constant, and use that in each.",
+  });
+  if (problems.length > 0) return problems.map(({ file, message }) => failure(file, message));
+
+  return staying.flatMap((tool) => {
+    const declared = modules.get(tool.file)?.default.versions ?? {};
+    const changed = remaining(tool).filter(({ number, hash }) => {
+      const version = own(declared, String(number));
+      const contract = version?.input && readContract(version, tool.file, number).contract;
+      return contract === undefined || contractHash(contract) !== hash;
+    });
+    return changed.map(({ number }) => failure(tool.file, `${tool.name}@${number} would change.`));
+  });
+}
