@@ -13,12 +13,19 @@ import { compareText, type Json } from "../runtime/json.js";
 import type { Files } from "./model.js";
 import { messageOf, ProblemsError, type Problem } from "./problem.js";
 
-const decoder = new TextDecoder();
+const decoder = new TextDecoder("utf-8", { fatal: true });
 
 /** A file's text without its BOM, or `undefined` if there is no such file. */
 export function readText(root: string, file: string): string | undefined {
   const path = resolve(root, file);
-  return statSync(path, { throwIfNoEntry: false }) && decoder.decode(readFileSync(path));
+  if (statSync(path, { throwIfNoEntry: false }) === undefined) return undefined;
+  const bytes = readFileSync(path);
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    const [message, remedy] = ["The file is not UTF-8 text.", "Save it as UTF-8."];
+    throw new ProblemsError([{ code: "file-unreadable", file, message, remedy, unreadable: true }]);
+  }
 }
 
 /** Throws a `ProblemsError` that names the line if the file is missing or is not JSON. */
@@ -31,6 +38,7 @@ export function readJson(root: string, file: string): Json {
   try {
     text = readText(root, file);
   } catch (error) {
+    if (error instanceof ProblemsError) throw error;
     throw unreadable(`The file cannot be read: ${messageOf(error)}.`);
   }
   if (text === undefined) throw unreadable("There is no such file.");

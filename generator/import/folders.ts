@@ -3,7 +3,15 @@ import type { Config } from "../model.js";
 import { fileSafe } from "../names.js";
 
 /** Names that mean something else in `definitions/` or `generated/`. */
-const RESERVED = ["json", "index.ts", "agents.ts", "routing.json", "package.json", "node_modules"];
+const RESERVED = [
+  "json",
+  "index.ts",
+  "catalog.ts",
+  "agents.ts",
+  "routing.json",
+  "package.json",
+  "node_modules",
+];
 
 const MAX_LENGTH = 100;
 

@@ -23,6 +23,15 @@ const LEADING = `type title description enum const format minimum exclusiveMinim
   exclusiveMaximum minLength maxLength minItems maxItems properties required items`.split(/\s+/);
 const TRAILING = ["default", "examples", "$defs", "definitions", "$schema"];
 
+/** Annotations that TypeBox has a type for. Servers also send others, such as `description: null`. */
+const OPTION_TYPES = new Map<string, string>([
+  ..."title description $id $schema contentEncoding contentMediaType"
+    .split(" ")
+    .map((keyword) => [keyword, "string"] as const),
+  ["readOnly", "boolean"],
+  ["writeOnly", "boolean"],
+]);
+
 /** The object that declares one version in `defineTool`. */
 export function versionCode({ description, input, output }: Contract): Code {
   const fields: Field[] = [
@@ -119,7 +128,8 @@ function keywordWriter(schema: SchemaObject, path: string[]): (keyword: string) 
     }
     if (keyword === "description" && typeof value === "string") return [textPart(value, path)];
     if (keyword === "enum") return [part([valueLiteral(value)], suffixed(path, "values"))];
-    return [valueLiteral(value)];
+    const isMistyped = typeof value !== (OPTION_TYPES.get(keyword) ?? typeof value);
+    return [valueLiteral(value) + (isMistyped ? " as never" : "")];
   };
 }
 

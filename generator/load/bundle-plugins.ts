@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
 import { readText, relativePath } from "../files.js";
 import type { Files } from "../model.js";
-import { messageOf } from "../problem.js";
+import { messageOf, ProblemsError } from "../problem.js";
 
 /** Thrown in place of a file that does not build, whose problem has been recorded. */
 export const ALREADY_REPORTED = "toolpin: already reported";
@@ -40,7 +40,13 @@ export function projectSources(
         // As CommonJS it has every export, so its importers add no errors of their own.
         if (broken.has(file))
           return { contents: `throw "${ALREADY_REPORTED}"; module.exports = {};` };
-        const text = overlay.get(file) ?? readText(root, file) ?? "";
+        let text: string;
+        try {
+          text = overlay.get(file) ?? readText(root, file) ?? "";
+        } catch (error) {
+          const cause = error instanceof ProblemsError ? "it is not UTF-8 text" : messageOf(error);
+          return { errors: [{ text: cause, location: { file, line: 1 } }] };
+        }
         const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
         const usesMeta =
           /\.[cm]?[jt]sx?$/.test(path) && /import\.meta|__dirname|__filename/.test(text);

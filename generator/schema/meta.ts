@@ -61,7 +61,9 @@ export function findKeywordFaults(node: SchemaObject): SchemaFault[] {
     const kind = BY_KEYWORD.get(keyword);
     if (kind === undefined || value === undefined || kind.holds(value)) return [];
     const shown =
-      typeof value === "object" ? "what it holds here" : JSON.stringify(value).slice(0, 60);
+      typeof value === "object" && value !== null
+        ? "what it holds here"
+        : JSON.stringify(value).slice(0, 60);
     return [
       {
         at: [keyword],

@@ -1,10 +1,13 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { STRICTEST } from "../adapters/harness.js";
 import { echo, historyFiles, imported, servers, toolsIn } from "./corpus.js";
 
 /** Blind only to what import may change. It is written apart from toolpin's own hash. */
 function comparable(value, key = "") {
   if (Array.isArray(value))
-    return key === "required" ? value.toSorted() : value.map((item) => comparable(item));
+    return key === "required"
+      ? value.map(String).toSorted()
+      : value.map((item) => comparable(item));
   if (typeof value !== "object" || value === null) return value;
   const entries = Object.entries(value);
   if (key === "properties") return entries.map(([name, field]) => [name, comparable(field)]);
@@ -65,10 +68,10 @@ describe.each(servers())("%s", (server) => {
   });
 
   test("the only tsc errors are the stubs' todos", async () => {
-    const places = (await project.tsc()).map((error) =>
+    const places = (await project.tsc({ ...STRICTEST, types: ["node"] })).map((error) =>
       error.replace(/\((\d+),\d+\): error TS2345: .*'never'\.$/, ":$1"),
     );
-    const files = (lines) => lines.map((line) => line.replace(/:\d+$/, "")).toSorted();
-    expect(files(places)).toEqual(report.todos.map(({ file }) => file).toSorted());
+    const todos: string[] = report.todos.map(({ file, line }) => `${file}:${line}`);
+    expect(places.toSorted()).toEqual(todos.toSorted());
   });
 });

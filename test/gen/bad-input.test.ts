@@ -134,6 +134,16 @@ test.each(["tsconfig.json", "package.json"])(
   },
 );
 
+test("text in another encoding is refused, and never served garbled", async () => {
+  const latin = new Scratch();
+  latin.write("definitions/a/tool.ts", Buffer.from(toolSource("café", plain), "latin1"));
+  latin.write("tools.json", Buffer.from('[{ "name": "café", "inputSchema": {} }]', "latin1"));
+  const { code, stderr } = await latin.cli("import", "tools.json");
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/^tools.json: file-unreadable\n.*not UTF-8/m);
+  expect(stderr).toMatch(/^definitions\/a\/tool.ts:1:1: load-failed\n.*not UTF-8/m);
+});
+
 test("a folder with no definitions, and a bad config, exit 2", async () => {
   const empty = new Scratch();
   expect(await empty.cli("gen")).toMatchObject({

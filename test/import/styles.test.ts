@@ -25,6 +25,7 @@ const STYLES = {
       $defs: { Page_Cat_: { title: "Page[Cat]", type: "object", properties: { size: { title: "Size", type: "integer", default: null } } } } }),
     [null, {}, { size: null }]],
   go: [withField({ type: ["null", "array"], items: true }, { additionalProperties: { not: {} } }), [null, [1], {}]],
+  serde: [withField({ type: "string", title: null, description: null, readOnly: null }), ["", null]],
   schemars: [
     withField({ allOf: [ref("definitions/Shape")] }, { definitions: { Shape: { oneOf: [
       { type: "string", enum: ["Dot"] },
@@ -66,7 +67,7 @@ test.each(names)("%s is served as listed, and judged as ajv judges it", async (n
   const [schema, values] = STYLES[name];
   const run = await toolbox.start({ pins: { [name]: 2 } });
   expect(run.tools[0].inputSchema).toEqual(schema);
-  const accepts = new Ajv({ strict: false, logger: false }).compile(schema);
+  const accepts = new Ajv({ strict: false, logger: false, validateSchema: false }).compile(schema);
   for (const f of values) {
     const { error } = run.prepare({ name: `${name}_v2`, arguments: { f } });
     expect(error, JSON.stringify(f)).toBe(accepts({ f }) ? undefined : "schema_mismatch");
