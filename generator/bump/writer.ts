@@ -10,6 +10,7 @@ import { versionCode } from "../import/typebox.js";
 import { pascalCase } from "../names.js";
 import { asWritten, servedSlot, slotKey, type Slot } from "./spelling.js";
 
+const TYPEBOX = "@sinclair/typebox";
 const LINE = 100;
 
 /** Where code goes. */
@@ -33,7 +34,9 @@ export class Writer {
     readonly source: ToolSource,
     readonly named: Map<string, unknown>,
   ) {
-    this.typebox = source.importedAs("@sinclair/typebox", "Type");
+    const namespace = source.source.getImportDeclaration(TYPEBOX)?.getNamespaceImport();
+    this.typebox =
+      source.importedAs(TYPEBOX, "Type") ?? (namespace && `${namespace.getText()}.Type`);
     this.taken = source.namesInUse();
   }
 
@@ -127,12 +130,13 @@ export class Writer {
     this.taken.add(name);
   }
 
+  /** Of those that open the file, since a constant between two imports may need the new one. */
   private lastImport(): Node {
-    const limit = this.source.source.getStatements().find((one) => !Node.isImportDeclaration(one));
-    return (
-      limit?.getPreviousSibling(Node.isImportDeclaration) ??
-      this.source.source.getFirstChildOrThrow()
-    );
+    const { source } = this.source;
+    const last = source
+      .getImportDeclarations()
+      .find((one) => !Node.isImportDeclaration(one.getNextSibling()));
+    return last ?? source.getFirstChildOrThrow();
   }
 
   private layOut(code: string, { near, key }: Site): Promise<string> {

@@ -3,7 +3,7 @@ import { Node, type ObjectLiteralExpression } from "ts-morph";
 import { own } from "../../runtime/json.js";
 import { keyLiteral } from "../emit/code.js";
 import { itemsOf, listWith, replacing, textWith, unchanged, type Item } from "./splice.js";
-import { fieldKey, fieldValue, type ToolSource } from "./tool-source.js";
+import { fieldKey, fieldValue, unwrapped, type ToolSource } from "./tool-source.js";
 
 /** Code by key. `undefined` takes a field out. */
 export type FieldCode = Map<string, string | undefined>;
@@ -47,6 +47,9 @@ export function withFields(
   blank: Record<string, string> = {},
 ): string {
   if (fields.size === 0) return node.getText();
+  const inner = unwrapped(node);
+  if (inner !== node)
+    return textWith(node, replacing(inner, withFields(source, inner, fields, blank)));
   const isLiteral = Node.isObjectLiteralExpression(node);
   const written = isLiteral ? itemsOf(node) : [];
   const lastSpread = written.findLastIndex((field) => Node.isSpreadAssignment(field));

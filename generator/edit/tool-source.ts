@@ -60,13 +60,7 @@ export class ToolSource {
     while (current !== undefined && !seen.has(current)) {
       seen.add(current);
       if (Node.isIdentifier(current)) current = this.constants().get(current.getText()) ?? current;
-      else if (
-        Node.isParenthesizedExpression(current) ||
-        Node.isAsExpression(current) ||
-        Node.isSatisfiesExpression(current)
-      ) {
-        current = current.getExpression();
-      }
+      else current = unwrapped(current);
     }
     return current;
   }
@@ -231,6 +225,15 @@ export class ToolSource {
       },
     ]);
   }
+}
+
+/** What is inside any brackets, `as` and `satisfies`. */
+export function unwrapped(node: Node): Node {
+  const wraps =
+    Node.isParenthesizedExpression(node) ||
+    Node.isAsExpression(node) ||
+    Node.isSatisfiesExpression(node);
+  return wraps ? unwrapped(node.getExpression()) : node;
 }
 
 /** A field's key as JavaScript reads it, or `undefined` for a spread, a method or a computed key. */

@@ -144,3 +144,13 @@ export default defineTool({ name: "t", versions: { 1: { input: Type.Object({ nod
   expect((await bumped(other)).minted).toHaveLength(1);
   expect(await other.tsc({ noUnusedLocals: true })).toEqual([]);
 });
+
+test("a version under `as const` is edited in place, also with TypeBox as a namespace", async () => {
+  const entry = (type: string) => `{ input: T.Type.Object({ a: T.Type.${type}() }) } as const`;
+  const source = (versions: string) => `import * as T from "@sinclair/typebox";
+export default { name: "t", versions: { ${versions} } };\n`;
+  const other = await published({ [fileOf("t")]: source(`1: ${entry("String")}`) });
+  other.edit(fileOf("t"), "String", "Number");
+  await bumped(other);
+  expect(other.read(fileOf("t"))).toBe(source(`1: ${entry("String")}, 2: ${entry("Number")}`));
+});
