@@ -54,6 +54,16 @@ export type Step = {
   backfills?: { path: string; value: Json }[];
   /** Input fields, by their older path, that the step leaves out without refusing the call. */
   ignores?: string[];
+  /** For stored results: the adapter's own way up, or else what the step declares about them. */
+  upgradeResult?(result: unknown, args: unknown): unknown;
+  output?: OutputChanges;
+};
+
+/** From the older version's result to the newer's. `values` and `drops` are by their older path. */
+export type OutputChanges = {
+  renames?: Rename[];
+  values?: { path: string; pairs: [from: Json, to: Json][] }[];
+  drops?: string[];
 };
 
 export type VersionEntry = {

@@ -1,5 +1,5 @@
 // What the runtime and the fixtures need to know of an upgrade.
-import type { Rename } from "../../runtime/catalog.js";
+import type { OutputChanges, Rename } from "../../runtime/catalog.js";
 import { formatPath, type Path } from "../../runtime/schema/path.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
 import type { Intent } from "./intent.js";
@@ -17,6 +17,21 @@ export function effectsOf(upgrade: Mapping, intent: Intent, older: SchemaObject)
     backfills: intent.fills.map(({ path, value }) => ({ path: formatPath(path), value })),
     ignores: intent.drops.filter(({ ignore }) => ignore).map(({ path }) => formatPath(path)),
     carries: upgrade.kind === "carry" ? everyField : carriedBy(upgrade),
+  };
+}
+
+/** `intent` is that of the downgrade, so it faces the other way. */
+export function outputChangesOf({ moves, values, fills }: Intent): OutputChanges | undefined {
+  if (moves.length + values.length + fills.length === 0) return undefined;
+  return {
+    ...(moves.length > 0 && { renames: moves.map(({ from, to }) => rename(to, from)) }),
+    ...(values.length > 0 && {
+      values: values.map(({ path, pairs }) => ({
+        path: formatPath(path),
+        pairs: pairs.map(([newer, older]) => [older, newer]),
+      })),
+    }),
+    ...(fills.length > 0 && { drops: fills.map(({ path }) => formatPath(path)) }),
   };
 }
 

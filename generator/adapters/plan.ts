@@ -6,7 +6,7 @@ import { adapterPath, definitionPath, stepTypes } from "../names.js";
 import { stepsOf } from "../steps.js";
 import { resolveChanges } from "./changes.js";
 import { deriveDowngrade, deriveUpgrade } from "./derive.js";
-import { effectsOf } from "./effects.js";
+import { effectsOf, outputChangesOf } from "./effects.js";
 import { untouchedStamp } from "./fingerprint.js";
 import { inspectAdapter } from "./inspect.js";
 import { isWhole, todo, type Mapping } from "./mapping.js";
@@ -22,7 +22,10 @@ export type { AdapterPlan, StepAdapter } from "./step-adapter.js";
 const ADAPTER_NAME = /^v\d+-to-(.+-)?v\d+\.[cm]?[jt]sx?$/i;
 
 type Mappings = { upgrade: Mapping; downgrade: Mapping | undefined };
-type Ownership = Pick<StepAdapter, "owner" | "file" | "upgrade" | "downgrade" | "todos">;
+type Ownership = Pick<
+  StepAdapter,
+  "owner" | "file" | "upgrade" | "downgrade" | "upgradeResult" | "todos"
+>;
 
 export async function planAdapters(project: Project, tool: Tool): Promise<AdapterPlan> {
   const planner = new Planner(project, tool);
@@ -78,7 +81,7 @@ class Planner {
       ownership = this.byGen(step, mappings);
     else ownership = await this.byStub(step, mappings, file, text);
     const effects = effectsOf(mappings.upgrade, intent, step.from.input);
-    this.plan.adapters.push({ ...ownership, ...effects });
+    this.plan.adapters.push({ ...ownership, ...effects, output: outputChangesOf(output) });
   }
 
   async finish(): Promise<AdapterPlan> {
@@ -138,6 +141,8 @@ class Planner {
     const { exports, todos, problems } = await inspectAdapter(file, text);
     this.plan.problems.push(...problems);
     const ownership: Ownership = { owner: "user", file, upgrade: { file, name: "upgrade" }, todos };
+    if (exports.includes("upgradeResult"))
+      ownership.upgradeResult = { file, name: "upgradeResult" };
     if (exports.includes("downgrade"))
       return { ...ownership, downgrade: { file, name: "downgrade" } };
     if (!converts(downgrade)) return ownership;

@@ -1,4 +1,4 @@
-import type { Rename } from "../../runtime/catalog.js";
+import type { OutputChanges, Rename } from "../../runtime/catalog.js";
 import type { Json } from "../../runtime/json.js";
 import type { Files } from "../model.js";
 import type { Problem } from "../problem.js";
@@ -17,12 +17,15 @@ export type StepAdapter = {
   upgrade: Export;
   /** Present where a result must be converted on its way back. */
   downgrade?: Export;
+  /** Present where the user's adapter takes stored results up. */
+  upgradeResult?: Export;
   todos: Todo[];
   renames: Rename[];
   backfills: { path: string; value: Json }[];
   ignores: string[];
   /** Input paths whose value should arrive unchanged. */
   carries: Rename[];
+  output?: OutputChanges;
 };
 
 export type AdapterPlan = {

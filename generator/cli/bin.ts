@@ -24,6 +24,8 @@ const program = new Command("toolpin")
   .description("Change an LLM tool's schema without breaking runs that are already going.")
   .version(version)
   .showHelpAfterError("Run with --help for usage.")
+  // A mistyped --store flag is echoed, and its URL may hold a password.
+  .configureOutput({ outputError: (text, write) => write(text.replace(/(?<=:\/\/)\S*@/g, "")) })
   .exitOverride();
 
 // Loading only the command in use keeps the others' libraries out of its start-up time.

@@ -53,13 +53,14 @@ export function emitToolEntry(
 }
 
 function stepFields(adapter: StepAdapter, reference: (target: Export) => string): string {
-  const { upgrade, downgrade, renames, backfills, ignores } = adapter;
-  const data = Object.entries({ renames, backfills, ignores }).filter(([, value]) =>
+  const { upgrade, downgrade, upgradeResult, renames, backfills, ignores, output } = adapter;
+  const data = Object.entries({ renames, backfills, ignores, output }).filter(([, value]) =>
     isWorthWriting(value),
   );
   return [
-    `upgrade: ${reference(upgrade)}`,
-    ...(downgrade === undefined ? [] : [`downgrade: ${reference(downgrade)}`]),
+    ...Object.entries({ upgrade, downgrade, upgradeResult }).flatMap(([key, target]) =>
+      target === undefined ? [] : [`${key}: ${reference(target)}`],
+    ),
     ...data.map(([key, value]) => `${key}: ${valueLiteral(value)}`),
   ].join(", ");
 }

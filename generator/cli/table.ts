@@ -1,0 +1,13 @@
+/** The first `textColumns` are aligned left, and the rest right. */
+export function table(rows: string[][], textColumns: number): string[] {
+  const widthOf = (column: number): number =>
+    rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0);
+  const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
+  const pad = (cell: string, column: number): string =>
+    cell[column < textColumns ? "padEnd" : "padStart"](widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd());
+}
+
+export function section(title: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${line}`)];
+}

@@ -1,0 +1,93 @@
+// The question before a release: what would a draft make of real calls, were there no adapter?
+import { acceptArguments, Failed, upgradeArguments } from "../../runtime/call/index.js";
+import type { Link, LinkedVersion, Passage } from "../../runtime/call/index.js";
+import { findUndeclared } from "../../runtime/call/undeclared.js";
+import type { JsonObject } from "../../runtime/json.js";
+import type { RecordedCall } from "../../runtime/replay/find.js";
+import { asWritten } from "../../runtime/replay/written.js";
+import { EACH, formatPath, type Path } from "../../runtime/schema/path.js";
+import type { Project } from "../model.js";
+import { findVersion } from "../steps.js";
+import { BoundedCounts } from "./counts.js";
+
+export type DraftReport = {
+  tool: string;
+  schema_version: number;
+  /** Valid calls that reached the step into the draft. */
+  calls: number;
+  refused: number;
+  refused_share: number;
+  /** Calls that it would take, though they hold a field that it no longer declares. */
+  ignored: number;
+  fields: { path: string; calls: number }[];
+};
+
+type Trial = { calls: number; refused: number; ignored: number; fields: BoundedCounts };
+
+export class DraftTrials {
+  readonly #trials = new Map<LinkedVersion, Trial>();
+  readonly #drafts = new Map<LinkedVersion, LinkedVersion[]>();
+
+  constructor(private readonly project: Project) {}
+
+  /** Tries the call on each draft above it, in the form that the version before that draft takes. */
+  add(accepted: Passage, call: RecordedCall): void {
+    let passage: Passage | Failed = accepted;
+    for (const before of this.#beforeDrafts(accepted.from)) {
+      passage = upgradeArguments(passage, before);
+      if (passage instanceof Failed || before.next === undefined) return;
+      this.#try(before.next, asWritten(passage, call));
+    }
+  }
+
+  report(): DraftReport[] {
+    return [...this.#trials].map(([{ tool, version }, { calls, refused, ignored, fields }]) => ({
+      tool,
+      schema_version: version,
+      calls,
+      refused,
+      refused_share: refused / calls,
+      ignored,
+      fields: fields.ranked().map(([path, count]) => ({ path, calls: count })),
+    }));
+  }
+
+  #try({ from, to }: Link, args: JsonObject): void {
+    const trial = this.#trials.get(to) ?? {
+      calls: 0,
+      refused: 0,
+      ignored: 0,
+      fields: new BoundedCounts(),
+    };
+    this.#trials.set(to, trial);
+    const unknown = new Set(undeclaredIn(from, args));
+    const lost = undeclaredIn(to, args).filter((field) => !unknown.has(field));
+    const verdict = acceptArguments(to, args);
+    const faults = verdict instanceof Failed ? verdict.paths.map(fieldOf) : [];
+    trial.calls += 1;
+    if (verdict instanceof Failed) trial.refused += 1;
+    else if (lost.length > 0) trial.ignored += 1;
+    for (const field of new Set([...faults, ...lost])) trial.fields.add(field);
+  }
+
+  #beforeDrafts(start: LinkedVersion): LinkedVersion[] {
+    let versions = this.#drafts.get(start);
+    if (versions === undefined) {
+      const next = start.next?.to;
+      const isDraft = next && findVersion(this.project, next)?.published === undefined;
+      versions = [...(isDraft ? [start] : []), ...(next ? this.#beforeDrafts(next) : [])];
+      this.#drafts.set(start, versions);
+    }
+    return versions;
+  }
+}
+
+function undeclaredIn({ prepared, contract }: LinkedVersion, args: JsonObject): string[] {
+  const found = prepared.isOpen ? findUndeclared(prepared.shape, args) : undefined;
+  const aliases = new Set(contract.aliases?.map(({ from }) => from));
+  return (found ?? []).map(({ path }) => fieldOf(path)).filter((field) => !aliases.has(field));
+}
+
+function fieldOf(path: Path): string {
+  return formatPath(path.map((key) => (typeof key === "number" ? EACH : key)));
+}

@@ -1,0 +1,135 @@
+// Replays the calls of one file, as it is read.
+import { isRecord } from "../../runtime/json.js";
+import { findInRecording } from "../../runtime/replay/find.js";
+import { Pairing, type Exchange } from "../../runtime/replay/pairing.js";
+import type { CallReader } from "../../runtime/replay/reader.js";
+import { rewrite } from "../../runtime/replay/rewrite.js";
+import { describeFault, judgeCall, type Verdict } from "../../runtime/replay/verdict.js";
+import type { DraftTrials } from "./drafts.js";
+import { readEntries, type Entry } from "./entries.js";
+import { EntryText } from "./entry-text.js";
+import type { Output } from "./output.js";
+import type { Specimens } from "./save.js";
+import { calledAs, type FailureKind, type Tally } from "./tally.js";
+
+/** Where each message has a line of its own, how far below a call its result is looked for. */
+const MOST_HELD = { lines: 1000, bytes: 16 * 1024 * 1024 };
+
+/** `failed` calls, by their results, are left as they were. */
+export type Upgrade = { output: Output; upgraded: number; failed: number };
+
+export type Replay = {
+  reader: CallReader;
+  tally: Tally;
+  drafts: DraftTrials;
+  specimens: Specimens | undefined;
+  upgrade: Upgrade | undefined;
+  onProgress: ((calls: number) => void) | undefined;
+};
+
+type Held = { text: EntryText; exchanges: Exchange<EntryText>[] };
+
+export class FileReplay {
+  readonly #pairing = new Pairing<EntryText>();
+  readonly #held: Held[] = [];
+  #heldBytes = 0;
+
+  constructor(
+    private readonly file: string,
+    private readonly replay: Replay,
+  ) {}
+
+  async run(): Promise<void> {
+    const { upgrade, tally, onProgress } = this.replay;
+    for await (const entries of readEntries(this.file)) {
+      const done = entries.flatMap((entry) => {
+        this.#hold(entry);
+        return this.#release(upgrade === undefined);
+      });
+      await upgrade?.output.write(done.map((text) => text.edited()));
+      onProgress?.(tally.calls);
+    }
+    const rest = this.#release(true);
+    await upgrade?.output.write(rest.map((text) => text.edited()));
+  }
+
+  #hold(entry: Entry): void {
+    const text = new EntryText(entry);
+    const found = findInRecording(entry.value);
+    const fault = entry.fault ?? (found.length === 0 ? faultOfShape(entry) : undefined);
+    if (fault) this.replay.tally.fail("unreadable", () => ({ file: this.file, ...fault }));
+    this.#held.push({ text, exchanges: this.#pairing.add(found, text) });
+    this.#heldBytes += entry.bytes.length;
+  }
+
+  /** Finishes the oldest entries: all, or those whose calls have their results or wait in vain. */
+  #release(all: boolean): EntryText[] {
+    const done: EntryText[] = [];
+    for (let [held] = this.#held; held !== undefined; [held] = this.#held) {
+      const isFull = this.#held.length > MOST_HELD.lines || this.#heldBytes > MOST_HELD.bytes;
+      const waits = held.exchanges.some(({ call, answer }) => call.format && !answer);
+      if (waits && !all && !isFull) break;
+      this.#held.shift();
+      this.#heldBytes -= held.text.entry.bytes.length;
+      for (const exchange of held.exchanges) this.#finish(exchange);
+      done.push(held.text);
+    }
+    return done;
+  }
+
+  #finish(exchange: Exchange<EntryText>): void {
+    const { reader, tally, drafts, specimens, upgrade } = this.replay;
+    const { call, answer } = exchange;
+    if (call.format !== undefined && answer === undefined) this.#pairing.forget(exchange);
+    tally.calls += 1;
+    if (!reader.owns(call)) return tally.otherTools.add(call.name);
+    const verdict = judgeCall(reader, call);
+    tally.count(verdict);
+    specimens?.add(verdict, call);
+    if (verdict.accepted !== undefined) drafts.add(verdict.accepted, call);
+    if (upgrade !== undefined) this.#upgrade(exchange, verdict, upgrade);
+    else if (verdict.outcome !== "ok")
+      this.#fail(exchange, verdict, verdict.outcome, () => describeFault(verdict.failed));
+  }
+
+  #upgrade(exchange: Exchange<EntryText>, verdict: Verdict, upgrade: Upgrade): void {
+    const { call, source, answer } = exchange;
+    const change = rewrite(call, answer?.result, verdict, this.replay.reader.scheme);
+    if (change.reason === "failed") {
+      upgrade.failed += 1;
+    } else if (change.reason !== undefined) {
+      this.#fail(exchange, verdict, change.reason, () => change.message);
+    } else if (change.call.length + change.result.length > 0) {
+      source.edits.push(...change.call);
+      answer?.source.edits.push(...change.result);
+      upgrade.upgraded += 1;
+    }
+  }
+
+  #fail(
+    { call, source }: Exchange<EntryText>,
+    verdict: Verdict,
+    kind: FailureKind,
+    message: () => string,
+  ): void {
+    this.replay.tally.fail(kind, () => ({
+      file: this.file,
+      line: source.lineOf(call.at),
+      name: call.name,
+      ...calledAs(verdict),
+      message: message(),
+    }));
+  }
+}
+
+/** A message without a call is in order. A scalar, or half of a call, is not. */
+function faultOfShape({ value, line }: Entry): Entry["fault"] {
+  if (value === undefined || Array.isArray(value)) return undefined;
+  const isHalf =
+    isRecord(value) && ("arguments" in value || ("name" in value && !("role" in value)));
+  if (isRecord(value) && (!isHalf || "messages" in value)) return undefined;
+  return {
+    line,
+    message: 'It is neither a message nor a call, which has a "name" and "arguments".',
+  };
+}

@@ -1,0 +1,78 @@
+// What to change in one call, and in its result, to put them in the newest version.
+import type { Passage } from "../call/index.js";
+import { labelOf } from "../call/version.js";
+import type { Scheme } from "../catalog.js";
+import { sameJson, type Json } from "../json.js";
+import { wireName } from "../toolbox/names.js";
+import type { Place, RecordedCall, RecordedResult } from "./find.js";
+import { NoNewerForm, upgradeResult } from "./result.js";
+import { isFailure, readStored } from "./stored-result.js";
+import { describeFault, type Fault, type Verdict } from "./verdict.js";
+import { asWritten } from "./written.js";
+
+/** Sets the value at a place, whose parent exists. */
+export type Edit = { at: Place; value: Json };
+
+/** Besides a fault: its result says that it `failed`, or has no newer form. */
+export type Reason = Fault | "failed" | "result";
+
+export type Rewrite =
+  { reason: Reason; message: string } | { reason?: undefined; call: Edit[]; result: Edit[] };
+
+/** A call and its result change together or not at all, so that neither is read as the other's version. */
+export function rewrite(
+  call: RecordedCall,
+  result: RecordedResult | undefined,
+  verdict: Verdict,
+  scheme: Scheme,
+): Rewrite {
+  const version = verdict.accepted?.from;
+  if (result !== undefined && version !== undefined && isFailure(result, version))
+    return { reason: "failed", message: "Its result is an error." };
+  if (verdict.outcome !== "ok")
+    return { reason: verdict.outcome, message: describeFault(verdict.failed) };
+
+  const { upgraded } = verdict;
+  const name = wireName(scheme, upgraded.at.entry, upgraded.at.version);
+  const edits = result === undefined ? [] : bodyEdits(result, upgraded);
+  if (edits instanceof NoNewerForm) return { reason: "result", message: edits.message };
+  if (result?.name === call.name && name !== call.name)
+    edits.push({ at: [...result.at, "name"], value: name });
+  return { call: callEdits(call, upgraded, name, scheme), result: edits };
+}
+
+function callEdits(call: RecordedCall, passage: Passage, name: string, scheme: Scheme): Edit[] {
+  const { from, at } = passage;
+  if (from === at && name === call.name) return [];
+  const edits: Edit[] = [];
+  const set = (key: string, value: Json): void => void edits.push({ at: [...call.at, key], value });
+  if (name !== call.name) set("name", name);
+
+  const written = asWritten(passage, call);
+  const args = scheme === "tagged" ? { schema_version: at.version, ...written } : written;
+  const isText = typeof call.arguments === "string";
+  if (!sameJson(args, isText ? parsed(call.arguments) : (call.arguments ?? {})))
+    set(call.argumentsKey, isText ? JSON.stringify(args) : args);
+
+  // A record with no version would be taken for the older one again.
+  const isUnmarked = call.format === undefined && scheme === "plain";
+  if (isUnmarked || (call.schema_version ?? at.version) !== at.version)
+    set("schema_version", at.version);
+  return edits;
+}
+
+/** The text has been read once already, so it is JSON or blank. */
+function parsed(text: unknown): unknown {
+  return JSON.parse(String(text).trim() || "{}");
+}
+
+function bodyEdits(result: RecordedResult, passage: Passage): Edit[] | NoNewerForm {
+  const { from, given } = passage;
+  if (given === undefined || from.output === undefined) return [];
+  const stored = readStored(result, from);
+  if (stored === undefined || result.body === undefined)
+    return new NoNewerForm(`Its result does not fit the output of ${labelOf(from)}.`);
+  const newer = upgradeResult(passage, stored.value);
+  if (newer instanceof NoNewerForm) return newer;
+  return sameJson(newer, stored.value) ? [] : [{ at: result.body.at, value: stored.write(newer) }];
+}
