@@ -46,6 +46,8 @@ export type CompiledVersion = {
 export type Step = {
   /** Gets the older version's arguments, valid and with defaults filled in. Must not change them. */
   upgrade(args: unknown): unknown;
+  /** gen wrote `upgrade`, so it makes plain JSON of plain JSON. A person's is looked over for that. */
+  derived?: boolean;
   /** Present where the output changed. `args` is what `upgrade` was given. */
   downgrade?(result: unknown, args: unknown): unknown;
   /** Input fields that the step renames or moves. */

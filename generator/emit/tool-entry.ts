@@ -54,7 +54,8 @@ export function emitToolEntry(
 
 function stepFields(adapter: StepAdapter, reference: (target: Export) => string): string {
   const { upgrade, downgrade, upgradeResult, renames, backfills, ignores, output } = adapter;
-  const data = Object.entries({ renames, backfills, ignores, output }).filter(([, value]) =>
+  const derived = adapter.owner === "generated" || undefined;
+  const data = Object.entries({ derived, renames, backfills, ignores, output }).filter(([, value]) =>
     isWorthWriting(value),
   );
   return [

@@ -1,7 +1,7 @@
 // ajv, set up to give the same verdicts ahead of time and in generated code.
 import { _, Ajv2020, Name, type Code, type KeywordCxt } from "ajv/dist/2020.js";
 import standalone from "ajv/dist/standalone/index.js";
-import { own, sameJson } from "../../runtime/json.js";
+import { mapValues, own, sameJson } from "../../runtime/json.js";
 import { isAssertion } from "../../runtime/schema/keywords.js";
 import {
   compilePattern,
@@ -82,7 +82,10 @@ const OVERRIDES: Record<string, Override> = {
   },
 };
 
-function createAjv(ownProperties: boolean): Ajv2020 {
+/** Marks the schemas that become functions. Faults are explained elsewhere, so they build none. */
+const QUIET = "x-toolpin-quiet";
+
+function createAjv(schemas: SchemaObject[]): Ajv2020 {
   const regExp = Object.assign((pattern: string) => compilePattern(pattern), {
     code: "compilePattern",
   });
@@ -93,9 +96,13 @@ function createAjv(ownProperties: boolean): Ajv2020 {
     validateSchema: false,
     messages: false,
     logger: false,
-    ownProperties,
+    ownProperties: schemas.some(namesInheritedField),
     code: { source: true, esm: true, optimize: false, regExp },
   });
+  // These two add bookkeeping to every validator, and Ajv2020 turns them on whatever it is given.
+  ajv.opts.unevaluated = schemas.some((schema) => uses(schema, /^unevaluated/));
+  ajv.opts.dynamicRef = schemas.some((schema) => uses(schema, /^\$(dynamic|recursive)/));
+  ajv.addKeyword({ keyword: QUIET, before: "$ref", code: ({ it }) => void Object.assign(it, { createErrors: false }) });
   for (const [keyword, override] of Object.entries(OVERRIDES)) {
     ajv.removeKeyword(keyword).addKeyword({
       keyword,
@@ -107,6 +114,20 @@ function createAjv(ownProperties: boolean): Ajv2020 {
   return ajv;
 }
 
+function uses(schema: SchemaObject, keywords: RegExp): boolean {
+  let found = false;
+  visitSchemas(schema, (node) => void (found ||= Object.keys(node).some((key) => keywords.test(key))));
+  return found;
+}
+
+function compilable(schema: SchemaObject): SchemaObject {
+  const quiet = (node: SchemaObject): SchemaObject => ({ ...node, [QUIET]: true });
+  const root = quiet(assertionsOf(schema));
+  if (root.$defs === undefined) return root;
+  const $defs = mapValues(root.$defs, (node) => (typeof node === "boolean" ? node : quiet(node)));
+  return { ...root, $defs };
+}
+
 /** Only what decides a verdict. ajv skips a property named `__proto__`, but not a pattern for it. */
 export function assertionsOf(schema: SchemaObject): SchemaObject {
   const inert = Object.keys(schema).filter(
@@ -116,10 +137,18 @@ export function assertionsOf(schema: SchemaObject): SchemaObject {
   const node = mapSubschemas(withoutKeywords(schema, ...inert), (child: Schema) =>
     typeof child === "boolean" ? child : assertionsOf(child),
   );
+  if (node.properties !== undefined) node.properties = tagsFirst(node.properties);
   const proto = own(node.properties, "__proto__");
   if (proto !== undefined)
     node.patternProperties = { ...node.patternProperties, "^__proto__$": proto };
   return node.prefixItems === undefined ? node : withArrayChecksApart(node);
+}
+
+/** A wrong branch of a recursive union then fails at once; otherwise each level doubles the time. */
+function tagsFirst(properties: Record<string, Schema>): Record<string, Schema> {
+  const isTag = (field: Schema): number =>
+    Number(typeof field === "object" && ("const" in field || "enum" in field));
+  return Object.fromEntries(Object.entries(properties).sort(([, a], [, b]) => isTag(b) - isTag(a)));
 }
 
 /** ajv skips the keywords after `prefixItems` when the array is shorter than the prefix. */
@@ -147,13 +176,13 @@ function namesInheritedField(schema: SchemaObject): boolean {
 
 /** Compiles a modern schema with ajv. It takes milliseconds; `fits` is quicker for a few values. */
 export function compileValidator(schema: SchemaObject): (value: unknown) => boolean {
-  return createAjv(namesInheritedField(schema)).compile(assertionsOf(schema));
+  return createAjv([schema]).compile(compilable(schema));
 }
 
 /** Source text for a module's validators: `const <name> = ...` for each modern schema. */
 export function standaloneValidators(schemas: Map<string, SchemaObject>): string {
-  const ajv = createAjv([...schemas.values()].some(namesInheritedField));
-  for (const [name, schema] of schemas) ajv.addSchema(assertionsOf(schema), name);
+  const ajv = createAjv([...schemas.values()]);
+  for (const [name, schema] of schemas) ajv.addSchema(compilable(schema), name);
   return standalone.default(
     ajv,
     Object.fromEntries([...schemas.keys()].map((name) => [name, name])),

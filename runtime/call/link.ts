@@ -1,7 +1,8 @@
 import type { Step } from "../catalog.js";
-import type { Json } from "../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../json.js";
 import { EACH, type Path } from "../schema/path.js";
 import { follow, readMoves, readPath, samePath, type Move } from "./places.js";
+import { refusePromise, settle } from "./settle.js";
 import type { LinkedVersion } from "./version.js";
 import { quote } from "./wording.js";
 
@@ -21,17 +22,31 @@ type Declared = { forward: Move[]; back: Move[]; backfills: Backfill[]; ignores:
 
 /** One step of a chain, with the versions at its ends. */
 export class Link {
+  /** The step's own, giving plain JSON or throwing. */
+  readonly upgrade: (args: JsonObject) => JsonObject;
   #declared: Declared | undefined;
 
   constructor(
     readonly step: Step,
     readonly from: LinkedVersion,
     readonly to: LinkedVersion,
-  ) {}
+  ) {
+    this.upgrade = step.derived ? (step.upgrade as Link["upgrade"]) : (args) => settled(step, args);
+  }
 
   get declared(): Declared {
     return (this.#declared ??= readDeclared(this.step));
   }
+}
+
+function settled(step: Step, args: JsonObject): JsonObject {
+  const returned = step.upgrade(args);
+  const output = settle(returned, args);
+  if (isJsonObject(output)) return output;
+  refusePromise(returned);
+  throw new TypeError(
+    "The adapter must return an object of plain JSON: no Date, Map, NaN or the like.",
+  );
 }
 
 function readDeclared({ renames, backfills = [], ignores = [] }: Step): Declared {

@@ -1,11 +1,8 @@
-import { isJsonObject, type JsonObject } from "../json.js";
 import { carry, Clash } from "./carry.js";
 import { cloneJson } from "./copy.js";
 import { fillDefaults } from "./defaults.js";
-import type { Link } from "./link.js";
 import type { Passage } from "./passage.js";
 import type { Failed } from "./result.js";
-import { refusePromise, settle } from "./settle.js";
 import { addStepWarnings } from "./step-warnings.js";
 import { findUndeclared } from "./undeclared.js";
 import { upgradeFailure, type Stage } from "./upgrade-failure.js";
@@ -27,7 +24,7 @@ export function upgradeArguments(passage: Passage, to?: LinkedVersion): Passage 
       if (step.downgrade !== undefined) given = { link, args: cloneJson(input), earlier: given };
       const older = link.from.prepared;
       const undeclared = older.isOpen ? findUndeclared(older.shape, input) : undefined;
-      let output = runUpgrade(link, input);
+      let output = link.upgrade(input);
       if (undeclared !== undefined) {
         const carried = carry(link, input, output, undeclared);
         if (carried instanceof Clash) return upgradeFailure(passage, stage, { cause: carried });
@@ -51,14 +48,4 @@ export function upgradeArguments(passage: Passage, to?: LinkedVersion): Passage 
   } catch (cause) {
     return upgradeFailure(passage, stage, { cause });
   }
-}
-
-function runUpgrade({ step }: Link, args: JsonObject): JsonObject {
-  const returned = step.upgrade(args);
-  const output = settle(returned, args);
-  if (isJsonObject(output)) return output;
-  refusePromise(returned);
-  throw new TypeError(
-    "The adapter must return an object of plain JSON: no Date, Map, NaN or the like.",
-  );
 }
