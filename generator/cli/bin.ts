@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { Console } from "node:console";
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 
@@ -34,6 +35,9 @@ for (const name of asked.length > 0 ? asked : COMMANDS) {
   const { command }: CommandModule = await import(`./commands/${name}.js`);
   program.addCommand(command.copyInheritedSettings(program));
 }
+
+// Definitions and adapters run in this process, and what they log must not land in --json output.
+globalThis.console = new Console(process.stderr);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

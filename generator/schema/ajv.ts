@@ -97,12 +97,13 @@ function createAjv(schemas: SchemaObject[]): Ajv2020 {
     messages: false,
     logger: false,
     ownProperties: schemas.some(namesInheritedField),
-    code: { source: true, esm: true, optimize: false, regExp },
+    code: { source: true, esm: true, optimize: 1, regExp },
   });
   // These two add bookkeeping to every validator, and Ajv2020 turns them on whatever it is given.
   ajv.opts.unevaluated = schemas.some((schema) => uses(schema, /^unevaluated/));
   ajv.opts.dynamicRef = schemas.some((schema) => uses(schema, /^\$(dynamic|recursive)/));
   ajv.addKeyword({ keyword: QUIET, before: "$ref", code: ({ it }) => void Object.assign(it, { createErrors: false }) });
+  flattenProperties(ajv);
   for (const [keyword, override] of Object.entries(OVERRIDES)) {
     ajv.removeKeyword(keyword).addKeyword({
       keyword,
@@ -112,6 +113,20 @@ function createAjv(schemas: SchemaObject[]): Ajv2020 {
     });
   }
   return ajv;
+}
+
+/**
+ * ajv nests each field's check inside the one before, and a compiler that indents them makes most of
+ * the file white space. Outside a union a fault ends the function anyway, so they can follow each other.
+ */
+function flattenProperties(ajv: Ajv2020): void {
+  const keyword = ajv.getKeyword("properties");
+  if (typeof keyword !== "object" || !("code" in keyword) || keyword.code === undefined) return;
+  const { code } = keyword;
+  keyword.code = (cxt) => {
+    if (cxt.it.compositeRule !== true) cxt.ok = () => undefined;
+    code(cxt);
+  };
 }
 
 function uses(schema: SchemaObject, keywords: RegExp): boolean {
