@@ -12,6 +12,7 @@ export const tool: ToolEntry = {
       compiled: validators.v1,
       next: {
         upgrade: adapters.upgradeFromV1,
+        derived: true,
         renames: [{ from: "body", to: "details" }],
         backfills: [{ path: "priority", value: "medium" }],
       },

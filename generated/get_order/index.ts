@@ -15,6 +15,7 @@ export const tool: ToolEntry = {
       next: {
         upgrade: adapters.upgradeFromV1,
         downgrade: adapters.downgradeToV1,
+        derived: true,
         renames: [{ from: "orderId", to: "order_id" }],
       },
     },

@@ -8,7 +8,12 @@ export const tool: ToolEntry = {
   name: "search_docs",
   annotations: { readOnlyHint: true },
   versions: [
-    { version: 1, major: 1, compiled: validators.v1, next: { upgrade: adapters.upgradeFromV1 } },
+    {
+      version: 1,
+      major: 1,
+      compiled: validators.v1,
+      next: { upgrade: adapters.upgradeFromV1, derived: true },
+    },
     { version: 2, major: 1, compiled: validators.v2, next: { upgrade: fromV2.upgrade } },
     { version: 3, major: 3, compiled: validators.v3 },
   ],

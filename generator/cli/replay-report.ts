@@ -3,7 +3,7 @@ import type { DraftReport } from "../replay/drafts.js";
 import type { ReplayReport } from "../replay/replay.js";
 import type { Failure, FailureKind } from "../replay/tally.js";
 import { plural, printable } from "./problems.js";
-import { section, table } from "./table.js";
+import { section, table } from "../table.js";
 
 const MOST_NAMED = 10;
 

@@ -1,6 +1,7 @@
 // What `status`, `route` and `sunset` say to a person.
 import type { FleetStatus, VersionStatus } from "../../runtime/fleet/status.js";
 import type { SunsetReport } from "../../runtime/fleet/sunset.js";
+import { section, table } from "../table.js";
 import type { RouteOutcome } from "./route.js";
 import * as words from "./wording.js";
 
@@ -9,20 +10,6 @@ type Named = { tool: string | null; schema_version: number | null };
 function nameOf({ tool, schema_version }: Named): string {
   if (tool === null) return "(no such tool)";
   return schema_version === null ? `${tool} (no such version)` : `${tool}@${schema_version}`;
-}
-
-/** The first `textColumns` are aligned left, and the rest right. */
-function table(rows: string[][], textColumns: number): string[] {
-  const widthOf = (column: number): number =>
-    rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0);
-  const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
-  const pad = (cell: string, column: number): string =>
-    cell[column < textColumns ? "padEnd" : "padStart"](widths[column] ?? 0);
-  return rows.map((row) => row.map(pad).join("  ").trimEnd());
-}
-
-function section(title: string, lines: string[]): string[] {
-  return lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${line}`)];
 }
 
 function versionRows(row: VersionStatus, at: string): string[][] {

@@ -1,4 +1,4 @@
-import { nearMiss } from "../../runtime/call/index.js";
+import { namedTool } from "../edit/named-tool.js";
 import type { VersionId } from "../../runtime/catalog.js";
 import type { Impact } from "../../runtime/define.js";
 import { sameJson } from "../../runtime/json.js";
@@ -58,24 +58,7 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
 /** With `sound` false, a name that is unknown may be that of a tool which did not load. */
 function chooseTools(project: Project, name: string | undefined, sound: boolean): Tool[] {
   if (name === undefined) return project.tools;
-  const tool = findTool(project, name);
-  if (tool !== undefined) return [tool];
-  if (!sound) return [];
-  const nearest = nearMiss(
-    name,
-    project.tools.map((each) => each.name),
-  );
-  throw new ProblemsError([
-    {
-      code: "unknown-tool",
-      file: project.config.definitions,
-      message: `There is no tool ${JSON.stringify(name)}.`,
-      remedy: nearest
-        ? `Did you mean ${nearest}?`
-        : "Give the name in a tool.ts, or none to publish every draft.",
-      unreadable: true,
-    },
-  ]);
+  return sound || findTool(project, name) !== undefined ? [namedTool(project, name)] : [];
 }
 
 function note(
