@@ -14,7 +14,8 @@ export function own<T>(
   record: Readonly<Record<string, T>> | undefined,
   key: string,
 ): T | undefined {
-  return record !== undefined && Object.hasOwn(record, key) ? record[key] : undefined;
+  // Go writes an empty map as null, and an imported schema keeps that.
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
 /** Writes a key that may be `__proto__` as an ordinary field. */

@@ -66,9 +66,10 @@ class Planner {
     this.unclaimed.delete(file);
 
     const { input, output, problems } = resolveChanges(step);
-    const { intent, warnings } = refuseReturning(this.project, step, input, isEdited);
+    const { intent, findings } = refuseReturning(this.project, step, input, isEdited);
     this.plan.problems.push(...problems);
-    this.plan.warnings.push(...warnings);
+    // gen can make its own adapter refuse, but not a person's.
+    this.plan[isEdited ? "problems" : "warnings"].push(...findings);
     const mappings = {
       upgrade: deriveUpgrade(step, intent),
       downgrade: deriveDowngrade(step, output),

@@ -8,14 +8,14 @@ import { destinationOf, type Intent } from "./intent.js";
 import { schemasAt } from "./shapes.js";
 import { quoted, versionLabels } from "./wording.js";
 
-/** `intent` with each such field refused instead, and a warning for each. */
+/** `intent` with each such field refused instead, and a finding for each. */
 export function refuseReturning(
   project: Project,
   step: Step,
   intent: Intent,
   isHandWritten: boolean,
-): { intent: Intent; warnings: Problem[] } {
-  const warnings: Problem[] = [];
+): { intent: Intent; findings: Problem[] } {
+  const findings: Problem[] = [];
   const drops = intent.drops.map((drop) => {
     const path = drop.ignore ? destinationOf(drop.path, intent.moves) : undefined;
     const version = path && findReturn(project, step.to, path);
@@ -25,17 +25,16 @@ export function refuseReturning(
       (change) => change.kind === "dropped" && change.path === formatPath(drop.path),
     );
     const outcome = isHandWritten ? "would lose its value" : "is refused, not ignored";
-    warnings.push({
+    findings.push({
       code: "ignored-field-returns",
       file: step.tool.file,
       at: [...step.at, "changes", ...(index === -1 ? [] : [index])],
       message: `${quoted(drop.path)} returns in ${later}, so a ${older} call that supplies it ${outcome}.`,
       remedy: `${isHandWritten ? "Refuse it in the adapter, and remove" : "Remove"} { ignore: true }.`,
     });
-    // gen cannot make a person's adapter refuse, but the caller can still be warned.
-    return { ...drop, ignore: isHandWritten };
+    return { ...drop, ignore: false };
   });
-  return { intent: { ...intent, drops }, warnings };
+  return { intent: { ...intent, drops }, findings };
 }
 
 function findReturn(project: Project, start: Version, gone: Path): Version | undefined {

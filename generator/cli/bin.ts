@@ -50,3 +50,9 @@ try {
   if (!(error instanceof CommanderError)) throw error;
   process.exitCode = error.exitCode === 0 ? 0 : 2;
 }
+
+// A definition may have imported something that holds a timer or a connection open.
+for (const stream of [process.stdout, process.stderr]) {
+  await new Promise((flushed) => stream.write("", flushed));
+}
+process.exit();

@@ -45,6 +45,7 @@ function objectBuilder(schema: SchemaObject): Builder | undefined {
     return { name: "Intersect", writes: ["type", "allOf"] };
   }
   const derivesRequired =
+    isRecord(properties) &&
     Array.isArray(required) &&
     new Set(required).size === required.length &&
     required.every((name) => Object.hasOwn(properties, name));

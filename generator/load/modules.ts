@@ -1,6 +1,5 @@
 // Runs the user's TypeScript. One esbuild bundle for all files is many times quicker than a
 // loader that transforms them one by one, and it can run files that exist only in a plan.
-import { Console } from "node:console";
 import { SourceMap } from "node:module";
 import { posix, resolve } from "node:path";
 import { runInThisContext } from "node:vm";
@@ -35,11 +34,7 @@ type Bundle = {
   problems: Problem[];
 };
 type Loader<Module> = () => Promise<Module>;
-type Start<Module> = (
-  packages: unknown[],
-  loaders: Loader<Module>[],
-  log: Console,
-) => Promise<void>;
+type Start<Module> = (packages: unknown[], loaders: Loader<Module>[]) => Promise<void>;
 
 /** `overlay` holds files to read in place of those on disk. A broken file does not stop the others. */
 export async function loadModules<Module = Exports>(
@@ -51,12 +46,11 @@ export async function loadModules<Module = Exports>(
   const bundle = await bundleWhatBuilds(root, files, overlay, problems);
   problems.push(...bundle.problems);
   const start: Start<Module> = runInThisContext(
-    `(async (toolpinPackages, toolpinLoaders, console) => { "use strict";\n${bundle.code}\n})`,
+    `(async (toolpinPackages, toolpinLoaders) => { "use strict";\n${bundle.code}\n})`,
     { filename: BUNDLE_NAME, lineOffset: -1 },
   );
   const loaders: Loader<Module>[] = [];
-  // What the user's code logs must not mix with a command's `--json`.
-  await start(bundle.packages, loaders, new Console(process.stderr));
+  await start(bundle.packages, loaders);
 
   const modules = new Map<string, Module>();
   const thrown = new Set<unknown>([ALREADY_REPORTED]);

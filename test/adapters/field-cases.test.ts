@@ -81,7 +81,10 @@ beforeAll(async () => {
   await project.must("gen");
   const echo = (args) => args;
   const handlers = {
-    edit: echo, guess: echo, limit: echo, returns: echo,
+    edit: echo,
+    guess: echo,
+    limit: echo,
+    returns: echo,
     usage: () => ({ bytes: 1, sharedBytes: 2 }),
     issue_read: ({ method, number }) => ({ method, text: `${method} ${number}` }),
   };
@@ -128,5 +131,19 @@ test("two tools merged into one each keep working, results included", async () =
   expect((await call("get_issue_v1", { id: 7 })).result).toEqual({ body: "get 7" });
   expect((await call("get_comments_v1", { number: 7 })).result).toMatchObject({
     text: "comments 7",
+  });
+});
+
+test("behind a hand-written adapter, an ignored field that returns later fails gen", async () => {
+  const withX = "input: Type.Object({ x: Type.Optional(Type.String()) })";
+  const own = new Scratch({
+    "definitions/a/adapters/v1-to-v2.ts": "export const upgrade = () => ({});",
+  }).tool(
+    "a",
+    `versions: { 1: { ${withX} }, 2: { input: Type.Object({}), changes: [dropped("x", { ignore: true })] }, 3: { ${withX} } }`,
+  );
+  expect(await own.cli("gen")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("would lose its value"),
   });
 });

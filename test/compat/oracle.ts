@@ -14,11 +14,11 @@ const classic = addFormats.default(new Ajv(options));
 
 const compiled = new WeakMap();
 
-/** Beside `prefixItems`, ajv lets an empty array pass `contains`. Under `allOf` it does not. */
+/** Beside `prefixItems`, ajv gets `contains` and `uniqueItems` wrong. Under `allOf` it does not. */
 function withContainsApart(_key, node) {
-  if (!Array.isArray(node?.prefixItems) || node.contains === undefined) return node;
-  const { contains, minContains, maxContains, allOf = [], ...rest } = node;
-  return { ...rest, allOf: [...allOf, { contains, minContains, maxContains }] };
+  if (!Array.isArray(node?.prefixItems)) return node;
+  const { contains, minContains, maxContains, uniqueItems, allOf = [], ...rest } = node;
+  return { ...rest, allOf: [...allOf, { contains, minContains, maxContains, uniqueItems }] };
 }
 
 export function plainAjv(schema): (value: unknown) => boolean {

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { areDisjoint, isSubset } from "../../generator/compat/prove.js";
 import { whole } from "../../generator/compat/sets/prepare.js";
 import { implies } from "../../generator/compat/sets/patterns.js";
+import { compileValidator } from "../../generator/schema/ajv.js";
 import { sampleValues } from "../../generator/schema/samples/index.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { isTrueWitness, plainAjv } from "./oracle.js";
@@ -223,6 +224,19 @@ test("a step that is called safe loses no value, and every witness is true", () 
   expect(verdicts.safe).toBeGreaterThan(SETTINGS.numRuns / 3);
   expect(verdicts.witnessed).toBeGreaterThan(SETTINGS.numRuns / 10);
   expect(verdicts.unproved).toBeLessThan(SETTINGS.numRuns / 20);
+});
+
+test("gen's validators give plain ajv's verdicts, through references and unions too", () => {
+  fc.assert(
+    fc.property(schema, (drawn) => {
+      const holder = holding(rooted(drawn));
+      const [ours, theirs] = [compileValidator(modernise(holder)), plainAjv(holder)];
+      const samples = sampleValues(modernise(holder)).map((sample) => sample.value);
+      const values = [...samples, ...VALUES.map((x) => ({ x }))];
+      expect(values.filter((one) => ours(one) !== theirs(one)).slice(0, 1)).toEqual([]);
+    }),
+    SETTINGS,
+  );
 });
 
 test("one pattern implies another exactly when RegExp finds no text between them", () => {

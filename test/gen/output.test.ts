@@ -138,13 +138,14 @@ test("--watch follows a shared import, outlives errors, and sees new tools and f
   await eventually(() => expect(project.read("generated/index.ts")).toContain("fourth"));
 });
 
-test("a CommonJS definition reads files beside it, and its logs stay out of --json", async () => {
+test("a CommonJS definition reads files beside it; its logs and timers do not disturb gen", async () => {
   const project = new Scratch({ "package.json": "{}", "definitions/a/text.md": "From a file." });
   project.tool(
     "a",
     "versions: { 1: { description, input: Type.Object({}) } }",
     `const description = require("node:fs").readFileSync(__dirname + "/text.md", "utf8");
-    console.log("loaded");`,
+    console.log("loaded");
+    setInterval(() => {}, 1000);`,
   );
   const { stdout, stderr } = await project.must("gen", "--json");
   expect([JSON.parse(stdout).ok, stderr]).toEqual([true, "loaded\n"]);

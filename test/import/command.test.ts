@@ -171,3 +171,29 @@ export default defineTool({ name: "issue", versions: Object.fromEntries([[1, { i
   expect(code).not.toBe(0);
   expect(project.snapshot()).toEqual(before);
 });
+
+test("the empty maps and lists that Go writes as null are imported and served", async () => {
+  const empty = { type: "object", properties: null, required: null };
+  const holding = { type: "object", properties: { inner: empty }, required: null };
+  const project = new Scratch({
+    "1.json": list({ name: "ping", inputSchema: empty, outputSchema: empty }),
+    "2.json": list({ name: "ping", inputSchema: holding, outputSchema: holding }),
+  });
+  await project.must("import", "1.json", "2.json");
+  await project.must("gen");
+  expect((await project.cli("diff", "1.json", "2.json")).stderr).toBe("");
+  expect(await project.tsc()).toEqual([]);
+  const toolbox = (await project.load()).createToolbox({ handlers: { ping: () => ({}) } });
+  expect(await toolbox.dispatch({ name: "ping_v1" })).toMatchObject({ result: {} });
+  for (const format of ["openai-chat", "anthropic", "gemini"]) {
+    for (const [ping, strict] of [
+      [1, true],
+      [2, true],
+      [1, false],
+      [2, false],
+    ]) {
+      const { tools } = await toolbox.list({ pins: { ping }, format, strict, scheme: "tagged" });
+      expect(JSON.stringify(tools)).not.toContain(":null");
+    }
+  }
+});

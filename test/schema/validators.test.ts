@@ -131,3 +131,19 @@ test.each([
 test.each(["a..b", ".a", "a.", "a[", "a[]b"])("%j is no path", (text) => {
   expect(parsePath(text)).toBeUndefined();
 });
+
+test("a recursive union whose tag comes last is not checked twice at each level", () => {
+  const branch = (kind) => ({
+    type: "object",
+    properties: { child: { $ref: "#/$defs/Node" }, kind: { const: kind } },
+  });
+  const accepts = compileValidator({
+    $ref: "#/$defs/Node",
+    $defs: { Node: { anyOf: [branch("a"), branch("b")] } },
+  });
+  let reads = 0;
+  let tree: object = new Proxy({ kind: "b" }, { get: (leaf, key) => (reads++, leaf[key]) });
+  for (let level = 0; level < 16; level += 1) tree = { child: tree, kind: "b" };
+  expect(accepts(tree)).toBe(true);
+  expect(reads).toBeLessThan(16);
+});

@@ -29,4 +29,6 @@ async function keepGenerating(options: Options): Promise<void> {
     await report(options, async () => generationReport(await run()));
     process.stderr.write("Watching for changes.\n");
   });
+  // The command lasts until it is interrupted.
+  await new Promise(() => undefined);
 }
