@@ -55,6 +55,8 @@ export type CallFailure = {
   /** What to do next. */
   hint: string;
   supported_versions?: number[];
+  /** The tool that took over from `tool`, where that is why the call was refused. */
+  replaced_by?: string;
   migration_url?: string;
 };
 
@@ -66,7 +68,7 @@ type FailureFields = Pick<CallFailure, "message" | "hint"> &
 /** `http_status` and `retryable` follow from the code unless given. Undefined fields are left out. */
 export function failure(error: ErrorCode, fields: FailureFields): CallFailure {
   const [http_status, retryable] = ERRORS[error];
-  const { tool, schema_version, details, supported_versions, migration_url } = fields;
+  const { tool, schema_version, details, supported_versions, replaced_by, migration_url } = fields;
   return {
     ok: false,
     error,
@@ -78,6 +80,7 @@ export function failure(error: ErrorCode, fields: FailureFields): CallFailure {
     ...(details !== undefined && { details }),
     hint: fields.hint,
     ...(supported_versions !== undefined && { supported_versions }),
+    ...(replaced_by !== undefined && { replaced_by }),
     ...(migration_url !== undefined && { migration_url }),
   };
 }

@@ -74,11 +74,14 @@ export class Refusals {
     const common = { supported_versions: owner.supported, migration_url: row.migration_url };
     if (!isServed(row.status)) {
       const state = row.status === "shadow" ? "is not available yet" : "is no longer available";
-      const successor = this.routes.offeredFor(owner);
-      const replaced =
-        successor && row.status !== "shadow" ? ` Its replacement is ${labelOf(successor.id)}.` : "";
-      const message = `${labelOf(id)} ${state}.${replaced}`;
-      return failed("unknown_schema_version", id, { message, hint: instead, ...common });
+      const successor = row.status === "shadow" ? undefined : this.routes.offeredFor(owner);
+      const replaced = successor ? ` Its replacement is ${labelOf(successor.id)}.` : "";
+      return failed("unknown_schema_version", id, {
+        message: `${labelOf(id)} ${state}.${replaced}`,
+        hint: instead,
+        replaced_by: successor?.owner === owner ? undefined : successor?.owner.name,
+        ...common,
+      });
     }
     const isTemporary = row.killed === "temporary";
     return failed("schema_version_killed", id, {
@@ -109,7 +112,9 @@ export class Refusals {
   }
 
   #unavailableTool(directory: Directory, tool: ToolRoutes): Failed {
-    const replacement = this.routes.successorsOf(tool).at(-1)?.successor;
+    const successors = this.routes.successorsOf(tool).map(({ successor }) => successor);
+    // In a line of replacements, a run may hold one before the last.
+    const replacement = successors.find((each) => directory.pins?.has(each)) ?? successors.at(-1);
     const state = directory.pins ? "is not one of this run's tools" : "no longer exists";
     const replaced = replacement ? ` It was replaced by ${replacement.name}.` : "";
     const route = this.#alternative(directory, tool);
@@ -120,6 +125,7 @@ export class Refusals {
       {
         message: `${tool.name} ${state}.${replaced}`,
         hint: route ? `Call ${spelling(directory, route)}.` : choose(names),
+        replaced_by: replacement?.name,
       },
     );
   }

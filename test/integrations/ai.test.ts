@@ -2,6 +2,7 @@ import { generateText, simulateReadableStream, stepCountIs, streamText } from "a
 import { MockLanguageModelV3 } from "ai/test";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { toTools } from "../../dist/runtime/integrations/ai.js";
+import { Scratch } from "../support/scratch.js";
 import { generateProject, newTicket, oldTicket, PIXEL } from "./project.js";
 
 const { createToolbox, handlers, seen } = await (await generateProject()).load("app.js");
@@ -160,4 +161,22 @@ test("passes the abort signal to the handler", async () => {
   controller.abort();
   await done;
   expect(seen).toEqual(["waiting", "aborted"]);
+});
+
+test("a replaced tool leads to the replacement that the run holds", async () => {
+  const line = new Scratch();
+  const versions = "versions: { 1: { input: Type.Object({}) } }";
+  line.tool("first", `replacedBy: { tool: "second", version: 1 }, ${versions}`);
+  line.tool("second", `replacedBy: { tool: "third", version: 1 }, ${versions}`);
+  await line.tool("third", versions).must("gen");
+  const box = (await line.load()).createToolbox({ handlers: { third: () => "ran" } });
+  const call = { name: "first_v1" };
+  for (const held of ["second", "third"]) {
+    const holding = await box.start({ pins: { [held]: 1 } });
+    expect(holding.prepare(call)).toMatchObject({ error: "unknown_tool", replaced_by: held });
+    const { first_v1 } = toTools(holding, { olderNames: box });
+    expect(await first_v1.execute({}, {})).toMatchObject({ tool: "first", result: "ran" });
+  }
+  box.setRouting({ first: { 1: { status: "rejecting" } } });
+  expect(await box.dispatch(call)).toMatchObject({ replaced_by: "third" });
 });

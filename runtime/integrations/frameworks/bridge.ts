@@ -83,13 +83,10 @@ export class Bridge {
   #destination(call: ToolCall): { tool?: string; isOlder: boolean } {
     const prepared = this.run.prepare(call);
     if (prepared.ok) return { tool: prepared.calledAs.tool, isOlder: false };
-    const { error, message, tool, schema_version = Infinity } = prepared;
+    const { error, tool, replaced_by, schema_version = Infinity } = prepared;
     if (error === "unknown_tool") {
-      // Only the message names the replacement. Were it reworded, such calls would be refused.
-      const replacement = Object.keys(this.run.names).find((name) =>
-        message.endsWith(` replaced by ${name}.`),
-      );
-      return { tool: replacement, isOlder: replacement !== undefined };
+      const isOlder = replaced_by !== undefined && Object.hasOwn(this.run.names, replaced_by);
+      return { tool: replaced_by, isOlder };
     }
     const pin: unknown = Reflect.get(this.run.pins, tool ?? "");
     const isBeforePin = typeof pin === "number" && schema_version < pin;
