@@ -97,7 +97,11 @@ function majorOf({ owner, version, linked }: Route): number | undefined {
   return (linked ?? owner.entry.tombstones?.find((pruned) => pruned.version === version))?.major;
 }
 
-/** The newest version that is served; failing that, the one whose refusal says the most. */
+/**
+ * The newest version that is served; failing that, the one whose refusal says the most. A rollback
+ * may list an earlier one, but only the newest takes the calls of both lists and has results that
+ * fit both.
+ */
 function answering(routes: Route[]): Route | undefined {
   return (
     routes.findLast((route) => route.serving !== undefined) ??

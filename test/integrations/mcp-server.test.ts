@@ -8,7 +8,7 @@ import {
   Server,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { onListChange, serve } from "../../dist/runtime/integrations/mcp.js";
 import { Scratch } from "../support/scratch.js";
 import { CLIENTS, connect, errorOf, host, info } from "./mcp-support.js";
@@ -58,6 +58,48 @@ test("joins a low-level server's pages, and takes over the names that it owns", 
   expect(await client.callTool({ name: "second" })).toEqual(said("own second"));
   const moved = await client.callTool({ name: "ticket", arguments: oldTicket });
   expect(moved.structuredContent).toEqual({ id: "T1" });
+});
+
+const ownHandlers = {
+  "tools/list": () => ({ tools: [tool("own")] }),
+  "tools/call": ({ params }) => said(`own ${params.name}`),
+};
+
+async function expectBoth(client, listed = ["own"]) {
+  const names = (await client.listTools()).tools.map(({ name }) => name);
+  expect(names).toEqual(["act_v1", "issue_read_v1", "ticket_v2", ...listed]);
+  expect(await client.callTool({ name: "own" })).toEqual(said("own own"));
+  const ours = await client.callTool({ name: "ticket_v2", arguments: newTicket });
+  expect(ours.structuredContent).toEqual({ id: "T1", queue: "it" });
+  const malformed = client.callTool({ name: "ticket_v2", arguments: "{}" });
+  await expect(malformed).rejects.toMatchObject({ code: -32602 });
+}
+
+test("joins a gateway that answers through its fallback handler", async () => {
+  const server = served();
+  server.fallbackRequestHandler = async (request) => ownHandlers[request.method](request);
+  await expectBoth(await link(server));
+});
+
+test("joins handlers that are set after the server connects", async () => {
+  const server = served();
+  const client = await link(server);
+  for (const entry of Object.entries(ownHandlers)) server.setRequestHandler(...entry);
+  await expectBoth(client);
+});
+
+test("joins a server that answers calls but lists nothing", async () => {
+  const server = served();
+  server.setRequestHandler("tools/call", ownHandlers["tools/call"]);
+  await expectBoth(await link(server), []);
+});
+
+test("answers as if alone beside a fallback that is for other methods", async () => {
+  const server = served();
+  server.fallbackRequestHandler = () => Promise.reject(new ProtocolError(-32601, "No method."));
+  const client = await link(server);
+  expect((await client.listTools()).tools).toHaveLength(3);
+  await expect(client.callTool({ name: "tickets_v2" })).rejects.toThrow('mean "ticket_v2"');
 });
 
 test.each([false, true])("runs behind middleware added later (own tools: %s)", async (hasOwn) => {
@@ -117,9 +159,6 @@ test("says what is wrong with how it was set up", async () => {
   const connected = withTools();
   await link(connected);
   expect(() => served(connected)).toThrow("before connect");
-  const half = served(withTools());
-  half.setRequestHandler("tools/call", () => said("own"));
-  await expect(link(half)).rejects.toThrow("Set both, or neither");
 });
 
 test.each(CLIENTS.slice(0, 2))("announces and cancels in an HTTP session of %s", async (kind) => {
@@ -161,26 +200,81 @@ test.each(CLIENTS.slice(0, 2))("cancels when %s closes a sessionless request", a
   await eventually(() => expect(seen.at(-1)).toBe("aborted"));
 });
 
-test("every client accepts a valid tuple and a valid price", async () => {
-  const priced = new Scratch().tool(
-    "price",
-    `versions: { 1: { input: Type.Object({}), output: Type.Object({
-      multipleOf: Type.Integer({ multipleOf: 5 }),
-      items: Type.Array(Type.Tuple([Type.String(), Type.Number({ multipleOf: 0.01 })])),
-    }) } }`,
+describe("with tools of other shapes", async () => {
+  const outputs: Record<string, [schema: string, result: object]> = {
+    price: [
+      `Type.Object({
+        multipleOf: Type.Integer({ multipleOf: 5 }),
+        items: Type.Array(Type.Tuple([Type.String(), Type.Number({ multipleOf: 0.01 })])),
+      })`,
+      { multipleOf: 10, items: [["tea", 19.99]] },
+    ],
+    same_id_a: [`Type.Object({ a: Type.Number() }, { $id: "Result" })`, { a: 1 }],
+    same_id_b: [`Type.Object({ b: Type.Number() }, { $id: "Result" })`, { b: 2 }],
+    escapes: [
+      `Type.Object({
+        slug: Type.String({ pattern: odd, not: { pattern: "^\\\\_" } }),
+        map: Type.Record(Type.String({ pattern: odd }), Type.Number(), { additionalProperties: false }),
+        one: Type.Unsafe({ oneOf: [{ type: "string", pattern: odd }, { const: "A" }] }),
+      })`,
+      { slug: "a_b", map: { a_b: 1 }, one: "A" },
+    ],
+  };
+  const shapes = new Scratch().tool(
+    "search",
+    `unversioned: [1], versions: {
+      1: { input: Type.Object({ q: Type.String() }), output: Type.Object({ hits: Type.Number() }) },
+      2: {
+        input: Type.Object({ q: Type.String(), limit: Type.Optional(Type.Integer()) }),
+        output: Type.Object({ hits: Type.Integer() }),
+      },
+    }`,
   );
-  await priced.must("gen");
-  const result = { multipleOf: 10, items: [["tea", 19.99]] };
-  const toolbox = (await priced.load()).createToolbox({ handlers: { price: () => result } });
-  for (const kind of CLIENTS) {
-    const mcp = await overHttp(
+  const handlers = { search: ({ limit = 9 }) => ({ hits: limit }) };
+  for (const [name, [output, result]] of Object.entries(outputs)) {
+    const versions = `versions: { 1: { verbatim: true, input: Type.Object({}), output: ${output} } }`;
+    shapes.tool(name, versions, String.raw`const odd = "^[a-z\\_]+$";`);
+    handlers[name] = () => result;
+  }
+  await shapes.must("gen");
+  const toolbox = (await shapes.load()).createToolbox({ handlers });
+  const client = (kind) =>
+    overHttp(
       kind,
       createMcpHandler(() => served(undefined, {}, toolbox)),
     );
-    const [{ outputSchema }] = (await mcp.client.listTools()).tools;
+  const listed = async (mcp, name) =>
+    (await mcp.client.listTools()).tools.find((each) => each.name === name);
+
+  test.each(CLIENTS)("%s accepts every valid result", async (kind) => {
+    const mcp = await client(kind);
+    const { outputSchema } = await listed(mcp, "price_v1");
     expect(outputSchema.properties.multipleOf).toEqual({ type: "integer", multipleOf: 5 });
-    expect((await mcp.call("price_v1", {})).structuredContent).toEqual(result);
-  }
+    for (const [name, [, result]] of Object.entries(outputs)) {
+      expect((await mcp.call(`${name}_v1`, {})).structuredContent).toEqual(result);
+    }
+  });
+
+  test.each(CLIENTS)("after a rollback, %s is served with either list", async (kind) => {
+    onTestFinished(() => toolbox.setRouting({}));
+    const [yesterday, today] = [await client(kind), await client(kind)];
+    expect((await listed(yesterday, "search")).inputSchema.properties).toHaveProperty("limit");
+    const answer = (hits) => [{ type: "text", text: JSON.stringify({ hits }) }];
+    for (const status of ["deprecated", "retired"]) {
+      toolbox.setRouting({ search: { 1: { status: "active" }, 2: { status } } });
+      expect((await listed(today, "search")).inputSchema.properties).not.toHaveProperty("limit");
+      expect((await today.call("search", { q: "a" })).content).toEqual(answer(9));
+      expect((await yesterday.call("search", { q: "a", limit: 2 })).content).toEqual(answer(2));
+    }
+
+    toolbox.setRouting({ search: { 1: { status: "active" }, 2: { killed: "temporary" } } });
+    expect((await yesterday.call("search", { q: "a" })).content).toEqual(answer(9));
+    const refused = errorOf(await yesterday.call("search", { q: "a", limit: 2 }));
+    expect(refused).toMatchObject({ error: "schema_mismatch", details: [{ path: "limit" }] });
+
+    toolbox.setRouting({ search: { 2: { status: "deprecated" } } });
+    expect((await today.call("search", { q: "a" })).content[1].text).toContain("deprecated");
+  });
 });
 
 test.each(CLIENTS)("leaves no listener behind the requests of %s", async (kind) => {

@@ -1,12 +1,34 @@
-import { ProtocolError, ProtocolErrorCode, type Server } from "@modelcontextprotocol/server";
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  type CallToolResult,
+  type Server,
+} from "@modelcontextprotocol/server";
 import { isRecord } from "../../json.js";
 import { ToolpinError } from "../../toolpin-error.js";
 import type { ServedTools } from "./served-tools.js";
 
-/** Routes a server's `tools/list` and `tools/call` to `tools`. */
+const METHODS = ["tools/list", "tools/call"];
+
+/**
+ * Routes a server's `tools/list` and `tools/call` to `tools`. The SDK's middleware is experimental,
+ * so only a server with handlers of its own depends on it.
+ */
 export function install(server: Server, tools: ServedTools): void {
-  if (handles(server, "tools/list") && handles(server, "tools/call")) joinOwnTools(server, tools);
-  else serveAlone(server, tools);
+  const hasOwn = METHODS.some((method) => handles(server, method));
+  if (hasOwn || server.fallbackRequestHandler) return joinOwnTools(server, tools);
+  serveAlone(server, tools);
+  // A handler that is set later, as when plugins load, takes the place of the toolbox's.
+  let isJoined = false;
+  server.setRequestHandler = new Proxy(server.setRequestHandler.bind(server), {
+    apply(setHandler, _server, args) {
+      if (!isJoined && METHODS.includes(args[0])) {
+        joinOwnTools(server, tools);
+        isJoined = true;
+      }
+      return Reflect.apply(setHandler, server, args);
+    },
+  });
 }
 
 function handles(server: Server, method: string): boolean {
@@ -19,11 +41,6 @@ function handles(server: Server, method: string): boolean {
 }
 
 function serveAlone(server: Server, tools: ServedTools): void {
-  if (handles(server, "tools/list") || handles(server, "tools/call")) {
-    const message =
-      "The server has a handler for only one of tools/list and tools/call. Set both, or neither.";
-    throw new ToolpinError("invalid_options", message);
-  }
   server.setRequestHandler("tools/list", async ({ params }) => {
     if (params?.cursor === undefined) return { tools: await tools.list() };
     const message = "Invalid cursor: the list has one page. Ask again with no cursor.";
@@ -34,7 +51,6 @@ function serveAlone(server: Server, tools: ServedTools): void {
   );
 }
 
-/** The SDK's middleware is experimental, so only a server that needs it depends on it. */
 function joinOwnTools(server: Server, tools: ServedTools): void {
   if (typeof server.use !== "function") {
     const message =
@@ -42,7 +58,7 @@ function joinOwnTools(server: Server, tools: ServedTools): void {
     throw new ToolpinError("invalid_options", message);
   }
   server.use("tools/list", async (message, request, next) => {
-    const page = await next(message, request);
+    const page = await next(message, request).catch(ifUnhandled(() => ({ tools: [] })));
     const listed: { name: string }[] = Array.isArray(page.tools) ? page.tools : [];
     const own = listed.filter(({ name }) => !tools.owns(name));
     const isFirstPage = message.params?.cursor === undefined;
@@ -50,8 +66,20 @@ function joinOwnTools(server: Server, tools: ServedTools): void {
   });
   server.use("tools/call", (message, request, next) => {
     const { name, arguments: args = {} } = message.params ?? {};
-    // A malformed request goes on too, for the SDK to refuse before any handler.
-    const isOurs = typeof name === "string" && tools.owns(name) && isRecord(args);
-    return isOurs ? tools.call(name, args, request) : next(message, request);
+    if (typeof name !== "string") return next(message, request);
+    // Middleware runs before the SDK has checked the request.
+    const call = async (): Promise<CallToolResult> => {
+      if (isRecord(args)) return tools.call(name, args, request);
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, "arguments must be an object.");
+    };
+    return tools.owns(name) ? call() : next(message, request).catch(ifUnhandled(call));
   });
+}
+
+/** The server may handle only one of the two methods, or have a fallback that is for others. */
+function ifUnhandled<Result>(instead: () => Result): (error: unknown) => Result {
+  return (error) => {
+    if (isRecord(error) && error.code === ProtocolErrorCode.MethodNotFound) return instead();
+    throw error;
+  };
 }

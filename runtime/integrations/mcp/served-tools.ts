@@ -5,10 +5,12 @@ import {
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
+import type { CallWarning } from "../../call/index.js";
 import type { ProjectTypes } from "../../catalog.js";
 import { mcpResult, toReply } from "../../formats/index.js";
+import { own } from "../../json.js";
 import { choice } from "../../toolbox/options.js";
-import type { Toolbox } from "../../toolbox/types.js";
+import type { Toolbox, ToolResult } from "../../toolbox/types.js";
 import { forClients } from "./output-schema.js";
 
 // Not "plain": a client holds no run, so nothing would say which version it was shown.
@@ -22,6 +24,8 @@ type Options = {
   scheme?: McpScheme;
   agent?: string | ((request: ServerContext) => string | undefined);
 };
+
+const isDeprecation = ({ code }: CallWarning): boolean => code === "deprecated";
 
 /** A toolbox in MCP's terms. `report` hears of the faults that the toolbox never sees. */
 export class ServedTools {
@@ -57,7 +61,20 @@ export class ServedTools {
     if (!result.ok && !this.owns(name)) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${result.message} ${result.hint}`);
     }
-    return mcpResult(toReply(result, ({ cause }) => this.report(cause)));
+    const answer = await this.#forListed(name, result);
+    return mcpResult(toReply(answer, ({ cause }) => this.report(cause)));
+  }
+
+  /** After a rollback, a deprecated version answers under the name of an earlier, listed one. */
+  async #forListed(name: string, result: ToolResult): Promise<ToolResult> {
+    if (this.#scheme !== "major" || !result.ok || !result.warnings?.some(isDeprecation)) {
+      return result;
+    }
+    const { names, pins } = await this.toolbox.list({ format: "mcp", scheme: "major" });
+    const isRolledBack =
+      own(names, result.tool) === name && Reflect.get(pins, result.tool) < result.schema_version;
+    if (!isRolledBack) return result;
+    return { ...result, warnings: result.warnings.filter((warning) => !isDeprecation(warning)) };
   }
 
   async #callerOf(request: ServerContext): Promise<{ context: unknown; agent?: string }> {
