@@ -11,5 +11,5 @@ export {
   type ResultMessage,
 } from "./respond.js";
 export { shownInput } from "./shown-input.js";
-export type { ShownTool, ToolList, Undo } from "./tool-list.js";
+export type { ObjectSchema, ShownTool, ToolList, Undo } from "./tool-list.js";
 export { describeUnsupported, type Unsupported } from "./unsupported.js";

@@ -37,7 +37,13 @@ const DIALECTS: { [F in Format]: Dialect<ModelResponse<F>, ResultMessage<F>> } =
 };
 
 /** A call as the provider sent it: `arguments` is JSON text from OpenAI, and a value otherwise. */
-export type ModelCall = { name: string; arguments: unknown; id?: string };
+export type ModelCall = {
+  name: string;
+  arguments: unknown;
+  id?: string;
+  /** The OpenAI namespace or Anthropic toolset that the tool is in. */
+  namespace?: string;
+};
 
 /** What `respond` needs of a run. */
 export type RespondPort = {
@@ -46,7 +52,7 @@ export type RespondPort = {
   /** Does not throw. */
   dispatch(call: ModelCall): Promise<Outcome>;
   /** Hears of the failures that `dispatch` never saw, such as a cut-off call, to count and log them. */
-  report?(call: ModelCall, failed: Failed): void;
+  report(call: ModelCall, failed: Failed, isOurs: boolean): void;
 };
 
 export type RespondOptions = {
@@ -57,6 +63,8 @@ export type RespondOptions = {
    * `unknown_tool`. `"skip"` leaves it for you to answer. A function runs it, as a handler would.
    */
   otherTools?: "refuse" | "skip" | ((call: ModelCall) => unknown);
+  /** Once it aborts, no further call starts. */
+  signal?: AbortSignal;
 };
 
 /** Answers every call in a response. Calls are told apart by position, since ids can repeat. */
@@ -64,7 +72,7 @@ export async function respond<F extends Format>(
   format: F,
   response: ModelResponse<F>,
   port: RespondPort,
-  { concurrency = 8, otherTools = "refuse" }: RespondOptions = {},
+  { concurrency = 8, otherTools = "refuse", signal }: RespondOptions = {},
 ): Promise<ResultMessage<F>[]> {
   if (!(concurrency >= 1)) {
     throw new ToolpinError("invalid_options", `concurrency must be 1 or more, not ${concurrency}.`);
@@ -82,7 +90,9 @@ export async function respond<F extends Format>(
 
   async function settle(found: FoundCall, call: ModelCall): Promise<Outcome | Failed> {
     if (cutOff !== undefined) return new Failed(truncated(cutOff));
-    if (typeof otherTools === "function" && !isOurs(found)) return runOther(otherTools, call);
+    if (typeof otherTools === "function" && !isOurs(found)) {
+      return signal?.aborted ? cancelled() : runOther(otherTools, call);
+    }
     return found.foreign ? new Failed(unknownTool()) : port.dispatch(call);
   }
 
@@ -92,8 +102,9 @@ export async function respond<F extends Format>(
       name: found.name,
       arguments: found.arguments,
       ...(found.id && { id: found.id }),
+      ...(found.namespace && { namespace: found.namespace }),
     };
-    const report = (failed: Failed): void => port.report?.(call, failed);
+    const report = (failed: Failed): void => port.report(call, failed, isOurs(found));
     const settled = await settle(found, call);
     if (settled instanceof Failed) report(settled);
     const outcome = settled instanceof Failed ? settled.failure : settled;
@@ -106,6 +117,14 @@ function truncated(reason: string): CallFailure {
   return failure("arguments_truncated", {
     message: `The response ended early (${reason}), so none of its calls was run.`,
     hint: "Send the call again. If it was long, send less at a time.",
+  });
+}
+
+function cancelled(): CallFailure {
+  return failure("tool_error", {
+    message: "The call was cancelled before it started, so nothing was done.",
+    hint: "Send it again if it is still wanted.",
+    retryable: true,
   });
 }
 

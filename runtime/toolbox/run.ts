@@ -1,5 +1,5 @@
 import { Failed } from "../call/index.js";
-import type { Format, ProjectTypes } from "../catalog.js";
+import type { Format, ProjectTypes, VersionId } from "../catalog.js";
 import { respond, type ModelCall, type RespondOptions, type ToolList } from "../formats/index.js";
 import type { Lease } from "../store/lease.js";
 import type { DrawnBundle } from "./bundles.js";
@@ -40,7 +40,10 @@ export function openRun(
       const port = {
         owns,
         dispatch: (call: ModelCall) => dispatcher.dispatch(caller, call, options),
-        report: (call: ModelCall, failed: Failed) => report(dispatcher, caller, call, failed),
+        report(call: ModelCall, failed: Failed, isOurs: boolean) {
+          const id = isOurs ? caller.directory.find(call.name)?.implied[0]?.id : undefined;
+          report(dispatcher, caller, call, failed, id);
+        },
       };
       return respond(bundle.manifest.tool_format, response, port, options);
     },
@@ -53,9 +56,14 @@ export function openRun(
   return Object.assign(viewOf(bundle), members);
 }
 
-/** Counts a failure that `respond` met by itself under the version that the call's name means. */
-function report(dispatcher: Dispatcher, caller: Caller, call: ModelCall, failed: Failed): void {
-  const id = caller.directory.find(call.name)?.implied[0]?.id;
+/** Counts a failure that `respond` met by itself under `id`, the version that the call means. */
+function report(
+  dispatcher: Dispatcher,
+  caller: Caller,
+  call: ModelCall,
+  failed: Failed,
+  id: VersionId | undefined,
+): void {
   const failure = { ...failed.failure, tool: id?.tool, schema_version: id?.version };
   const named = new Failed(failure, failed);
   if (id !== undefined && failure.error === "result_invalid") dispatcher.amend(caller, call, named);

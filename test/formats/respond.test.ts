@@ -6,6 +6,7 @@ import { respond, withContent } from "../../runtime/formats/index.js";
 import { ToolError } from "../../runtime/signals.js";
 import { PROVIDERS, responses } from "./responses.js";
 import { answer, portGiving } from "./support.js";
+import { toolboxWith } from "./toolbox.js";
 
 const call = (id, name = "stock") => ({ id, name, args: { id } });
 const chat = responses["openai-chat"];
@@ -88,6 +89,9 @@ test.each([
   ["gemini", responses.gemini([call("a")]).candidates[0].content, {}],
   ["gemini", Promise.resolve(responses.gemini([call("a")])), {}],
   ["bedrock", undefined, {}],
+  ["openai-chat", { choices: [{ delta: {}, finish_reason: null }] }, {}],
+  ["openai-responses", responses.bedrock([call("a")]), {}],
+  ["anthropic", chat([call("a")]).choices[0].message, {}],
   ["openai-chat", chat([]), { concurrency: 0 }],
 ])("%s: a mistake of the application's throws", async (format, response, options) => {
   await expect(respond(format, response, portGiving({}), options)).rejects.toMatchObject({
@@ -122,6 +126,27 @@ describe("the application's other tools", () => {
   ])("can be answered in their turn", async (otherTools, content) => {
     const messages = await respond("openai-chat", mixed, portGiving({ result: 1 }), { otherTools });
     expect(messages.map((message) => message.content)).toEqual([content, "1"]);
+  });
+
+  test("do not start once the signal has aborted", async () => {
+    const controller = new AbortController();
+    const otherTools = vi.fn(() => controller.abort());
+    const options = { otherTools, signal: controller.signal, concurrency: 1 };
+    const both = chat([call("a", "theirs"), call("b", "theirs")]);
+    const messages = await respond("openai-chat", both, portGiving({}), options);
+    expect(otherTools).toHaveBeenCalledTimes(1);
+    expect(messages[1].content).toContain("cancelled before it started");
+  });
+
+  test("keep their namespace, and their failures are not counted as ours", async () => {
+    const onEvent = vi.fn();
+    const run = await toolboxWith({ type: "object" }, { onEvent }).start({ format: "anthropic" });
+    const block = { type: "tool_use", id: "a", name: "stock_v1", input: {}, toolset_name: "crm" };
+    const otherTools = vi.fn(() => Promise.reject(new Error("down")));
+    const [{ content }] = await run.respond({ content: [block] }, { otherTools });
+    expect(otherTools.mock.calls[0][0]).toMatchObject({ name: "stock_v1", namespace: "crm" });
+    expect(content).toMatchObject([{ is_error: true, toolset_name: "crm" }]);
+    expect(onEvent.mock.calls).toMatchObject([[{ error: "handler_error", tool: undefined }]]);
   });
 
   test("are never taken for ours because they share a name, nor are the provider's own", async () => {
@@ -164,6 +189,9 @@ test.each([
   { result: cyclic },
   { result: () => 1 },
   { result: 1, content: [{ type: "image", mimeType: "image/png", data: "not base64!" }] },
+  { result: 1, content: [{ type: "image_url", url: "a.png" }] },
+  { result: 1, content: [{ type: "resource_link", uri: "file:///a" }] },
+  { result: 1, content: [{ type: "resource", resource: { uri: "file:///a" } }] },
 ])("a result that cannot be sent becomes result_invalid", async (outcome) => {
   for (const format of FORMATS) {
     expect(JSON.stringify(await answer(format, outcome))).toContain("result_invalid");
@@ -181,4 +209,26 @@ test.each([
 ])("the result %j is never blank", async (result, text) => {
   const [{ content }] = await answer("bedrock", { result });
   expect(content[0].toolResult.content).toEqual([{ text }]);
+});
+
+test.each(FORMATS)("%s: half of a surrogate pair is never sent", async (format) => {
+  const withEnding = (end) => [
+    { result: `a${end}` },
+    { result: { [end]: [end, `\\${end}`] } },
+    { content: [{ type: "text", text: end }] },
+    failure("tool_error", { message: end, hint: "Stop." }),
+  ];
+  const sent = (end) => Promise.all(withEnding(end).map((outcome) => answer(format, outcome)));
+  expect(await sent("😀".slice(0, 1))).toEqual(await sent("\ufffd"));
+});
+
+test("whole pairs, and text that only looks like an escape, are kept", async () => {
+  const [{ content }] = await answer("openai-chat", { result: "😀 \\ud83d" });
+  expect(content).toBe("😀 \\ud83d");
+});
+
+test("base64 is sent padded and on one line", async () => {
+  const content = [{ type: "image", mimeType: "image/png", data: "iVBO\r\nRw0KGgo\n" }];
+  const [{ output }] = await answer("openai-responses", { content });
+  expect(output[0].image_url).toBe("data:image/png;base64,iVBORw0KGgo=");
 });

@@ -283,3 +283,10 @@ describe("undoing", () => {
     },
   );
 });
+
+test.each(["openai-chat", "anthropic"])("%s: an enum offers only members of its type", (format) => {
+  const size = { ...text, enum: ["s", null, 1] };
+  expect(served(format, object({ size }, ["size"]), true).properties.size.enum).toEqual(["s"]);
+  const none = object({ size: { ...text, enum: [1] } }, ["size"]);
+  expect(faults(format, none, true)).toMatchObject([{ path: "size" }]);
+});

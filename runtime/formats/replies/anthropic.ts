@@ -1,8 +1,8 @@
 import { contentAsText, mediaOf, type Content } from "../content.js";
-import { reasonOtherThan, type Dialect } from "./dialect.js";
+import { ifList, reasonOtherThan, type Dialect } from "./dialect.js";
 import { replyBlocks, replyText } from "./reply.js";
 
-export type AnthropicResponse = {
+type AnthropicResponse = {
   stop_reason?: string | null;
   content: readonly {
     type: string;
@@ -22,24 +22,26 @@ type Block =
   | { type: "image"; source: Source<(typeof IMAGE_TYPES)[number]> }
   | { type: "document"; source: Source<"application/pdf"> };
 
-export type AnthropicMessage = {
+type AnthropicMessage = {
   role: "user";
   content: {
     type: "tool_result";
     tool_use_id: string;
     content: string | Block[];
     is_error?: boolean;
+    toolset_name?: string;
   }[];
 };
 
 export const anthropic: Dialect<AnthropicResponse, AnthropicMessage> = {
   calls: ({ content }) =>
-    content
+    ifList(content)
       ?.filter(({ type }) => type === "tool_use")
       .map(({ id, name = "", input, toolset_name }) => ({
         id,
         name,
         arguments: input,
+        namespace: toolset_name ?? undefined,
         foreign: Boolean(toolset_name),
       })),
   cutOff: ({ stop_reason }) => reasonOtherThan(["tool_use", "end_turn", "pause_turn"], stop_reason),
@@ -51,6 +53,7 @@ export const anthropic: Dialect<AnthropicResponse, AnthropicMessage> = {
         tool_use_id: call.id ?? "",
         content: reply.content.length > 0 ? replyBlocks(reply).map(resultBlock) : replyText(reply),
         ...(reply.failed && { is_error: true }),
+        ...(call.namespace && { toolset_name: call.namespace }),
       })),
     },
   ],

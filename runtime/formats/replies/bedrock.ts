@@ -5,7 +5,7 @@ import { replyBlocks, type Reply } from "./reply.js";
 
 type ToolUse = { toolUseId?: string; name?: string; input?: unknown; type?: string };
 
-export type BedrockResponse = {
+type BedrockResponse = {
   stopReason?: string;
   output?: { message?: { content?: readonly { toolUse?: ToolUse }[] } };
 };
@@ -17,7 +17,7 @@ type Block =
   | { json: JsonObject }
   | { image: { format: (typeof IMAGE_FORMATS)[number]; source: { bytes: Uint8Array } } };
 
-export type BedrockMessage = {
+type BedrockMessage = {
   role: "user";
   content: { toolResult: { toolUseId: string; content: Block[]; status?: "error" } }[];
 };

@@ -5,6 +5,8 @@ export type FoundCall = {
   name: string;
   arguments: unknown;
   id?: string;
+  /** OpenAI's namespace or Anthropic's toolset. */
+  namespace?: string;
   /** It was made to a kind of tool that toolpin never renders, whatever its name. */
   foreign?: boolean;
   /** The program that made it, in OpenAI's Responses. */
@@ -13,7 +15,10 @@ export type FoundCall = {
 
 export type Answer = { call: FoundCall; reply: Reply };
 
-/** How one provider spells calls and their results. */
+/**
+ * How one provider spells calls and their results. Its two types stay unexported, so that tsc spells
+ * them out in a user's declaration files and does not look for a way to import them.
+ */
 export type Dialect<Response, Message> = {
   /** `undefined` for a value that is no response of this provider's. */
   calls(response: Response): FoundCall[] | undefined;
@@ -22,6 +27,11 @@ export type Dialect<Response, Message> = {
   /** Is given at least one answer, in call order. */
   messages(answers: Answer[]): Message[];
 };
+
+/** `list`, if it is one: a value in another format may hold anything under the same key. */
+export function ifList<Item>(list: readonly Item[] | undefined): readonly Item[] | undefined {
+  return Array.isArray(list) ? list : undefined;
+}
 
 /** A stop reason that is none of the `whole` ones. `null` is that of a stream still under way. */
 export function reasonOtherThan(

@@ -11,7 +11,7 @@ type FunctionCall = {
   willContinue?: boolean;
 };
 
-export type GeminiResponse = {
+type GeminiResponse = {
   candidates?: readonly {
     finishReason?: string;
     content?: { parts?: readonly { functionCall?: FunctionCall }[] };
@@ -25,7 +25,7 @@ type FunctionResponse = {
   parts?: { inlineData: { mimeType: string; data: string } }[];
 };
 
-export type GeminiMessage = { role: "user"; parts: { functionResponse: FunctionResponse }[] };
+type GeminiMessage = { role: "user"; parts: { functionResponse: FunctionResponse }[] };
 
 export const gemini: Dialect<GeminiResponse, GeminiMessage> = {
   // A blocked prompt, or the last chunk of a stream, has no candidates.

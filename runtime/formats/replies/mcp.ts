@@ -4,9 +4,9 @@ import type { Dialect } from "./dialect.js";
 import { replyBlocks, type Reply } from "./reply.js";
 
 /** The `params` of a `tools/call` request. */
-export type McpCall = { name: string; arguments?: unknown };
+type McpCall = { name: string; arguments?: unknown };
 
-export type McpResult = { content: Content[]; structuredContent?: JsonObject; isError?: boolean };
+type McpResult = { content: Content[]; structuredContent?: JsonObject; isError?: boolean };
 
 export const mcp: Dialect<McpCall, McpResult> = {
   calls: ({ name, arguments: args }) =>

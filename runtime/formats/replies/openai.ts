@@ -1,8 +1,8 @@
 import { contentAsText, mediaOf, type Content } from "../content.js";
-import { reasonOtherThan, type Dialect, type FoundCall } from "./dialect.js";
+import { ifList, reasonOtherThan, type Dialect, type FoundCall } from "./dialect.js";
 import { replyBlocks, replyText } from "./reply.js";
 
-export type ChatResponse = {
+type ChatResponse = {
   choices: readonly {
     finish_reason?: string | null;
     message: {
@@ -18,16 +18,18 @@ export type ChatResponse = {
   }[];
 };
 
-export type ChatMessage = { role: "tool"; tool_call_id: string; content: string };
+type ChatMessage = { role: "tool"; tool_call_id: string; content: string };
 
 export const chat: Dialect<ChatResponse, ChatMessage> = {
   calls: ({ choices }) =>
-    choices &&
-    (choices[0]?.message.tool_calls ?? []).map(({ id, function: called, custom }) =>
-      called
-        ? { id, name: called.name, arguments: called.arguments }
-        : { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true },
-    ),
+    // A stream's chunk has choices too, with no message.
+    ifList(choices)?.every(({ message }) => message)
+      ? (choices[0]?.message.tool_calls ?? []).map(({ id, function: called, custom }) =>
+          called
+            ? { id, name: called.name, arguments: called.arguments }
+            : { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true },
+        )
+      : undefined,
   cutOff: ({ choices }) =>
     reasonOtherThan(["tool_calls", "stop", "function_call"], choices[0]?.finish_reason),
   messages: (answers) =>
@@ -48,7 +50,7 @@ type OutputItem = {
   caller?: { type: string; caller_id?: string } | null;
 };
 
-export type ResponsesResponse = {
+type ResponsesResponse = {
   status?: string;
   incomplete_details?: { reason?: string } | null;
   output: readonly OutputItem[];
@@ -59,7 +61,7 @@ type OutputPart =
   | { type: "input_image"; image_url: string }
   | { type: "input_file"; filename: string; file_data: string };
 
-export type ResponsesMessage = {
+type ResponsesMessage = {
   type: "function_call_output";
   call_id: string;
   output: string | OutputPart[];
@@ -69,7 +71,7 @@ export type ResponsesMessage = {
 const isCall = (item: OutputItem): boolean => item.type === "function_call";
 
 export const responses: Dialect<ResponsesResponse, ResponsesMessage> = {
-  calls: ({ output }) => output?.filter(isCall).map(foundCall),
+  calls: ({ output }) => ifList(output)?.filter(isCall).map(foundCall),
   cutOff: ({ status, incomplete_details, output }) =>
     incomplete_details?.reason ??
     [status, ...output.filter(isCall).map((item) => item.status)].find(
@@ -89,6 +91,7 @@ function foundCall(item: OutputItem): FoundCall {
     id: item.call_id ?? undefined,
     name: item.name ?? "",
     arguments: item.arguments,
+    namespace: item.namespace ?? undefined,
     foreign: Boolean(item.namespace),
     callerId: item.caller?.caller_id,
   };

@@ -1,6 +1,7 @@
 import { Failed, failure, type CallFailure, type CallResult } from "../../call/result.js";
 import type { Json } from "../../json.js";
 import { contentAsText, mediaOf, type Content } from "../content.js";
+import { wellFormedBlock, wellFormedJson } from "./well-formed.js";
 
 /** The outcome of a call, with the content that its handler gave to `withContent`. */
 export type Outcome = CallResult & { content?: readonly Content[] };
@@ -23,7 +24,7 @@ export function toReply(outcome: Outcome, onInvalid?: (failed: Failed) => void):
     return {
       failed: false,
       ...serialise(outcome.result),
-      content: (outcome.content ?? []).filter(isWorthSending),
+      content: (outcome.content ?? []).map(wellFormedBlock).filter(isWorthSending),
       warnings: (outcome.warnings ?? []).map(({ message }) => `Warning: ${message}`),
     };
   } catch (cause) {
@@ -40,15 +41,13 @@ export function toReply(outcome: Outcome, onInvalid?: (failed: Failed) => void):
 
 function serialise(result: unknown): Pick<Reply, "value" | "text"> {
   if (result === undefined) return { text: "Done." };
-  if (typeof result === "string" && result.trim() !== "") return { value: result, text: result };
-  const text = JSON.stringify(result);
-  return { value: JSON.parse(text), text };
+  const text = wellFormedJson(result);
+  const value: Json = JSON.parse(text);
+  return { value, text: typeof value === "string" && value.trim() !== "" ? value : text };
 }
 
-/** Throws for bytes that are not base64, which would fail the whole of the next request. */
 function isWorthSending(block: Content): boolean {
-  const media = mediaOf(block);
-  return (media ? atob(media.data) : contentAsText(block).trim()) !== "";
+  return (mediaOf(block)?.data ?? contentAsText(block).trim()) !== "";
 }
 
 /** Leaves out what is there for programs, and details that the message already gives. */
@@ -61,7 +60,7 @@ function failureReply({ error, message, details = [], hint, retryable }: CallFai
     hint,
     ...(retryable && { retryable }),
   };
-  return { failed: true, value, text: JSON.stringify(value), content: [], warnings: [] };
+  return { failed: true, ...serialise(value), content: [], warnings: [] };
 }
 
 /** The result, then its content, then its warnings. */

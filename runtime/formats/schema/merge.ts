@@ -1,5 +1,5 @@
 import { own, sameJson, setOwn } from "../../json.js";
-import { fieldSchemas } from "../../schema/faults.js";
+import { fieldSchemas, hasType } from "../../schema/faults.js";
 import { asObject, declaredTypes, isAssertion } from "../../schema/keywords.js";
 import { dereference } from "../../schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../schema/types.js";
@@ -84,6 +84,9 @@ export function unionKeyword(node: SchemaObject): "anyOf" | "oneOf" | undefined 
 /** Whether a schema is plainly unsatisfiable, as `false` is, or a merge of two different types. */
 export function acceptsNothing(schema: Schema, root: SchemaObject): boolean {
   const node = flatten(schema, root);
-  const empty = declaredTypes(node)?.length === 0 || node.enum?.length === 0;
+  const types = declaredTypes(node);
+  const isOfType = (member: unknown): boolean =>
+    types?.some((type) => hasType(member, type)) ?? true;
+  const empty = types?.length === 0 || node.enum?.some(isOfType) === false;
   return empty || (node.not !== undefined && sameJson(asObject(node.not), {}));
 }

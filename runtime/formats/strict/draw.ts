@@ -1,4 +1,5 @@
 import { own, sameJson } from "../../json.js";
+import { hasType } from "../../schema/faults.js";
 import { asObject } from "../../schema/keywords.js";
 import { EACH, type Path } from "../../schema/path.js";
 import { dereference, refName, refTarget } from "../../schema/refs.js";
@@ -85,9 +86,11 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
   }
 
   function drawScalar(node: SchemaObject, types: JsonType[]): SchemaObject {
+    // A member of another type can never be sent, and must not be offered.
+    const members = node.enum?.filter((member) => types.some((type) => hasType(member, type)));
     return {
       type: types.length === 1 ? types[0] : types,
-      ...(node.const === undefined ? node.enum && { enum: node.enum } : { const: node.const }),
+      ...(node.const === undefined ? members && { enum: members } : { const: node.const }),
       ...describe(node, types, rules),
     };
   }
