@@ -1,8 +1,39 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { FORMATS } from "../../runtime/catalog.js";
+import { repository } from "../support/scratch.js";
 import { generateProject } from "./project.js";
 
-test("each integration asks for the handlers' context, in its type", async () => {
+const exported = `
+import type { CallOptions, Limits, ModelCall, ToolboxEvent, ToolpinError } from "toolpin";
+import { renamed } from "toolpin";
+import * as ai from "toolpin/ai";
+import * as langchain from "toolpin/langchain";
+import { createToolbox, type Handlers } from "./generated/index.js";
+
+export const changes = [renamed("a", "b")];
+declare const handlers: Handlers, response: never, options: CallOptions, limits: Partial<Limits>;
+export const toolbox = { ...createToolbox({ handlers, limits }) };
+export const run = await toolbox.start();
+export const result = await run.dispatch({ name: "act_v1" }, options);
+export const parts = result.ok ? [result, result.warnings?.[0]?.code] : { ...result };
+export const prepared = { ...run.prepare({ name: "act_v1" }) };
+export const tools = [ai.toTools(run), langchain.toTools(run), langchain.toMiddleware(run)];
+export const codeOf = (error: ToolpinError) => error.code;
+export const callOf = (event: ToolboxEvent) => (event.type === "call" ? event : undefined);
+const otherTools = (call: ModelCall) => call.namespace;
+${FORMATS.map(
+  (format, n) => `
+export const run${n} = { ...(await toolbox.start({ format: "${format}" })) };
+export const tools${n} = [...run${n}.tools];
+export const messages${n} = await run${n}.respond(response, { otherTools });`,
+).join("")}
+`;
+
+test("context is asked for in its type, and a library can export what it gets", async () => {
   const project = await generateProject({
+    "exported.ts": exported,
     "use.ts": `
 import type { AIMessage } from "@langchain/core/messages";
 import type { Server } from "@modelcontextprotocol/server";
@@ -41,5 +72,12 @@ await langchain.respond(run, message, { context: { user: "ann" }, otherTools: "s
 langchain.toMiddleware(run, { olderNames: toolbox });
 `,
   });
-  expect(await project.tsc()).toEqual([]);
+  // Through a link, tsc would name any type by a path into the checkout.
+  project.remove("node_modules/toolpin");
+  for (const part of ["dist/runtime", "package.json"]) {
+    cpSync(join(repository, part), project.path(`node_modules/toolpin/${part}`), {
+      recursive: true,
+    });
+  }
+  expect(await project.tsc({ declaration: true })).toEqual([]);
 });
