@@ -1,6 +1,7 @@
 import { untouchedStamp } from "./adapters/fingerprint.js";
 import { findDrift, foreignAmong } from "./drift.js";
 import { listFolder, readText, removeFiles, withLf, writeFiles } from "./files.js";
+import type { ModuleCache } from "./load/module-cache.js";
 import { loadProject } from "./load/project.js";
 import type { Config, Project } from "./model.js";
 import { PlanCache } from "./plan-cache.js";
@@ -17,6 +18,7 @@ export type Generation = {
 
 export type GenerateOptions = Pick<PlanOptions, "onProgress"> & {
   cache?: PlanCache;
+  modules?: ModuleCache;
   /** Told which files the definitions import, also when they have problems. */
   onSources?: (files: string[]) => Promise<void>;
 };
@@ -24,7 +26,7 @@ export type GenerateOptions = Pick<PlanOptions, "onProgress"> & {
 /** The main job. With any problem it throws them all, and the disk is untouched. */
 export async function generate(root: string, options: GenerateOptions = {}): Promise<Generation> {
   const { cache = new PlanCache(), onProgress, onSources } = options;
-  const { project, problems, sources } = await loadProject(root);
+  const { project, problems, sources } = await loadProject(root, undefined, options.modules);
   await onSources?.(sources);
   const { config } = project;
   const plan = await planProject(project, {

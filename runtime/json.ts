@@ -36,9 +36,9 @@ export function mapValues<T, U>(
   record: Readonly<Record<string, T>>,
   change: (value: T, key: string) => U,
 ): Record<string, U> {
-  return Object.fromEntries(
-    Object.entries(record).map(([key, value]) => [key, change(value, key)]),
-  );
+  const changed: Record<string, U> = {};
+  for (const [key, value] of Object.entries(record)) setOwn(changed, key, change(value, key));
+  return changed;
 }
 
 /** Orders by code unit, which unlike `localeCompare` is the same on every machine. */
@@ -50,11 +50,11 @@ export function compareText(a: string, b: string): number {
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   if (!isRecord(value)) return JSON.stringify(value) ?? "null";
-  const fields = Object.keys(value)
-    .filter((key) => value[key] !== undefined)
-    .toSorted(compareText)
-    .map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
-  return `{${fields.join(",")}}`;
+  let fields = "";
+  for (const key of Object.keys(value).sort(compareText)) {
+    if (value[key] !== undefined) fields += `,${JSON.stringify(key)}:${canonicalJson(value[key])}`;
+  }
+  return `{${fields.slice(1)}}`;
 }
 
 /** Equality of JSON values; the order of keys does not count. */

@@ -1,7 +1,12 @@
 import type { Problem } from "../problem.js";
 
+/** As `toLocaleString` would, whose first use takes 25 ms. */
+function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Names and descriptions come from files, so they must not be able to drive the terminal. */

@@ -13,12 +13,15 @@ export const ALREADY_REPORTED = "toolpin: already reported";
 /** Stands for `import.meta` and `__dirname`, which each bundled file needs its own copy of. */
 export const IMPORT_META = "toolpinImportMeta";
 
+/** By path: the text that was read, if any was. */
+export type Sources = Map<string, string | undefined>;
+
 /** Reads project files, from the overlay where it has them, and notes each in `sources`. */
 export function projectSources(
   root: string,
   overlay: Files,
   broken: Set<string>,
-  sources: Set<string>,
+  sources: Sources,
 ): Plugin {
   return {
     name: "project-sources",
@@ -36,7 +39,7 @@ export function projectSources(
       }
       build.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
         const file = relativePath(root, path);
-        sources.add(file);
+        sources.set(file, undefined);
         // As CommonJS it has every export, so its importers add no errors of their own.
         if (broken.has(file))
           return { contents: `throw "${ALREADY_REPORTED}"; module.exports = {};` };
@@ -47,6 +50,7 @@ export function projectSources(
           const cause = error instanceof ProblemsError ? "it is not UTF-8 text" : messageOf(error);
           return { errors: [{ text: cause, location: { file, line: 1 } }] };
         }
+        sources.set(file, text);
         const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
         const usesMeta =
           /\.[cm]?[jt]sx?$/.test(path) && /import\.meta|__dirname|__filename/.test(text);

@@ -12,6 +12,7 @@ import {
   IMPORT_META,
   installedPackages,
   projectSources,
+  type Sources,
 } from "./bundle-plugins.js";
 
 export type Exports = Record<string, unknown>;
@@ -22,16 +23,16 @@ export type LoadedModules<Module> = {
   problems: Problem[];
   /** Every project file that was read or looked for, shared imports included. */
   sources: string[];
+  /** Each project file that was run, with the files and packages that it imports. */
+  graph: Map<string, { text: string; imports: string[] }>;
 };
 
 const BUNDLE_NAME = "toolpin-bundle";
 
-type Bundle = {
+type Bundle = Omit<LoadedModules<never>, "modules"> & {
   code: string;
   map: string;
   packages: unknown[];
-  sources: string[];
-  problems: Problem[];
 };
 type Loader<Module> = () => Promise<Module>;
 type Start<Module> = (packages: unknown[], loaders: Loader<Module>[]) => Promise<void>;
@@ -64,7 +65,7 @@ export async function loadModules<Module = Exports>(
       thrown.add(error);
     }
   }
-  return { modules, problems, sources: bundle.sources };
+  return { modules, problems, sources: bundle.sources, graph: bundle.graph };
 }
 
 async function bundleWhatBuilds(
@@ -74,7 +75,7 @@ async function bundleWhatBuilds(
   problems: Problem[],
 ): Promise<Bundle> {
   const broken = new Set<string>();
-  const sources = new Set<string>();
+  const sources: Sources = new Map();
   for (;;) {
     try {
       return await bundleFiles(root, files, overlay, broken, sources);
@@ -84,7 +85,7 @@ async function bundleWhatBuilds(
       // Such a file cannot be left out: it is a tsconfig.json or a package.json.
       if (found.every(({ file }) => broken.has(file))) throw new ProblemsError(problems);
       for (const { file } of found) broken.add(file);
-      for (const file of error.errors.flatMap(missingFile)) sources.add(file);
+      for (const file of error.errors.flatMap(missingFile)) sources.set(file, undefined);
       problems.push(...found);
     }
   }
@@ -95,16 +96,17 @@ async function bundleFiles(
   files: string[],
   overlay: Files,
   broken: Set<string>,
-  sources: Set<string>,
+  sources: Sources,
 ): Promise<Bundle> {
   const packages: unknown[] = [];
   const loaders = files.map((file) => `() => import(${JSON.stringify(resolve(root, file))})`);
-  const { outputFiles, warnings } = await build({
+  const { outputFiles, warnings, metafile } = await build({
     stdin: { contents: `toolpinLoaders.push(...[${loaders.join(",\n")}]);`, resolveDir: root },
     absWorkingDir: root,
     outfile: `${BUNDLE_NAME}.js`,
     bundle: true,
     write: false,
+    metafile: true,
     format: "esm",
     platform: "node",
     target: "node20",
@@ -124,7 +126,13 @@ async function bundleFiles(
   const problems = warnings
     .filter(({ id, location }) => id === "duplicate-object-key" && location?.file.endsWith(".ts"))
     .map((warning) => buildProblem(root, warning));
-  return { code: output(".js"), map: output(".map"), packages, sources: [...sources], problems };
+  const graph: Bundle["graph"] = new Map();
+  for (const [file, { imports }] of Object.entries(metafile.inputs)) {
+    const text = sources.get(file);
+    if (text !== undefined) graph.set(file, { text, imports: imports.map(({ path }) => path) });
+  }
+  const [code, map] = [output(".js"), output(".map")];
+  return { code, map, packages, sources: [...sources.keys()], graph, problems };
 }
 
 function isBuildFailure(error: unknown): error is BuildFailure {

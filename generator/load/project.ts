@@ -9,6 +9,7 @@ import { loadConfig } from "./config.js";
 import { assertAgents, assertToolDefinition } from "./definition-shape.js";
 import { findDuplicateVersions } from "./duplicate-versions.js";
 import { AGENTS_FILE, readLayout, ROUTING_FILE, TOOL_FILE } from "./folders.js";
+import type { ModuleCache } from "./module-cache.js";
 import { loadModules, type Exports } from "./modules.js";
 import {
   findCollisions,
@@ -26,10 +27,14 @@ export type LoadedProject = {
   sources: string[];
 };
 
-/** Reads and checks everything, and writes nothing. `overlay` stands in for TypeScript files on disk. */
+/**
+ * Reads and checks everything, and writes nothing. `overlay` stands in for TypeScript files on disk;
+ * a `cache` is for a project that has none.
+ */
 export async function loadProject(
   root: string,
   overlay: Files = new Map(),
+  cache?: ModuleCache,
 ): Promise<LoadedProject> {
   const config = loadConfig(root);
   const { folders, hasAgents, problems } = readLayout(config, overlay);
@@ -37,11 +42,8 @@ export async function loadProject(
   const toolFiles = folders
     .filter(({ hasDefinition }) => hasDefinition)
     .map((found) => definitionPath(config, found, TOOL_FILE));
-  const loaded = await loadModules(
-    root,
-    hasAgents ? [...toolFiles, agentsFile] : toolFiles,
-    overlay,
-  );
+  const files = hasAgents ? [...toolFiles, agentsFile] : toolFiles;
+  const loaded = await (cache?.load(root, files) ?? loadModules(root, files, overlay));
   problems.push(...loaded.problems);
   for (const file of toolFiles.filter((one) => loaded.modules.has(one))) {
     const text = overlay.get(file) ?? readText(root, file) ?? "";

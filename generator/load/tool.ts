@@ -39,7 +39,7 @@ export function buildTool(
 
   const versions = Object.entries(definition.versions).flatMap(([key, declared]): Version[] => {
     const number = Number(key);
-    const { contract, problems: schemaProblems } = readContract(declared, file, number);
+    const { contract, problems: schemaProblems } = contractOf(declared, file, number);
     const saved = readSavedCalls(config, folder, number);
     problems.push(...schemaProblems, ...saved.problems);
     sound &&= contract !== undefined;
@@ -78,6 +78,22 @@ export function buildTool(
   return { tool, problems: [...problems, ...findUnversionedProblems(tool)] };
 }
 
+/** A watcher meets the same objects again for as long as their source is unchanged. */
+const contracts = new WeakMap<VersionDefinition, Contract>();
+const draftFields = new WeakMap<Contract, ContractFields>();
+
+function contractOf(
+  declared: VersionDefinition,
+  file: string,
+  number: number,
+): ReturnType<typeof readContract> {
+  const known = contracts.get(declared);
+  if (known !== undefined) return { contract: known, problems: [] };
+  const read = readContract(declared, file, number);
+  if (read.contract !== undefined) contracts.set(declared, read.contract);
+  return read;
+}
+
 type ContractFields = Pick<
   Version,
   "contract" | "hash" | "input" | "output" | "published" | "pendingEdit"
@@ -87,16 +103,20 @@ function contractFields(
   written: Contract,
   published: PublishedVersion | undefined,
 ): ContractFields {
-  const writtenHash = contractHash(written);
-  const { contract, hash } = published ?? { contract: written, hash: writtenHash };
+  const draft = draftFields.get(written) ?? fieldsOf(written, contractHash(written));
+  draftFields.set(written, draft);
+  if (published === undefined) return draft;
+  const pendingEdit = draft.hash === published.hash ? undefined : written;
+  return { ...fieldsOf(published.contract, published.hash), published, pendingEdit };
+}
+
+function fieldsOf(contract: Contract, hash: string): ContractFields {
   return {
     contract,
     hash,
     // Arguments are always an object, also where a verbatim schema does not say so.
     input: { ...modernise(contract.input), type: "object" },
     output: contract.output && modernise(contract.output),
-    published,
-    pendingEdit: writtenHash === hash ? undefined : written,
   };
 }
 

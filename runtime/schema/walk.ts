@@ -1,4 +1,4 @@
-import { isRecord, mapValues } from "../json.js";
+import { isRecord, mapValues, setOwn } from "../json.js";
 import type { Schema, SchemaObject } from "./types.js";
 
 /** Keywords that hold a schema or a list of schemas. */
@@ -73,9 +73,11 @@ export function visitSchemas(
 }
 
 export function withoutKeywords(schema: SchemaObject, ...keywords: string[]): SchemaObject {
-  return Object.fromEntries(
-    Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)),
-  );
+  const kept: SchemaObject = {};
+  for (const keyword of Object.keys(schema)) {
+    if (!keywords.includes(keyword)) setOwn(kept, keyword, schema[keyword]);
+  }
+  return kept;
 }
 
 /** The sub-schemas that describe the same value as `schema`, rather than a part of it. */

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { generate } from "../../dist/generator/generate.js";
+import { ModuleCache } from "../../dist/generator/load/module-cache.js";
+import { PlanCache } from "../../dist/generator/plan-cache.js";
 import { bin, Scratch, toolSource } from "../support/scratch.js";
 
 const SHARED =
@@ -160,4 +162,27 @@ test("an adapter that is saved while gen plans is kept", async () => {
   const { plan } = await generate(project.root, { onProgress });
   expect(project.read(file)).toBe(mine);
   expect(plan.tools[0].steps[0].adapter.owner).toBe("user");
+});
+
+test("a watcher's caches give the bytes of a cold gen, whatever a definition reads", async () => {
+  const project = twoTools();
+  project.write("definitions/third/text.md", "Old text.");
+  project.tool(
+    "third",
+    "versions: { 1: { description, input: Type.Object({}) } }",
+    `import { readFileSync } from "node:fs";
+    const description = readFileSync(new URL("text.md", import.meta.url), "utf8");`,
+  );
+  const caches = { cache: new PlanCache(), modules: new ModuleCache() };
+  await generate(project.root, caches);
+  project.write("lib/shared.ts", SHARED.replace("Old", "New"));
+  project.write("definitions/third/text.md", "New text.");
+  await generate(project.root, caches);
+  const watched = project.snapshot("generated");
+  expect(watched["generated/first/types.ts"]).toContain("New words.");
+  expect(watched["generated/third/types.ts"]).toContain("New text.");
+  project.remove("generated");
+  project.remove("node_modules/.cache");
+  await project.must("gen");
+  expect(project.snapshot("generated")).toEqual(watched);
 });
