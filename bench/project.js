@@ -100,7 +100,7 @@ export function runnableProject(count) {
   const root = syntheticProject(count);
   toolpin(root, "gen");
   const entryPoints = fs
-    .readdirSync(join(root, "generated"), { recursive: true })
+    .readdirSync(join(root, "generated"), { recursive: true, encoding: "utf8" })
     .filter((file) => /(?<!\.test)\.ts$/.test(file))
     .map((file) => `generated/${file}`);
   const options = { absWorkingDir: root, format: "esm", platform: "node", target: "node20" };

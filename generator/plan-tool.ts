@@ -53,7 +53,7 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
     }),
     orphans,
     problems,
-    warnings: [...derived.warnings, ...json.warnings, ...(await findSchemaWarnings(tool))],
+    warnings: [...derived.warnings, ...json.warnings, ...(await findSchemaWarnings(config, tool))],
   };
 }
 

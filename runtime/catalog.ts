@@ -45,7 +45,7 @@ export type CompiledVersion = {
 /** The way from one version to the next, or into the tool that replaces it. */
 export type Step = {
   /** Gets the older version's arguments, valid and with defaults filled in. Must not change them. */
-  upgrade(args: unknown): unknown;
+  upgrade(this: void, args: unknown): unknown;
   /** gen wrote `upgrade`, so it makes plain JSON of plain JSON. A person's is looked over for that. */
   derived?: boolean;
   /** Present where the output changed. `args` is what `upgrade` was given. */

@@ -15,7 +15,7 @@ export type {
   WarningCode,
 } from "./call/index.js";
 export type { Format, Scheme, VersionId } from "./catalog.js";
-export type { Change, ToolDefinition } from "./define.js";
+export type { Change, ToolDefinition, VersionDefinition } from "./define.js";
 export type { SunsetOptions, SunsetReport } from "./fleet/sunset.js";
 export type {
   Content,

@@ -55,8 +55,8 @@ export function emitToolEntry(
 function stepFields(adapter: StepAdapter, reference: (target: Export) => string): string {
   const { upgrade, downgrade, upgradeResult, renames, backfills, ignores, output } = adapter;
   const derived = adapter.owner === "generated" || undefined;
-  const data = Object.entries({ derived, renames, backfills, ignores, output }).filter(([, value]) =>
-    isWorthWriting(value),
+  const data = Object.entries({ derived, renames, backfills, ignores, output }).filter(
+    ([, value]) => isWorthWriting(value),
   );
   return [
     ...Object.entries({ upgrade, downgrade, upgradeResult }).flatMap(([key, target]) =>

@@ -102,7 +102,11 @@ function createAjv(schemas: SchemaObject[]): Ajv2020 {
   // These two add bookkeeping to every validator, and Ajv2020 turns them on whatever it is given.
   ajv.opts.unevaluated = schemas.some((schema) => uses(schema, /^unevaluated/));
   ajv.opts.dynamicRef = schemas.some((schema) => uses(schema, /^\$(dynamic|recursive)/));
-  ajv.addKeyword({ keyword: QUIET, before: "$ref", code: ({ it }) => void Object.assign(it, { createErrors: false }) });
+  ajv.addKeyword({
+    keyword: QUIET,
+    before: "$ref",
+    code: ({ it }) => void Object.assign(it, { createErrors: false }),
+  });
   flattenProperties(ajv);
   for (const [keyword, override] of Object.entries(OVERRIDES)) {
     ajv.removeKeyword(keyword).addKeyword({
@@ -131,7 +135,10 @@ function flattenProperties(ajv: Ajv2020): void {
 
 function uses(schema: SchemaObject, keywords: RegExp): boolean {
   let found = false;
-  visitSchemas(schema, (node) => void (found ||= Object.keys(node).some((key) => keywords.test(key))));
+  visitSchemas(
+    schema,
+    (node) => void (found ||= Object.keys(node).some((key) => keywords.test(key))),
+  );
   return found;
 }
 

@@ -1,9 +1,10 @@
 // Traps in a schema that is valid. Only drafts are warned of: a published version cannot be fixed.
-import { usableDefault } from "../../runtime/schema/faults.js";
+import { PROVIDERS } from "../../runtime/formats/providers.js";
+import { fits, usableDefault } from "../../runtime/schema/faults.js";
 import { compilePattern } from "../../runtime/schema/primitives.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
 import { visitSchemas } from "../../runtime/schema/walk.js";
-import type { Tool } from "../model.js";
+import type { Config, Tool } from "../model.js";
 import type { Problem } from "../problem.js";
 
 type Warning = Pick<Problem, "code" | "message" | "remedy">;
@@ -14,14 +15,23 @@ const MAX_ANALYSIS_STEPS = 2000;
 /** Up to this length, backtracking that is only polynomial costs nothing that matters. */
 const SHORT_TEXT = 1000;
 
-export async function findSchemaWarnings({ file, versions }: Tool): Promise<Problem[]> {
+export async function findSchemaWarnings(
+  config: Config,
+  { file, versions }: Tool,
+): Promise<Problem[]> {
   const warnings = new Map<string, Problem>();
+  const requiresAll = config.strict && PROVIDERS[config.format].strict?.requiresAll === true;
   for (const { number, input, published } of versions) {
     if (published !== undefined) continue;
     const nodes: [SchemaObject, (string | number)[]][] = [];
     visitSchemas(input, (node, at) => nodes.push([node, at]));
     for (const [node, at] of nodes) {
-      for (const warning of [...defaultWarnings(node, input), ...(await patternWarnings(node))]) {
+      const found = [
+        ...defaultWarnings(node, input),
+        ...(requiresAll ? nullWarnings(node, input) : []),
+        ...(await patternWarnings(node)),
+      ];
+      for (const warning of found) {
         // Once for a tool, at its newest version that has it.
         warnings.set(warning.message, {
           ...warning,
@@ -32,6 +42,22 @@ export async function findSchemaWarnings({ file, versions }: Tool): Promise<Prob
     }
   }
   return [...warnings.values()];
+}
+
+/** With `default: null`, as Pydantic writes it, absence and null already mean the same. */
+function nullWarnings(
+  { properties = {}, required = [] }: SchemaObject,
+  root: SchemaObject,
+): Warning[] {
+  return Object.entries(properties)
+    .filter(([name, field]) => !required.includes(name) && fits(field, null, root))
+    .filter(([, field]) => typeof field === "object" && field.default !== null)
+    .map(([name]) => ({
+      code: "strict-null-ambiguous",
+      message: `${JSON.stringify(name)} is optional and nullable. In strict mode the model cannot leave it out, so the handler gets null for both.`,
+      remedy:
+        "If the two mean the same, add default: null. If not, give the field another way to say null.",
+    }));
 }
 
 function defaultWarnings(node: SchemaObject, root: SchemaObject): Warning[] {

@@ -59,7 +59,11 @@ function interpret(version: LinkedVersion, sent: Json, policy: Policy = {}): Pas
   }
 }
 
-function admit(version: LinkedVersion, sent: JsonObject, warnings: CallWarning[] | undefined): Passage {
+function admit(
+  version: LinkedVersion,
+  sent: JsonObject,
+  warnings: CallWarning[] | undefined,
+): Passage {
   const input = version.prepared;
   const args = input.hasDefaults ? fillDefaults(input, sent, !version.leadsToIgnores) : sent;
   return { from: version, at: version, args, warnings, sent, given: undefined };

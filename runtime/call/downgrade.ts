@@ -49,7 +49,10 @@ function check(version: LinkedVersion, result: unknown): unknown {
   const unfit = `The result does not fit the output of ${labelOf(version)}.`;
   if (json === undefined) throw new UnfitResult(`${unfit} Nothing was returned.`);
   const faults = explain(shapeOf(version.output ?? {}), json);
-  throw new UnfitResult(unfit + summarise(faults), faults.map(({ path }) => path));
+  throw new UnfitResult(
+    unfit + summarise(faults),
+    faults.map(({ path }) => path),
+  );
 }
 
 /** The result as its reader will get it: a Date as text, NaN as null, no `undefined` fields. */

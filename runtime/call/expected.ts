@@ -29,13 +29,19 @@ export function describeSchema(schema: Schema, root: SchemaObject, levels = LEVE
 function impliedTypes(node: SchemaObject): JsonType[] {
   const has = (...keywords: string[]): boolean => keywords.some((keyword) => keyword in node);
   if (has("properties", "required", "minProperties", "maxProperties")) return ["object"];
-  if (has("items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains")) return ["array"];
+  if (has("items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains"))
+    return ["array"];
   if (has("minLength", "maxLength", "pattern", "format")) return ["string"];
-  if (has("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")) return ["number"];
+  if (has("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"))
+    return ["number"];
   return [];
 }
 
-function describeType(type: JsonType, node: SchemaObject, inner: (child: Schema) => string): string {
+function describeType(
+  type: JsonType,
+  node: SchemaObject,
+  inner: (child: Schema) => string,
+): string {
   switch (type) {
     case "null":
       return "null";

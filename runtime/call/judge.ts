@@ -61,7 +61,9 @@ export class Judge {
       tried.set(branch, faults);
       return faults;
     };
-    const candidates = union.candidates(value).sort((a, b) => overlap(b, value) - overlap(a, value));
+    const candidates = union
+      .candidates(value)
+      .sort((a, b) => overlap(b, value) - overlap(a, value));
     const branch = candidates.find((candidate) => faultsIn(candidate).length === 0);
     if (branch === undefined) return blame(union, value, faultsIn);
     const isAmbiguous =
@@ -101,7 +103,12 @@ function blame(union: Union, value: unknown, faultsIn: (branch: Branch) => Fault
 
 /** `"anyOf"` says that no branch fits, and `"oneOf"` that several do. */
 function wholeFault(union: Union, keyword: "anyOf" | "oneOf", value: unknown): Fault {
-  return { path: [], keyword, schema: { anyOf: union.branches.map(({ schema }) => schema) }, value };
+  return {
+    path: [],
+    keyword,
+    schema: { anyOf: union.branches.map(({ schema }) => schema) },
+    value,
+  };
 }
 
 function tagFault(branches: Branch[], name: string, value: unknown): Fault {

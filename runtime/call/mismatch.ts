@@ -10,13 +10,15 @@ const HINT_LENGTH = 240;
 
 const UNEXPLAINED: Explanation = {
   path: [],
-  message: "The arguments hold a field, or a combination of values, that the schema does not allow.",
+  message:
+    "The arguments hold a field, or a combination of values, that the schema does not allow.",
   remedy: "Send only what the tool's input schema describes.",
 };
 
 export function mismatch(version: LinkedVersion, found: Explanation[]): Failed {
   const shown = found.length === 0 ? [UNEXPLAINED] : found.slice(0, MOST_DETAILS);
-  const more = found.length > shown.length ? ` Only the first ${shown.length} faults are listed.` : "";
+  const more =
+    found.length > shown.length ? ` Only the first ${shown.length} faults are listed.` : "";
   const hint = [...new Set(shown.map(({ remedy }) => remedy))].reduce((text, remedy) =>
     text.length < HINT_LENGTH ? `${text} ${remedy}` : text,
   );

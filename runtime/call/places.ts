@@ -8,7 +8,8 @@ export type Move = { from: Path; to: Path };
 
 export function readPath(text: string): Path {
   const path = parsePath(text);
-  if (path === undefined) throw new Error(`${JSON.stringify(text)} is not a path. Run toolpin gen.`);
+  if (path === undefined)
+    throw new Error(`${JSON.stringify(text)} is not a path. Run toolpin gen.`);
   return path;
 }
 

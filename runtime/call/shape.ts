@@ -125,7 +125,9 @@ export class Shape {
   }
 
   #defaultOf(name: string): Json | undefined {
-    const found = this.parts.map((part) => usableDefault(own(part.properties, name) ?? true, this.survey.root));
+    const found = this.parts.map((part) =>
+      usableDefault(own(part.properties, name) ?? true, this.survey.root),
+    );
     return found.find((value): value is Json => value !== undefined);
   }
 

@@ -51,7 +51,12 @@ function wasBackfilled(link: Link, backfill: Backfill, input: Json, output: Json
 }
 
 /** The caller's name for a value that `link` was given; none if a default or a backfill made it. */
-function asSent(passage: Passage, link: Link, place: Path, value: Json | undefined): Path | undefined {
+function asSent(
+  passage: Passage,
+  link: Link,
+  place: Path,
+  value: Json | undefined,
+): Path | undefined {
   let path = place;
   let isSupplied = false;
   for (const earlier of linksBetween(passage.from, link.from).toReversed()) {

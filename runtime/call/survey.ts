@@ -59,8 +59,9 @@ export class Survey {
     if (typeof schema === "boolean") return schema;
     const known = this.#rewritten.get(schema);
     if (known !== undefined) return known;
-    const node = mapSubschemas(withoutKeywords(schema, "$defs", "anyOf", "oneOf"), (child, [keyword]) =>
-      VERDICT_ONLY.has(keyword) ? child : this.#rewrite(child),
+    const node = mapSubschemas(
+      withoutKeywords(schema, "$defs", "anyOf", "oneOf"),
+      (child, [keyword]) => (VERDICT_ONLY.has(keyword) ? child : this.#rewrite(child)),
     );
     if (node.$ref !== undefined) node.$ref += REWRITTEN;
     for (const union of this.unionsOf(schema)) {

@@ -37,7 +37,11 @@ class Search {
     if (isFielded && !shape.isClosed) {
       for (const name in holder) {
         if (shape.names.has(name)) continue;
-        (this.found ??= []).push({ path: [...this.path, name], holder, value: holder[name] ?? null });
+        (this.found ??= []).push({
+          path: [...this.path, name],
+          holder,
+          value: holder[name] ?? null,
+        });
       }
     }
     if (this.withinOpaque || (!isFielded && shape.open?.others)) {
@@ -45,7 +49,8 @@ class Search {
         this.visit(shape.field(name), name, own(holder, name));
       }
     } else if (shape.open !== null) {
-      for (const field of shape.open.fields) this.visit(field.shape, field.name, own(holder, field.name));
+      for (const field of shape.open.fields)
+        this.visit(field.shape, field.name, own(holder, field.name));
     }
   }
 

@@ -36,7 +36,9 @@ export class Union {
   /** The branches that neither type nor tags rule out. */
   candidates(value: unknown): Branch[] {
     const typed = this.ofType(value);
-    return typed.length > 1 && isRecord(value) ? typed.filter((branch) => hasTags(branch, value)) : typed;
+    return typed.length > 1 && isRecord(value)
+      ? typed.filter((branch) => hasTags(branch, value))
+      : typed;
   }
 }
 

@@ -1,7 +1,7 @@
 export { hasContent, withContent, type Content, type WithContent } from "./content.js";
 export { findUnsupported, RENDERER, renderTools, type Rendered } from "./render.js";
 export { mcpResult } from "./replies/mcp.js";
-export { replyText, toReply, type Outcome, type Reply } from "./replies/reply.js";
+export { FOR_REPLY, replyText, toReply, type Outcome, type Reply } from "./replies/reply.js";
 export {
   respond,
   type ModelCall,

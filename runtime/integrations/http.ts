@@ -1,4 +1,4 @@
-import { failure, type CallFailure } from "../call/index.js";
+import { Failed, failure, type CallFailure } from "../call/index.js";
 import { markRoundedNumbers } from "../call/numbers.js";
 import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../catalog.js";
 import { isRecord } from "../json.js";
@@ -115,10 +115,10 @@ async function dispatch(
   defaults: Defaults,
 ): Promise<ToolResult> {
   const { agent, bundle, scheme } = queryOf(request, defaults);
-  const { signal } = request;
-  if (bundle === undefined) return toolbox.dispatch(call, { context, signal, agent, scheme });
+  const options = { context, signal: request.signal, vet };
+  if (bundle === undefined) return toolbox.dispatch(call, { ...options, agent, scheme });
   const run = await toolbox.resume(bundle, { agent });
-  const result = await run.dispatch(call, { context, signal });
+  const result = await run.dispatch(call, options);
   await run.end();
   return result;
 }
@@ -184,13 +184,20 @@ function notACall(message: string): CallFailure {
 }
 
 function answer(result: ToolResult): Response {
+  return json(result, result.ok ? 200 : result.http_status);
+}
+
+function vet(result: ToolResult): Failed | undefined {
   try {
-    return json(result, result.ok ? 200 : result.http_status);
-  } catch {
+    JSON.stringify(result);
+    return undefined;
+  } catch (cause) {
     const { tool, schema_version } = result;
     const message = "The tool ran, but its result cannot be sent as JSON.";
     const hint = "Do not repeat the call: it may have taken effect.";
-    return answer(failure("result_invalid", { tool, schema_version, message, hint }));
+    return new Failed(failure("result_invalid", { tool, schema_version, message, hint }), {
+      cause,
+    });
   }
 }
 

@@ -23,7 +23,12 @@ export type Caller = {
   readonly lease: Lease | undefined;
 };
 
-export type AnyCallOptions = { context?: unknown; signal?: AbortSignal | undefined };
+export type AnyCallOptions = {
+  context?: unknown;
+  signal?: AbortSignal | undefined;
+  /** From a transport: fails a result that it could not send, before the call is counted. */
+  vet?: (result: ToolResult) => Failed | undefined;
+};
 
 type Parts = {
   routes: Routes;
@@ -69,11 +74,6 @@ export class Dispatcher {
     return this.#conclude(caller, call, counter, refusal, startedAt);
   }
 
-  /** Reports a failure of a call that has been counted, such as a result that cannot be sent. */
-  amend(caller: Caller, call: ToolCall, failure: Failed): void {
-    this.#conclude(caller, call, this.#counterFor(failure.failure, caller.agent), failure);
-  }
-
   async #serve(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
     const { routing, admission, shadows, emit } = this.parts;
     const startedAt = emit && performance.now();
@@ -93,6 +93,7 @@ export class Dispatcher {
     let outcome: ToolResult | Failed;
     try {
       outcome = answerOf(passage, await handler(passage.args, given));
+      if (options?.vet && !(outcome instanceof Failed)) outcome = options.vet(outcome) ?? outcome;
     } catch (cause) {
       outcome = failureOf(passage, cause, signal);
     }

@@ -1,6 +1,12 @@
 import { Failed } from "../call/index.js";
-import type { Format, ProjectTypes, VersionId } from "../catalog.js";
-import { respond, type ModelCall, type RespondOptions, type ToolList } from "../formats/index.js";
+import type { Format, ProjectTypes } from "../catalog.js";
+import {
+  FOR_REPLY,
+  respond,
+  type ModelCall,
+  type RespondOptions,
+  type ToolList,
+} from "../formats/index.js";
 import type { Lease } from "../store/lease.js";
 import type { DrawnBundle } from "./bundles.js";
 import { writeCheckpoint } from "./checkpoint.js";
@@ -39,10 +45,12 @@ export function openRun(
     respond(response, options?: AnyCallOptions & RespondOptions) {
       const port = {
         owns,
-        dispatch: (call: ModelCall) => dispatcher.dispatch(caller, call, options),
+        dispatch: (call: ModelCall) =>
+          dispatcher.dispatch(caller, call, { ...options, ...FOR_REPLY }),
         report(call: ModelCall, failed: Failed, isOurs: boolean) {
           const id = isOurs ? caller.directory.find(call.name)?.implied[0]?.id : undefined;
-          report(dispatcher, caller, call, failed, id);
+          const failure = { ...failed.failure, tool: id?.tool, schema_version: id?.version };
+          dispatcher.refuse(caller, call, new Failed(failure, failed));
         },
       };
       return respond(bundle.manifest.tool_format, response, port, options);
@@ -54,18 +62,4 @@ export function openRun(
     end: async () => lease.end(),
   };
   return Object.assign(viewOf(bundle), members);
-}
-
-/** Counts a failure that `respond` met by itself under `id`, the version that the call means. */
-function report(
-  dispatcher: Dispatcher,
-  caller: Caller,
-  call: ModelCall,
-  failed: Failed,
-  id: VersionId | undefined,
-): void {
-  const failure = { ...failed.failure, tool: id?.tool, schema_version: id?.version };
-  const named = new Failed(failure, failed);
-  if (id !== undefined && failure.error === "result_invalid") dispatcher.amend(caller, call, named);
-  else dispatcher.refuse(caller, call, named);
 }

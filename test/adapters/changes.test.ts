@@ -3,11 +3,26 @@ import { backfilled, dropped, renamed, renamedValues } from "../../runtime/defin
 import { integer, list, object, oneOf, planOf, text } from "./harness.js";
 
 const v1 = {
-  input: object({ title: text, body: text, "note?": text, level: oneOf("low", "urgent"), tags: list(oneOf("a")), f: object({ x: text }) }),
+  input: object({
+    title: text,
+    body: text,
+    "note?": text,
+    level: oneOf("low", "urgent"),
+    tags: list(oneOf("a")),
+    f: object({ x: text }),
+  }),
   output: object({ id: text }),
 };
 const v2 = {
-  input: object({ title: text, details: text, level: oneOf("low", "high"), tags: list(oneOf("b")), f: object({ y: text }), n: integer, "l?": list(object({ z: text })) }),
+  input: object({
+    title: text,
+    details: text,
+    level: oneOf("low", "high"),
+    tags: list(oneOf("b")),
+    f: object({ y: text }),
+    n: integer,
+    "l?": list(object({ z: text })),
+  }),
   output: object({ key: text }),
 };
 const output = { side: "output" };
@@ -49,7 +64,12 @@ test.for([
 });
 
 test("every faulty change is reported at once, in order", async () => {
-  const changes = [dropped("x"), renamed("body", "details"), renamed("y", "z", output), backfilled("n", null)];
+  const changes = [
+    dropped("x"),
+    renamed("body", "details"),
+    renamed("y", "z", output),
+    backfilled("n", null),
+  ];
   const { problems } = await planOf([v1, { ...v2, changes }]);
   expect(problems.map(({ at }) => at.at(-1))).toEqual([0, 2, 3]);
 });
@@ -59,14 +79,26 @@ test("the runtime and the fixtures are told what the step does, in canonical pat
     { input: object({ a: text, f: list(object({ x: text, k: oneOf("p"), "o?": text })) }) },
     {
       input: object({ a: text, g: list(object({ y: text, k: oneOf("q"), n: integer })) }),
-      changes: [renamed("f", "g"), renamed("f[].x", "f[].y"), renamedValues("g[].k", { p: "q" }), backfilled("f[].n", 1), dropped("g[].o", { ignore: true })],
+      changes: [
+        renamed("f", "g"),
+        renamed("f[].x", "f[].y"),
+        renamedValues("g[].k", { p: "q" }),
+        backfilled("f[].n", 1),
+        dropped("g[].o", { ignore: true }),
+      ],
     },
   ]);
   expect(problems).toEqual([]);
   expect(adapters[0]).toMatchObject({
-    renames: [{ from: "f", to: "g" }, { from: "f[].x", to: "g[].y" }],
+    renames: [
+      { from: "f", to: "g" },
+      { from: "f[].x", to: "g[].y" },
+    ],
     backfills: [{ path: "g[].n", value: 1 }],
     ignores: ["f[].o"],
-    carries: [{ from: "a", to: "a" }, { from: "f[].x", to: "g[].y" }],
+    carries: [
+      { from: "a", to: "a" },
+      { from: "f[].x", to: "g[].y" },
+    ],
   });
 });

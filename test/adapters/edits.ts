@@ -45,7 +45,12 @@ export function editOf(pick, { side, wild }) {
       return { ...older, newer: newer.newer, up: unknowable };
     }
     if (depth > 2 || chance(40)) return leaf(to);
-    const wrap = (inner, schema, values, up) => ({ older: schema(inner.older), newer: schema(inner.newer), values, up });
+    const wrap = (inner, schema, values, up) => ({
+      older: schema(inner.older),
+      newer: schema(inner.newer),
+      values,
+      up,
+    });
     const each = () => node([...from, EACH], [...to, EACH], depth + 1);
     return choose(
       () => record(from, to, depth),
@@ -55,8 +60,11 @@ export function editOf(pick, { side, wild }) {
       },
       () => {
         const item = each();
-        const values = fc.dictionary(fc.constantFrom("k", "__proto__"), item.values, { noNullPrototype: true });
-        const up = (all) => Object.fromEntries(Object.entries(all).map(([key, one]) => [key, item.up(one)]));
+        const values = fc.dictionary(fc.constantFrom("k", "__proto__"), item.values, {
+          noNullPrototype: true,
+        });
+        const up = (all) =>
+          Object.fromEntries(Object.entries(all).map(([key, one]) => [key, item.up(one)]));
         return wrap(item, map, values, up);
       },
       () => {
@@ -72,8 +80,13 @@ export function editOf(pick, { side, wild }) {
       () => {
         const inner = record(from, to, depth, { kind: oneOf("one") });
         const schema = (branch) => union(object({ kind: oneOf("two") }), branch, integer);
-        const values = fc.oneof(inner.values.map((one) => ({ ...one, kind: "one" })), fc.constantFrom({ kind: "two" }, 1));
-        return wrap(inner, schema, values, (value) => (value.kind === "one" ? { ...inner.up(value), kind: "one" } : value));
+        const values = fc.oneof(
+          inner.values.map((one) => ({ ...one, kind: "one" })),
+          fc.constantFrom({ kind: "two" }, 1),
+        );
+        return wrap(inner, schema, values, (value) =>
+          value.kind === "one" ? { ...inner.up(value), kind: "one" } : value,
+        );
       },
     );
   }
@@ -121,7 +134,11 @@ export function editOf(pick, { side, wild }) {
           const field = node([...from, name, "in"], [...to, target], depth + 1);
           changes.push(renamed(path(from, name, "in"), path(to, target), options));
           newer.push([target + optional, field.newer]);
-          const boxed = { older: object({ in: field.older }), values: fc.record({ in: field.values }), up: (box) => field.up(box.in) };
+          const boxed = {
+            older: object({ in: field.older }),
+            values: fc.record({ in: field.values }),
+            up: (box) => field.up(box.in),
+          };
           carry(boxed, (value) => [target, value]);
         },
         () => {
@@ -147,12 +164,22 @@ export function editOf(pick, { side, wild }) {
       newer: object(Object.fromEntries(newer), closed),
       values: fc
         .tuple(...values.map(([name, one]) => fc.tuple(fc.constant(name), one, fc.boolean())))
-        .map((fields) => Object.fromEntries(fields.filter(([name, , sent]) => sent || required.includes(name)))),
+        .map((fields) =>
+          Object.fromEntries(fields.filter(([name, , sent]) => sent || required.includes(name))),
+        ),
       up: (value) => Object.fromEntries(steps.flatMap((step) => step(value))),
     };
   }
 
   const root = record([], [], 0);
-  const [older, newer] = [root.older, root.newer].map((schema, index) => ({ ...schema, $defs: definitions[index] }));
-  return { ...root, older, newer, changes: pick(fc.shuffledSubarray(changes, { minLength: changes.length })) };
+  const [older, newer] = [root.older, root.newer].map((schema, index) => ({
+    ...schema,
+    $defs: definitions[index],
+  }));
+  return {
+    ...root,
+    older,
+    newer,
+    changes: pick(fc.shuffledSubarray(changes, { minLength: changes.length })),
+  };
 }

@@ -28,17 +28,19 @@ export function object(fields, more = {}) {
 export const open = (fields) => object(fields, { additionalProperties: true });
 
 export function toolOf(name, definitions) {
-  const versions = definitions.map(({ input = object({}), output, changes = [], ...rest }, index) => ({
-    tool: name,
-    typeName: name.toUpperCase(),
-    number: index + 1,
-    contract: { input, output },
-    input: modernise(input),
-    output: output && modernise(output),
-    changes,
-    customAdapter: false,
-    ...rest,
-  }));
+  const versions = definitions.map(
+    ({ input = object({}), output, changes = [], ...rest }, index) => ({
+      tool: name,
+      typeName: name.toUpperCase(),
+      number: index + 1,
+      contract: { input, output },
+      input: modernise(input),
+      output: output && modernise(output),
+      changes,
+      customAdapter: false,
+      ...rest,
+    }),
+  );
   return { name, folder: name, file: `definitions/${name}/tool.ts`, versions, tombstones: [] };
 }
 
@@ -76,7 +78,9 @@ export async function build(histories) {
     plans.push(plan);
   }
   const errors = await scratch.tsc(STRICTEST);
-  const exports = plans.map(({ adapters }, index) => `export * as t${index} from "./${adapters[0].file}";`);
+  const exports = plans.map(
+    ({ adapters }, index) => `export * as t${index} from "./${adapters[0].file}";`,
+  );
   scratch.write("all.ts", exports.join("\n"));
   const modules = await scratch.load("all.ts");
   return plans.map((plan, index) => {
@@ -88,7 +92,9 @@ export async function build(histories) {
       code: scratch.read(adapter.file),
       upgrade: modules[`t${index}`][adapter.upgrade.name],
       downgrade: modules[`t${index}`][adapter.downgrade?.name],
-      errors: own.map((line) => line.replace(/.*\((\d+),\d+\): error TS2345: .*type 'never'\.$/, "todo at $1")),
+      errors: own.map((line) =>
+        line.replace(/.*\((\d+),\d+\): error TS2345: .*type 'never'\.$/, "todo at $1"),
+      ),
       todoErrors: adapter.todos.map(({ line }) => `todo at ${line}`),
     };
   });

@@ -204,5 +204,7 @@ test("a file named for no step is an orphan; helpers and tests are not", async (
   ];
   for (const name of names) scratch.write(`definitions/t/adapters/${name}`, MINE);
   const { orphans } = await planWith(MINE, [v1, v2]);
-  expect(new Set(orphans.map((file) => file.split("/").at(-1)))).toEqual(new Set(names.slice(0, 3)));
+  expect(new Set(orphans.map((file) => file.split("/").at(-1)))).toEqual(
+    new Set(names.slice(0, 3)),
+  );
 });

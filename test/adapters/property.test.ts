@@ -10,15 +10,22 @@ import { build, deepFreeze } from "./harness.js";
 const seed = Number(process.env.TOOLPIN_SEED ?? 1);
 
 async function drawn(numRuns, options) {
-  const edits = fc.sample(fc.gen().map((gen) => editOf((arbitrary) => gen(() => arbitrary), options)), { seed, numRuns, unbiased: true });
+  const edits = fc.sample(
+    fc.gen().map((gen) => editOf((arbitrary) => gen(() => arbitrary), options)),
+    { seed, numRuns, unbiased: true },
+  );
   const { side } = options;
-  const steps = await build(edits.map(({ older, newer, changes }) => [{ [side]: older }, { [side]: newer, changes }]));
+  const steps = await build(
+    edits.map(({ older, newer, changes }) => [{ [side]: older }, { [side]: newer, changes }]),
+  );
   return edits.map((edit, index) => {
     const step = steps[index];
     const about = `${JSON.stringify([edit.older, edit.newer, edit.changes])}\n${step.code}`;
     expect(step.problems, about).toEqual([]);
     expect(step.errors, about).toEqual(step.todoErrors);
-    const samples = fc.sample(edit.values, { seed, numRuns: 15 }).map((value) => deepFreeze(JSON.parse(JSON.stringify(value))));
+    const samples = fc
+      .sample(edit.values, { seed, numRuns: 15 })
+      .map((value) => deepFreeze(JSON.parse(JSON.stringify(value))));
     return { ...edit, ...step, about, samples };
   });
 }
@@ -34,12 +41,18 @@ function outcome(convert, value) {
 }
 
 /** Unlike JSON text, this shows a key that holds `undefined`. */
-const spelled = (value) => canonicalJson(JSON.parse(JSON.stringify(value, (_, part) => part === undefined ? "UNDEFINED" : part)));
+const spelled = (value) =>
+  canonicalJson(
+    JSON.parse(JSON.stringify(value, (_, part) => (part === undefined ? "UNDEFINED" : part))),
+  );
 
-const leaves = (value) => (typeof value === "object" && value !== null ? Object.values(value).flatMap(leaves) : [value]);
+const leaves = (value) =>
+  typeof value === "object" && value !== null ? Object.values(value).flatMap(leaves) : [value];
 
 test("declared edits give a whole upgrade that does exactly what they say", async () => {
-  for (const { adapter, upgrade, up, newer, samples, about } of await drawn(40, { side: "input" })) {
+  for (const { adapter, upgrade, up, newer, samples, about } of await drawn(40, {
+    side: "input",
+  })) {
     expect(adapter.todos, about).toEqual([]);
     const accepts = compileValidator(modernise(newer));
     for (const value of samples) {
@@ -68,8 +81,11 @@ test("with undeclared edits too, a whole upgrade is valid and loses nothing, or 
 }, 120_000);
 
 test("a downgrade undoes the declared edits of a result", async () => {
-  for (const { adapter, downgrade = (result) => result, up, samples, about } of await drawn(40, { side: "output" })) {
+  for (const { adapter, downgrade = (result) => result, up, samples, about } of await drawn(40, {
+    side: "output",
+  })) {
     expect(adapter.todos, about).toEqual([]);
-    for (const value of samples) expect(spelled(downgrade(deepFreeze(up(value)))), about).toBe(spelled(value));
+    for (const value of samples)
+      expect(spelled(downgrade(deepFreeze(up(value)))), about).toBe(spelled(value));
   }
 }, 120_000);

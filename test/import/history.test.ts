@@ -25,8 +25,14 @@ test.each([
     hash: contractHash(contract(letter.toUpperCase())),
     pruned: letter !== letter.toUpperCase(),
   }));
-  const tool = { name: "t", tombstones: steps.filter((step) => step.pruned), versions: steps.filter((step) => !step.pruned) };
-  const lists = listed.split("").map((letter) => ({ source: letter, tools: [{ name: "t", contract: contract(letter) }] }));
+  const tool = {
+    name: "t",
+    tombstones: steps.filter((step) => step.pruned),
+    versions: steps.filter((step) => !step.pruned),
+  };
+  const lists = listed
+    .split("")
+    .map((letter) => ({ source: letter, tools: [{ name: "t", contract: contract(letter) }] }));
   const [{ added }] = planHistories(lists, past === "" ? [] : [tool]);
   expect(added.map(({ source, number }) => [source, number])).toEqual(
     gained.split("").map((letter, index) => [letter, past.length + index + 1]),

@@ -3,27 +3,40 @@ import { planInit } from "../../generator/init/plan.js";
 import { withGenScript } from "../../generator/init/package-file.js";
 import { Scratch } from "../support/scratch.js";
 
-test("a fresh CommonJS project generates, compiles and serves an old call", { timeout: 180_000 }, async () => {
-  const project = new Scratch({ "package.json": '{\n  "name": "app",\n  "type": "commonjs"\n}\n' });
-  expect((await project.must("init")).stdout).toContain("Next: npm run gen");
-  expect(JSON.parse(project.read("package.json")).scripts).toEqual({ gen: "toolpin gen" });
-  await project.must("gen");
-  expect(project.exists("definitions/create_ticket/adapters")).toBe(false);
-  expect(await project.tsc({ types: [] })).toEqual([]);
-  expect(await project.tsc({ types: [], module: "esnext", moduleResolution: "bundler" })).toEqual([]);
-  expect(await project.vitest()).toMatchObject({ code: 0 });
+test(
+  "a fresh CommonJS project generates, compiles and serves an old call",
+  { timeout: 180_000 },
+  async () => {
+    const project = new Scratch({
+      "package.json": '{\n  "name": "app",\n  "type": "commonjs"\n}\n',
+    });
+    expect((await project.must("init")).stdout).toContain("Next: npm run gen");
+    expect(JSON.parse(project.read("package.json")).scripts).toEqual({ gen: "toolpin gen" });
+    await project.must("gen");
+    expect(project.exists("definitions/create_ticket/adapters")).toBe(false);
+    expect(await project.tsc({ types: [] })).toEqual([]);
+    expect(await project.tsc({ types: [], module: "esnext", moduleResolution: "bundler" })).toEqual(
+      [],
+    );
+    expect(await project.vitest()).toMatchObject({ code: 0 });
 
-  const { toolbox } = await project.load("handlers.ts");
-  const call = { name: "create_ticket_v1", arguments: { title: "VPN", body: "Down" } };
-  expect(await toolbox.dispatch(call)).toMatchObject({ ok: true, result: { opened: "[medium] VPN: Down" } });
+    const { toolbox } = await project.load("handlers.ts");
+    const call = { name: "create_ticket_v1", arguments: { title: "VPN", body: "Down" } };
+    expect(await toolbox.dispatch(call)).toMatchObject({
+      ok: true,
+      result: { opened: "[medium] VPN: Down" },
+    });
 
-  const before = project.snapshot();
-  expect((await project.must("init")).stdout).toContain("Already set up");
-  expect(project.snapshot()).toEqual(before);
-});
+    const before = project.snapshot();
+    expect((await project.must("init")).stdout).toContain("Already set up");
+    expect(project.snapshot()).toEqual(before);
+  },
+);
 
 test("follows the configured folders, and creates a missing package.json", () => {
-  const project = new Scratch({ "toolpin.config.json": '{ "definitions": "tools", "generated": "src/gen" }' });
+  const project = new Scratch({
+    "toolpin.config.json": '{ "definitions": "tools", "generated": "src/gen" }',
+  });
   project.remove("package.json");
   const { files, created } = planInit(project.root);
   expect(created).toEqual(["tools/create_ticket/tool.ts", "src/handlers.ts", "package.json"]);
@@ -31,15 +44,24 @@ test("follows the configured folders, and creates a missing package.json", () =>
 });
 
 test("replaces nothing of the user's", () => {
-  const project = new Scratch({ "handlers.ts": "", "package.json": '{ "scripts": { "gen": "prisma generate" } }' });
+  const project = new Scratch({
+    "handlers.ts": "",
+    "package.json": '{ "scripts": { "gen": "prisma generate" } }',
+  });
   const { files, gen } = planInit(project.root);
   expect([...files.keys()]).toEqual(["definitions/create_ticket/tool.ts"]);
   expect(gen).toBe("npx toolpin gen");
 });
 
 test.each([
-  ['{\r\n\t"files": ["a"],\r\n\t"scripts": {\r\n\t\t"test": "x"\r\n\t}\r\n}', '{\r\n\t"files": ["a"],\r\n\t"scripts": {\r\n\t\t"test": "x",\r\n\t\t"gen": "toolpin gen"\r\n\t}\r\n}'],
-  ['{\n    "name": "a"\n}\n', '{\n    "name": "a",\n    "scripts": {\n        "gen": "toolpin gen"\n    }\n}\n'],
+  [
+    '{\r\n\t"files": ["a"],\r\n\t"scripts": {\r\n\t\t"test": "x"\r\n\t}\r\n}',
+    '{\r\n\t"files": ["a"],\r\n\t"scripts": {\r\n\t\t"test": "x",\r\n\t\t"gen": "toolpin gen"\r\n\t}\r\n}',
+  ],
+  [
+    '{\n    "name": "a"\n}\n',
+    '{\n    "name": "a",\n    "scripts": {\n        "gen": "toolpin gen"\n    }\n}\n',
+  ],
   ['{"name":"a"}', '{"name":"a","scripts": {"gen":"toolpin gen"}}'],
 ])("keeps the layout of %j", (before, after) => {
   expect(withGenScript(before).text).toBe(after);

@@ -71,11 +71,17 @@ test.each([
   [`http://ann:p%40ss@${host}/mcp`, []],
 ])("reads a server over HTTP with credentials (%#)", async (url, headers) => {
   const { tools } = await scanServer(project.root, { url, headers }, 60);
-  expect(JSON.stringify(tools[0].contract.input.properties)).toBe(JSON.stringify(inputSchema.properties));
+  expect(JSON.stringify(tools[0].contract.input.properties)).toBe(
+    JSON.stringify(inputSchema.properties),
+  );
 });
 
 test("prints no credential when it is refused", async () => {
-  const { code, output } = await project.cli("import", "--url", `http://ann:hunter2@${host}/hunter3?key=hunter4`);
+  const { code, output } = await project.cli(
+    "import",
+    "--url",
+    `http://ann:hunter2@${host}/hunter3?key=hunter4`,
+  );
   expect(output).toContain(`http://${host}: server-unreachable`);
   expect(output).toContain("HTTP 401");
   expect(output).not.toContain("hunter");

@@ -9,6 +9,7 @@ import {
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { toTools } from "../../dist/runtime/integrations/ai.js";
 import { onListChange, serve } from "../../dist/runtime/integrations/mcp.js";
 import { Scratch } from "../support/scratch.js";
 import { CLIENTS, connect, errorOf, host, info } from "./mcp-support.js";
@@ -311,4 +312,16 @@ test("onListChange outlives a listener that throws, and stops when told to", asy
   toolbox.setRouting({});
   await eventually(() => expect(failing).toHaveBeenCalledTimes(2));
   expect(stopped).not.toHaveBeenCalled();
+});
+
+test("a result that cannot be sent is one failed call, however it was asked for", async () => {
+  const onEvent = vi.fn();
+  const toolbox = createToolbox({ handlers, onEvent });
+  const call = { name: "act_v1", arguments: { do: "bigint" } };
+  await (await link(served(undefined, {}, toolbox))).callTool(call);
+  const run = await toolbox.start({ pins: { act: 1 } });
+  await run.respond(call);
+  await expect(toTools(run).act_v1.execute(call.arguments, {})).rejects.toThrow("result_invalid");
+  const failure = [{ ok: false, error: "result_invalid", cause: expect.any(TypeError) }];
+  expect(onEvent.mock.calls).toMatchObject([failure, failure, failure]);
 });

@@ -10,7 +10,7 @@ import { repository, run } from "../support/scratch.js";
 const home = fs.mkdtempSync(join(tmpdir(), "toolpin-install-"));
 const manifest = JSON.parse(fs.readFileSync(join(repository, "package.json"), "utf8"));
 const pinned = (name) => `${name}@${manifest.devDependencies[name]}`;
-const sources = { tarball: "", git: `git+${pathToFileURL(repository)}` };
+const sources = { tarball: "", git: `git+${pathToFileURL(repository).href}` };
 
 async function must(command: string, cwd: string) {
   const outcome = await run("bash", ["-c", command], cwd, {

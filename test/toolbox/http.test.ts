@@ -107,7 +107,10 @@ test("other methods and bad queries are refused", async () => {
 });
 
 test("a result that is not JSON says that the tool ran", async () => {
-  const { post } = serve({}, { handlers: { search: () => 1n } });
+  const errors = [];
+  const onEvent = (event) => event.type === "call" && errors.push(event.error);
+  const { post } = serve({}, { handlers: { search: () => 1n }, onEvent });
   const answer = await post({ ...bare, name: "search_v1" });
   expect(answer).toMatchObject({ status: 500, error: "result_invalid", retryable: false });
+  expect(errors).toEqual(["result_invalid"]);
 });

@@ -81,7 +81,10 @@ describe("starting", () => {
 
   test("a strict model's null is absent, and takes the default", async () => {
     const run = await open().toolbox.start({ format: "openai-chat", strict: true });
-    const result = await run.dispatch({ name: "search_v3", arguments: '{"query":"cats","limit":null}' });
+    const result = await run.dispatch({
+      name: "search_v3",
+      arguments: '{"query":"cats","limit":null}',
+    });
     expect(result.result).toEqual({ query: "cats", limit: 10 });
   });
 });
@@ -105,7 +108,9 @@ describe("respond", () => {
     const run = await toolbox.start({ agent: "support", format: "anthropic" });
     await run.respond(response("max_tokens"));
     expect(seen).toEqual([]);
-    expect(events).toMatchObject([{ error: "arguments_truncated", tool: "ticket", schema_version: 1 }]);
+    expect(events).toMatchObject([
+      { error: "arguments_truncated", tool: "ticket", schema_version: 1 },
+    ]);
   });
 });
 
@@ -146,7 +151,9 @@ describe("resuming", () => {
       { ...saved, [key]: undefined },
     ]);
     for (const checkpoint of [...damaged, null, [], JSON.stringify(saved)]) {
-      await expect(toolbox.resume(checkpoint)).rejects.toMatchObject({ code: "invalid_checkpoint" });
+      await expect(toolbox.resume(checkpoint)).rejects.toMatchObject({
+        code: "invalid_checkpoint",
+      });
     }
     await expect(toolbox.resume({ format: 2 })).rejects.toThrow("Upgrade toolpin");
   });
@@ -157,7 +164,9 @@ describe("resuming", () => {
     const run = await first.start(options);
     const resumed = await second.resume(run.bundleId, { agent: "support" });
     expect(resumed).toMatchObject({ tools: run.tools, agent: "support" });
-    await expect(open().toolbox.resume(run.bundleId)).rejects.toMatchObject({ code: "bundle_unavailable" });
+    await expect(open().toolbox.resume(run.bundleId)).rejects.toMatchObject({
+      code: "bundle_unavailable",
+    });
     await Promise.all([first.close(), second.close()]);
   });
 });
@@ -185,7 +194,9 @@ describe("with a store", () => {
     await toolbox.dispatch({ name: "ticket", schema_version: 77 });
     await toolbox.dispatch({ name: "made_up" });
     await toolbox.close();
-    const counts = (await store.readCounts(0)).map(({ key, amount }) => `${JSON.parse(key)}=${amount}`);
+    const counts = (await store.readCounts(0)).map(
+      ({ key, amount }) => `${JSON.parse(key)}=${amount}`,
+    );
     expect(counts.toSorted()).toEqual([
       ",0,,calls=1",
       ",0,,error:unknown_tool=1",

@@ -39,6 +39,15 @@ export function toReply(outcome: Outcome, onInvalid?: (failed: Failed) => void):
   }
 }
 
+/** Spread into a call's options, so that a result that `toReply` would refuse counts as a failure. */
+export const FOR_REPLY = {
+  vet(outcome: Outcome): Failed | undefined {
+    let invalid: Failed | undefined;
+    toReply(outcome, (failed) => (invalid = failed));
+    return invalid;
+  },
+};
+
 function serialise(result: unknown): Pick<Reply, "value" | "text"> {
   if (result === undefined) return { text: "Done." };
   const text = wellFormedJson(result);

@@ -1,6 +1,6 @@
 // What every framework needs of a run.
 import type { Format, ProjectTypes } from "../../catalog.js";
-import { toReply, type Reply } from "../../formats/index.js";
+import { FOR_REPLY, toReply, type Reply } from "../../formats/index.js";
 import { own } from "../../json.js";
 import type { Run, ToolCall, Toolbox, ToolResult } from "../../toolbox/types.js";
 import { declarationsOf, type Declaration } from "./declarations.js";
@@ -63,9 +63,7 @@ export class Bridge {
     signal?: AbortSignal,
   ): Promise<{ result: ToolResult; reply: Reply }> {
     const result = await this.#dispatch(call, signal);
-    let final = result;
-    const reply = toReply(result, ({ failure }) => (final = failure));
-    return { result: final, reply };
+    return { result, reply: toReply(result) };
   }
 
   #dispatch(call: ToolCall, signal: AbortSignal | undefined): Promise<ToolResult> {
@@ -73,10 +71,10 @@ export class Bridge {
     const { context, olderNames } = this.options;
     const isShown = (): boolean => Object.values(run.names).includes(call.name);
     if (olderNames === undefined || isShown() || !this.#destination(call).isOlder) {
-      return run.dispatch(call, { context, signal });
+      return run.dispatch(call, { context, signal, ...FOR_REPLY });
     }
     const { scheme } = run.checkpoint();
-    return olderNames.dispatch(call, { context, signal, scheme, agent: run.agent });
+    return olderNames.dispatch(call, { context, signal, scheme, agent: run.agent, ...FOR_REPLY });
   }
 
   /** The tool that a call leads to, and whether the run refuses it only for being older. */

@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { CallWarning } from "../../call/index.js";
 import type { ProjectTypes } from "../../catalog.js";
-import { mcpResult, toReply } from "../../formats/index.js";
+import { FOR_REPLY, mcpResult, toReply } from "../../formats/index.js";
 import { own } from "../../json.js";
 import { choice } from "../../toolbox/options.js";
 import type { Toolbox, ToolResult } from "../../toolbox/types.js";
@@ -54,15 +54,14 @@ export class ServedTools {
     const { id, signal } = request.mcpReq;
     const result = await this.toolbox.dispatch(
       { name, arguments: args, id: String(id) },
-      { ...(await this.#callerOf(request)), signal, scheme: this.#scheme },
+      { ...(await this.#callerOf(request)), signal, scheme: this.#scheme, ...FOR_REPLY },
     );
     // The specification wants a protocol error for an unknown tool. A name that once worked gets a
     // result instead, since clients show those to the model, which can then use the replacement.
     if (!result.ok && !this.owns(name)) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${result.message} ${result.hint}`);
     }
-    const answer = await this.#forListed(name, result);
-    return mcpResult(toReply(answer, ({ cause }) => this.report(cause)));
+    return mcpResult(toReply(await this.#forListed(name, result)));
   }
 
   /** After a rollback, a deprecated version answers under the name of an earlier, listed one. */

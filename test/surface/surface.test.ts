@@ -1,0 +1,29 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { repository } from "../support/scratch.js";
+import { commands, surface } from "./surface.js";
+
+const read = (file) => readFileSync(join(repository, file), "utf8");
+const recorded = read("test/surface/surface.txt").trim().split(/\r?\n/);
+let current;
+beforeAll(async () => {
+  current = await surface();
+});
+
+test("nothing public has been removed", () => {
+  expect(recorded.filter((line) => !current.includes(line))).toEqual([]);
+});
+
+test("whatever is public is recorded in surface.txt, since it can never be removed", () => {
+  expect(current.filter((line) => !recorded.includes(line))).toEqual([]);
+});
+
+test("the page of commands has every flag", async () => {
+  const rows = read("docs/commands.md").split("\n");
+  for (const command of await commands()) {
+    const row = rows.find((line) => line.startsWith(`| [\`${command.name()}`));
+    const flags = command.options.map(({ long }) => long).filter((flag) => flag !== "--json");
+    expect(row.match(/--[a-z-]+/g) ?? []).toEqual(expect.arrayContaining(flags));
+  }
+});
