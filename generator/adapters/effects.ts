@@ -2,9 +2,9 @@
 import type { OutputChanges, Rename } from "../../runtime/catalog.js";
 import { formatPath, type Path } from "../../runtime/schema/path.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
-import type { Intent } from "./intent.js";
+import { originOf, type Intent } from "./intent.js";
 import { outcomesOf, type Mapping } from "./mapping.js";
-import { alternativesOf, fieldsOf } from "./shapes.js";
+import { alternativesOf, fieldsOf, schemasAt } from "./shapes.js";
 import type { StepAdapter } from "./step-adapter.js";
 
 type Effects = Pick<StepAdapter, "renames" | "backfills" | "ignores" | "carries">;
@@ -21,8 +21,16 @@ export function effectsOf(upgrade: Mapping, intent: Intent, older: SchemaObject)
 }
 
 /** `intent` is that of the downgrade, so it faces the other way. */
-export function outputChangesOf({ moves, values, fills }: Intent): OutputChanges | undefined {
-  if (moves.length + values.length + fills.length === 0) return undefined;
+export function outputChangesOf(
+  { moves, values, fills }: Intent,
+  newer: SchemaObject = {},
+): OutputChanges | undefined {
+  // A field that only became optional keeps its stored value.
+  const gone = fills.filter(({ path }) => {
+    const origin = originOf(path, moves);
+    return origin === undefined || schemasAt(newer, origin, newer).length === 0;
+  });
+  if (moves.length + values.length + gone.length === 0) return undefined;
   return {
     ...(moves.length > 0 && { renames: moves.map(({ from, to }) => rename(to, from)) }),
     ...(values.length > 0 && {
@@ -31,7 +39,7 @@ export function outputChangesOf({ moves, values, fills }: Intent): OutputChanges
         pairs: pairs.map(([newer, older]) => [older, newer]),
       })),
     }),
-    ...(fills.length > 0 && { drops: fills.map(({ path }) => formatPath(path)) }),
+    ...(gone.length > 0 && { drops: gone.map(({ path }) => formatPath(path)) }),
   };
 }
 

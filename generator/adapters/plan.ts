@@ -82,7 +82,11 @@ class Planner {
       ownership = this.byGen(step, mappings);
     else ownership = await this.byStub(step, mappings, file, text);
     const effects = effectsOf(mappings.upgrade, intent, step.from.input);
-    this.plan.adapters.push({ ...ownership, ...effects, output: outputChangesOf(output) });
+    this.plan.adapters.push({
+      ...ownership,
+      ...effects,
+      output: outputChangesOf(output, step.to.output),
+    });
   }
 
   async finish(): Promise<AdapterPlan> {

@@ -1,6 +1,6 @@
 // Replays the calls of one file, as it is read.
 import { isRecord } from "../../runtime/json.js";
-import { findInRecording } from "../../runtime/replay/find.js";
+import { findInRecording, type RecordedResult } from "../../runtime/replay/find.js";
 import { Pairing, type Exchange } from "../../runtime/replay/pairing.js";
 import type { CallReader } from "../../runtime/replay/reader.js";
 import { rewrite } from "../../runtime/replay/rewrite.js";
@@ -30,9 +30,11 @@ export type Replay = {
 type Held = { text: EntryText; exchanges: Exchange<EntryText>[] };
 
 export class FileReplay {
-  readonly #pairing = new Pairing<EntryText>();
+  readonly #pairing = new Pairing<EntryText>((result, text) => this.#orphan(result, text));
   readonly #held: Held[] = [];
   #heldBytes = 0;
+  /** A call was upgraded while its result might still come. */
+  #hasGivenUp = false;
 
   constructor(
     private readonly file: string,
@@ -94,7 +96,7 @@ export class FileReplay {
 
   #upgrade(exchange: Exchange<EntryText>, verdict: Verdict, upgrade: Upgrade): void {
     const { call, source, answer } = exchange;
-    const change = rewrite(call, answer?.result, verdict, this.replay.reader.scheme);
+    const change = rewrite(exchange, verdict, this.replay.reader.scheme);
     if (change.reason === "failed") {
       upgrade.failed += 1;
     } else if (change.reason !== undefined) {
@@ -103,7 +105,18 @@ export class FileReplay {
       source.edits.push(...change.call);
       answer?.source.edits.push(...change.result);
       upgrade.upgraded += 1;
+      this.#hasGivenUp ||= call.format !== undefined && answer === undefined;
     }
+  }
+
+  #orphan({ at }: RecordedResult, text: EntryText): void {
+    if (!this.#hasGivenUp) return;
+    this.replay.tally.fail("result", () => ({
+      file: this.file,
+      line: text.lineOf(at),
+      message:
+        "This result is too far from its call, which may have been upgraded without it. Put each conversation on one line.",
+    }));
   }
 
   #fail(

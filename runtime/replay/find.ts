@@ -7,7 +7,7 @@ export type Place = readonly (string | number)[];
 
 export type RecordedCall = {
   kind: "call";
-  /** Absent for a bare `{ name, arguments }`, which no result answers. */
+  /** Absent for a bare `{ name, arguments }`, which no later result answers. */
   format?: Format;
   /** Of the object that holds the name and the arguments. */
   at: Place;
@@ -19,10 +19,13 @@ export type RecordedCall = {
   /** Made to a kind of tool that toolpin never renders, whatever its name. */
   isForeign: boolean;
   /** The list that it stands in. */
-  turn: unknown;
+  list: unknown;
+  /** What a bare call holds of its own result. */
+  result?: RecordedResult;
 };
 
-export type Body = { at: Place; value: unknown };
+/** A `wrapper` has one key, which either wraps the result or is the result's only field. */
+export type Body = { at: Place; value: unknown; wrapper?: string };
 
 export type RecordedResult = {
   kind: "result";
@@ -30,33 +33,53 @@ export type RecordedResult = {
   at: Place;
   id: string | undefined;
   name: string | undefined;
+  nameKey: string;
   isFlaggedError: boolean;
   body: Body | undefined;
 };
 
-export type Found = RecordedCall | RecordedResult;
+/** A `mention` is a call's id on something of no known shape. After a `pause`, a new turn begins. */
+export type Found =
+  RecordedCall | RecordedResult | { kind: "mention"; id: string } | { kind: "pause" };
 
 type Fields = Record<string, unknown>;
 
 /** Far deeper than any log wraps a conversation. It also ends a cycle. */
 const MOST_LEVELS = 32;
 
+const PAUSE: Found = { kind: "pause" };
+
+/** Under which frameworks and logs name the call that something belongs to. */
+const ID_KEY = /^(tool_?)?(call|use)_?id$/i;
+
+/** Blocks of the tools that Anthropic runs itself, such as `mcp_tool_use`. */
+const SERVER_BLOCK = /_tool_(use|result)$/;
+
 /** In the order written. Arguments and results are not searched: what is in them is data. */
 export function findInRecording(recording: unknown): Found[] {
   const found: Found[] = [];
-  const visit = (value: unknown, at: Place, turn: unknown): void => {
+  const visit = (value: unknown, at: Place, list: unknown): void => {
     if (at.length > MOST_LEVELS) return;
-    if (Array.isArray(value)) value.forEach((item, index) => visit(item, [...at, index], value));
+    if (Array.isArray(value)) {
+      value.forEach((item, index) => visit(item, [...at, index], value));
+      if (value.some((item) => isRecord(item) && item.role !== undefined)) found.push(PAUSE);
+    }
     if (!isRecord(value) || ArrayBuffer.isView(value)) return;
-    const item = readResult(value, at) ?? readCall(value, at, turn);
-    if (item !== undefined) found.push(item);
-    else for (const key of Object.keys(value)) visit(value[key], [...at, key], turn);
+    const item = readResult(value, at) ?? readCall(value, at, list);
+    if (item !== undefined) return void found.push(item);
+    if (SERVER_BLOCK.test(textOf(value.type) ?? "")) return;
+    if (value.role === "user") found.push(PAUSE);
+    for (const [key, field] of Object.entries(value)) {
+      if (typeof field === "object") visit(field, [...at, key], list);
+      else if (typeof field === "string" && ID_KEY.test(key))
+        found.push({ kind: "mention", id: field });
+    }
   };
   visit(recording, [], undefined);
   return found;
 }
 
-function readCall(item: Fields, at: Place, turn: unknown): RecordedCall | undefined {
+function readCall(item: Fields, at: Place, list: unknown): RecordedCall | undefined {
   const call = (
     format: Format | undefined,
     key: string | undefined,
@@ -74,9 +97,9 @@ function readCall(item: Fields, at: Place, turn: unknown): RecordedCall | undefi
       name: holder.name,
       arguments: holder[argumentsKey],
       schema_version: holder.schema_version,
-      id: textOf(id ?? holder.toolUseId ?? holder.id),
+      id: textOf(id ?? holder.toolUseId ?? holder.callId ?? holder.id),
       isForeign,
-      turn,
+      list,
     };
   };
   const { type, toolUse } = item;
@@ -92,8 +115,12 @@ function readCall(item: Fields, at: Place, turn: unknown): RecordedCall | undefi
   const gemini = ["functionCall", "function_call"].find((key) => isRecord(item[key]));
   if (gemini !== undefined) return call("gemini", gemini, "args");
   if (!hasArguments(item) && !isBareName(item, at)) return undefined;
-  // A provider's own connector ran this one.
-  return call(undefined, undefined, "arguments", undefined, "server_label" in item);
+  // With a label, a provider's own connector ran it.
+  const bare = call(undefined, undefined, "arguments", undefined, Boolean(item.server_label));
+  const key = ["result", "output"].find((name) => (item[name] ?? null) !== null);
+  if (bare === undefined || key === undefined) return bare;
+  const body = { at: [...at, key], value: item[key] };
+  return { ...bare, result: { ...resultIn(item, at, undefined, key), name: undefined, body } };
 }
 
 function hasArguments(value: unknown): boolean {
@@ -108,28 +135,35 @@ function isBareName(item: Fields, at: Place): boolean {
 
 function readResult(item: Fields, at: Place): RecordedResult | undefined {
   const { type, role, toolResult } = item;
-  const result = (holder: Fields, here: Place, id: unknown, key: string): RecordedResult => ({
-    kind: "result",
-    at: here,
-    id: textOf(id),
-    name: textOf(holder.name),
-    isFlaggedError: holder.is_error === true || holder.status === "error",
-    body: firstBlock(holder[key], [...here, key]),
-  });
-  if (type === "tool_result") return result(item, at, item.tool_use_id, "content");
-  if (type === "function_call_output") return result(item, at, item.call_id, "output");
-  if ((role === "tool" || role === "function") && item.parts === undefined)
-    return result(item, at, item.tool_call_id, "content");
+  if (type === "tool_result") return resultIn(item, at, item.tool_use_id, "content");
+  if (type === "function_call_output") return resultIn(item, at, item.call_id, "output");
+  if (type === "function_result") return resultIn(item, at, item.call_id, "result");
+  if ((role === "tool" || role === "function") && !Array.isArray(item.parts))
+    return resultIn(item, at, item.tool_call_id, "content");
   if (isRecord(toolResult))
-    return result(toolResult, [...at, "toolResult"], toolResult.toolUseId, "content");
+    return resultIn(toolResult, [...at, "toolResult"], toolResult.toolUseId, "content");
 
   for (const key of ["functionResponse", "function_response"]) {
     const holder = item[key];
     if (!isRecord(holder)) continue;
     const body = geminiBody(holder.response, [...at, key, "response"]);
-    return { ...result(holder, [...at, key], holder.id, "response"), body };
+    return { ...resultIn(holder, [...at, key], holder.id, "response"), body };
   }
   return undefined;
+}
+
+function resultIn(holder: Fields, at: Place, id: unknown, key: string): RecordedResult {
+  // As in Ollama's variant of OpenAI's chat.
+  const nameKey = holder.tool_name ? "tool_name" : "name";
+  return {
+    kind: "result",
+    at,
+    id: textOf(id),
+    name: textOf(holder[nameKey]),
+    nameKey,
+    isFlaggedError: holder.is_error === true || holder.status === "error",
+    body: firstBlock(holder[key], [...at, key]),
+  };
 }
 
 /** The result itself comes first; images and warnings follow it. */
@@ -137,16 +171,15 @@ function firstBlock(content: unknown, at: Place): Body | undefined {
   if (!Array.isArray(content)) return content === undefined ? undefined : { at, value: content };
   const [block]: unknown[] = content;
   if (!isRecord(block)) return undefined;
-  const key = ["json", "text"].find((name) => block[name] !== undefined);
+  const key = ["json", "text"].find((name) => (block[name] ?? null) !== null);
   return key === undefined ? undefined : { at: [...at, 0, key], value: block[key] };
 }
 
 /** toolpin writes `{ output }`, and Google's own SDKs `{ result }`. Anything else is the result. */
 function geminiBody(response: unknown, at: Place): Body {
   const keys = isRecord(response) ? Object.keys(response) : [];
-  const key = keys.length === 1 ? keys.find((name) => /^(output|result)$/.test(name)) : undefined;
-  if (key === undefined || !isRecord(response)) return { at, value: response };
-  return { at: [...at, key], value: response[key] };
+  const wrapper = keys.length === 1 ? keys.find((key) => /^(output|result)$/.test(key)) : undefined;
+  return { at, value: response, wrapper };
 }
 
 function textOf(value: unknown): string | undefined {

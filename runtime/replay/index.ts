@@ -36,9 +36,10 @@ export function upgradeConversation<Conversation extends object>(
   const left: UpgradedConversation<Conversation>["left"] = [];
   const edits: Edit[] = [];
   let upgraded = 0;
-  for (const { call, answer } of new Pairing().add(findInRecording(conversation), undefined)) {
+  for (const exchange of new Pairing().add(findInRecording(conversation), undefined)) {
+    const { call } = exchange;
     if (!reader.owns(call)) continue;
-    const change = rewrite(call, answer?.result, judgeCall(reader, call), reader.scheme);
+    const change = rewrite(exchange, judgeCall(reader, call), reader.scheme);
     if (change.reason !== undefined) {
       left.push({ path: formatPath(call.at), name: call.name, ...change });
     } else if (change.call.length + change.result.length > 0) {

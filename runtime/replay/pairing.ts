@@ -5,29 +5,37 @@ export type Exchange<Source> = {
   call: RecordedCall;
   source: Source;
   answer?: { result: RecordedResult; source: Source };
+  /** Its id is also on something that was not taken for its result, and may be it. */
+  isMentioned: boolean;
 };
 
-/** Matches results to calls. Ids repeat in real conversations, and Gemini's may be missing. */
+/** The unanswered calls of one turn, in order. */
+type Waiting<Source> = { turn: unknown; exchanges: Set<Exchange<Source>> };
+
+/** How many ids are remembered in case their calls come later. */
+const MOST_EARLY = 1000;
+
+const ANY = "";
+
+/**
+ * Matches results to calls. Ids repeat in real conversations and may be missing, as may names, so a
+ * result answers the latest turn that has such a call, in the order of its calls.
+ */
 export class Pairing<Source> {
-  /** Oldest first, by id and by name. */
-  readonly #unanswered = new Map<string, Exchange<Source>[]>();
+  readonly #waiting = new Map<string, Waiting<Source>>();
+  readonly #early = new Set<string>();
+  #turn = 0;
+
+  constructor(private readonly onOrphan?: (result: RecordedResult, source: Source) => void) {}
 
   /** Returns the calls among `found`. Each gets its `answer` now or from a later recording. */
   add(found: readonly Found[], source: Source): Exchange<Source>[] {
     const exchanges: Exchange<Source>[] = [];
     for (const item of found) {
-      if (item.kind === "result") {
-        this.#answer(item, source);
-        continue;
-      }
-      const exchange = { call: item, source };
-      exchanges.push(exchange);
-      if (item.format === undefined) continue;
-      for (const key of keysOf(item)) {
-        const waiting = this.#unanswered.get(key) ?? [];
-        waiting.push(exchange);
-        this.#unanswered.set(key, waiting);
-      }
+      if (item.kind === "call") exchanges.push(this.#ask(item, source));
+      else if (item.kind === "result") this.#answer(item, source);
+      else if (item.kind === "mention") this.#mention(item.id);
+      else this.#turn += 1;
     }
     return exchanges;
   }
@@ -35,27 +43,55 @@ export class Pairing<Source> {
   /** Stops waiting for a call's result. */
   forget(exchange: Exchange<Source>): void {
     for (const key of keysOf(exchange.call)) {
-      const waiting = this.#unanswered.get(key) ?? [];
-      const index = waiting.lastIndexOf(exchange);
-      if (index !== -1) waiting.splice(index, 1);
-      if (waiting.length === 0) this.#unanswered.delete(key);
+      const exchanges = this.#waiting.get(key)?.exchanges;
+      if (exchanges?.delete(exchange) && exchanges.size === 0) this.#waiting.delete(key);
     }
   }
 
-  /** Results answer the latest turn that has such a call, in the order of its calls. */
+  #ask(call: RecordedCall, source: Source): Exchange<Source> {
+    const isMentioned = call.id !== undefined && this.#early.delete(call.id);
+    const exchange: Exchange<Source> = { call, source, isMentioned };
+    if (call.result !== undefined) exchange.answer = { result: call.result, source };
+    if (call.format === undefined) return exchange;
+    for (const key of keysOf(call)) {
+      // A streamed turn is stored as several messages, but an id that recurs in another is a copy.
+      const turn = key.startsWith("id ") ? call.list : this.#turn;
+      const waiting = this.#waiting.get(key);
+      if (waiting !== undefined && waiting.turn === turn) waiting.exchanges.add(exchange);
+      else this.#waiting.set(key, { turn, exchanges: new Set([exchange]) });
+    }
+    return exchange;
+  }
+
   #answer(result: RecordedResult, source: Source): void {
-    const [byId, byName] = [`id ${result.id}`, `name ${result.name}`];
-    const waiting =
-      (result.id === undefined ? undefined : this.#unanswered.get(byId)) ??
-      this.#unanswered.get(byName)?.filter(({ call }) => !call.id || !result.id);
-    const turn = waiting?.at(-1)?.call.turn;
-    const exchange = waiting?.find(({ call }) => call.turn === turn);
-    if (exchange === undefined) return;
-    exchange.answer = { result, source };
-    this.forget(exchange);
+    this.#turn += 1;
+    const exchange = this.#callOf(result);
+    if (exchange !== undefined) {
+      exchange.answer = { result, source };
+      return this.forget(exchange);
+    }
+    if (result.id !== undefined) this.#mention(result.id);
+    this.onOrphan?.(result, source);
+  }
+
+  #callOf({ id, name }: RecordedResult): Exchange<Source> | undefined {
+    const [byId] = (id === undefined ? [] : this.#waiting.get(`id ${id}`)?.exchanges) ?? [];
+    if (byId !== undefined) return byId;
+    const others = this.#waiting.get(name === undefined ? ANY : `name ${name}`)?.exchanges;
+    const [next] = others ?? [];
+    return id === undefined || next?.call.id === undefined ? next : undefined;
+  }
+
+  #mention(id: string): void {
+    const waiting = this.#waiting.get(`id ${id}`);
+    for (const exchange of waiting?.exchanges ?? []) exchange.isMentioned = true;
+    if (waiting !== undefined) return;
+    this.#early.add(id);
+    const [oldest = id] = this.#early;
+    if (this.#early.size > MOST_EARLY) this.#early.delete(oldest);
   }
 }
 
 function keysOf({ id, name }: RecordedCall): string[] {
-  return id === undefined ? [`name ${name}`] : [`id ${id}`, `name ${name}`];
+  return id === undefined ? [ANY, `name ${name}`] : [ANY, `name ${name}`, `id ${id}`];
 }

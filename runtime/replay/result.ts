@@ -3,12 +3,15 @@
 import type { Step } from "../catalog.js";
 import { cloneJson } from "../call/copy.js";
 import type { Passage } from "../call/index.js";
+import { Judge } from "../call/judge.js";
 import type { Given } from "../call/passage.js";
 import { follow, keysOf, placesOf, readMoves, readPath, valueAt } from "../call/places.js";
 import { settle } from "../call/settle.js";
-import { labelOf } from "../call/version.js";
+import { Survey } from "../call/survey.js";
+import { labelOf, type LinkedVersion } from "../call/version.js";
 import { isJsonObject, own, sameJson, setOwn, type Json } from "../json.js";
 import type { Path } from "../schema/path.js";
+import type { Schema } from "../schema/types.js";
 
 /** Why a result has no newer form. */
 export class NoNewerForm {
@@ -33,13 +36,14 @@ export function upgradeResult(passage: Passage, result: Json): Json | NoNewerFor
   return current;
 }
 
-function takeUp({ link: { step }, args }: Given, result: Json): Json | undefined {
+function takeUp({ link: { step, to }, args }: Given, result: Json): Json | undefined {
   try {
     const kept = withoutDropped(step, result);
     const newer = step.upgradeResult
       ? settle(step.upgradeResult(cloneJson(result), args))
       : withDeclared(step, kept);
-    const back = newer === undefined ? undefined : settle(step.downgrade?.(newer, args));
+    if (newer === undefined || !fitsSoFar(to, newer)) return undefined;
+    const back = settle(step.downgrade?.(cloneJson(newer), args));
     return back !== undefined && sameJson(withoutDropped(step, back), kept) ? newer : undefined;
   } catch {
     // The downgrade needs something that the stored result does not have.
@@ -47,10 +51,26 @@ function takeUp({ link: { step }, args }: Given, result: Json): Json | undefined
   }
 }
 
+const surveys = new WeakMap<LinkedVersion, Survey>();
+
+/** Whether missing fields are its only fault. `String(id)` would give back an id of either type. */
+function fitsSoFar(version: LinkedVersion, result: Json): boolean {
+  if (version.compiled.acceptsOutput?.(result) ?? true) return true;
+  const survey = surveys.get(version) ?? new Survey(version.output ?? {});
+  surveys.set(version, survey);
+  const judge = new Judge(survey);
+  const fits = (schema: Schema, whole: unknown): boolean =>
+    [...survey.find(schema, whole)].every(({ keyword, union, value }) => {
+      const branch = union && judge.branchOf(union, value);
+      return branch ? fits(branch.schema, value) : /^(required|dependentRequired)$/.test(keyword);
+    });
+  return fits(survey.root, result);
+}
+
 function withoutDropped({ output }: Step, result: Json): Json {
   const copy = cloneJson(result);
   for (const text of output?.drops ?? []) {
-    for (const place of [...placesOf(copy, readPath(text))]) {
+    for (const place of placesOf(copy, readPath(text))) {
       const holder = valueAt(copy, place.slice(0, -1));
       if (isJsonObject(holder)) delete holder[String(place.at(-1))];
     }

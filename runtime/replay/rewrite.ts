@@ -5,6 +5,7 @@ import type { Scheme } from "../catalog.js";
 import { sameJson, type Json } from "../json.js";
 import { wireName } from "../toolbox/names.js";
 import type { Place, RecordedCall, RecordedResult } from "./find.js";
+import type { Exchange } from "./pairing.js";
 import { NoNewerForm, upgradeResult } from "./result.js";
 import { isFailure, readStored } from "./stored-result.js";
 import { describeFault, type Fault, type Verdict } from "./verdict.js";
@@ -21,11 +22,11 @@ export type Rewrite =
 
 /** A call and its result change together or not at all, so that neither is read as the other's version. */
 export function rewrite(
-  call: RecordedCall,
-  result: RecordedResult | undefined,
+  { call, answer, isMentioned }: Exchange<unknown>,
   verdict: Verdict,
   scheme: Scheme,
 ): Rewrite {
+  const result = answer?.result;
   const version = verdict.accepted?.from;
   if (result !== undefined && version !== undefined && isFailure(result, version))
     return { reason: "failed", message: "Its result is an error." };
@@ -37,8 +38,14 @@ export function rewrite(
   const edits = result === undefined ? [] : bodyEdits(result, upgraded);
   if (edits instanceof NoNewerForm) return { reason: "result", message: edits.message };
   if (result?.name === call.name && name !== call.name)
-    edits.push({ at: [...result.at, "name"], value: name });
-  return { call: callEdits(call, upgraded, name, scheme), result: edits };
+    edits.push({ at: [...result.at, result.nameKey], value: name });
+  const changes = callEdits(call, upgraded, name, scheme);
+  if (result === undefined && isMentioned && (changes.length > 0 || upgraded.given !== undefined))
+    return {
+      reason: "result",
+      message: "Its result comes before it, or is in no provider's shape.",
+    };
+  return { call: changes, result: edits };
 }
 
 function callEdits(call: RecordedCall, passage: Passage, name: string, scheme: Scheme): Edit[] {
@@ -68,11 +75,11 @@ function parsed(text: unknown): unknown {
 
 function bodyEdits(result: RecordedResult, passage: Passage): Edit[] | NoNewerForm {
   const { from, given } = passage;
-  if (given === undefined || from.output === undefined) return [];
+  if (given === undefined) return [];
   const stored = readStored(result, from);
-  if (stored === undefined || result.body === undefined)
+  if (stored === undefined)
     return new NoNewerForm(`Its result does not fit the output of ${labelOf(from)}.`);
   const newer = upgradeResult(passage, stored.value);
   if (newer instanceof NoNewerForm) return newer;
-  return sameJson(newer, stored.value) ? [] : [{ at: result.body.at, value: stored.write(newer) }];
+  return sameJson(newer, stored.value) ? [] : [{ at: stored.at, value: stored.write(newer) }];
 }

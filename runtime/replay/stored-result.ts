@@ -1,9 +1,9 @@
 // What a result message holds, and how to put another result in its place.
 import { Failed, readArguments, type LinkedVersion } from "../call/index.js";
-import { isJsonObject, type Json } from "../json.js";
-import type { RecordedResult } from "./find.js";
+import { isJsonObject, isRecord, type Json } from "../json.js";
+import type { Body, Place, RecordedResult } from "./find.js";
 
-export type StoredResult = { value: Json; write(result: Json): Json };
+export type StoredResult = { at: Place; value: Json; write(result: Json): Json };
 
 const UNLIMITED = { maxBytes: Infinity, maxDepth: 1000 };
 
@@ -12,13 +12,16 @@ export function readStored(
   result: RecordedResult,
   version: LinkedVersion,
 ): StoredResult | undefined {
-  return readingsOf(result).find(({ value }) => version.compiled.acceptsOutput?.(value));
+  const { compiled } = version;
+  return bodiesOf(result, version)
+    .flatMap(readingsOf)
+    .find(({ value }) => compiled.acceptsOutput?.(value) ?? true);
 }
 
 /** OpenAI has no flag for a failure, so it is also told by the ways in which failures are written. */
 export function isFailure(result: RecordedResult, version: LinkedVersion): boolean {
   if (result.isFlaggedError) return true;
-  const [first] = readingsOf(result);
+  const [first] = bodiesOf(result, version).slice(0, 1).flatMap(readingsOf);
   const value = first?.value;
   if (typeof value === "string") return /^\s*error\b/i.test(value);
   if (!isJsonObject(value) || !(value.error || value.isError === true)) return false;
@@ -26,13 +29,23 @@ export function isFailure(result: RecordedResult, version: LinkedVersion): boole
   return !isDeclared || readStored(result, version) === undefined;
 }
 
+/** Likeliest first. `{ result }` is itself the result if the output has such a field, just once. */
+function bodiesOf({ body }: RecordedResult, { output }: LinkedVersion): Body[] {
+  if (body?.wrapper === undefined || !isRecord(body.value)) return body ? [body] : [];
+  const { wrapper, at } = body;
+  const inner = { at: [...at, wrapper], value: body.value[wrapper] };
+  if (!Object.hasOwn(output?.properties ?? {}, wrapper)) return [inner];
+  const value = readingsOf(inner)[0]?.value;
+  return isJsonObject(value) && Object.hasOwn(value, wrapper) ? [inner, body] : [body, inner];
+}
+
 /** JSON text may be followed by a blank line and warnings, which stay. Any text is also itself. */
-function readingsOf({ body }: RecordedResult): StoredResult[] {
-  if (body === undefined) return [];
-  const { value: stored } = body;
+function readingsOf({ at, value: stored }: Body): StoredResult[] {
   if (typeof stored !== "string") {
     const value = readArguments(stored, UNLIMITED);
-    return value instanceof Failed || stored === null ? [] : [{ value, write: (result) => result }];
+    return value instanceof Failed || (stored ?? null) === null
+      ? []
+      : [{ at, value, write: (result) => result }];
   }
   const asText = (result: Json): string =>
     typeof result === "string" ? result : JSON.stringify(result);
@@ -40,7 +53,7 @@ function readingsOf({ body }: RecordedResult): StoredResult[] {
     const text = stored.slice(0, Math.max(end, 0));
     const value = /^\s*(null)?\s*$/.test(text) ? undefined : readArguments(text, UNLIMITED);
     if (value === undefined || value instanceof Failed) return [];
-    return [{ value, write: (result) => JSON.stringify(result) + stored.slice(end) }];
+    return [{ at, value, write: (result) => JSON.stringify(result) + stored.slice(end) }];
   });
-  return [...parsed, { value: stored, write: asText }];
+  return [...parsed, { at, value: stored, write: asText }];
 }

@@ -170,7 +170,7 @@ test("an adapter's upgradeResult converts a meaning, if its downgrade undoes it"
   ]) {
     project.write(
       file,
-      `${adapter}export const upgradeResult = ({ total }) => ({ total: total * ${factor} });`,
+      `${adapter}export const upgradeResult = ({ total }) => ({ total: total * ${Number(factor)} });`,
     );
     await project.must("gen");
     expect(upgradeConversation((await project.load()).catalog, before).conversation).toEqual(after);

@@ -1,0 +1,193 @@
+// A call and its result change together or not at all, and no part of either is lost.
+import { beforeAll, expect, test } from "vitest";
+import { upgradeConversation } from "../../dist/runtime/replay/index.js";
+import { Scratch } from "../support/scratch.js";
+import { CONVERSATIONS, jsonLines } from "./project.js";
+
+let project;
+let catalog;
+beforeAll(async () => {
+  project = new Scratch({
+    "definitions/retyped/adapters/v1-to-v2.ts": `export const upgrade = (args) => args;
+export const downgrade = ({ id }) => ({ id: String(id) });`,
+  });
+  const tool = (name, ...versions) =>
+    project.tool(
+      name,
+      `versions: { ${versions.map((rest, index) => `${index + 1}: { input: Type.Object({ n: Type.Optional(Type.Number()) }), ${rest} }`).join(", ")} },`,
+    );
+  const output = (fields) => `output: Type.Object({ ${fields} })`;
+  const renames = (from, to) => `changes: [renamed("${from}", "${to}", { side: "output" })]`;
+  const [a, b] = [
+    output("a: Type.String()"),
+    `${output("b: Type.String()")}, ${renames("a", "b")}`,
+  ];
+  const orNull = (fields) => output(`row: Type.Union([Type.Object({ ${fields} }), Type.Null()])`);
+  tool("get", a, b);
+  tool("late", "", a, b);
+  tool("retyped", output("id: Type.String()"), output("id: Type.Integer()"));
+  tool("grown", orNull("a: Type.String()"), orNull("a: Type.String(), z: Type.String()"));
+  tool(
+    "wrapped",
+    output("result: Type.Object({ a: Type.String() })"),
+    `${output("result: Type.Object({ b: Type.String() })")}, ${renames("result.a", "result.b")}`,
+  );
+  tool(
+    "loosened",
+    output("queue: Type.String()"),
+    `${output("queue: Type.Optional(Type.String())")}, changes: [backfilled("queue", "main", { side: "output" })]`,
+  );
+  await project.must("gen");
+  ({ catalog } = await project.load());
+});
+
+const upgrade = (conversation) => upgradeConversation(catalog, conversation);
+const exchange = (name, result) => CONVERSATIONS.anthropic([{ id: "a", name, args: {}, result }]);
+
+test.each([
+  ["a field that became optional", "loosened_v1", { queue: "eu" }, "loosened_v2", { queue: "eu" }],
+  ["an output declared later", "late_v1", { a: "x" }, "late_v3", { b: "x" }],
+  ["a new field in a union", "grown_v1", { row: { a: "x" } }, "grown_v2", { row: { a: "x" } }],
+  ["a type that the downgrade coerces", "retyped_v1", { id: "7" }, "retyped_v1", { id: "7" }],
+])("%s", (_, name, result, newName, newResult) => {
+  expect(upgrade(exchange(name, result)).conversation).toEqual(exchange(newName, newResult));
+});
+
+const [older, newer] = [
+  { name: "get_v1", result: { a: "x" }, text: '{"a":"x"}' },
+  { name: "get_v2", result: { b: "x" }, text: '{"b":"x"}' },
+];
+const asks = (name, id?) => ({
+  role: "assistant",
+  tool_calls: [{ id, function: { name, arguments: "{}" } }],
+});
+
+const SHAPES = {
+  "a result with no id and no name": ({ name, text }) => [
+    asks(name),
+    { role: "tool", content: text },
+  ],
+  "a result with a tool_name": ({ name, text }) => [
+    asks(name),
+    { role: "tool", tool_name: name, content: text },
+  ],
+  "a call that holds its result": ({ name, result }) => [{ name, arguments: {}, result }],
+  "Gemini's interactions": ({ name, result }) => [
+    { type: "function_call", id: "a", name, arguments: {} },
+    { type: "function_result", call_id: "a", name, result },
+  ],
+  "OpenAI's Python dumps": ({ name, text }) => [
+    { choices: [{ message: { content: null, function_call: null, ...asks(name, "a") } }] },
+    { role: "tool", tool_call_id: "a", name: null, content: text },
+    {
+      output: [
+        { type: "function_call", id: null, call_id: "b", name, arguments: "{}", namespace: null },
+      ],
+    },
+    {
+      input: [
+        { type: "function_call_output", call_id: "b", output: [{ type: "input_text", text }] },
+      ],
+    },
+  ],
+  "Google's Python dumps": ({ name, result }) => [
+    {
+      role: "model",
+      parts: [{ function_call: { id: null, args: null, name }, function_response: null }],
+    },
+    {
+      role: "tool",
+      parts: [{ function_call: null, function_response: { id: null, name, response: { result } } }],
+    },
+  ],
+  "a streamed turn, stored as a message for each call": ({ name, result }) => [
+    { role: "model", parts: [{ functionCall: { name, args: { n: 0 } } }] },
+    { role: "user", parts: [{ text: "Never mind." }] },
+    { role: "model", parts: [{ functionCall: { name: "get_v1", args: { n: 1 } } }] },
+    { role: "model", parts: [{ functionCall: { name, args: { n: 2 } } }] },
+    {
+      role: "user",
+      parts: [
+        { functionResponse: { name: "get_v1", response: { error: "Busy." } } },
+        { functionResponse: { name, response: result } },
+      ],
+    },
+  ],
+};
+
+test.each(Object.entries(SHAPES))("pairs %s", (_, shape) => {
+  expect(upgrade(shape(older)).conversation).toEqual(shape(newer));
+});
+
+test("pairs them all where each message has its own line", async () => {
+  const file = (version) => jsonLines(...Object.values(SHAPES).flatMap((shape) => shape(version)));
+  project.write("in", file(older));
+  await project.must("replay", "in", "--upgrade", "--out", "out");
+  expect(project.read("out")).toBe(file(newer));
+});
+
+test("Gemini's { result } may be a wrapper or the result itself", () => {
+  const stored = (name, response) => [
+    { functionCall: { name, args: {} } },
+    { functionResponse: { name, response } },
+  ];
+  for (const wrap of [(result) => result, (result) => ({ result })]) {
+    expect(upgrade(stored("wrapped_v1", wrap({ result: { a: "x" } }))).conversation).toEqual(
+      stored("wrapped_v2", wrap({ result: { b: "x" } })),
+    );
+  }
+});
+
+test.each([
+  [
+    "newest first",
+    CONVERSATIONS["openai-responses"]([{ ...older, id: "a", args: {} }]).toReversed(),
+  ],
+  [
+    "LangChain's",
+    [
+      { additional_kwargs: asks("get_v1", "a") },
+      { type: "tool", tool_call_id: "a", content: older.text },
+    ],
+  ],
+  [
+    "the Agents SDK's",
+    [
+      { type: "function_call", id: "fc", callId: "a", name: "get_v1", arguments: "{}" },
+      { type: "function_call_result", callId: "a", output: { type: "text", text: older.text } },
+    ],
+  ],
+])("a call stays with a result that cannot be paired: %s", (_, conversation) => {
+  expect(upgrade(conversation)).toMatchObject({ conversation, left: [{ reason: "result" }] });
+});
+
+test("a result too far below its call is a failure", async () => {
+  const [call, result] = exchange("get_v1", older.result);
+  project.write(
+    "far",
+    jsonLines(call, ...Array(1001).fill({ role: "user", content: "Hm." }), result),
+  );
+  const { code, stdout } = await project.cli(
+    "replay",
+    "far",
+    "--upgrade",
+    "--out",
+    "out",
+    "--json",
+  );
+  expect([code, JSON.parse(stdout).failures]).toMatchObject([1, [{ kind: "result", line: 1003 }]]);
+});
+
+test("the arguments of a tool that the provider ran are data", () => {
+  const input = { name: "get_v1", arguments: {} };
+  const conversation = [{ type: "mcp_tool_use", id: "a", name: "proxy", input }];
+  expect(upgrade(conversation)).toEqual({ conversation, upgraded: 0, left: [] });
+});
+
+test("an integer is never rounded", async () => {
+  const text = `{"name":"get_v1","arguments":{"n":10000000000000000001}}
+{"name":"late_v1","arguments":{},"result":{"a":"x","n":10000000000000000001}}\n`;
+  project.write("big", text);
+  await project.cli("replay", "big", "--upgrade", "--out", "out");
+  expect(project.read("out")).toBe(text);
+});
