@@ -1,5 +1,5 @@
 import type { VersionId } from "../../runtime/catalog.js";
-import { own } from "../../runtime/json.js";
+import { own, sameJson } from "../../runtime/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { namedTool } from "../edit/named-tool.js";
 import { saveEdits } from "../edit/save.js";
@@ -8,9 +8,10 @@ import { idOf } from "../history/records.js";
 import type { Project, Tool, Version } from "../model.js";
 import { ProblemsError, type Problem } from "../problem.js";
 import { contractHash } from "../schema/hash.js";
-import { findMoving } from "./intent.js";
+import { sortExamples } from "./examples.js";
+import { findMoving, findStray } from "./intent.js";
 import { loadEdited } from "./load.js";
-import type { Mint, ToolBump } from "./rewrite.js";
+import type { Edited, Mint, ToolBump } from "./rewrite.js";
 import { findStranded } from "./stranded.js";
 import { readValues, type Values } from "./values.js";
 import { verifiedRewrite } from "./verify.js";
@@ -31,11 +32,7 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
     options.tool === undefined
       ? project.tools.filter(isEdited)
       : [namedTool(project, options.tool)];
-  const problems = [
-    ...tools.flatMap((tool) => findDeadEnd(project, tool)),
-    ...(options.discard ? [] : findStranded(project, tools)),
-  ];
-  if (problems.length > 0) throw new ProblemsError(problems);
+  refuse(tools.flatMap((tool) => findDeadEnd(project, tool)));
 
   const sources = tools.map(({ file }) => ToolSource.open(root, file));
   const evaluated = await readValues(root, sources);
@@ -43,8 +40,9 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
   for (const [index, tool] of tools.entries()) {
     const [source, values] = [sources[index], evaluated.get(tool.file)];
     if (source === undefined || values === undefined) throw new Error(`${tool.file} was not read.`);
-    bumps.push({ tool, source, values, mint: await planMint(project, tool, values) });
+    bumps.push({ tool, source, values, ...(await planTool(project, tool, values)) });
   }
+  if (!options.discard) refuse(findStranded(project, bumps));
   await saveEdits(root, await verifiedRewrite(project, bumps, overlay));
 
   const waiting = project.tools.filter((tool) => isEdited(tool) && !tools.includes(tool));
@@ -56,15 +54,17 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
       mint ? [{ ...idOf(mint.next), file, edited: mint.old.pendingEdit !== undefined }] : [],
     ),
     notes: [
-      ...bumps.flatMap(({ tool, mint }) =>
-        (mint ? notesOn(mint) : []).map((message) => ({ tool: tool.name, message })),
-      ),
+      ...bumps.flatMap((one) => notesOn(one).map((message) => ({ tool: one.tool.name, message }))),
       ...waiting.map(({ name }) => ({
         tool: name,
         message: `A published version is edited here too. Run toolpin bump ${name}.`,
       })),
     ],
   };
+}
+
+function refuse(problems: Problem[]): void {
+  if (problems.length > 0) throw new ProblemsError(problems);
 }
 
 function isEdited({ versions }: Tool): boolean {
@@ -86,17 +86,30 @@ function findDeadEnd({ config }: Project, tool: Tool): Problem[] {
   ];
 }
 
-/** None where the edit is only to older versions, or a draft already has it. */
-async function planMint(
+async function planTool(
   project: Project,
   tool: Tool,
   { definition }: Values,
-): Promise<Mint | undefined> {
-  const newest = tool.versions.at(-1);
+): Promise<Pick<ToolBump, "edited" | "mint">> {
+  const written = tool.versions.map((version) => ({
+    ...version,
+    changes: [...(own(definition.versions, String(version.number))?.changes ?? [])],
+  }));
+  const mint = mintFrom(tool, written.at(-1));
+  const edited: Edited[] = [];
+  for (const version of written) {
+    if (version === mint?.old)
+      edited.push({ version, moving: await findMoving(project, tool, version, mint.next) });
+    else if (version.pendingEdit !== undefined)
+      edited.push({ version, moving: await findStray(project, tool, version) });
+  }
+  return { edited, mint };
+}
+
+/** None where the edit is only to older versions, or a draft already has it. */
+function mintFrom(tool: Tool, newest: Version | undefined): Mint | undefined {
   if (newest === undefined || tool.replacedBy !== undefined) return undefined;
   if (newest.pendingEdit === undefined && isEdited(tool)) return undefined;
-  const changes = [...(own(definition.versions, String(newest.number))?.changes ?? [])];
-  const old = { ...newest, changes };
   const contract = newest.pendingEdit ?? newest.contract;
   const next: Version = {
     ...newest,
@@ -108,10 +121,30 @@ async function planMint(
     published: undefined,
     pendingEdit: undefined,
   };
-  return { old, next, moving: await findMoving(project, tool, old, next) };
+  return { old: newest, next };
 }
 
-function notesOn({ old, next, moving }: Mint): string[] {
+function notesOn({ tool, edited, mint }: ToolBump): string[] {
+  const newest = tool.versions.at(-1)?.examples ?? [];
+  const dropped = edited.flatMap(({ version }) => {
+    if (version === mint?.old) return [];
+    const { kept } = sortExamples(version).old;
+    return version.examples
+      .filter((_, index) => !kept.includes(index))
+      .filter((example) => tool.replacedBy || !newest.some((other) => sameJson(other, example)))
+      .map(
+        (example) =>
+          `This example does not fit the published v${version.number}, and is taken out: ${JSON.stringify(example)}`,
+      );
+  });
+  return [
+    ...dropped,
+    ...edited.flatMap(({ moving }) => moving.notes),
+    ...(mint ? notesOnMint(mint) : []),
+  ];
+}
+
+function notesOnMint({ old, next }: Mint): string[] {
   const aliases = (old.contract.aliases ?? []).map(
     ({ from }) =>
       `An alias lasts for one version: v${next.number} does not accept ${JSON.stringify(from)}.`,
@@ -119,5 +152,5 @@ function notesOn({ old, next, moving }: Mint): string[] {
   const draft = old.published
     ? []
     : [`v${old.number} is still a draft, and could have been edited in place.`];
-  return [...moving.notes, ...aliases, ...draft];
+  return [...aliases, ...draft];
 }

@@ -10,8 +10,8 @@ export type Selection = { kept: number[]; added: Json[] };
 export function sortExamples(old: Version, next?: Version): { old: Selection; next: Selection } {
   const frozen = old.published?.fixtures.calls ?? [];
   const isValid = ({ input }: Version, example: Json): boolean => fits(input, example, input);
-  const wasPublished = (example: Json): boolean =>
-    old.published === undefined || frozen.some(({ value }) => sameJson(value, example));
+  const predatesEdit = (example: Json): boolean =>
+    old.pendingEdit === undefined || frozen.some(({ value }) => sameJson(value, example));
   const where = (test: (example: Json) => boolean): number[] =>
     old.examples.flatMap((example, index) => (test(example) ? [index] : []));
 
@@ -19,7 +19,7 @@ export function sortExamples(old: Version, next?: Version): { old: Selection; ne
   const moves = (example: Json): boolean =>
     next !== undefined && (isValid(next, example) || !isValid(old, example));
   const kept = where(
-    (example) => isValid(old, example) && (wasPublished(example) || !moves(example)),
+    (example) => isValid(old, example) && (predatesEdit(example) || !moves(example)),
   );
   // An example that was changed to fit the edit is still among the frozen fixtures.
   const added = frozen

@@ -2,17 +2,18 @@
 // So what was written for an edit is told from what was there before by what each fits.
 import type { Change } from "../../runtime/define.js";
 import { resolveChanges } from "../adapters/changes.js";
-import { compareStep } from "../compat/step.js";
+import { inspectAdapter } from "../adapters/inspect.js";
 import { readText } from "../files.js";
 import { findFixtureProblems, loadEntries } from "../fixtures/run.js";
 import type { Config, Project, Step, Tool, Version } from "../model.js";
-import { adapterPath, generatedPath } from "../names.js";
+import { adapterPath } from "../names.js";
 import { planProject } from "../plan.js";
 import { ProblemsError, type Problem } from "../problem.js";
+import { isLogged } from "./changelog.js";
 
 type Owner = "old" | "next" | "both";
 
-/** What moves from a version to the one that is minted from it. */
+/** What leaves a published version, since it was written for the edit. */
 export type Moving = {
   /** Positions in `changes`. */
   changes: number[];
@@ -30,39 +31,72 @@ export async function findMoving(
   next: Version,
 ): Promise<Moving> {
   if (old.published === undefined) return { changes: [], impact: "old", adapter: "old", notes: [] };
-  const previous = tool.versions.at(-2);
-  const arrival = previous && stepBetween(tool, previous, old);
-  const { config } = project;
-  const hasAdapter =
-    arrival !== undefined && readText(config.root, adapterPath(config, arrival)) !== undefined;
+  const arrival = arrivalAt(tool, old);
   const { changes, notes } = await movingChanges(project, arrival, stepBetween(tool, old, next));
-
-  let impact: Owner = old.declaredImpact === old.published.impact ? "old" : "next";
-  if (impact === "old" && old.declaredImpact === "breaking") {
-    // It asks for an adapter file, so without one it was not there at publishing.
-    impact = hasAdapter ? ownerOfBreaking(config, arrival) : "next";
-    if (impact === "old")
-      notes.push(
-        `impact: "breaking" stays with v${old.number}. If v${next.number} changes a meaning too, give it its own.`,
-      );
-    if (impact === "both")
-      notes.push(
-        `impact: "breaking" is on both v${old.number} and v${next.number}. Take it off the one that it was not written for.`,
-      );
-  }
-  return { changes, impact, adapter: hasAdapter ? "old" : "next", notes };
+  const { impact, adapter } = await labelOwners(project.config, old, arrival);
+  const [from, to] = [`v${old.number}`, `v${next.number}`];
+  if (impact === "old" && old.declaredImpact === "breaking")
+    notes.push(
+      `impact: "breaking" stays with ${from}. If ${to} changes a meaning too, give it its own.`,
+    );
+  if (impact === "both")
+    notes.push(
+      `impact: "breaking" is on both ${from} and ${to}. Take it off the one that it was not written for.`,
+    );
+  if (adapter === "old" && old.customAdapter)
+    notes.push(`adapter: "custom" stays with ${from}. If ${to} needs a stub too, give it its own.`);
+  return { changes, impact, adapter, notes };
 }
 
-/**
- * The changelog is from before the edit, since gen refuses one. Without it the label goes on both:
- * a needless stub is seen at once, and a missed change of meaning never is.
- */
-function ownerOfBreaking(config: Config, step: Step): Owner {
-  const changelog = readText(config.root, generatedPath(config, step.tool, "CHANGELOG.md")) ?? "";
-  const section = changelog.split(/^## /m).find((text) => text.startsWith(`v${step.to.number} `));
-  if (section === undefined) return "both";
-  const declared = compareStep(step).findings.find(({ rule }) => rule === "impact-declared");
-  return declared && section.includes(declared.message) ? "old" : "next";
+/** For an edited version from which none is minted: what cannot have been published with it. */
+export async function findStray(
+  { config }: Project,
+  tool: Tool,
+  version: Version,
+): Promise<Moving> {
+  const arrival = arrivalAt(tool, version);
+  const { impact, adapter } = await labelOwners(config, version, arrival);
+  return {
+    changes: positionsOf(foreignChanges(version, arrival), version),
+    impact: arrival && version.declaredImpact === "breaking" ? impact : "old",
+    adapter: arrival && version.customAdapter ? adapter : "old",
+    notes: [],
+  };
+}
+
+async function labelOwners(
+  config: Config,
+  { declaredImpact, published }: Version,
+  arrival: Step | undefined,
+): Promise<Pick<Moving, "impact" | "adapter">> {
+  const file = arrival && adapterPath(config, arrival);
+  const text = file && readText(config.root, file);
+  const adapter = text === undefined ? "next" : "old";
+  const isFrozen = declaredImpact === published?.impact;
+  if (declaredImpact !== "breaking") return { impact: isFrozen ? "old" : "next", adapter };
+  // The label asks for an adapter, and publishing needs it finished. A stub is from a later gen.
+  if (!arrival || !file || !text || (await inspectAdapter(file, text)).todos.length > 0)
+    return { impact: "next", adapter };
+  const logged = isLogged(config, arrival, "impact");
+  if (logged === false) return { impact: "next", adapter };
+  // In doubt it goes on both: a needless stub is seen at once, and a missed change of meaning never is.
+  return { impact: logged && isFrozen ? "old" : "both", adapter };
+}
+
+function arrivalAt(tool: Tool, version: Version): Step | undefined {
+  const previous = tool.versions.find(({ number }) => number === version.number - 1);
+  return previous && stepBetween(tool, previous, version);
+}
+
+/** With no step into it, a version keeps only the renames that give it its aliases. */
+function foreignChanges(version: Version, arrival: Step | undefined): Change[] {
+  return arrival
+    ? [...faultsOf(arrival, version.changes).keys()]
+    : version.changes.filter((one) => !givesAlias(version, one));
+}
+
+function positionsOf(some: Change[], { changes }: Version): number[] {
+  return changes.flatMap((one, index) => (some.includes(one) ? [index] : []));
 }
 
 function stepBetween(tool: Tool, from: Version, to: Version): Step {
@@ -77,10 +111,7 @@ async function movingChanges(
 ): Promise<Pick<Moving, "changes" | "notes">> {
   const { from: old, to: next } = departure;
   const all = old.changes;
-  // With no step into it, a version keeps only the renames that give it its aliases.
-  const foreign = arrival
-    ? [...faultsOf(arrival, all).keys()]
-    : all.filter((one) => !givesAlias(old, one));
+  const foreign = foreignChanges(old, arrival);
   const faults = faultsOf(departure, foreign);
   if (faults.size > 0)
     throw new ProblemsError([...faults].map((fault) => homeless(departure, ...fault)));
@@ -94,23 +125,24 @@ async function movingChanges(
         !givesAlias(old, one) &&
         faultsOf(departure, [...foreign, one]).size === 0,
     );
-    const keeps = (moved: Change[]): Promise<boolean> =>
-      keepsRecords(
-        project,
-        arrival,
-        all.filter((one) => !moved.includes(one)),
-      );
+    const staying = (trial: Change[]): Change[] =>
+      all.filter((one) => !foreign.includes(one) && !trial.includes(one));
     const trials = [
       [],
       ...fitsBoth.map((one) => [one]),
       ...(fitsBoth.length > 1 ? [fitsBoth] : []),
     ];
+    // A hand-written adapter gives the same records whatever is declared, but not the same changelog.
+    const logged = trials.filter((trial) =>
+      isLogged(project.config, { ...arrival, changes: staying(trial) }, "rest"),
+    );
     let found: Change[] | undefined;
-    for (const trial of trials) found ??= (await keeps([...foreign, ...trial])) ? trial : undefined;
+    for (const trial of new Set([...logged, ...trials]))
+      found ??= (await keepsRecords(project, arrival, staying(trial))) ? trial : undefined;
     moving = [...foreign, ...(found ?? [])];
     for (const change of fitsBoth.filter((one) => !moving.includes(one)))
       notes.push(
-        `${label(change)} fits both steps, and stays with v${old.number}. If v${next.number} needs it, add it there.`,
+        `${changeLabel(change)} fits both steps, and stays with v${old.number}. If v${next.number} needs it, add it there.`,
       );
     if (found === undefined) {
       notes.push(
@@ -118,7 +150,7 @@ async function movingChanges(
       );
     }
   }
-  return { changes: all.flatMap((one, index) => (moving.includes(one) ? [index] : [])), notes };
+  return { changes: positionsOf(moving, old), notes };
 }
 
 function faultsOf(step: Step, changes: Change[]): Map<Change, Problem> {
@@ -165,12 +197,12 @@ function homeless(
     code,
     file,
     at: ["versions", from.number, "changes", from.changes.indexOf(change)],
-    message: `${label(change)} fits neither the published v${from.number} nor the step from it to your edit, v${to.number}: ${message}`,
+    message: `${changeLabel(change)} fits neither the published v${from.number} nor the step from it to your edit, v${to.number}: ${message}`,
     remedy: `Leave v${from.number}'s own changes as they were, and add those that lead from v${from.number} to the edit. ${remedy}`,
   };
 }
 
-function label(change: Change): string {
+export function changeLabel(change: Change): string {
   const paths = change.kind === "renamed" ? [change.from, change.to] : [change.path];
   return `${change.kind}(${paths.map((path) => JSON.stringify(path)).join(", ")})`;
 }

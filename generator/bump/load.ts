@@ -29,7 +29,8 @@ export async function loadEdited(root: string): Promise<{ project: Project; over
   const { project } = loaded;
   const isForAnEdit = (file: string): boolean =>
     project.tools.some(
-      (tool) => tool.file === file && tool.versions.length === 1 && tool.versions[0]?.published,
+      ({ file: own, versions: [first, second] }) =>
+        own === file && (second ? first?.pendingEdit : first?.published),
     );
   const problems = [
     ...found.filter(({ code, file }) => code === "change-unmatched" && !isForAnEdit(file)),

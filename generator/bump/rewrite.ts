@@ -2,12 +2,14 @@
 import { Node } from "ts-morph";
 import type { Contract } from "../../runtime/catalog.js";
 import { own } from "../../runtime/json.js";
+import { changesCode } from "../edit/changes-code.js";
 import { findField, withFields, type FieldCode } from "../edit/fields.js";
 import { itemsOf, listWith, replacing, textWith, unchanged } from "../edit/splice.js";
 import type { Item, Splice } from "../edit/splice.js";
 import { ToolSource } from "../edit/tool-source.js";
 import { withoutUnused } from "../edit/unused.js";
 import { versionEntry } from "../edit/version-entry.js";
+import { valueLiteral } from "../emit/code.js";
 import type { Tool, Version } from "../model.js";
 import { schemaHash } from "../schema/hash.js";
 import { sortExamples, type Selection } from "./examples.js";
@@ -21,31 +23,42 @@ import { Writer, type Site } from "./writer.js";
 export const METHODS = ["patch", "rewrite", "verbatim"] as const;
 export type Method = (typeof METHODS)[number];
 
-export type Mint = { old: Version; next: Version; moving: Moving };
-export type ToolBump = { tool: Tool; source: ToolSource; values: Values; mint?: Mint };
+export type Mint = { old: Version; next: Version };
+/** A version whose text changes, with its `changes` as they are written. */
+export type Edited = { version: Version; moving: Moving };
+export type ToolBump = {
+  tool: Tool;
+  source: ToolSource;
+  values: Values;
+  edited: Edited[];
+  mint?: Mint;
+};
 
 /** `methods` is by version number; one that is not listed is patched. */
 export async function rewriteTool(bump: ToolBump, methods: Map<number, Method>): Promise<string> {
-  const { tool, source, values, mint } = bump;
+  const { source, values, mint } = bump;
   const writer = new Writer(source, values.named);
   const splices: Splice[] = [];
   let minted: string | undefined;
-  for (const version of tool.versions) {
-    const own = mint?.old.number === version.number ? mint : undefined;
-    if (version.pendingEdit === undefined && own === undefined) continue;
-    const text = new VersionText(writer, own?.old ?? version, values);
-    splices.push(text.splice(await text.restored(methods.get(version.number) ?? "patch", own)));
-    if (own !== undefined) minted = await text.minted(own);
+  for (const { version, moving } of bump.edited) {
+    const next = mint?.old.number === version.number ? mint.next : undefined;
+    const text = new VersionText(writer, version, moving, values);
+    splices.push(text.splice(await text.restored(methods.get(version.number) ?? "patch", next)));
+    if (next !== undefined) minted = await text.minted(next);
   }
   const edited = new ToolSource(
     source.file,
     source.textAfter([...splices, ...writer.declarations]),
   );
-  if (mint === undefined) return withoutUnused(source, edited.text);
+  if (mint === undefined) return withoutUnused(source, edited.text, "keep");
 
   const versions = edited.versions();
   const items = [...itemsOf(versions).map(unchanged), { text: `${mint.next.number}: ${minted}` }];
-  return withoutUnused(source, edited.textAfter([replacing(versions, listWith(versions, items))]));
+  return withoutUnused(
+    source,
+    edited.textAfter([replacing(versions, listWith(versions, items))]),
+    "keep",
+  );
 }
 
 /** Code made from the expression that declares one version. */
@@ -55,6 +68,7 @@ class VersionText {
   constructor(
     private readonly writer: Writer,
     private readonly version: Version,
+    private readonly moving: Moving,
     private readonly values: Values,
   ) {
     this.node = versionEntry(writer.source, version.number).value;
@@ -64,28 +78,27 @@ class VersionText {
     return replacing(this.node, code);
   }
 
-  async restored(method: Method, mint: Mint | undefined): Promise<string> {
-    const { version } = this;
+  async restored(method: Method, next: Version | undefined): Promise<string> {
+    const { version, moving } = this;
     const fields = await this.contractFields(version.pendingEdit ?? version.contract, method);
-    const kept = [...version.changes.keys()].filter(
-      (index) => !mint?.moving.changes.includes(index),
-    );
+    const kept = [...version.changes.keys()].filter((index) => !moving.changes.includes(index));
     await this.select(fields, "changes", { kept, added: [] }, this.lostAliases());
-    await this.select(fields, "examples", sortExamples(version, mint?.next).old);
-    if (mint !== undefined) this.dropLabels(fields, mint.moving, "next");
+    await this.select(fields, "examples", sortExamples(version, next).old);
+    this.dropLabels(fields, "next");
     return this.with(fields);
   }
 
-  async minted({ next, moving }: Mint): Promise<string> {
-    const { version } = this;
+  async minted(next: Version): Promise<string> {
+    const { version, moving } = this;
     const fields: FieldCode = new Map();
     await this.select(fields, "changes", { kept: moving.changes, added: [] });
     await this.select(fields, "examples", sortExamples(version, next).next);
-    this.dropLabels(fields, moving, "old");
+    this.dropLabels(fields, "old");
     return this.with(fields);
   }
 
-  private dropLabels(fields: FieldCode, moving: Moving, owner: "old" | "next"): void {
+  private dropLabels(fields: FieldCode, owner: "old" | "next"): void {
+    const { moving } = this;
     const { declaredImpact, customAdapter } = this.version;
     if (declaredImpact !== undefined && moving.impact === owner) fields.set("impact", undefined);
     if (customAdapter && moving.adapter === owner) fields.set("adapter", undefined);
@@ -164,13 +177,15 @@ class VersionText {
     const [node, site] = this.place(key);
     const list = this.writer.source.listOf(node, all.length);
     if (list === undefined) {
-      fields.set(
-        key,
-        await this.writer.value(
-          [...added, ...all.filter((_, index) => kept.includes(index))],
-          site,
-        ),
-      );
+      const changes = this.version.changes.flatMap((change, index) => {
+        if (!kept.includes(index)) return [];
+        return aliased.includes(index) ? { ...change, alias: true } : change;
+      });
+      const code =
+        key === "changes"
+          ? changesCode(this.writer.source, changes)
+          : valueLiteral([...added, ...all.filter((_, index) => kept.includes(index))]);
+      fields.set(key, await this.writer.layOut(code, site));
       return;
     }
     const written = itemsOf(list);

@@ -1,22 +1,50 @@
 // An edit to a version that is not a tool's newest is undone, so it must live on somewhere else.
-import type { Contract } from "../../runtime/catalog.js";
-import { canonicalJson, isRecord, own } from "../../runtime/json.js";
+import { sameJson } from "../../runtime/json.js";
 import { editedProblem } from "../load/contract-edits.js";
 import type { Project, Tool, Version } from "../model.js";
 import type { Problem } from "../problem.js";
+import { differences } from "./differences.js";
+import { changeLabel, type Moving } from "./intent.js";
+import type { ToolBump } from "./rewrite.js";
 
 /** The edits that bump would lose: no tool's newest version has them too. */
-export function findStranded(project: Project, tools: Tool[]): Problem[] {
-  const carried = new Set(project.tools.flatMap(unpublishedDifferences));
-  return tools.flatMap((tool) =>
-    tool.versions.flatMap((version) => {
-      const { contract, pendingEdit } = version;
-      if (pendingEdit === undefined) return [];
-      if (differences(contract, pendingEdit).every((one) => carried.has(one))) return [];
-      const shown = editedProblem(version, pendingEdit, tool.file);
-      return [{ ...shown, code: "edit-stranded", remedy: remedyFor(tool, version) }];
+export function findStranded(project: Project, bumps: ToolBump[]): Problem[] {
+  const carried = new Set(project.tools.flatMap((tool) => unpublishedMarks(project, tool)));
+  return bumps.flatMap(({ tool, edited, mint }) =>
+    edited.flatMap(({ version, moving }): Problem[] => {
+      const { number, contract, pendingEdit } = version;
+      if (pendingEdit === undefined || number === mint?.old.number) return [];
+      const stranded = { code: "edit-stranded", remedy: remedyFor(tool, version) };
+      const isCarried = differences(contract, pendingEdit).every((marks) =>
+        marks.some((mark) => carried.has(mark)),
+      );
+      if (!isCarried) return [{ ...editedProblem(version, pendingEdit, tool.file), ...stranded }];
+      const heir = tool.replacedBy ? undefined : (mint?.old ?? tool.versions.at(-1));
+      return lostIntent(version, moving, heir).map(([key, code]) => ({
+        ...stranded,
+        file: tool.file,
+        at: ["versions", number, key],
+        message: `${code} was not published with ${tool.name}@${number}, so it must be about your edit.`,
+      }));
     }),
   );
+}
+
+/** What was written for the edit on a version that gets no successor from it. */
+function lostIntent(
+  version: Version,
+  moving: Moving,
+  heir: Version | undefined,
+): [key: string, code: string][] {
+  const lost = version.changes
+    .filter((_, index) => moving.changes.includes(index))
+    .filter((change) => !heir?.changes.some((other) => sameJson(other, change)))
+    .map((change): [string, string] => ["changes", changeLabel(change)]);
+  if (moving.impact === "next" && heir?.declaredImpact !== version.declaredImpact)
+    lost.push(["impact", `impact: "${version.declaredImpact}"`]);
+  if (moving.adapter === "next" && !heir?.customAdapter)
+    lost.push(["adapter", 'adapter: "custom"']);
+  return lost;
 }
 
 function remedyFor({ name, versions, replacedBy }: Tool, { number }: Version): string {
@@ -30,47 +58,11 @@ function remedyFor({ name, versions, replacedBy }: Tool, { number }: Version): s
 }
 
 /** What the tool's next published version will change. */
-function unpublishedDifferences({ versions, replacedBy }: Tool): string[] {
+function unpublishedMarks({ tools }: Project, { name, versions, replacedBy }: Tool): string[] {
   const newest = versions.at(-1);
   if (newest === undefined || replacedBy !== undefined) return [];
   const frozen = versions.findLast(({ published }) => published)?.contract;
-  return differences(frozen, newest.pendingEdit ?? newest.contract);
-}
-
-/** Each is a keyword and its new value, but not its place: a shared schema sits in many. */
-function differences(before: Contract | undefined, after: Contract): string[] {
-  return [...leaves("", before, after)];
-}
-
-function* leaves(key: string, before: unknown, after: unknown): Generator<string> {
-  if (key === "required" && [before, after].some((side) => Array.isArray(side))) {
-    const [old, now] = [listOf(before), listOf(after)];
-    for (const name of now) if (!old.includes(name)) yield `required +${canonicalJson(name)}`;
-    for (const name of old) if (!now.includes(name)) yield `required -${canonicalJson(name)}`;
-  } else if (isRecord(after) || (Array.isArray(after) && after.some(isRecord))) {
-    const [old, now] = [childrenOf(before), childrenOf(after)];
-    if (before === undefined) yield `${key} added`;
-    const shared = (side: object, other: object): string =>
-      Object.keys(side)
-        .filter((name) => Object.hasOwn(other, name))
-        .join();
-    if (key === "properties" && shared(old, now) !== shared(now, old))
-      yield `order ${shared(now, old)}`;
-    for (const name of new Set([...Object.keys(old), ...Object.keys(now)]))
-      yield* leaves(name, own(old, name), own(now, name));
-  } else if (
-    after === undefined
-      ? before !== undefined
-      : before === undefined || canonicalJson(before) !== canonicalJson(after)
-  ) {
-    yield `${key} ${after === undefined ? "removed" : canonicalJson(after)}`;
-  }
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
-function childrenOf(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : Object.fromEntries(listOf(value).entries());
+  // All of a new tool is a difference, so it would match unrelated edits by chance.
+  if (frozen === undefined && !tools.some((tool) => tool.replacedBy?.tool === name)) return [];
+  return differences(frozen, newest.pendingEdit ?? newest.contract).flat();
 }

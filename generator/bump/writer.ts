@@ -139,7 +139,7 @@ export class Writer {
     return last ?? source.getFirstChildOrThrow();
   }
 
-  private layOut(code: string, { near, key }: Site): Promise<string> {
+  layOut(code: string, { near, key }: Site): Promise<string> {
     return this.source.layOut(code, indentOf(near), key.length);
   }
 }

@@ -1,10 +1,8 @@
 // Writing a change to the user's own files: all of it, or none.
-import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { removeFiles, writeFiles } from "../files.js";
 import type { Files } from "../model.js";
-import { ProblemsError } from "../problem.js";
 
 const BOM = "\uFEFF";
 
@@ -40,16 +38,7 @@ export async function saveEdits(
   }
 }
 
+/** With its BOM. Each file was read before, so it is known to be UTF-8. */
 function exactText(root: string, file: string): string {
-  const bytes = readFileSync(resolve(root, file));
-  if (isUtf8(bytes)) return bytes.toString("utf8");
-  throw new ProblemsError([
-    {
-      code: "file-not-utf8",
-      file,
-      message: "The file is not UTF-8, so rewriting it would damage some of its characters.",
-      remedy: "Save it as UTF-8.",
-      unreadable: true,
-    },
-  ]);
+  return readFileSync(resolve(root, file), "utf8");
 }

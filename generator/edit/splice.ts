@@ -50,15 +50,40 @@ export function itemIndent(list: List): string {
 
 /** What surrounds an item: above it, before its comma, and on the rest of its line. */
 type Setting = { lead: string; beforeComma: string; trail: string };
+type Layout = {
+  opening: string;
+  settings: Map<Node, Setting>;
+  closing: string;
+  endsInComma: boolean;
+};
 
 const UP_TO_COMMA = /^((?:\s|\/\/.*\r?\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*),/;
 const REST_OF_LINE = /^(?:[ \t]*\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:[ \t]*\/\/.*)?(?=[ \t]*\r?\n)/;
 
+/** Comments that a blank line parts from the item below them. */
+const DETACHED = /^(?:\s*(?:\/\/.*(?=\r?\n)|\/\*(?:[^*]|\*(?!\/))*\*\/))+[ \t]*\r?\n[ \t]*\r?\n/;
+
+/** The literal without one item, and without the comments that touch it. */
+export function listWithout(list: List, item: Node): string {
+  const others = itemsOf(list).filter((one) => one !== item);
+  const next = itemsOf(list)[itemsOf(list).indexOf(item) + 1];
+  const parts = takeApart(list);
+  const detached = DETACHED.exec(parts.settings.get(item)?.lead ?? "")?.[0] ?? "";
+  const below = next && parts.settings.get(next);
+  if (detached !== "" && below) below.lead = detached + indentOf(item) + below.lead.trimStart();
+  else parts.closing = detached.trimEnd() + parts.closing;
+  return putTogether(list, others.map(unchanged), parts);
+}
+
 /** The literal with these items in place of its own, in the same layout. */
 export function listWith(list: List, items: Item[]): string {
+  return putTogether(list, items, takeApart(list));
+}
+
+function putTogether(list: List, items: Item[], layout: Layout): string {
   const [open, close] = Node.isObjectLiteralExpression(list) ? ["{", "}"] : ["[", "]"];
   if (items.length === 0) return open + close;
-  const { opening, settings, closing, endsInComma } = takeApart(list);
+  const { opening, settings, closing, endsInComma } = layout;
   const leads = [...settings.values()].map(({ lead }) => lead);
   const isTall = leads.some((lead) => lead.includes("\n"));
   const padding = leads.length > 0 ? /^\s*/.exec(leads[0] ?? "")?.[0] : open === "{" ? " " : "";
@@ -84,12 +109,7 @@ export function listWith(list: List, items: Item[]): string {
   return open + opening + body.join("");
 }
 
-function takeApart(list: List): {
-  opening: string;
-  settings: Map<Node, Setting>;
-  closing: string;
-  endsInComma: boolean;
-} {
+function takeApart(list: List): Layout {
   const text = list.getSourceFile().getFullText();
   const items = itemsOf(list);
   const gapBefore = (start: number, index: number): string =>

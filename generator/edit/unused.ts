@@ -3,8 +3,11 @@ import { Node, SyntaxKind, type Identifier } from "ts-morph";
 import { spliced } from "./splice.js";
 import { ToolSource } from "./tool-source.js";
 
+/** What becomes of the comments that touch a removed statement. */
+type Comments = "keep" | "drop";
+
 /** `edited` without what only the removed text used. What was unused before is the user's to keep. */
-export function withoutUnused(original: ToolSource, edited: string): string {
+export function withoutUnused(original: ToolSource, edited: string, comments: Comments): string {
   const spare = new Set(unusedNames(original).map((name) => name.getText()));
   let text = edited;
   for (;;) {
@@ -12,7 +15,7 @@ export function withoutUnused(original: ToolSource, edited: string): string {
       (each) => !spare.has(each.getText()),
     );
     if (name === undefined) return text;
-    text = without(text, removable(name));
+    text = without(text, removable(name), comments);
   }
 }
 
@@ -78,9 +81,18 @@ function removable(name: Identifier): Node {
   return inside.findLast((node) => !shares(node) && !lists.has(node.getKind())) ?? name;
 }
 
-function without(text: string, node: Node): string {
+function without(text: string, node: Node, comments: Comments): string {
   const cut = (start: number, end: number): string => spliced(text, [{ start, end, text: "" }]);
-  if (Node.isSourceFile(node.getParent())) return cut(...statementLines(text, node));
+  if (Node.isSourceFile(node.getParent())) {
+    const [start, end] = statementLines(text, node);
+    const around = [...node.getLeadingCommentRanges(), ...node.getTrailingCommentRanges()];
+    const kept = around.filter((one) => comments === "keep" && one.getPos() >= start);
+    const newline = text.includes("\r\n") ? "\r\n" : "\n";
+    const lines = kept.map((one) => one.getText() + newline).join("");
+    // A blank line keeps them from reading as the next statement's.
+    const gap = lines === "" || /^\r?\n/.test(text.slice(end)) ? "" : newline;
+    return spliced(text, [{ start, end, text: lines + gap }]);
+  }
   const siblings = node.getParent()?.forEachChildAsArray() ?? [];
   const index = siblings.indexOf(node);
   const comma = /^\s*,\s*/.exec(text.slice(node.getEnd()))?.[0] ?? "";

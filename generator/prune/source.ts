@@ -1,12 +1,12 @@
 // The text of a tool.ts without its oldest versions.
 import { Node, SyntaxKind, type ElementAccessExpression } from "ts-morph";
+import type { Change } from "../../runtime/define.js";
+import { changesCode } from "../edit/changes-code.js";
 import { findField, withFields, type FieldCode } from "../edit/fields.js";
-import { itemsOf, listWith, replacing, unchanged } from "../edit/splice.js";
+import { itemsOf, listWith, listWithout, replacing, unchanged } from "../edit/splice.js";
 import { ToolSource } from "../edit/tool-source.js";
 import { withoutUnused } from "../edit/unused.js";
 import { versionEntry } from "../edit/version-entry.js";
-import { valueLiteral } from "../emit/code.js";
-import type { Change } from "../../runtime/define.js";
 import type { Version } from "../model.js";
 import type { Cut } from "./refusals.js";
 
@@ -16,12 +16,9 @@ export function prunedSource(original: ToolSource, { pruned, successor }: Cut): 
   for (const { number } of pruned.toReversed()) {
     source = reopened(withReferencesKept(source, number));
     const { object, field } = versionEntry(source, number);
-    const others = itemsOf(object).filter((item) => item !== field);
-    source = reopened(
-      source.textAfter([replacing(object, listWith(object, others.map(unchanged)))]),
-    );
+    source = reopened(source.textAfter([replacing(object, listWithout(object, field))]));
   }
-  return withoutUnused(original, source.text);
+  return withoutUnused(original, source.text, "drop");
 }
 
 /** The step into the oldest version is gone. Only its aliases stay, since the model sees them. */
@@ -42,7 +39,7 @@ function isAlias(change: Change | undefined): boolean {
 function aliasesCode(source: ToolSource, version: Node, changes: Change[]): string | undefined {
   if (!changes.some(isAlias)) return undefined;
   const list = source.listOf(findField(source, version, "changes")?.value, changes.length);
-  if (list === undefined) return valueLiteral(changes.filter(isAlias));
+  if (list === undefined) return changesCode(source, changes.filter(isAlias));
   return listWith(
     list,
     itemsOf(list)

@@ -1,6 +1,6 @@
 // Runs the definitions with the new tool.ts, since any of them may have read a pruned version.
-import type { ToolDefinition } from "../../runtime/define.js";
-import { own } from "../../runtime/json.js";
+import type { ToolDefinition, VersionDefinition } from "../../runtime/define.js";
+import { own, sameJson } from "../../runtime/json.js";
 import { readContract } from "../load/contract.js";
 import { loadModules } from "../load/modules.js";
 import type { Project, Tool, Version } from "../model.js";
@@ -26,18 +26,30 @@ export async function findSideEffects(
     code: "pruned-in-use",
     file,
     at: ["versions"],
-    message: `Something here reads a version that would be pruned. ${cause}`,
-    remedy: "Move what the versions share into a constant, and use that in each.",
+    message: `Something here reads a version that prune deletes or edits. ${cause}`,
+    remedy:
+      "Move what the versions share into a constant, and give each its own changes, impact and adapter.",
   });
   if (problems.length > 0) return problems.map(({ file, message }) => failure(file, message));
 
   return staying.flatMap((tool) => {
     const declared = modules.get(tool.file)?.default.versions ?? {};
-    const changed = remaining(tool).filter(({ number, hash }) => {
-      const version = own(declared, String(number));
-      const contract = version?.input && readContract(version, tool.file, number).contract;
-      return contract === undefined || contractHash(contract) !== hash;
+    const changed = remaining(tool).filter((version) => {
+      const now = own(declared, String(version.number));
+      const contract = now?.input && readContract(now, tool.file, version.number).contract;
+      if (!now || !contract || contractHash(contract) !== version.hash) return true;
+      const losesItsStep = tool === cut.tool && version === cut.successor;
+      return !losesItsStep && !hasSameStep(version, now);
     });
     return changed.map(({ number }) => failure(tool.file, `${tool.name}@${number} would change.`));
   });
+}
+
+/** A version that spreads the oldest remaining one would lose what prune takes off that. */
+function hasSameStep(was: Version, { changes = [], impact, adapter }: VersionDefinition): boolean {
+  return (
+    sameJson(was.changes, changes) &&
+    was.declaredImpact === impact &&
+    was.customAdapter === (adapter === "custom")
+  );
 }

@@ -67,6 +67,81 @@ describe("what was written for the edit goes to the new version", () => {
     },
   );
 
+  test("impact that gen saw before the edit, as under --watch", async () => {
+    const project = await twoVersions();
+    project.edit(FILE, '"Open it.",', '"Open it.", impact: "breaking",');
+    await generate(project.root);
+    project.edit(FILE, "Open it.", "Open it now.");
+    await bumped(project);
+    const impacts = (await versionsOf(project, "ticket")).map((one) => one.declaredImpact);
+    expect(impacts).toEqual([undefined, undefined, "breaking"]);
+  });
+
+  test("a label or an example that was added after publishing is not taken away", async () => {
+    const project = await published({
+      [FILE]: ticket(V1, V1.replace("1:", "2:").replace("Open.", "Other.")),
+    });
+    project.edit(FILE, '"Other.",', '"Other.", impact: "breaking", examples: [{ body: "VPN" }],');
+    project.write("definitions/ticket/adapters/v1-to-v2.ts", "export const upgrade = (x) => x;");
+    await generate(project.root);
+    const { notes } = await bumped(project, { tool: "ticket" });
+    expect((await versionsOf(project, "ticket"))[1]).toMatchObject({
+      declaredImpact: "breaking",
+      examples: [{ body: "VPN" }],
+    });
+    expect(notes[0].message).toContain("is on both");
+  });
+
+  test("a change that fits both steps, after a hand-written adapter", async () => {
+    const way = 'way: Type.Union([Type.Literal("up"), Type.Literal("down")])';
+    const project = await published({
+      [FILE]: ticket(
+        `1: { input: Type.Object({ ${way} }) },`,
+        `2: { description: "Turn.", adapter: "custom", input: Type.Object({ ${way} }) },`,
+      ),
+      "definitions/ticket/adapters/v1-to-v2.ts": "export const upgrade = (x) => x;",
+    });
+    const swap = 'changes: [renamedValues("way", { up: "down", down: "up" })]';
+    project.edit(FILE, '"Turn.",', `"Turn back.", ${swap},`);
+    const { notes } = await bumped(project);
+    expect((await versionsOf(project, "ticket")).map(kinds)).toEqual([[], [], ["renamedValues"]]);
+    expect(notes).toMatchObject([{ message: expect.stringContaining('"custom" stays with v2') }]);
+  });
+
+  test("changes that a helper gathers are written as calls, and no comment is lost", async () => {
+    const project = await published({
+      [FILE]: ticket(V1, V2.replace(/changes: .*/, "changes: steps,")).replace(
+        "const old",
+        `// Agreed with support.
+const steps = [renamed("body", "details")].concat(dropped("old", { ignore: true }), backfilled("owner", "me")); // so far
+const old`,
+      ),
+    });
+    project.edit(FILE, "details: Type", "text: Type");
+    project.edit(FILE, 'details: "VPN"', 'text: "VPN"');
+    project.edit(FILE, '"me"))', '"me"), renamed("details", "text"))');
+    await bumped(project);
+    const text = project.read(FILE);
+    expect(text).toContain('changes: [renamed("details", "text")]');
+    expect(text).toContain('dropped("old", { ignore: true })');
+    expect(text).toContain("// Agreed with support.\n// so far\n\nconst old");
+    await publish(project.root);
+    expect(await checkCodes(project.root)).toEqual([]);
+  });
+
+  test("changes on a base that every version spreads", async () => {
+    const project = await published({
+      [FILE]: toolSource(
+        "ticket",
+        'versions: { 1: base, 2: { ...base, description: "Two." } },',
+        "const base = { input: Type.Object({ a: Type.String() }) };",
+      ),
+    });
+    project.edit(FILE, "a: Type.String() })", 'b: Type.String() }), changes: [renamed("a", "b")]');
+    await bumped(project);
+    expect((await versionsOf(project, "ticket")).map(kinds)).toEqual([[], [], ["renamed"]]);
+  });
+
   test("a change that fits both steps is placed by the recorded results", async () => {
     const project = await twoVersions();
     project.edit(FILE, "Type.Optional(Type.String())", "Type.String()");
@@ -131,6 +206,46 @@ describe("an edit that no new version would take", () => {
     });
     expect((await bumped(project, { discard: true })).minted).toEqual([]);
     expect(project.read(FILE)).toBe(ticket(V1, V2));
+  });
+
+  test("is not excused by a like keyword elsewhere", async () => {
+    const project = await twoVersions();
+    project.write(
+      fileOf("new"),
+      toolSource("new", "versions: { 1: { input: Type.Object({ body: Type.Number() }) } },"),
+    );
+    project.edit(FILE, "body: Type.String()", "body: Type.Number()");
+    project.edit(FILE, "Type.Optional(Type.String())", "Type.Optional(Type.Number())");
+    expect(await refused(project, () => bump(project.root))).toMatchObject([
+      { code: "edit-stranded" },
+    ]);
+  });
+
+  test("is not one to a schema that the newest version has under another name", async () => {
+    const version = (number: number, name: string) =>
+      `${number}: { input: Type.Object({ ${name}: Type.Optional(owner) }) },`;
+    const project = await published({
+      [FILE]: ticket(version(1, "a"), version(2, "b")),
+      "definitions/ticket/adapters/v1-to-v2.ts":
+        "export const upgrade = ({ a }) => (a === undefined ? {} : { b: a });",
+    });
+    project.edit(FILE, 'String({ description: "Who."', 'Number({ minimum: 1, description: "Id."');
+    expect((await bumped(project)).minted).toMatchObject([{ version: 3 }]);
+  });
+
+  test("includes changes and impact that are written under a draft", async () => {
+    const project = await twoVersions();
+    await bumped(project, { tool: "ticket" });
+    project.edit(FILE, 'String({ description: "Who."', 'String({ description: "Whose."');
+    project.edit(FILE, '"me")],', '"me"), dropped("queue")], impact: "breaking",');
+    project.edit(FILE, '"ann" }', '"ann" }, { draft: true }');
+    expect(await refused(project, () => bump(project.root))).toMatchObject([
+      { code: "edit-stranded", at: ["versions", 2, "changes"] },
+      { code: "edit-stranded", at: ["versions", 2, "impact"] },
+    ]);
+    const { notes } = await bumped(project, { discard: true });
+    expect(project.read(FILE)).toContain(V2.replace("owner })", "owner: ownerV2 })"));
+    expect(notes).toMatchObject([{ message: expect.stringContaining('{"draft":true}') }]);
   });
 
   test("is refused beside an edit of the newest version too", async () => {
@@ -221,7 +336,7 @@ test("a file that is not UTF-8 is left alone", async () => {
   const project = await twoVersions();
   project.write(FILE, Buffer.from(`// café\n${ticket(V1, V2)}`, "latin1"));
   expect(await refused(project, () => bump(project.root, { tool: "ticket" }))).toMatchObject([
-    { code: "file-not-utf8" },
+    { message: expect.stringContaining("not UTF-8") },
   ]);
 });
 

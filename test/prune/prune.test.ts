@@ -27,6 +27,8 @@ export default defineTool({
   name: "find",
   unversioned: [1],
   versions: {
+    // Never edit these.
+
     // The first.
     1: { input: first },
     2: { input: Type.Object({ q: Type.String() }) },
@@ -49,6 +51,8 @@ export default defineTool({
   name: "find",
   unversioned: [1],
   versions: {
+    // Never edit these.
+
     // Renamed.
     3: {
       input: Type.Object({ query: Type.String(), limit }),
@@ -216,6 +220,22 @@ test("a version that is built from a pruned one keeps working", async () => {
   expect(project.read(fileOf("b"))).toContain("3: { input: v1.input }");
   expect(await checkCodes(project.root)).toEqual([]);
   expect(await project.tsc({ noUnusedLocals: true })).toEqual([]);
+});
+
+test("a later version does not lose the label that it spreads from the oldest remaining one", async () => {
+  const same = "export const upgrade = (args) => args;";
+  const project = await published({
+    [fileOf("a")]: simple(
+      "a",
+      'versions: { ...older, 3: { ...older[2], description: "Three." } }',
+      `const older = { ${version(1)}, 2: { input: Type.Object({}), impact: "breaking" } };`,
+    ),
+    "definitions/a/adapters/v1-to-v2.ts": same,
+    "definitions/a/adapters/v2-to-v3.ts": same,
+  });
+  expect(await refused(project, () => forced(project, "a", 1))).toMatchObject([
+    { code: "pruned-in-use", message: expect.stringContaining("a@3 would change") },
+  ]);
 });
 
 test("code elsewhere that needs a pruned version stops it", async () => {

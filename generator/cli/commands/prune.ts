@@ -45,10 +45,10 @@ function parseVersion(text: string): number {
   return Number(digits);
 }
 
-function describe({ pruned, replacedBy, written, removed }: Pruning, dryRun: boolean): string {
+function describe({ pruned, written, removed }: Pruning, dryRun: boolean): string {
   const versions = pruned.map(({ version }) => `v${version}`).join(", ");
   return [
-    `${dryRun ? "Would prune" : "Pruned"} ${pruned[0]?.tool} ${versions}. Callers are told to use ${replacedBy?.tool} v${replacedBy?.version}.`,
+    `${dryRun ? "Would prune" : "Pruned"} ${pruned[0]?.tool} ${versions}. Callers ${dryRun ? "would be" : "are"} told what to use instead.`,
     ...written.map((file) => `  ${dryRun ? "write " : "wrote  "} ${file}`),
     ...removed.map((file) => `  ${dryRun ? "remove" : "removed"} ${file}`),
     dryRun
