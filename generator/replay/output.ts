@@ -1,4 +1,5 @@
 import { open, rename, rm, stat, type FileHandle } from "node:fs/promises";
+import { dirname } from "node:path";
 import { ProblemsError } from "../problem.js";
 
 /** The upgraded file. It appears whole or not at all. */
@@ -11,15 +12,18 @@ export class Output {
 
   /** Refuses the input under any of its names: a link, or another spelling of its path. */
   static async open(file: string, input: string): Promise<Output> {
-    const [source, target] = await Promise.all([stat(input), stat(file).catch(() => undefined)]);
-    const isInput = target?.dev === source.dev && target.ino === source.ino;
-    if (isInput || target?.isFile() === false) {
-      const message = isInput
-        ? "This is the input, which is never overwritten."
-        : "This is not a regular file.";
+    const refuse = (code: string, message: string): never => {
       const remedy = "Give --out another file.";
-      throw new ProblemsError([{ code: "output-taken", file, message, remedy, unreadable: true }]);
-    }
+      throw new ProblemsError([{ code, file, message, remedy, unreadable: true }]);
+    };
+    const source = await stat(input);
+    const [target, folder] = await Promise.all(
+      [file, dirname(file)].map((path) => stat(path).catch(() => undefined)),
+    );
+    if (target?.dev === source.dev && target.ino === source.ino)
+      refuse("output-taken", "This is the input, which is never overwritten.");
+    if (target?.isFile() === false) refuse("output-taken", "This is not a regular file.");
+    if (!folder?.isDirectory()) refuse("file-unwritable", "Its folder does not exist.");
     const temporary = `${file}.${process.pid}.tmp`;
     // Conversations are often private, so the copy is no more readable than the input.
     return new Output(file, temporary, await open(temporary, "wx", (source.mode & 0o666) | 0o600));

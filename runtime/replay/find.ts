@@ -107,7 +107,9 @@ function readCall(item: Fields, at: Place, list: unknown): RecordedCall | undefi
     return call("anthropic", undefined, "input", item.id, Boolean(item.toolset_name));
   if (type === "function_call" && item.name !== undefined)
     return call("openai-responses", undefined, "arguments", item.call_id, Boolean(item.namespace));
-  if (hasArguments(item.function)) return call("openai-chat", "function", "arguments", item.id);
+  // A tool's definition looks the same, but has neither.
+  if (hasArguments(item.function) || (type === "function" && item.function && item.id))
+    return call("openai-chat", "function", "arguments", item.id);
   if (hasArguments(item.function_call)) return call("openai-chat", "function_call", "arguments");
   if (isRecord(toolUse))
     return call("bedrock", "toolUse", "input", undefined, toolUse.type === "server_tool_use");

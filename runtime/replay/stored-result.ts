@@ -7,6 +7,9 @@ export type StoredResult = { at: Place; value: Json; write(result: Json): Json }
 
 const UNLIMITED = { maxBytes: Infinity, maxDepth: 1000 };
 
+/** A failed parse is slow. Blank text and `null` are left out, since they would be read as `{}`. */
+const MAY_BE_JSON = /^\s*([[{"]|-?\d|true|false)/;
+
 /** The result, if it is one that `version` could have returned. */
 export function readStored(
   result: RecordedResult,
@@ -51,7 +54,7 @@ function readingsOf({ at, value: stored }: Body): StoredResult[] {
     typeof result === "string" ? result : JSON.stringify(result);
   const parsed = [stored.length, stored.indexOf("\n\n")].flatMap((end): StoredResult[] => {
     const text = stored.slice(0, Math.max(end, 0));
-    const value = /^\s*(null)?\s*$/.test(text) ? undefined : readArguments(text, UNLIMITED);
+    const value = MAY_BE_JSON.test(text) ? readArguments(text, UNLIMITED) : undefined;
     if (value === undefined || value instanceof Failed) return [];
     return [{ at, value, write: (result) => JSON.stringify(result) + stored.slice(end) }];
   });

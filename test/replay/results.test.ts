@@ -71,6 +71,10 @@ const SHAPES = {
     asks(name),
     { role: "tool", tool_name: name, content: text },
   ],
+  "a call with no arguments": ({ name, text }) => [
+    { role: "assistant", tool_calls: [{ id: "a", type: "function", function: { name } }] },
+    { role: "tool", tool_call_id: "a", content: text },
+  ],
   "a call that holds its result": ({ name, result }) => [{ name, arguments: {}, result }],
   "Gemini's interactions": ({ name, result }) => [
     { type: "function_call", id: "a", name, arguments: {} },

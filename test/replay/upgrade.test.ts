@@ -189,6 +189,8 @@ test("the input is never overwritten, under any of its names", async () => {
     expect([code, stderr]).toEqual([2, expect.stringContaining("never overwritten")]);
   }
   expect((await project.cli("replay", "in.jsonl", "--upgrade")).code).toBe(2);
+  const { stderr } = await project.cli("replay", "in.jsonl", "--upgrade", "--out", "no/out");
+  expect(stderr).toContain("Its folder does not exist.");
   expect(project.read("in.jsonl")).toBe(text);
 });
 
