@@ -14,18 +14,18 @@ export type Change =
 
 export type VersionDefinition = {
   /** What the model reads about the tool. */
-  description?: string;
+  description?: string | undefined;
   /** The arguments, as a TypeBox or plain JSON schema of an object. */
   input: object;
-  output?: object;
+  output?: object | undefined;
   /** What the step from the previous version means. */
-  changes?: readonly Change[];
+  changes?: readonly Change[] | undefined;
   /** Valid calls. They become fixtures; the model does not see them. */
-  examples?: readonly unknown[];
+  examples?: readonly unknown[] | undefined;
   /** Raises this version's label. `"breaking"` also asks for a hand-written adapter. */
-  impact?: Impact;
+  impact?: Impact | undefined;
   /** Asks for an editable adapter where gen could write the whole of it. */
-  adapter?: "custom";
+  adapter?: "custom" | undefined;
   /** Serves the schemas exactly as written: objects stay open and nothing is normalised. */
   verbatim?: boolean;
 };

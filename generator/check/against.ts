@@ -5,6 +5,7 @@ import { describeRewrite, recordsChanged } from "../history/rewrites.js";
 import type { Project } from "../model.js";
 import type { Problem } from "../problem.js";
 import { findTool, findVersion } from "../steps.js";
+import { findMovedBareNames } from "./bare-names.js";
 import type { Findings } from "./findings.js";
 import { findFork, readCommitted } from "./git.js";
 import { historyAt, historyOnDisk, type Filed, type History } from "./histories.js";
@@ -30,14 +31,17 @@ export function checkAgainst(project: Project, ref: string): Findings {
   const unread = [...new Set([...base.problems, ...theirs.problems])].map((problem): Problem =>
     unreadAt(ref, problem),
   );
+  const bareNames = findMovedBareNames(project, fork.base, ref);
   return {
     problems: [
       ...ours.problems,
+      ...bareNames.problems,
       ...unread.filter(({ unreadable }) => unreadable),
       ...[...base.entries].flatMap(([id, before]) => undone(comparison, id, before) ?? []),
       ...[...theirs.entries].flatMap(([id, filed]) => mintedTwice(comparison, id, filed) ?? []),
     ],
     warnings: [
+      ...bareNames.warnings,
       ...unread.filter(({ unreadable }) => !unreadable),
       ...[...base.entries].flatMap(([id, before]) => updatedRecords(comparison, id, before) ?? []),
       ...(theirs.entries.size === 0 ? [nothingPublished(project, ref)] : []),

@@ -30,6 +30,18 @@ const NAMED = new Set([
   "definitions",
 ]);
 
+/** Keywords whose schemas judge the same value as the schema that holds them. */
+export const IN_PLACE = [
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "not",
+  "if",
+  "then",
+  "else",
+  "dependentSchemas",
+];
+
 /** Where a sub-schema sits in its parent: `["items"]`, `["anyOf", 0]`, `["properties", "title"]`. */
 export type Slot = [keyword: string] | [keyword: string, key: string | number];
 

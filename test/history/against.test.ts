@@ -219,3 +219,26 @@ test("under GitHub Actions a problem is annotated at its line, from the reposito
   expect(JSON.parse(stdout).ok).toBe(false);
   expect(stderr).toContain(expected);
 });
+
+test("the bare name may move within a major version, but not across a break", async () => {
+  const breaking = `3: { input: Type.Object({ title: Type.String(), body: Type.Optional(Type.String({ maxLength: 9 })) }), output: Type.Object({ id: Type.String() }) },`;
+  repo.write(
+    `${APP}definitions/ticket/adapters/v2-to-v3.ts`,
+    "export const upgrade = (args) => ({ ...args, body: args.body?.slice(0, 9) });",
+  );
+  const means = async (version) => {
+    const text = ticket(V1, V2, breaking).replace(
+      "versions:",
+      `unversioned: [${version}], versions:`,
+    );
+    repo.write(APP + TOOL, text);
+    await publish(root);
+    await generate(root);
+  };
+  await means(1);
+  await commit();
+  await means(2);
+  expect(await checkCodes(root, { against: "HEAD" })).toEqual([]);
+  await means(3);
+  expect(await checkCodes(root, { against: "HEAD" })).toEqual(["bare-name-moved"]);
+});

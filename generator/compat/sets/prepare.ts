@@ -2,25 +2,18 @@
 import { mapValues, own } from "../../../runtime/json.js";
 import { refName, refTarget, refTo } from "../../../runtime/schema/refs.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
-import { mapSubschemas, visitSchemas, withoutKeywords } from "../../../runtime/schema/walk.js";
+import {
+  IN_PLACE,
+  mapSubschemas,
+  visitSchemas,
+  withoutKeywords,
+} from "../../../runtime/schema/walk.js";
 import { Space } from "./space.js";
 
 /** A part of a modern schema, with the root that its references point into. */
 export type Located = { schema: Schema; root: SchemaObject };
 
 type Definitions = Record<string, Schema>;
-
-/** Keywords whose schemas apply to the value itself, not to a field or an item. */
-const IN_PLACE = new Set([
-  "allOf",
-  "anyOf",
-  "oneOf",
-  "not",
-  "if",
-  "then",
-  "else",
-  "dependentSchemas",
-]);
 
 export function whole(root: SchemaObject): Located {
   return { schema: root, root };
@@ -86,7 +79,7 @@ function withoutIdleLoops(definitions: Definitions): Definitions {
   function cut(schema: Schema, isBranch: boolean): Schema {
     if (typeof schema === "boolean") return schema;
     const node = mapSubschemas(schema, (child, [keyword]) =>
-      IN_PLACE.has(keyword) ? cut(child, keyword === "anyOf" || keyword === "oneOf") : child,
+      IN_PLACE.includes(keyword) ? cut(child, keyword === "anyOf" || keyword === "oneOf") : child,
     );
     if (node.$ref === undefined) return node;
     if (active.has(refName(node.$ref))) return !isBranch && withoutKeywords(node, "$ref");

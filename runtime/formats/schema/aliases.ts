@@ -5,9 +5,8 @@ import { modernise, withDefinitions } from "../../schema/modernise.js";
 import { EACH, parsePath, type Path } from "../../schema/path.js";
 import { dereference } from "../../schema/refs.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
-import { mapSubschemas, withoutKeywords, type Slot } from "../../schema/walk.js";
+import { IN_PLACE, mapSubschemas, withoutKeywords, type Slot } from "../../schema/walk.js";
 import { withNote } from "./notes.js";
-import { IN_PLACE } from "./tag.js";
 
 export type Alias = { parent: Path; name: string; older: string };
 

@@ -1,8 +1,7 @@
 import { EACH, type Path } from "../../schema/path.js";
 import { refTarget } from "../../schema/refs.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
-import { mapSubschemas } from "../../schema/walk.js";
-import { IN_PLACE } from "./tag.js";
+import { IN_PLACE, mapSubschemas } from "../../schema/walk.js";
 
 /** Visits each node of a modern schema, with the path of its value. A definition is visited once. */
 export function visitFields(

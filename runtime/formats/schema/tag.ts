@@ -3,22 +3,10 @@ import { modernise } from "../../schema/modernise.js";
 import { compilePattern } from "../../schema/primitives.js";
 import { dereference } from "../../schema/refs.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
-import { mapSubschemas, visitSchemas } from "../../schema/walk.js";
+import { IN_PLACE, mapSubschemas, visitSchemas } from "../../schema/walk.js";
 import type { Report } from "../unsupported.js";
 
 export const TAG = "schema_version";
-
-/** Keywords whose schemas judge the same value as the schema that holds them. */
-export const IN_PLACE = [
-  "allOf",
-  "anyOf",
-  "oneOf",
-  "not",
-  "if",
-  "then",
-  "else",
-  "dependentSchemas",
-];
 
 /** Accepts what `input` accepts, plus a required `schema_version` of `version`. */
 export function withTag(input: SchemaObject, version: number, report: Report): SchemaObject {
