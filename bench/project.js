@@ -54,7 +54,7 @@ export function callText(tool, version) {
   const [title, text, list, person] = fieldNames(version);
   return JSON.stringify({
     [title]: "VPN drops every few minutes",
-    [text]: "Since the 09:00 update, on the office network.",
+    [text]: "Since the 09:00 update, on the office network and at home as well now.",
     priority: "high",
     [list]: ["network", "vpn"],
     [person]: { id: 4182, team: "infrastructure" },

@@ -26,16 +26,16 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
   const path = (name: string): string => generatedPath(config, tool, name);
 
   const generated: [string, string][] = [
-    [path("index.ts"), await emitToolEntry(config, tool, adapters, majors)],
+    [path("index.ts"), emitToolEntry(config, tool, adapters, majors)],
   ];
   if (tool.versions.length > 0) {
     generated.push(
-      [path("types.ts"), await emitTypes(config, tool, steps, successor)],
+      [path("types.ts"), emitTypes(config, tool, steps, successor)],
       [path("validators.ts"), emitValidators(tool)],
       [path("CHANGELOG.md"), `<!-- ${header(tool.file)} -->\n\n${renderChangelog(tool, compared)}`],
       ...derived.generated,
       ...json.files,
-      ...(await emitFixtureTests(project, tool, adapters)),
+      ...emitFixtureTests(project, tool, adapters),
     );
   }
   return {

@@ -21,9 +21,15 @@ export function accessor(name: string): string {
   return IDENTIFIER.test(name) ? `.${name}` : `[${stringLiteral(name)}]`;
 }
 
+/** Our own code among the parts of a value, such as a reference to an import. */
+export class Expression {
+  constructor(readonly code: string) {}
+}
+
 /** A JSON value as an expression, on one line. Fields that are `undefined` are left out. */
 export function valueLiteral(value: unknown): string {
   if (typeof value === "string") return stringLiteral(value);
+  if (value instanceof Expression) return value.code;
   if (Array.isArray(value)) return `[${value.map(valueLiteral).join(", ")}]`;
   if (!isRecord(value)) return JSON.stringify(value);
   const fields = Object.entries(value)

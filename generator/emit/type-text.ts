@@ -5,6 +5,7 @@ import { asObject, declaredTypes } from "../../runtime/schema/keywords.js";
 import { refName } from "../../runtime/schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../runtime/schema/types.js";
 import { docComment, keyLiteral, valueLiteral } from "./code.js";
+import { declaration, indented, unionText } from "./layout.js";
 
 export type TypeContext = {
   root: SchemaObject;
@@ -23,12 +24,8 @@ const HOVER_KEYWORDS =
 /** Reading a field of this is a compile error, which is not so for `Record<string, never>`. */
 export const NO_FIELDS = "Record<never, never>";
 
-export function typeText(schema: Schema, context: TypeContext): string {
-  return alternatives(schema, context).join(" | ") || "never";
-}
-
 /** The members of a union; none for `never`. */
-function alternatives(schema: Schema, context: TypeContext): string[] {
+export function alternatives(schema: Schema, context: TypeContext): string[] {
   const node = asObject(schema);
   if (node.not === true || (node.not !== undefined && JSON.stringify(node.not) === "{}")) return [];
   const literals = node.const === undefined ? node.enum : [node.const];
@@ -60,9 +57,9 @@ function union(members: string[]): string[] {
   return members.includes("unknown") ? ["unknown"] : [...new Set(members)];
 }
 
-/** Prettier drops the parentheses where they are not needed. */
 function grouped(members: string[]): string {
-  return `(${members.join(" | ") || "never"})`;
+  const [only = "never"] = members;
+  return members.length > 1 || only.includes(" & ") ? unionText("(", members, ")") : only;
 }
 
 function impliedType(node: SchemaObject): JsonType | undefined {
@@ -102,28 +99,28 @@ function objectText(node: SchemaObject, context: TypeContext): string {
     const present = required.includes(name) || (context.filled && fallback !== undefined);
     // Nothing could be written for a required field that allows no value.
     const mark = present && schema !== false ? "" : "?";
-    const declaration = `${keyLiteral(name)}${mark}: ${typeText(schema, context)};`;
-    return [hover(asObject(schema), fallback), declaration].filter(Boolean).join("\n");
+    const declared = declaration(`${keyLiteral(name)}${mark}:`, alternatives(schema, context));
+    return [hover(asObject(schema), fallback), declared].filter(Boolean).join("\n");
   });
-  const rest = restText(node, fields.length > 0, context);
-  if (rest !== undefined) fields.push(`[key: string]: ${rest};`);
-  return fields.length === 0 ? NO_FIELDS : `{\n${fields.join("\n")}\n}`;
+  const rest = restMembers(node, fields.length > 0, context);
+  if (rest !== undefined) fields.push(declaration("[key: string]:", rest));
+  return fields.length === 0 ? NO_FIELDS : `{\n${indented(fields.join("\n"))}\n}`;
 }
 
 /** An object that is merely open gets no index signature, so that a stale field fails to compile. */
-function restText(
+function restMembers(
   node: SchemaObject,
   hasFields: boolean,
   context: TypeContext,
-): string | undefined {
+): string[] | undefined {
   const { additionalProperties, patternProperties } = node;
   const described = describesRest(node);
-  if (hasFields) return described ? "unknown" : undefined;
+  if (hasFields) return described ? ["unknown"] : undefined;
   if (!described) {
     const takesNoArguments = node === context.root && additionalProperties === undefined;
-    return additionalProperties === false || takesNoArguments ? undefined : "unknown";
+    return additionalProperties === false || takesNoArguments ? undefined : ["unknown"];
   }
-  return typeText(
+  return alternatives(
     { anyOf: [...Object.values(patternProperties ?? {}), additionalProperties ?? true] },
     context,
   );

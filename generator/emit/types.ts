@@ -4,10 +4,11 @@ import type { Config, Step, Tool, Version } from "../model.js";
 import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from "../names.js";
 import { docComment } from "./code.js";
 import { header } from "./header.js";
-import { formatCode, render } from "./render.js";
-import { hover, typeText } from "./type-text.js";
+import { bracketed, declaration } from "./layout.js";
+import { render } from "./render.js";
+import { alternatives, hover } from "./type-text.js";
 
-type Alias = { doc: string; name: string; type: string };
+type Alias = { doc: string; name: string; members: string[] };
 
 /** generated/<tool>/types.ts: every version's types, the adapters' and the handler's. */
 export function emitTypes(
@@ -15,33 +16,52 @@ export function emitTypes(
   tool: Tool,
   steps: Step[],
   successor: Tool | undefined,
-): Promise<string> {
+): string {
   const file = generatedPath(config, tool, "types.ts");
   const newest = tool.versions.at(-1);
   const target = steps.at(-1)?.to;
   const declare = declarer();
-  return formatCode(
-    render("types", {
-      header: header(tool.file),
-      replacement: successor &&
-        target && {
-          ...versionTypes(target.typeName, target.number),
-          from: importPath(file, generatedPath(config, successor, "types.ts")),
-        },
-      aliases: tool.versions.flatMap((version) => versionAliases(version, declare)),
-      steps: steps.map((step) => ({
-        ...stepTypes(step),
-        from: versionTypes(step.from.typeName, step.from.number),
-        to: versionTypes(step.to.typeName, step.to.number),
-      })),
-      handler: newest &&
-        tool.replacedBy === undefined && {
-          typeName: newest.typeName,
-          doc: docComment(newest.contract.description),
-          ...versionTypes(newest.typeName, newest.number),
-        },
-    }),
-  );
+  const aliases = tool.versions.flatMap((version) => versionAliases(version, declare));
+  return render("types", {
+    header: header(tool.file),
+    replacement: successor &&
+      target && {
+        ...versionTypes(target.typeName, target.number),
+        from: importPath(file, generatedPath(config, successor, "types.ts")),
+      },
+    aliases: aliases.map(({ doc, name, members }) => ({
+      doc,
+      code: declaration(`export type ${name} =`, members),
+    })),
+    steps: steps.map(stepSignatures),
+    handler: newest && tool.replacedBy === undefined && handlerTypes(newest),
+  });
+}
+
+function stepSignatures(step: Step): ReturnType<typeof stepTypes> {
+  const names = stepTypes(step);
+  const from = versionTypes(step.from.typeName, step.from.number);
+  const to = versionTypes(step.to.typeName, step.to.number);
+  const signature = (name: string, parameters: string[], returned: string): string =>
+    bracketed(`export type ${name} = (`, parameters, `) => ${returned};`);
+  return {
+    upgrade: signature(names.upgrade, [`args: ${from.args}`], to.input),
+    downgrade: signature(
+      names.downgrade,
+      [`result: ${to.result}`, `args: ${from.args}`],
+      from.result,
+    ),
+  };
+}
+
+function handlerTypes({ typeName, number, contract }: Version): object {
+  const head = `export type ${typeName}Handler<Context = undefined> = Handler<`;
+  return {
+    typeName,
+    ...versionTypes(typeName, number),
+    doc: docComment(contract.description),
+    code: bracketed(head, [`${typeName}Args`, `${typeName}Result`, "Context"], ">;", ""),
+  };
 }
 
 type Declare = (
@@ -65,10 +85,10 @@ function versionAliases(version: Version, declare: Declare): Alias[] {
 function declarer(): Declare {
   const declared = new Map<string, string>();
   return (name, doc, root, filled) => {
-    if (root === undefined) return [{ doc, name, type: "unknown" }];
+    if (root === undefined) return [{ doc, name, members: ["unknown"] }];
     const key = JSON.stringify(aliasesFor("", "", root, filled));
     const earlier = declared.get(key);
-    if (earlier !== undefined) return [{ doc, name, type: earlier }];
+    if (earlier !== undefined) return [{ doc, name, members: [earlier] }];
     declared.set(key, name);
     return aliasesFor(name, doc, root, filled);
   };
@@ -80,11 +100,11 @@ function aliasesFor(name: string, doc: string, root: SchemaObject, filled: boole
   const definitions = new Map([...suffixes].map(([key, suffix]) => [key, `${name}_${suffix}`]));
   const context = { root, definitions, filled };
   return [
-    { doc, name, type: typeText(root, context) },
+    { doc, name, members: alternatives(root, context) },
     ...bodies.map(([key, body]) => ({
       doc: hover(asObject(body)),
       name: definitions.get(key) ?? key,
-      type: typeText(body, context),
+      members: alternatives(body, context),
     })),
   ];
 }
