@@ -10,7 +10,7 @@ test("the manual's rule table is current (vitest -u rewrites it)", async () => {
     ([id, { when, input = "", output = "", tool = "" }]) =>
       `| \`${id}\` | ${input} | ${output} | ${tool} | ${when} |`,
   );
-  const table = ["| rule | input | output | tool | when |", "|-|-|-|-|-|", ...rows].join("\n");
+  const table = ["| Rule | Input | Output | Tool | When |", "|-|-|-|-|-|", ...rows].join("\n");
   const text = readFileSync(page, "utf8").replace(
     /(<!-- rules.*-->)[^]*(<!-- end of rules -->)/,
     (_, start, end) => `${start}\n\n${table}\n\n${end}`,
