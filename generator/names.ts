@@ -28,7 +28,7 @@ export function pascalCase(name: string): string {
 }
 
 /** The names of one version's generated types. */
-export type VersionTypes = {
+type VersionTypes = {
   /** What a caller sends and an adapter returns. */
   input: string;
   /** What a handler or an adapter receives: the same, with defaults filled in. */
@@ -50,7 +50,7 @@ export function stepTypes({ from, to }: Step): { upgrade: string; downgrade: str
 }
 
 /** `v1-to-v2`, or `v3-to-issue_read-v1` for the step into a replacement. */
-export function stepName({ from, to }: Step): string {
+function stepName({ from, to }: Step): string {
   return `v${from.number}-to-${from.tool === to.tool ? "" : `${fileSafe(to.tool)}-`}v${to.number}`;
 }
 

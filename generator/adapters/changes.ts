@@ -1,7 +1,14 @@
 // Checks a step's `changes` against its two schemas, and resolves them into each side's intent.
 import { distance } from "fastest-levenshtein";
 import type { Change } from "../../runtime/define.js";
-import { EACH, formatPath, parsePath, startsWith, type Path } from "../../runtime/schema/path.js";
+import {
+  EACH,
+  formatPath,
+  parsePath,
+  samePath,
+  startsWith,
+  type Path,
+} from "../../runtime/schema/path.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
 import type { Side } from "../compat/finding.js";
 import { stringLiteral } from "../emit/code.js";
@@ -9,7 +16,7 @@ import type { Step } from "../model.js";
 import type { Problem } from "../problem.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import { checkFill, resolvePairs } from "./change-values.js";
-import { destinationOf, isBeneath, moved, originOf, reversed, samePath } from "./intent.js";
+import { destinationOf, isBeneath, moved, originOf, reversed } from "./intent.js";
 import type { Intent, Move } from "./intent.js";
 import { pathsOf, schemasAt, soleObject } from "./shapes.js";
 import { listed, quoted, versionLabels } from "./wording.js";

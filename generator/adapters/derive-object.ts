@@ -1,8 +1,8 @@
 // Mappings of objects: each field of the target is traced back to where its value comes from.
 import type { Json } from "../../runtime/json.js";
-import { startsWith } from "../../runtime/schema/path.js";
+import { samePath, startsWith } from "../../runtime/schema/path.js";
 import { deriveValue } from "./derive-value.js";
-import { isBeneath, originOf, samePath, type Move } from "./intent.js";
+import { isBeneath, originOf, type Move } from "./intent.js";
 import { checkLeftover, leftoversOf, takeReplaced, type Leftover } from "./leftovers.js";
 import { anyOf, carries, isCertain, todo } from "./mapping.js";
 import type { Case, Field, Mapping, ObjectMapping } from "./mapping.js";
@@ -21,7 +21,8 @@ export function deriveObject(source: Shape, target: Shape, outer: Scope): Mappin
   const checks = leftovers.flatMap((leftover) => checkLeftover(leftover, scope));
 
   const names = new Set([...fieldsOf(source.schema).keys(), ...fields.map(({ name }) => name)]);
-  for (const field of fields) if (carries(field, [...source.path, field.name])) names.delete(field.name);
+  for (const field of fields)
+    if (carries(field, [...source.path, field.name])) names.delete(field.name);
   const others = othersOf(source, target, scope.side);
   const mapping: ObjectMapping = {
     kind: "object",
@@ -94,7 +95,12 @@ function deriveFields(
     const origin = traceBack(place, source, scope);
     const cases = deriveField(place, origin, leftovers, scope);
     if (cases.length === 0) return [];
-    const field = { name, type: place.type, cases, mirrors: cases.length === 1 ? origin?.place.path : undefined };
+    const field = {
+      name,
+      type: place.type,
+      cases,
+      mirrors: cases.length === 1 ? origin?.place.path : undefined,
+    };
     const certain = cases.findIndex(({ when }) => isCertain(when));
     if (certain === -1) return [field];
     return [{ ...field, cases: cases.slice(0, certain), otherwise: cases[certain]?.gives }];

@@ -33,7 +33,7 @@ export function deriveValue(source: Place, target: Place, scope: Scope): Mapping
 }
 
 /** For a value that cannot be taken apart: it goes across as it is, or a person decides. */
-export function carryWhole(source: Place, target: Place, scope: Scope): Mapping {
+function carryWhole(source: Place, target: Place, scope: Scope): Mapping {
   return !touches(scope.intent, source.path, target.path) && canCarry(source, target, scope.side)
     ? carry(source, target)
     : todo(scope.wording.changed(source, target));

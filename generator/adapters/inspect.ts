@@ -3,7 +3,7 @@ import { at, descend, lineOf, list, nodesOf, type Node } from "../load/syntax.js
 import { messageOf, type Problem } from "../problem.js";
 import type { Todo } from "./step-adapter.js";
 
-export type Inspection = { exports: string[]; todos: Todo[]; problems: Problem[] };
+type Inspection = { exports: string[]; todos: Todo[]; problems: Problem[] };
 
 export async function inspectAdapter(file: string, text: string): Promise<Inspection> {
   let nodes: Node[];

@@ -1,6 +1,6 @@
 // A step's `changes`, resolved and turned to face the way in which the adapter runs.
 import type { Json } from "../../runtime/json.js";
-import { startsWith, type Path } from "../../runtime/schema/path.js";
+import { samePath, startsWith, type Path } from "../../runtime/schema/path.js";
 
 export type Move = {
   from: Path;
@@ -16,10 +16,6 @@ export type Intent = {
   values: { path: Path; pairs: [from: Json, to: Json][] }[];
   drops: { path: Path; ignore: boolean }[];
 };
-
-export function samePath(a: Path, b: Path): boolean {
-  return a.length === b.length && startsWith(a, b);
-}
 
 export function isBeneath(path: Path, parent: Path): boolean {
   return path.length > parent.length && startsWith(path, parent);

@@ -1,9 +1,9 @@
 // Source fields that have no place in the target.
 import { mapValues, setOwn, type Json } from "../../runtime/json.js";
 import { fits } from "../../runtime/schema/faults.js";
-import { EACH } from "../../runtime/schema/path.js";
+import { EACH, samePath } from "../../runtime/schema/path.js";
 import type { Schema } from "../../runtime/schema/types.js";
-import { destinationOf, isBeneath, samePath, type Move } from "./intent.js";
+import { destinationOf, isBeneath, type Move } from "./intent.js";
 import { todo, type Case, type Test } from "./mapping.js";
 import { fieldPlace, filledDefault, findOrigin, objectAt } from "./scope.js";
 import type { Origin, Place, Scope, Shape } from "./scope.js";
@@ -33,7 +33,8 @@ export function checkLeftover({ place, guards, manual }: Leftover, scope: Scope)
   const { wording, side, intent } = scope;
   const when = [guards];
   if (manual) return [{ when, gives: todo(wording.manualMove(manual)) }];
-  const likely = (): Move[] => wording.likelyMoves().filter(({ from }) => samePath(from, place.path));
+  const likely = (): Move[] =>
+    wording.likelyMoves().filter(({ from }) => samePath(from, place.path));
   if (side === "output") {
     const isSettled = ({ to }: Move): boolean =>
       intent.moves.some((move) => samePath(move.to, to)) ||
@@ -62,10 +63,13 @@ function withDefaults(value: Json, place: Place, expanding: Schema[] = []): Json
     withDefaults(child, { ...place, schema: within ?? true }, [...expanding, ...more]);
   if (Array.isArray(value)) return value.map((item) => inner(item, itemOf(schema)));
   const fields = fieldsOf(schema);
-  const filled = mapValues(value, (field, name) => inner(field, fields.get(name) ?? itemOf(schema)));
+  const filled = mapValues(value, (field, name) =>
+    inner(field, fields.get(name) ?? itemOf(schema)),
+  );
   for (const [name, field] of fields) {
     const fallback = filledDefault({ ...place, schema: field }, "input");
-    if (fallback === undefined || Object.hasOwn(filled, name) || expanding.includes(field)) continue;
+    if (fallback === undefined || Object.hasOwn(filled, name) || expanding.includes(field))
+      continue;
     setOwn(filled, name, inner(fallback, field, [field]));
   }
   return filled;

@@ -51,7 +51,7 @@ export function carry(source: Place, target: Place): Mapping {
   return { kind: "carry", from: source.path, to: target.path, needsCast };
 }
 
-export function requires(shape: Shape, name: string): boolean {
+function requires(shape: Shape, name: string): boolean {
   return shape.schema.required?.includes(name) ?? false;
 }
 

@@ -1,7 +1,7 @@
 // A modern schema seen as a list of plain alternatives, with references, unions and allOf opened up.
 import { canonicalJson, own, sameJson, type Json } from "../../runtime/json.js";
 import { fits } from "../../runtime/schema/faults.js";
-import { declaredTypes, isAssertion } from "../../runtime/schema/keywords.js";
+import { declaredTypes, isAssertion, listedBy } from "../../runtime/schema/keywords.js";
 import { withDefinitions } from "../../runtime/schema/modernise.js";
 import { EACH, type Path } from "../../runtime/schema/path.js";
 import { dereference } from "../../runtime/schema/refs.js";
@@ -143,7 +143,7 @@ export function kindOf(shape: SchemaObject): Exclude<JsonType, "integer"> | unde
 /** Every value of an alternative that has only a few, all of which `===` can tell. */
 export function literalsOf(shape: SchemaObject, root: SchemaObject): Json[] | undefined {
   const implied = shape.type === "null" ? [null] : shape.type === "boolean" && [true, false];
-  const values = shape.const === undefined ? (shape.enum ?? implied) : [shape.const];
+  const values = listedBy(shape) ?? implied;
   if (!values || !values.every(isPrimitive)) return undefined;
   return values.filter((value) => fits(shape, value, root));
 }

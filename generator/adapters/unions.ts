@@ -1,10 +1,11 @@
 // Telling the branches of a union apart, and pairing them across versions.
 import type { Json } from "../../runtime/json.js";
+import { samePath } from "../../runtime/schema/path.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
 import type { Side } from "../compat/finding.js";
 import { stringLiteral, valueLiteral } from "../emit/code.js";
 import { isOneOf, renamedTo } from "./derive-literals.js";
-import { originOf, samePath } from "./intent.js";
+import { originOf } from "./intent.js";
 import type { Condition } from "./mapping.js";
 import { fieldPlace, findOrigin, isAlwaysThere, presentType } from "./scope.js";
 import type { Place, Scope, Shape } from "./scope.js";
@@ -13,7 +14,7 @@ import { allLiterals, alternativesOf, fieldsOf, isClosed, isNull, kindOf } from 
 /** A field that only one branch has or, with `values`, that has these values in only one. */
 type Mark = { name: string; values?: Json[] };
 
-export type Branch = { shape: Shape; mark?: Mark; when?: Condition };
+type Branch = { shape: Shape; mark?: Mark; when?: Condition };
 
 /** A place's arrays or objects. Give a `side` where defaults have been filled in. */
 export function branchesOf(

@@ -16,7 +16,7 @@ import { findStranded } from "./stranded.js";
 import { readValues, type Values } from "./values.js";
 import { verifiedRewrite } from "./verify.js";
 
-export type BumpOptions = { tool?: string; discard?: boolean };
+type BumpOptions = { tool?: string; discard?: boolean };
 
 export type Bump = {
   restored: (VersionId & { file: string })[];

@@ -3,7 +3,7 @@ import type { Contract } from "../../runtime/catalog.js";
 import { canonicalJson, isRecord, own } from "../../runtime/json.js";
 
 /** Two differences are the same edit if they have a mark in common. */
-export type Marks = string[];
+type Marks = string[];
 
 /** A keyword, the nearest field above it, and the object that holds it, before and after. */
 type Place = { key: string; field: string; holder: [before: unknown, after: unknown] };

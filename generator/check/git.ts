@@ -5,7 +5,7 @@ import { ProblemsError } from "../problem.js";
 const FETCH_ALL = "in actions/checkout, set fetch-depth: 0";
 
 /** The commit that a ref names, and the last one that it shares with HEAD. */
-export type Fork = { tip: string; base: string };
+type Fork = { tip: string; base: string };
 
 type Answer = { output: Buffer } | { failure: string };
 

@@ -12,9 +12,9 @@ const REMEDY = "Run npm run gen, and commit the result.";
 const MOST_LISTED = 10;
 
 const DRIFT = {
-  stale: "not what the definitions now give",
-  missing: "missing",
-  leftover: "left over from a version or a tool that is gone",
+  stale: { code: "output-stale", state: "not what the definitions now give" },
+  missing: { code: "output-missing", state: "missing" },
+  leftover: { code: "output-leftover", state: "left over from a version or a tool that is gone" },
 };
 
 /**
@@ -28,18 +28,19 @@ export function findOutputProblems(project: Project, plan: Plan, complete: boole
   const canJudge = (file: string): boolean =>
     complete || folders.some((folder) => file.startsWith(folder));
   const generated = (["stale", "missing", "leftover"] as const).flatMap((kind): Problem[] => {
+    const { code, state } = DRIFT[kind];
     const files = drift[kind].filter(canJudge);
     const problem = (file: string, message: string): Problem => ({
-      code: `output-${kind}`,
+      code,
       file,
       message,
       remedy: REMEDY,
     });
     if (files.length <= MOST_LISTED)
-      return files.map((file) => problem(file, `The file is ${DRIFT[kind]}.`));
+      return files.map((file) => problem(file, `The file is ${state}.`));
     const shown = files.slice(0, MOST_LISTED).map((file) => `  ${file}`);
     const lines = [
-      `${files.length} files are ${DRIFT[kind]}:`,
+      `${files.length} files are ${state}:`,
       ...shown,
       `  and ${files.length - MOST_LISTED} more`,
     ];

@@ -1,7 +1,8 @@
+import { plural } from "../../runtime/plural.js";
 import type { Generation } from "../generate.js";
 import { locateProblems } from "../locate.js";
 import type { StepPlan, ToolPlan } from "../plan.js";
-import { formatProblem, plural, printable, problemJson } from "./problems.js";
+import { formatProblem, printable, problemJson } from "./problems.js";
 import type { Report } from "./report.js";
 
 const MAX_FINDINGS = 6;
@@ -38,9 +39,9 @@ export async function generationReport({
   const sections = [
     plan.tools.filter(touched).flatMap((tool) => tool.steps.flatMap(stepLines)),
     ...warnings.map((warning) => [formatProblem({ ...warning, code: `warning: ${warning.code}` })]),
-    listed("Stubs written:", stubs),
-    listed("Adapters that no step uses; delete them if they are not needed:", orphans),
-    listed(
+    headed("Stubs written:", stubs),
+    headed("Adapters that no step uses; delete them if they are not needed:", orphans),
+    headed(
       "Left to do:",
       todos.map(({ file, line, message }) => `${file}:${line}: ${message}`),
     ),
@@ -67,7 +68,7 @@ export async function generationReport({
   };
 }
 
-function listed(heading: string, items: string[]): string[] {
+function headed(heading: string, items: string[]): string[] {
   return items.length === 0 ? [] : [heading, ...items.map((item) => `  ${item}`)];
 }
 

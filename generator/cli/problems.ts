@@ -1,13 +1,5 @@
+import { plural } from "../../runtime/plural.js";
 import type { Problem } from "../problem.js";
-
-/** As `toLocaleString` would, whose first use takes 25 ms. */
-function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-export function plural(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 /** Names and descriptions come from files, so they must not be able to drive the terminal. */
 export function printable(text: string): string {

@@ -1,6 +1,6 @@
 const REDRAW_MS = 100;
 
-export type Progress = { show(text: string): void; clear(): void };
+type Progress = { show(text: string): void; clear(): void };
 
 /** One line on stderr that rewrites itself. It prints nothing unless stderr is a terminal. */
 export function startProgress(): Progress {

@@ -1,8 +1,9 @@
 // What `replay` says to a person.
+import { grouped, plural } from "../../runtime/plural.js";
 import type { DraftReport } from "../replay/drafts.js";
 import type { ReplayReport } from "../replay/replay.js";
 import type { Failure, FailureKind } from "../replay/tally.js";
-import { plural, printable } from "./problems.js";
+import { printable } from "./problems.js";
 import { section, table } from "../table.js";
 
 const MOST_NAMED = 10;
@@ -16,19 +17,17 @@ const HEADINGS: [FailureKind, string][] = [
   ["unreadable", "Unreadable"],
 ];
 
-const count = (number: number): string => number.toLocaleString("en-US");
-
 export function replayText(report: ReplayReport): string {
   const { versions, other_tools, drafts, failure_counts, failures } = report;
   const rows = versions.map(({ tool, schema_version, calls, ok, invalid, refused, broken }) => [
     `${tool}@${schema_version}`,
-    ...[calls, ok, invalid, refused, broken].map(count),
+    ...[calls, ok, invalid, refused, broken].map(grouped),
   ]);
   const lines = [
     ...HEADINGS.flatMap(([kind, heading]) => {
       const listed = failures.filter((failure) => failure.kind === kind);
       const unlisted = failure_counts[kind] - listed.length;
-      const more = unlisted > 0 ? [`And ${count(unlisted)} more; raise --max-failures.`] : [];
+      const more = unlisted > 0 ? [`And ${grouped(unlisted)} more; raise --max-failures.`] : [];
       return section(`${heading}:`, [...failureLines(listed), ...more]);
     }),
     "",
@@ -63,18 +62,18 @@ function draftLines(draft: DraftReport): string[] {
   // Rounding must not turn a few into none, or nearly all into all.
   const percent = Math.min(Math.max(refused_share * 100, 0.1), 99.9);
   const share = refused === 0 || refused === calls ? refused_share * 100 : percent.toFixed(1);
-  const ignores = ignored > 0 ? `, and ignore a field of ${count(ignored)}` : "";
+  const ignores = ignored > 0 ? `, and ignore a field of ${grouped(ignored)}` : "";
   const named = fields.map(({ path, calls }): [string, number] => [path || "(the whole)", calls]);
   return [
-    `${tool}@${schema_version} would refuse ${count(refused)} of ${plural(calls, "call")} (${share}%)${ignores}.`,
+    `${tool}@${schema_version} would refuse ${grouped(refused)} of ${plural(calls, "call")} (${share}%)${ignores}.`,
     ...(fields.length > 0 ? [`  At: ${ranking(named)}`] : []),
   ];
 }
 
 function ranking(entries: [string, number][]): string {
-  const named = entries.slice(0, MOST_NAMED).map(([name, calls]) => `${name} (${count(calls)})`);
+  const named = entries.slice(0, MOST_NAMED).map(([name, calls]) => `${name} (${grouped(calls)})`);
   const rest = entries.length - named.length;
-  return [...named, ...(rest > 0 ? [`and ${count(rest)} more`] : [])].join(", ");
+  return [...named, ...(rest > 0 ? [`and ${grouped(rest)} more`] : [])].join(", ");
 }
 
 function savedLines({ saved }: ReplayReport): string[] {
@@ -97,7 +96,7 @@ function conclusion({
   const ok = versions.reduce((sum, row) => sum + row.ok, 0);
   const isAnyOurs = versions.length + failure_counts.unknown_version + failure_counts.invalid > 0;
   const outcome = isAnyOurs
-    ? `${count(ok)} ${ok === 1 ? "reaches" : "reach"} the newest version`
+    ? `${grouped(ok)} ${ok === 1 ? "reaches" : "reach"} the newest version`
     : "none is to a tool of this project, so nothing was checked";
   return [
     ...empty_files.map(

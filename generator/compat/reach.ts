@@ -11,7 +11,7 @@ import {
 import type { Shape, Term } from "./sets/shape.js";
 import type { Space } from "./sets/space.js";
 
-export type Reached = { term: Term; trail: Descent[]; required: boolean };
+type Reached = { term: Term; trail: Descent[]; required: boolean };
 
 /** What stands at a path, in the first branch that has it. */
 export function reach(

@@ -8,7 +8,7 @@ import { NOTHING, type Shape } from "./sets/shape.js";
 import { compareTerms, startWalk } from "./walk/index.js";
 import { ROOT, type Note, type Walk } from "./walk/place.js";
 
-export type LikelyRename = { removed: Note; added: Note };
+type LikelyRename = { removed: Note; added: Note };
 
 /** Below this, two names and descriptions have too little in common. */
 const LIKELY = 0.5;

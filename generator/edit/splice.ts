@@ -30,7 +30,7 @@ export function indentOf(node: Node): string {
   return line.slice(0, line.length - line.trimStart().length);
 }
 
-export type List = ObjectLiteralExpression | ArrayLiteralExpression;
+type List = ObjectLiteralExpression | ArrayLiteralExpression;
 
 /** An item of a rewritten list. One that is `from` an existing item brings its comments along. */
 export type Item = { from?: Node; text: string };
@@ -44,7 +44,7 @@ export function unchanged(from: Node): Item {
 }
 
 /** The indentation for a new item. */
-export function itemIndent(list: List): string {
+function itemIndent(list: List): string {
   return indentOf(itemsOf(list).at(-1) ?? list);
 }
 

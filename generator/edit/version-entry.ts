@@ -4,7 +4,7 @@ import { findField } from "./fields.js";
 import type { ToolSource } from "./tool-source.js";
 
 /** `2: { ... }` as `field`, with the object that holds it. */
-export type VersionEntry = { object: ObjectLiteralExpression; field: Node; value: Node };
+type VersionEntry = { object: ObjectLiteralExpression; field: Node; value: Node };
 
 /** Throws a `ProblemsError` if the version is computed, or comes from another file. */
 export function versionEntry(source: ToolSource, number: number): VersionEntry {

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import Handlebars from "handlebars";
 import { groupBy, type Reading } from "../../runtime/fleet/signals.js";
 import type { VersionStatus } from "../../runtime/fleet/status.js";
+import { grouped } from "../../runtime/plural.js";
 import { DAY, HOUR } from "../../runtime/store/time.js";
 import { chartOf, timelineOf, totalsOver, type Chart, type Line, type Timeline } from "./chart.js";
 import type { Inspection } from "./inspect.js";
@@ -30,14 +31,14 @@ export function renderDashboard({ status, readings, spans }: Inspection): string
     headline: words.headline(status),
     blockers: status.blockers.map(({ message }) => message),
     figures: [
-      { value: words.number(calls), text: "calls" },
+      { value: grouped(calls), text: "calls" },
       {
         value: words.percent(calls === 0 ? null : total(old, "calls") / calls),
         text: "of them on old versions",
       },
-      { value: words.number(old.length), text: "old versions" },
+      { value: grouped(old.length), text: "old versions" },
       {
-        value: words.number(old.filter(({ blockers }) => blockers.length === 0).length),
+        value: grouped(old.filter(({ blockers }) => blockers.length === 0).length),
         text: "clear to move",
       },
     ],

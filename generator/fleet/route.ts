@@ -19,9 +19,9 @@ import type { Store } from "../../runtime/store/store.js";
 import { HOUR } from "../../runtime/store/time.js";
 import { ToolpinError } from "../../runtime/toolpin-error.js";
 
-export type Target = { tool: FleetTool; versions: number[] };
+type Target = { tool: FleetTool; versions: number[] };
 
-export type RouteRequest = Target & {
+type RouteRequest = Target & {
   row: RoutingRow;
   /** Drop the store's row first, so that the committed one shows through. */
   reset: boolean;

@@ -1,6 +1,7 @@
 // What `status`, `route` and `sunset` say to a person.
 import type { FleetStatus, VersionStatus } from "../../runtime/fleet/status.js";
 import type { SunsetReport } from "../../runtime/fleet/sunset.js";
+import { grouped } from "../../runtime/plural.js";
 import { section, table } from "../table.js";
 import type { RouteOutcome } from "./route.js";
 import * as words from "./wording.js";
@@ -55,7 +56,7 @@ export function statusText(status: FleetStatus): string {
     ),
     ...section(
       "Called, but not in this checkout",
-      foreign.map((row) => `${nameOf(row)}: ${words.number(row.calls)}`),
+      foreign.map((row) => `${nameOf(row)}: ${grouped(row.calls)}`),
     ),
     ...section("Last routing changes", routed),
     ...section("Next moves", leaving),

@@ -1,14 +1,11 @@
 // Words that the terminal and the dashboard share.
 import type { Blocker } from "../../runtime/fleet/coverage.js";
 import type { FleetStatus, VersionStatus } from "../../runtime/fleet/status.js";
-import { counted, duration } from "../../runtime/fleet/wording.js";
+import { duration } from "../../runtime/fleet/wording.js";
+import { grouped, plural } from "../../runtime/plural.js";
 import type { RoutingChange } from "../../runtime/store/overrides.js";
 
 const NOTHING = "-";
-
-export function number(value: number): string {
-  return value.toLocaleString("en-US");
-}
 
 export function percent(share: number | null): string {
   if (share === null) return NOTHING;
@@ -22,7 +19,7 @@ export function spaced(status: string): string {
 export function headline({ window_seconds, covered_seconds, processes }: FleetStatus): string {
   const window = duration(window_seconds * 1000);
   const silent = processes.silent > 0 ? `, ${processes.silent} silent` : "";
-  const reporting = counted(processes.reporting, "process", "processes");
+  const reporting = plural(processes.reporting, "process", "processes");
   return `Counters cover ${duration(covered_seconds * 1000)} of the last ${window}. ${reporting} reporting${silent}.`;
 }
 
@@ -42,11 +39,11 @@ export function signalCells(
 ): string[] {
   const last = usage.last_call_at;
   return [
-    number(usage.calls),
-    number(Object.values(usage.errors).reduce((total, count) => total + count, 0)),
+    grouped(usage.calls),
+    grouped(Object.values(usage.errors).reduce((total, count) => total + count, 0)),
     percent(usage.mismatch_rate),
     percent(usage.corrected_share),
-    number(usage.open_runs),
+    grouped(usage.open_runs),
     last === null ? NOTHING : `${duration(Date.parse(at) - Date.parse(last))} ago`,
   ];
 }
@@ -59,8 +56,8 @@ export function errorList({
   errors,
   killed_retries,
 }: Pick<VersionStatus, "errors" | "killed_retries">): string {
-  const parts = Object.entries(errors).map(([code, count]) => `${code} ${number(count)}`);
-  if (killed_retries > 0) parts.push(`${counted(killed_retries, "retry", "retries")} after a kill`);
+  const parts = Object.entries(errors).map(([code, count]) => `${code} ${grouped(count)}`);
+  if (killed_retries > 0) parts.push(`${plural(killed_retries, "retry", "retries")} after a kill`);
   return parts.join(", ");
 }
 

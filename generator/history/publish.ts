@@ -14,10 +14,7 @@ import { publishedFiles, publishedPath, type PublishedVersion } from "./publishe
 import { recordsChanged } from "./rewrites.js";
 import { survey } from "./survey.js";
 
-export type PublishOptions = { tool?: string; updateFixtures?: boolean } & Pick<
-  PlanOptions,
-  "onProgress"
->;
+type PublishOptions = { tool?: string; updateFixtures?: boolean } & Pick<PlanOptions, "onProgress">;
 
 export type Publication = {
   published: (VersionId & { impact?: Impact; file: string })[];

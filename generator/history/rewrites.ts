@@ -1,5 +1,6 @@
 // Which differences between two states of one published file toolpin's own commands can make.
 import { canonicalJson, own, sameJson } from "../../runtime/json.js";
+import { listed } from "../adapters/wording.js";
 import { isSaved } from "../fixtures/names.js";
 import {
   isTombstone,
@@ -41,7 +42,17 @@ export function recordsChanged(before: PublishedEntry, after: PublishedEntry): s
     added: missingFrom(before, after).map(({ name }) => name),
     removed: missingFrom(after, before).map(({ name }) => name),
   }).filter(([, names]) => names.length > 0);
-  return parts.map(([verb, names]) => `${verb} ${listed(names)}`).join("; ") || undefined;
+  return (
+    parts
+      .map(
+        ([verb, names]) =>
+          `${verb} ${listed(
+            names.map((name) => JSON.stringify(name)),
+            3,
+          )}`,
+      )
+      .join("; ") || undefined
+  );
 }
 
 function changedOutcomes(before: StepRecord, after: StepRecord): string[] {
@@ -58,9 +69,4 @@ function missingFrom(version: PublishedVersion, other: PublishedVersion): Fixtur
     const held = new Set(version.fixtures[side].map(({ value }) => canonicalJson(value)));
     return other.fixtures[side].filter(({ value }) => !held.has(canonicalJson(value)));
   });
-}
-
-function listed(names: string[]): string {
-  const shown = names.slice(0, 3).map((name) => JSON.stringify(name));
-  return shown.join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
 }

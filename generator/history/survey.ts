@@ -6,7 +6,7 @@ import { ProblemsError, type Problem } from "../problem.js";
 import { findHoles } from "./holes.js";
 
 /** Where publish and check both start: the project loaded, planned and ready to run. */
-export type Survey = {
+type Survey = {
   project: Project;
   plan: Plan;
   entries: Entries;

@@ -3,7 +3,7 @@ import { isRecord } from "../../runtime/json.js";
 import { isAssertion } from "../../runtime/schema/keywords.js";
 import type { SchemaObject } from "../../runtime/schema/types.js";
 
-export type Builder = {
+type Builder = {
   name: string;
   /** The keywords that the builder writes by itself. The others become its options. */
   writes: string[];

@@ -18,7 +18,7 @@ const RESERVED = new Set(
 export type VersionCode = { number: number; code: Code };
 
 /** What the file already holds. */
-export type Scope = {
+type Scope = {
   taken: Iterable<string>;
   /** Its constants' names, by their `Part` text. */
   constants: Map<string, string[]>;

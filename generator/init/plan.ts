@@ -7,7 +7,7 @@ import type { Config, Files } from "../model.js";
 import { definitionPath, importPath } from "../names.js";
 import { PACKAGE_FILE, withGenScript } from "./package-file.js";
 
-export type InitPlan = {
+type InitPlan = {
   files: Files;
   /** Those of `files` that are new. */
   created: string[];

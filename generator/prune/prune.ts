@@ -17,7 +17,7 @@ import { prunedSource } from "./source.js";
 import { tombstoneFiles } from "./tombstones.js";
 import { findSideEffects } from "./verify.js";
 
-export type PruneOptions = {
+type PruneOptions = {
   tool: string;
   through: number;
   store?: string;

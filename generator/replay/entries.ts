@@ -1,6 +1,6 @@
 // Splits a file into its JSON values: one a line, streamed, or else a document that is read whole.
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { markRoundedNumbers } from "../../runtime/call/numbers.js";
+import { parseExactly } from "../../runtime/call/numbers.js";
 import { parseJson } from "../files.js";
 import { collecting, ProblemsError, type Problem } from "../problem.js";
 
@@ -74,12 +74,6 @@ function readEntry(bytes: Uint8Array, line: number): Entry {
     const fault = { line: line + within - 1, message: message.replace(/^The file/, "It") };
     return { bytes, line, text, fault };
   }
-}
-
-/** An integer that would be rounded reads as Infinity, so that what holds it is never rewritten. */
-function parseExactly(text: string): unknown {
-  const value: unknown = JSON.parse(text);
-  return /[:,[]\s*-?\d{16}/.test(text) ? JSON.parse(markRoundedNumbers(text)) : value;
 }
 
 /** Nothing if the file is JSON Lines after all, whose first line is broken. */

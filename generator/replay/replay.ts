@@ -13,7 +13,7 @@ import { Output } from "./output.js";
 import { Specimens, type Saved } from "./save.js";
 import { byVersion, Tally, type Failure, type FailureKind, type VersionRow } from "./tally.js";
 
-export type ReplayOptions = RecordingOptions & {
+type ReplayOptions = RecordingOptions & {
   save?: boolean;
   /** Where to write the one file, upgraded. */
   out?: string;

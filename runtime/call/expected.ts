@@ -1,7 +1,7 @@
 // What a schema allows, in words that follow "must be".
-import { declaredTypes } from "../schema/keywords.js";
+import { declaredTypes, listedBy } from "../schema/keywords.js";
 import type { JsonType, Schema, SchemaObject } from "../schema/types.js";
-import { branchListsOf, partsOf, valuesOf } from "./parts.js";
+import { branchListsOf, partsOf } from "./parts.js";
 import { clip, listOf, quote } from "./wording.js";
 
 const ANYTHING = "any value";
@@ -12,7 +12,7 @@ const LEVELS = 3;
 export function describeSchema(schema: Schema, root: SchemaObject, levels = LEVELS): string {
   const parts = partsOf([schema], root);
   const node: SchemaObject = Object.assign({}, ...parts.toReversed());
-  const values = valuesOf(node);
+  const values = listedBy(node);
   if (values !== undefined) return listOf(values, quote, "or") || "absent";
   const inner = (child: Schema): string =>
     levels > 1 ? describeSchema(child, root, levels - 1) : ANYTHING;

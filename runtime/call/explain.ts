@@ -1,13 +1,14 @@
 import { isJsonObject, own, type Json } from "../json.js";
 import type { Fault } from "../schema/faults.js";
-import type { Path } from "../schema/path.js";
+import { listedBy } from "../schema/keywords.js";
+import { samePath, type Path } from "../schema/path.js";
 import type { Schema } from "../schema/types.js";
 import { describeSchema } from "./expected.js";
 import { Judge } from "./judge.js";
 import { nearMiss } from "./near-miss.js";
 import { namesIn } from "./other-names.js";
-import { partsOf, typeOf, valuesOf } from "./parts.js";
-import { samePath, valueAt } from "./places.js";
+import { partsOf, typeOf } from "./parts.js";
+import { valueAt } from "./places.js";
 import type { Shape } from "./shape.js";
 import { unevaluatedFaults } from "./unevaluated.js";
 import type { LinkedVersion } from "./version.js";
@@ -83,7 +84,7 @@ class Explainer {
     const allowed = this.#describe(schema);
     const parts = partsOf([schema, ...(schema.anyOf ?? [])], this.shape.survey.root);
     const options = parts
-      .flatMap((part) => valuesOf(part) ?? [])
+      .flatMap((part) => listedBy(part) ?? [])
       .filter((each) => typeof each === "string");
     const meant = typeof value === "string" ? nearMiss(value, options) : undefined;
     const found = keyword === "type" ? `, not ${kindOf(value)}` : "";

@@ -18,10 +18,4 @@ export type {
   WarningCode,
 } from "./result.js";
 export { upgradeArguments } from "./upgrade.js";
-export {
-  linksBetween,
-  linkVersions,
-  type Link,
-  type LinkedVersion,
-  type LinkedVersions,
-} from "./version.js";
+export { linksBetween, linkVersions, type Link, type LinkedVersion } from "./version.js";

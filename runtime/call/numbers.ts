@@ -2,6 +2,8 @@
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
+const MAY_BE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE])/;
+
 /** A rounded id all but never ends in so many zeros that only this many digits are left. */
 const ROUND_NUMBER_DIGITS = 10;
 
@@ -21,6 +23,12 @@ export function markRoundedNumbers(text: string): string {
   return text.replace(STRING_OR_NUMBER, (token) =>
     token.startsWith('"') || isInSafeRange(Number(token)) || keepsDigits(token) ? token : "1e999",
   );
+}
+
+/** Parses a call or a recording. A number that would be rounded reads as Infinity, and so is refused. */
+export function parseExactly(text: string): unknown {
+  const parsed: unknown = JSON.parse(text);
+  return MAY_BE_LARGE.test(text) ? JSON.parse(markRoundedNumbers(text)) : parsed;
 }
 
 /** For a number that someone else parsed, whose literal is gone. */

@@ -1,5 +1,5 @@
-import type { Path } from "../schema/path.js";
-import { follow, samePath, type Move } from "./places.js";
+import { samePath, type Path } from "../schema/path.js";
+import { follow, type Move } from "./places.js";
 import { linksBetween, type Link, type LinkedVersion } from "./version.js";
 
 /** One step away from the caller's version, and the way home. */

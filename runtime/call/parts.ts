@@ -1,10 +1,8 @@
-import { declaredTypes, asObject } from "../schema/keywords.js";
+import { asObject, declaredTypes, JSON_TYPES, listedBy } from "../schema/keywords.js";
 import { refTarget } from "../schema/refs.js";
 import { hasType } from "../schema/faults.js";
 import type { JsonType, Schema, SchemaObject } from "../schema/types.js";
 import { visitSchemas, withoutKeywords } from "../schema/walk.js";
-
-const TYPES: JsonType[] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
 const NOTHING = asObject(false);
 
@@ -36,25 +34,20 @@ export function possibleTypes(
   const parts = partsOf(schemas, root).filter((part) => !outer.includes(part));
   if (parts.includes(NOTHING)) return [];
   const lists = parts.flatMap((part) => [
-    declaredTypes(part) ?? TYPES,
-    valuesOf(part)?.map(typeOf) ?? TYPES,
+    declaredTypes(part) ?? JSON_TYPES,
+    listedBy(part)?.map(typeOf) ?? JSON_TYPES,
     ...branchListsOf(part).map((branches) =>
       branches.flatMap((branch) => possibleTypes([branch], root, [...outer, ...parts])),
     ),
   ]);
-  return TYPES.filter((type) =>
+  return JSON_TYPES.filter((type) =>
     lists.every((list) => list.includes(type) || (type === "integer" && list.includes("number"))),
   );
 }
 
 /** The narrowest type of a JSON value. */
 export function typeOf(value: unknown): JsonType {
-  return TYPES.find((type) => hasType(value, type)) ?? "null";
-}
-
-/** What `const` or `enum` allows. */
-export function valuesOf(schema: SchemaObject): SchemaObject["enum"] {
-  return schema.const === undefined ? schema.enum : [schema.const];
+  return JSON_TYPES.find((type) => hasType(value, type)) ?? "null";
 }
 
 /** Whether `test` holds for any schema at or below `schemas`, through references too. */

@@ -49,10 +49,6 @@ export function isUnder(path: Path, pattern: Path): boolean {
   );
 }
 
-export function samePath(a: Path, b: Path): boolean {
-  return a.length === b.length && a.every((segment, index) => segment === b[index]);
-}
-
 /** Where the value at `path` goes. The most specific move decides, since each is written in full. */
 export function follow(path: Path, moves: readonly Move[]): Path {
   let best: Move | undefined;
@@ -65,3 +61,5 @@ export function follow(path: Path, moves: readonly Move[]): Path {
   const moved = to.map((segment) => (segment === EACH ? (keys.shift() ?? EACH) : segment));
   return [...moved, ...path.slice(from.length)];
 }
+
+export { samePath } from "../schema/path.js";

@@ -9,7 +9,7 @@ import { Survey } from "./survey.js";
 import type { Branch, Union } from "./union.js";
 
 /** Where below a shape something is worth looking for. */
-export type Reach = {
+type Reach = {
   fields: { name: string; shape: Shape }[];
   /** Also in fields that `properties` does not name, such as the values of a map. */
   others: boolean;

@@ -1,6 +1,7 @@
 import { isRecord, own, sameJson, type Json } from "../json.js";
+import { listedBy } from "../schema/keywords.js";
 import type { JsonType, Schema, SchemaObject } from "../schema/types.js";
-import { branchListsOf, partsOf, possibleTypes, typeOf, valuesOf } from "./parts.js";
+import { branchListsOf, partsOf, possibleTypes, typeOf } from "./parts.js";
 
 /** What can be told of a branch without looking deep into a value. */
 export type Branch = {
@@ -62,7 +63,7 @@ function outline(schema: Schema, root: SchemaObject): Branch {
   const parts = partsOf([schema], root);
   const tags = new Map<string, Json[]>();
   for (const [name, field] of parts.flatMap((part) => Object.entries(part.properties ?? {}))) {
-    const values = partsOf([field], root).map(valuesOf).find(Boolean);
+    const values = partsOf([field], root).map(listedBy).find(Boolean);
     if (values !== undefined) tags.set(name, values);
   }
   const inner = partsOf(parts.flatMap(branchListsOf).flat(), root);

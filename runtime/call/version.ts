@@ -63,7 +63,7 @@ export class LinkedVersion {
 }
 
 /** By tool, then by number, oldest first. A tool whose versions are all pruned has an empty map. */
-export type LinkedVersions = Map<string, Map<number, LinkedVersion>>;
+type LinkedVersions = Map<string, Map<number, LinkedVersion>>;
 
 export function linkVersions(tools: readonly ToolEntry[]): LinkedVersions {
   const linked: LinkedVersions = new Map(

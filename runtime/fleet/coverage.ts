@@ -1,9 +1,10 @@
 // Whether the absence of counts means an absence of calls.
+import { plural } from "../plural.js";
 import type { WriterRecord } from "../store/keys.js";
 import type { Span } from "../store/store.js";
 import { DAY, HOUR, LONGEST_GRACE, MINUTE, positive, SECOND } from "../store/time.js";
 import { latest, sum, type Observations } from "./observations.js";
-import { counted, duration } from "./wording.js";
+import { duration } from "./wording.js";
 
 export type EvidenceOptions = {
   /** How long a version must be seen to be idle before each move: 30 days. */
@@ -85,7 +86,7 @@ export function coverageOf(seen: Observations, policy: Policy, heardSince = 0): 
   const silent = stillSuspect(lost, seen, policy.graceMs);
   if (silent.length > 0) {
     const lastHeard = duration(now - (latest(silent.map(({ through }) => through)) ?? now));
-    const message = `${counted(silent.length, "process", "processes")} stopped reporting without closing (last heard ${lastHeard} ago), so calls may be missing; this blocks moves for ${duration(policy.graceMs)} (--grace)`;
+    const message = `${plural(silent.length, "process", "processes")} stopped reporting without closing (last heard ${lastHeard} ago), so calls may be missing; this blocks moves for ${duration(policy.graceMs)} (--grace)`;
     blockers.push({ code: "silent_processes", message });
   }
   if (seen.unknownRunsUntil > now) {

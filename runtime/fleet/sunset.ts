@@ -1,3 +1,4 @@
+import { plural } from "../plural.js";
 import { mergeRouting, parseRouting, type RoutingTable, type Status } from "../routing/table.js";
 import type { RoutingChange } from "../store/overrides.js";
 import type { Store } from "../store/store.js";
@@ -8,7 +9,7 @@ import { label, type FleetProject } from "./project.js";
 import { changeRouting, readLiveRouting, type Decision, type LiveRouting } from "./routing.js";
 import { surveyFleet, type Survey } from "./survey.js";
 import { judgeFleet, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
-import { counted, duration, moment } from "./wording.js";
+import { duration, moment } from "./wording.js";
 
 export type SunsetOptions = EvidenceOptions & {
   /** The `catalog` that generated/index.ts exports. */
@@ -86,7 +87,7 @@ function evidenceFor({ project, coverage }: Fleet, { tool, version, idleMs }: Ve
     `no calls in ${duration(idleMs)} of counters`,
     "no open run",
     "no agent pinned",
-    `${counted(coverage.reporting, "process", "processes")} reporting`,
+    `${plural(coverage.reporting, "process", "processes")} reporting`,
   ];
   if (coverage.excused > 0) {
     facts.push(

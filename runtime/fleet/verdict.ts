@@ -1,6 +1,7 @@
 // For each version: its next move, and what stands in the way.
 import type { VersionId } from "../catalog.js";
 import { own } from "../json.js";
+import { plural } from "../plural.js";
 import { defaultVersion, effectiveRow, type EffectiveRow } from "../routing/resolve.js";
 import type { RoutingTable, Status } from "../routing/table.js";
 import type { RoutingChange } from "../store/overrides.js";
@@ -8,7 +9,7 @@ import { coveredSince, type Blocker, type Coverage, type Policy } from "./covera
 import { lastNewest, latest, sum, type Observations } from "./observations.js";
 import { label, routed, type FleetProject, type FleetTool } from "./project.js";
 import { changesOf } from "./routing.js";
-import { counted, duration } from "./wording.js";
+import { duration } from "./wording.js";
 
 export type NextStatus = "deprecated" | "retired" | "rejecting" | "ready_to_delete";
 
@@ -126,7 +127,7 @@ function userBlockers({ project, seen }: Fleet, id: VersionId): Blocker[] {
     blockers.push({ code: "agent_pinned", message: `pinned in agents.ts by ${pinned.join(", ")}` });
   }
   const runs = sum(seen.openRuns.get(label(id))?.values());
-  if (runs > 0) blockers.push({ code: "open_runs", message: counted(runs, "open run") });
+  if (runs > 0) blockers.push({ code: "open_runs", message: plural(runs, "open run") });
   return blockers;
 }
 

@@ -8,10 +8,6 @@ export function duration(ms: number): string {
   return `${Math.floor((Math.max(ms, 0) / size) * 10) / 10}${unit}`;
 }
 
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
-}
-
 export function moment(time: number | undefined): string | null {
   return time === undefined ? null : new Date(time).toISOString();
 }

@@ -54,7 +54,7 @@ function notShown(what: string): string {
   return `[The tool also returned ${what}, which cannot be shown here.]`;
 }
 
-export type Media = { mimeType: string; data: string };
+type Media = { mimeType: string; data: string };
 
 /** The bytes of an image, a sound or a binary resource. */
 export function mediaOf(block: Content): Media | undefined {

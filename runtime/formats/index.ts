@@ -1,5 +1,5 @@
 export { hasContent, withContent, type Content, type WithContent } from "./content.js";
-export { findUnsupported, RENDERER, renderTools, type Rendered } from "./render.js";
+export { findUnsupported, RENDERER, renderTools } from "./render.js";
 export { mcpResult } from "./replies/mcp.js";
 export { FOR_REPLY, replyText, toReply, type Outcome, type Reply } from "./replies/reply.js";
 export {
@@ -7,7 +7,6 @@ export {
   type ModelCall,
   type ModelResponse,
   type RespondOptions,
-  type RespondPort,
   type ResultMessage,
 } from "./respond.js";
 export { shownInput } from "./shown-input.js";

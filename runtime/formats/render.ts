@@ -11,13 +11,13 @@ import { reportTo, unsupportedError, type Unsupported } from "./unsupported.js";
 /** The newest renderer. A released renderer's bytes never change: a fix is a new number. */
 export const RENDERER = 1;
 
-export type RenderOptions = {
+type RenderOptions = {
   /** Has no effect on `mcp` and `gemini`, which have no strict mode. */
   strict?: boolean;
   renderer?: number;
 };
 
-export type Rendered<F extends Format> = {
+type Rendered<F extends Format> = {
   tools: ToolList<F>;
   /** By wire name, for the tools that need one. Apply it to parsed arguments, before validation. */
   undo: ReadonlyMap<string, Undo>;

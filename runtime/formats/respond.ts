@@ -46,7 +46,7 @@ export type ModelCall = {
 };
 
 /** What `respond` needs of a run. */
-export type RespondPort = {
+type RespondPort = {
   /** Whether the name is one of the toolbox's, in any version, pinned by this run or not. */
   owns(name: string): boolean;
   /** Does not throw. */

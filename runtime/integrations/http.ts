@@ -1,12 +1,10 @@
-import { Failed, failure, type CallFailure } from "../call/index.js";
-import { markRoundedNumbers } from "../call/numbers.js";
+import { Failed, failure } from "../call/index.js";
 import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../catalog.js";
-import { isRecord } from "../json.js";
 import { positive } from "../store/time.js";
-import type { SentCall } from "../toolbox/admission.js";
 import { choice } from "../toolbox/options.js";
 import type { ToolCall, Toolbox, ToolResult } from "../toolbox/types.js";
 import { ToolpinError, type ToolpinErrorCode } from "../toolpin-error.js";
+import { readCall } from "./http/read-call.js";
 
 /** Gets whatever the host passes after the request, such as a Worker's `env`. */
 type ContextOf<Context, Rest extends unknown[]> = (
@@ -31,8 +29,6 @@ type Trailing<Context, Rest extends unknown[]> = undefined extends Context
 type AnyToolbox = Toolbox<ProjectTypes, unknown>;
 type Defaults = Pick<HttpOptions<unknown>, "format" | "scheme">;
 type Query = Defaults & { agent?: string; bundle?: string; strict?: boolean };
-
-const CALL_FIELDS = ["name", "arguments", "schema_version", "id"];
 
 const STATUS: Record<ToolpinErrorCode, number> = {
   unknown_agent: 404,
@@ -127,60 +123,6 @@ async function dispatch(
 function couldBeForged({ headers }: Request): boolean {
   const isJson = /^application\/json\s*(;|$)/i.test(headers.get("content-type") ?? "");
   return headers.has("origin") && !isJson;
-}
-
-async function readCall(request: Request, maxBytes: number): Promise<SentCall | CallFailure> {
-  let body: unknown;
-  try {
-    const text = await readText(request, maxBytes);
-    if (text === undefined) {
-      const message = `The request is larger than ${maxBytes} bytes.`;
-      return failure("arguments_too_large", { message, hint: "Send less in one call." });
-    }
-    body = parseExactly(text);
-  } catch {
-    return notACall("The request body is not JSON in UTF-8.");
-  }
-  if (!isRecord(body) || typeof body.name !== "string") return notACall("The call has no name.");
-  // Misspelt, `arguments` would pass for a call with none, and `schema_version` for no version.
-  if (Object.keys(body).some((key) => !CALL_FIELDS.includes(key))) {
-    return notACall(`A call has no other fields than ${CALL_FIELDS.join(", ")}.`);
-  }
-  return {
-    name: body.name,
-    arguments: body.arguments,
-    // `dispatch` refuses whatever is no version.
-    schema_version: body.schema_version as number | undefined,
-    versionHeader: request.headers.get("tool-schema-version") || undefined,
-    id: typeof body.id === "string" || typeof body.id === "number" ? String(body.id) : undefined,
-  };
-}
-
-/** A number that parsing would round is read as Infinity, which `dispatch` refuses by its path. */
-function parseExactly(text: string): unknown {
-  const parsed: unknown = JSON.parse(text);
-  const marked = markRoundedNumbers(text);
-  return marked === text ? parsed : JSON.parse(marked);
-}
-
-/** Undefined as soon as the body is past the limit; the rest is not read. */
-async function readText(request: Request, maxBytes: number): Promise<string | undefined> {
-  const decoder = new TextDecoder("utf-8", { fatal: true });
-  let text = "";
-  let size = 0;
-  for await (const chunk of request.body ?? []) {
-    size += chunk.byteLength;
-    if (size > maxBytes) return undefined;
-    text += decoder.decode(chunk, { stream: true });
-  }
-  return text + decoder.decode();
-}
-
-function notACall(message: string): CallFailure {
-  return failure("invalid_json", {
-    message,
-    hint: 'Send { "name": "...", "arguments": { ... } }.',
-  });
 }
 
 function answer(result: ToolResult): Response {

@@ -11,7 +11,7 @@ import type { Run, ToolCall } from "../toolbox/types.js";
 import { bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
 import { blocksWithImages } from "./frameworks/images.js";
-import { asSent, callsIn, messageOf } from "./frameworks/langchain-calls.js";
+import { asSent, callingMessage, callsIn } from "./frameworks/langchain-calls.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 
@@ -116,7 +116,7 @@ class RunTool extends DynamicStructuredTool {
       schema,
       async func(args: unknown, _manager, config: ToolRunnableConfig = {}) {
         const id = config.toolCall?.id;
-        const call = asSent({ name, args, id }, messageOf(config, id));
+        const call = asSent({ name, args, id }, callingMessage(config, id));
         const message = await answer(bridge, call, config.signal);
         if (config.toolCall !== undefined) return message;
         // Invoked with bare arguments, a LangChain tool returns its content, or throws.

@@ -17,7 +17,7 @@ export type Edit = { at: Place; value: Json };
 /** Besides a fault: its result says that it `failed`, or has no newer form. */
 export type Reason = Fault | "failed" | "result";
 
-export type Rewrite =
+type Rewrite =
   { reason: Reason; message: string } | { reason?: undefined; call: Edit[]; result: Edit[] };
 
 /** A call and its result change together or not at all, so that neither is read as the other's version. */

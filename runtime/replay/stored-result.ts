@@ -3,7 +3,7 @@ import { Failed, readArguments, type LinkedVersion } from "../call/index.js";
 import { isJsonObject, isRecord, type Json } from "../json.js";
 import type { Body, Place, RecordedResult } from "./find.js";
 
-export type StoredResult = { at: Place; value: Json; write(result: Json): Json };
+type StoredResult = { at: Place; value: Json; write(result: Json): Json };
 
 const UNLIMITED = { maxBytes: Infinity, maxDepth: 1000 };
 

@@ -21,7 +21,7 @@ export type RoutingEvent =
   /** The source's last good table stays. Sent once, until the source recovers or fails otherwise. */
   | { type: "routing_failed"; source: Layer; cause: unknown };
 
-export type RoutingHost = {
+type RoutingHost = {
   now(): number;
   knows(id: VersionId): boolean;
   /** Called at once with each new table, and again when a `sunset_at` comes. */

@@ -35,7 +35,7 @@ type Spelt = Omit<RoutingRow, "status" | "killed"> & {
 /** A table as people may write it, before other spellings are folded. */
 export type WrittenRouting = Record<string, Record<string, Spelt>>;
 
-export type RoutingFault = { at: string[]; message: string; remedy: string };
+type RoutingFault = { at: string[]; message: string; remedy: string };
 
 const STATUS_SPELLINGS = new Map<string, Status>([
   ...STATUSES.map((status): [string, Status] => [status, status]),

@@ -1,5 +1,16 @@
 import type { JsonType, Schema, SchemaObject } from "./types.js";
 
+/** Narrowest first, so the first that a value has is its own. */
+export const JSON_TYPES: readonly JsonType[] = [
+  "null",
+  "boolean",
+  "integer",
+  "number",
+  "string",
+  "array",
+  "object",
+];
+
 /** Keywords that decide which values a modern schema accepts. Every other keyword only describes. */
 const ASSERTIONS = new Set(
   `$ref type enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength
@@ -16,6 +27,11 @@ export function isAssertion(keyword: string): boolean {
 /** The `type` keyword as a list, or `undefined` where the schema has none. */
 export function declaredTypes(schema: SchemaObject): JsonType[] | undefined {
   return typeof schema.type === "string" ? [schema.type] : schema.type;
+}
+
+/** The values that `const` or `enum` lists, or `undefined` where the schema has neither. */
+export function listedBy(schema: SchemaObject): SchemaObject["enum"] {
+  return schema.const === undefined ? schema.enum : [schema.const];
 }
 
 /** `true` and `false` spelled as schema objects. */

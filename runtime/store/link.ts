@@ -36,7 +36,7 @@ export type LinkOptions = {
   telemetry?: Telemetry | undefined;
 };
 
-export type LinkListeners = {
+type LinkListeners = {
   /** The store's overrides, unparsed, each time they change. Never called during construction. */
   onRouting(table: JsonObject): void;
   /** Must not throw. */

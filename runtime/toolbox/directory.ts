@@ -111,7 +111,7 @@ function answering(routes: Route[]): Route | undefined {
   );
 }
 
-export type Pin = { route: Route; name: string; undo: Undo | undefined };
+type Pin = { route: Route; name: string; undo: Undo | undefined };
 
 /** The names of one bundle. */
 export class PinnedDirectory implements Directory {

@@ -1,5 +1,5 @@
 /** The calls admitted between two drains. */
-export class Wave {
+class Wave {
   #calls = 0;
   #onEmpty: (() => void) | undefined;
 

@@ -4,7 +4,7 @@ import type { Scheme } from "../catalog.js";
 type Numbered = { version: number; major: number };
 
 /** A `ToolEntry` is one of these. */
-export type NamedTool = {
+type NamedTool = {
   name: string;
   unversioned?: readonly number[] | undefined;
   versions: readonly Numbered[];
@@ -32,11 +32,6 @@ export function wireNames(scheme: Scheme, tool: NamedTool): Map<string, number[]
     names.set(name, [...(names.get(name) ?? []), version]);
   }
   return names;
-}
-
-/** Every name that `tool` answers to under any scheme. No two tools may share one. */
-export function reservedNames(tool: NamedTool): string[] {
-  return [tool.name, ...everyVersion(tool).map(({ version }) => suffixName(tool.name, version))];
 }
 
 function everyVersion(tool: NamedTool): Numbered[] {

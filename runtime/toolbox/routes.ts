@@ -12,7 +12,7 @@ import type { RoutingTable } from "../routing/table.js";
 import type { Counter } from "../store/counter.js";
 import { handlerOf, memberOf, type AnyHandler } from "./handlers.js";
 
-export type HandlerOptions = {
+type HandlerOptions = {
   handlers: unknown;
   versionHandlers?: unknown;
   shadowHandlers?: unknown;

@@ -9,7 +9,7 @@ import type { HandlerCall, ShadowLimits, ToolResult } from "./types.js";
 type Verdict = Pick<ShadowEvent, "outcome" | "agreed" | "error" | "cause">;
 
 /** A live call's arguments, taken before its handler could change them. */
-export type Copy = { handler: AnyHandler; passage: Passage };
+type Copy = { handler: AnyHandler; passage: Passage };
 
 export function copyOf(handler: AnyHandler, accepted: Passage): Copy {
   const { args, sent } = structuredClone({ args: accepted.args, sent: accepted.sent });

@@ -190,7 +190,8 @@ test("the arguments of a tool that the provider ran are data", () => {
 
 test("an integer is never rounded", async () => {
   const text = `{"name":"get_v1","arguments":{"n":10000000000000000001}}
-{"name":"late_v1","arguments":{},"result":{"a":"x","n":10000000000000000001}}\n`;
+{"name":"late_v1","arguments":{},"result":{"a":"x","n":10000000000000000001}}
+{"name":"get_v1","arguments":{"n":1.0000000000000000001e19}}\n`;
   project.write("big", text);
   await project.cli("replay", "big", "--upgrade", "--out", "out");
   expect(project.read("out")).toBe(text);

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { plural } from "../../../runtime/plural.js";
 import { annotation, withoutCommands } from "../../check/annotations.js";
 import { check, type CheckOptions, type Verdict } from "../../check/check.js";
 import { repositoryPrefix } from "../../check/git.js";
 import { locateProblems } from "../../locate.js";
-import { formatProblem, plural, problemJson } from "../problems.js";
+import { formatProblem, problemJson } from "../problems.js";
 import { startProgress } from "../progress.js";
 import { newCommand, problemsReport, report, type CommonOptions, type Report } from "../report.js";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { publish, type Publication } from "../../history/publish.js";
-import { plural, printable } from "../problems.js";
+import { printable } from "../problems.js";
 import { startProgress } from "../progress.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 
@@ -32,10 +32,5 @@ function describe({ published, updated }: Publication): string {
     ...updated.map(({ tool, version, change }) => `Updated ${tool}@${version}: ${change}.`),
   ];
   if (lines.length === 0) return "Nothing to publish.";
-  return printable(
-    [
-      ...lines,
-      `Commit the ${plural(lines.length, "file")} in published/, with the generated code.`,
-    ].join("\n"),
-  );
+  return printable([...lines, "Commit published/, with the generated code."].join("\n"));
 }

@@ -1,9 +1,9 @@
 // Calls use only the fields that their version declares, even where an object is open.
 import { canonicalJson } from "../../../runtime/json.js";
-import { isAssertion } from "../../../runtime/schema/keywords.js";
+import { isAssertion, listedBy } from "../../../runtime/schema/keywords.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import { fieldNames, fieldTerm, requiredNames } from "./children.js";
-import { listedBy, opened, perShape, type Shape, type Term } from "./shape.js";
+import { opened, perShape, type Shape, type Term } from "./shape.js";
 import type { Space } from "./space.js";
 
 /** Marks a tool's arguments, where an object with no fields means "no arguments", not "anything". */

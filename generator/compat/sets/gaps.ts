@@ -1,4 +1,5 @@
 // The ways in which a value of one shape may fail another of the same kind.
+import { listedBy } from "../../../runtime/schema/keywords.js";
 import { fitsFormat, isCheckedFormat } from "../../../runtime/schema/primitives.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import {
@@ -17,7 +18,6 @@ import { implies, lengthPattern } from "./patterns.js";
 import type { Prover } from "./prover.js";
 import {
   distinct,
-  listedBy,
   NOTHING,
   patternsOf,
   schemasOf,

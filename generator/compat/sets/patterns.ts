@@ -3,7 +3,7 @@ import { automatonOf, settle, type Automaton, type State } from "./automaton.js"
 import { distinct, type Bounds } from "./shape.js";
 
 /** `counterexample` is the shortest text that shows otherwise, where the search got that far. */
-export type Implication = { proved: boolean; counterexample?: string };
+type Implication = { proved: boolean; counterexample?: string };
 
 const MOST_MOVES = 20_000;
 

@@ -1,6 +1,6 @@
 // Schemas as sets of values: a term is a union of shapes, and a shape has one JSON type.
 import { isRecord, type Json } from "../../../runtime/json.js";
-import { declaredTypes } from "../../../runtime/schema/keywords.js";
+import { declaredTypes, listedBy } from "../../../runtime/schema/keywords.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 
 export const KINDS = ["string", "number", "boolean", "object", "array", "null"] as const;
@@ -65,10 +65,6 @@ export function allowsKind(node: SchemaObject, kind: Kind): boolean {
     (type) => (type === "integer" ? "number" : type) === kind,
   );
   return typed !== false && listedBy(node)?.some((value) => kindOf(value) === kind) !== false;
-}
-
-export function listedBy(node: SchemaObject): Json[] | undefined {
-  return node.const === undefined ? node.enum : [node.const];
 }
 
 /** Whether an `enum` or `const` names the shape's values. */

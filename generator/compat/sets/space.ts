@@ -1,11 +1,12 @@
 import { compareText, type Json } from "../../../runtime/json.js";
 import { fits } from "../../../runtime/schema/faults.js";
+import { listedBy } from "../../../runtime/schema/keywords.js";
 import type { Schema, SchemaObject } from "../../../runtime/schema/types.js";
 import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
 import { closeShapes } from "./declared.js";
 import { expand } from "./expand.js";
 import { numbersIn, rangeOf } from "./numbers.js";
-import { distinct, kindOf, KINDS, listedBy, sizeOf, type Shape, type Term } from "./shape.js";
+import { distinct, kindOf, KINDS, sizeOf, type Shape, type Term } from "./shape.js";
 
 const SPELLED_OUT = ["$ref", "allOf", "anyOf", "oneOf", "not", "if", "dependentSchemas"];
 const EVERYTHING: Shape[] = KINDS.map((kind) => ({

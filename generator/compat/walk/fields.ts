@@ -18,7 +18,7 @@ import { NOTHING, opened, termOf, type Shape, type Term } from "../sets/shape.js
 import { beside, byRole, note, subject, type Place, type Versions, type Walk } from "./place.js";
 import { isReordered } from "./wording.js";
 
-export type Child = { terms: Versions<Term>; place: Place };
+type Child = { terms: Versions<Term>; place: Place };
 
 function descend(
   walk: Walk,

@@ -10,7 +10,7 @@ import { demandWords, otherLimit } from "./demands.js";
 import type { Match } from "./pairing.js";
 import { beside, byAge, note, subject, type Place, type Remark, type Walk } from "./place.js";
 
-export type Direction = "narrowed" | "widened";
+type Direction = "narrowed" | "widened";
 
 /** What the shapes of one version allow and those of the other do not, by the way it shows. */
 type Surplus = {

@@ -49,7 +49,7 @@ export function withMembers(schema: SchemaObject): SchemaObject {
 }
 
 /** Names of the definitions of a modern schema that lead back to themselves. */
-export function recursiveDefinitions(root: SchemaObject): Set<string> {
+function recursiveDefinitions(root: SchemaObject): Set<string> {
   const definitions = new Map(Object.entries(root.$defs ?? {}));
   const reachesItself = ([name, schema]: [string, Schema]): boolean =>
     Object.hasOwn(withDefinitions({ allOf: [schema] }, definitions).$defs ?? {}, name);

@@ -12,7 +12,7 @@ import { moveToDescription, withNote } from "./notes.js";
 export const NOT_AT_ROOT = ["anyOf", "oneOf", "allOf", "enum", "const", "not"];
 
 /** The objects that a modern schema offers, through nested unions, each with the shared fields. */
-export function objectForms(schema: Schema, root: SchemaObject): SchemaObject[] {
+function objectForms(schema: Schema, root: SchemaObject): SchemaObject[] {
   if (acceptsNothing(schema, root)) return [];
   const node = flatten(schema, root);
   if (declaredTypes(node)?.includes("object") === false) return [];

@@ -1,9 +1,9 @@
 import { own } from "../../json.js";
-import { asObject, declaredTypes } from "../../schema/keywords.js";
+import { asObject, declaredTypes, listedBy } from "../../schema/keywords.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
 import { visitFields } from "../schema/fields.js";
 import type { Report } from "../unsupported.js";
-import { alternatives, literalsOf, takesKind, type Drawing } from "./drawing.js";
+import { alternatives, takesKind, type Drawing } from "./drawing.js";
 
 type Relation = (a: Schema, b: Schema) => boolean;
 
@@ -69,7 +69,7 @@ export function reportAmbiguity(
 }
 
 function sharesKind(a: SchemaObject, b: SchemaObject): boolean {
-  const literals = literalsOf(a) ?? literalsOf(b);
+  const literals = listedBy(a) ?? listedBy(b);
   if (literals) return literals.some((literal) => takesKind(a, literal) && takesKind(b, literal));
   const kinds = (node: Schema): string[] =>
     (declaredTypes(asObject(node)) ?? []).map((type) => (type === "integer" ? "number" : type));

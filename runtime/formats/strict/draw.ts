@@ -1,6 +1,6 @@
 import { own, sameJson } from "../../json.js";
 import { hasType } from "../../schema/faults.js";
-import { asObject } from "../../schema/keywords.js";
+import { asObject, listedBy } from "../../schema/keywords.js";
 import { EACH, type Path } from "../../schema/path.js";
 import { dereference, refName, refTarget } from "../../schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../schema/types.js";
@@ -9,7 +9,7 @@ import { acceptsNothing, flatten } from "../schema/merge.js";
 import { moveToDescription, withNote } from "../schema/notes.js";
 import { TAG } from "../schema/tag.js";
 import type { Report } from "../unsupported.js";
-import { literalsOf, type Drawing } from "./drawing.js";
+import { type Drawing } from "./drawing.js";
 import { describe, WORDING } from "./keywords.js";
 import type { StrictRules } from "./rules.js";
 import {
@@ -53,7 +53,7 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     if (types === undefined) return refuse(path, "a free-form value", "Give it a type");
     if (acceptsNothing(node, root)) return refuse(path, "a value that nothing fits", "Remove it");
     if (!types.includes("object") && !types.includes("array")) return drawScalar(node, types);
-    if (literalsOf(node) !== undefined) {
+    if (listedBy(node) !== undefined) {
       return refuse(path, "an object or a list as a literal", "Describe its members instead");
     }
     if (types.length === 1)
@@ -182,7 +182,7 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
 function asOneEnum(branches: SchemaObject[]): SchemaObject | undefined {
   const { type } = asObject(branches[0] ?? true);
   const alike = branches.every(
-    (branch) => branch.type === type && literalsOf(branch) && Object.keys(branch).length === 2,
+    (branch) => branch.type === type && listedBy(branch) && Object.keys(branch).length === 2,
   );
-  return alike ? { type, enum: branches.flatMap((branch) => literalsOf(branch) ?? []) } : undefined;
+  return alike ? { type, enum: branches.flatMap((branch) => listedBy(branch) ?? []) } : undefined;
 }

@@ -1,6 +1,6 @@
 import { sameJson } from "../../json.js";
 import { hasType } from "../../schema/faults.js";
-import { asObject, declaredTypes } from "../../schema/keywords.js";
+import { asObject, declaredTypes, listedBy } from "../../schema/keywords.js";
 import { refTarget } from "../../schema/refs.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
 
@@ -29,14 +29,10 @@ export function alternatives(schema: Schema, root: SchemaObject): SchemaObject[]
   return found;
 }
 
-export function literalsOf(node: SchemaObject): SchemaObject["enum"] {
-  return node.const === undefined ? node.enum : [node.const];
-}
-
 /** Whether one of `alternatives` takes a value by its type and literals; members are not looked at. */
 export function takesKind(node: SchemaObject, value: unknown): boolean {
   return (
     (declaredTypes(node) ?? []).some((type) => hasType(value, type)) &&
-    (literalsOf(node)?.some((literal) => sameJson(literal, value)) ?? true)
+    (listedBy(node)?.some((literal) => sameJson(literal, value)) ?? true)
   );
 }

@@ -1,10 +1,9 @@
-import { asObject } from "../../schema/keywords.js";
+import { asObject, listedBy } from "../../schema/keywords.js";
 import { refTarget } from "../../schema/refs.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
 import { visitFields } from "../schema/fields.js";
 import type { DrawnTool } from "../tool-list.js";
 import type { Report, Unsupported } from "../unsupported.js";
-import { literalsOf } from "./drawing.js";
 import type { StrictRules } from "./rules.js";
 
 const sum = (numbers: number[]): number => numbers.reduce((total, one) => total + one, 0);
@@ -18,7 +17,7 @@ export function reportToolLimits(root: SchemaObject, rules: StrictRules, report:
   let enumValues = 0;
   visitFields(root, (node, path) => {
     names.push(...Object.keys(node.properties ?? {}));
-    literals.push(...(literalsOf(node) ?? []));
+    literals.push(...(listedBy(node) ?? []));
     const members = node.enum ?? [];
     enumValues += members.length;
     if (members.length > 250 && lengthOf(members) > limits.longEnum) {

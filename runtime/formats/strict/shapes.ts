@@ -1,22 +1,27 @@
 // Questions about the contract's schema that strict rendering asks.
 import { own, sameJson } from "../../json.js";
 import { fits, hasType } from "../../schema/faults.js";
-import { asObject, declaredTypes, isAssertion } from "../../schema/keywords.js";
+import {
+  asObject,
+  declaredTypes,
+  isAssertion,
+  JSON_TYPES,
+  listedBy,
+} from "../../schema/keywords.js";
 import { dereference } from "../../schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../schema/types.js";
 import { withoutKeywords } from "../../schema/walk.js";
 import { acceptsNothing, flatten, merge, unionKeyword } from "../schema/merge.js";
 import { onlyConstrains, uniteFields } from "../schema/root.js";
-import { literalsOf } from "./drawing.js";
-
-const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"] as const;
 
 /** The declared types, or those that the other keywords imply. `undefined` for a free-form value. */
 export function typesOf(node: SchemaObject): JsonType[] | undefined {
-  const literals = literalsOf(node);
+  const literals = listedBy(node);
   if (node.type !== undefined) return declaredTypes(node);
   if (literals !== undefined) {
-    return [...new Set(literals.flatMap((one) => TYPES.find((type) => hasType(one, type)) ?? []))];
+    return [
+      ...new Set(literals.flatMap((one) => JSON_TYPES.find((type) => hasType(one, type)) ?? [])),
+    ];
   }
   if (node.properties !== undefined) return ["object"];
   return node.items === undefined && node.prefixItems === undefined ? undefined : ["array"];

@@ -1,11 +1,12 @@
 import { DEFAULT_LIMITS, type Limits } from "../../call/limits.js";
 import { parseWithin } from "../../call/read.js";
 import { isJsonObject, own, setOwn, type Json, type JsonObject } from "../../json.js";
+import { listedBy } from "../../schema/keywords.js";
 import { EACH, type Path } from "../../schema/path.js";
 import type { Schema, SchemaObject } from "../../schema/types.js";
 import type { Alias } from "../schema/aliases.js";
 import type { Undo } from "../tool-list.js";
-import { alternatives, literalsOf, takesKind, type Drawing } from "./drawing.js";
+import { alternatives, takesKind, type Drawing } from "./drawing.js";
 
 /**
  * Reads arguments back through a drawing. In a union it follows every branch that the value may have
@@ -24,7 +25,7 @@ export function undoDrawing({ schema: root, optional, encoded }: Drawing, aliase
     if (!isJsonObject(value)) return true;
     return Object.entries(value).every(([name, member]) => {
       const field = own(node.properties, name);
-      return field && open(field).some((one) => !literalsOf(one) || takesKind(one, member));
+      return field && open(field).some((one) => !listedBy(one) || takesKind(one, member));
     });
   }
 

@@ -4,7 +4,7 @@ import { replyBlocks, type Reply } from "../../formats/replies/reply.js";
 /** What every provider that takes images in a result can read. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
 
-export type Block = Extract<Content, { type: "text" | "image" }>;
+type Block = Extract<Content, { type: "text" | "image" }>;
 
 /** A reply as text and images, or undefined if it has no image and so can go as plain text. */
 export function blocksWithImages(reply: Reply): Block[] | undefined {

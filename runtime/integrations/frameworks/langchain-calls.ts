@@ -47,7 +47,7 @@ export function asSent({ name, args, id }: ParsedCall, message: AIMessage | unde
 }
 
 /** The message that made a call, from the `state` that a graph's tool node gives to its tools. */
-export function messageOf(config: object, id: string | undefined): AIMessage | undefined {
+export function callingMessage(config: object, id: string | undefined): AIMessage | undefined {
   const state = "state" in config ? config.state : undefined;
   const messages: unknown = isRecord(state) ? state.messages : state;
   if (!Array.isArray(messages)) return undefined;
