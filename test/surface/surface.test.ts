@@ -8,7 +8,7 @@ const read = (file) => readFileSync(join(repository, file), "utf8");
 const recorded = read("test/surface/surface.txt").trim().split(/\r?\n/);
 let current;
 beforeAll(async () => {
-  current = await surface();
+  current = await surface(recorded);
 });
 
 test("nothing public has been removed", () => {

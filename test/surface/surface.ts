@@ -8,6 +8,11 @@ import { repository } from "../support/scratch.js";
 
 const read = (file) => readFileSync(join(repository, file), "utf8");
 
+/** Far enough to reach `SunsetReport.blocked[].blockers[].code`. */
+const DEPTH = 5;
+/** Values that users only pass along. Their fields are private. */
+const OPAQUE = /\.(catalog|telemetry)$/;
+
 /** Each export, with its members and the values of its string unions: error codes are among these. */
 function exported() {
   const entries = Object.entries(JSON.parse(read("package.json")).exports)
@@ -39,7 +44,7 @@ function exported() {
       }),
   );
   const membersOf = (type) => (type.isUnion() ? type.types : [type]);
-  // What is exported under a name is recorded there alone. A catalog's fields are private.
+  // What is exported under a name is recorded there alone.
   const isRecordedElsewhere = (type) =>
     type.aliasSymbol?.name === "Catalog" ||
     exports.some((other) =>
@@ -49,22 +54,29 @@ function exported() {
     );
 
   function partsOf(name, type, depth) {
-    const within = (path, symbol, levels) => {
-      const inner = checker.getNonNullableType(checker.getTypeOfSymbol(symbol));
-      return isRecordedElsewhere(inner) ? [] : partsOf(path, inner, levels);
+    const within = (path, held, levels) => {
+      const inner = checker.getNonNullableType(held);
+      return OPAQUE.test(path) || isRecordedElsewhere(inner) ? [] : partsOf(path, inner, levels);
     };
     return membersOf(type).flatMap((member) => {
       if (member.isStringLiteral()) return [`${name} = ${member.value}`];
-      if (depth === 0) return [];
-      const parameters = member.getCallSignatures().flatMap((signature) => signature.parameters);
+      if (depth === 0 || !(member.flags & ts.TypeFlags.StructuredType)) return [];
+      const item = member.getNumberIndexType() ?? member.getStringIndexType();
+      const parameters = [
+        ...member.getCallSignatures(),
+        ...member.getConstructSignatures(),
+      ].flatMap((signature) => signature.parameters);
       const fields = member
         .getProperties()
         .filter((field) => isOurs(field) && !/^(__@|#)/.test(field.name));
       return [
-        ...parameters.flatMap((one, index) => within(`${name}(${index})`, one, depth)),
+        ...(item ? within(`${name}[]`, item, depth - 1) : []),
+        ...parameters.flatMap((one, index) =>
+          within(`${name}(${index})`, checker.getTypeOfSymbol(one), depth),
+        ),
         ...fields.flatMap((field) => [
           `${name}.${field.name}`,
-          ...within(`${name}.${field.name}`, field, depth - 1),
+          ...within(`${name}.${field.name}`, checker.getTypeOfSymbol(field), depth - 1),
         ]),
       ];
     });
@@ -74,7 +86,7 @@ function exported() {
     .filter(({ name }) => !/^generated: (GetOrder|SearchDocs|SendInvoice)/.test(name))
     .flatMap(({ name, type }) => [
       name,
-      ...(name.startsWith("generated") ? [] : partsOf(name, type, 1)),
+      ...(name.startsWith("generated") ? [] : partsOf(name, type, DEPTH)),
     ]);
 }
 
@@ -84,12 +96,38 @@ export async function commands() {
   return Promise.all(files.map(async (name) => (await import(join(folder, name))).command));
 }
 
-export async function surface() {
-  const flags = (await commands()).flatMap((command) =>
-    ["", ...command.options.map(({ long }) => ` ${long}`)].map(
-      (flag) => `command: ${command.name()}${flag}`,
+/**
+ * No type lists the commands' problem codes, so the source is searched. `code: "..."` shows a new
+ * one; a recorded one counts for as long as the source has it, since some are passed as arguments.
+ */
+function problemCodes(recorded) {
+  const source = ["generator", "runtime/fixtures"]
+    .flatMap((folder) =>
+      readdirSync(join(repository, folder), { recursive: true, encoding: "utf8" })
+        .filter((file) => file.endsWith(".ts"))
+        .map((file) => read(join(folder, file))),
+    )
+    .join("\n");
+  return [
+    ...[...source.matchAll(/\bcode: "([a-z-]+)"/g)].map(([, code]) => `problem: ${code}`),
+    ...recorded.filter(
+      (line) => line.startsWith("problem: ") && source.includes(`"${line.split(" ")[1]}"`),
     ),
+  ];
+}
+
+export async function surface(recorded) {
+  const flags = (await commands()).flatMap((command) =>
+    [
+      "",
+      ...command.options.flatMap(({ long, argChoices = [] }) => [
+        ` ${long}`,
+        ...argChoices.map((choice) => ` ${long} ${choice}`),
+      ]),
+    ].map((flag) => `command: ${command.name()}${flag}`),
   );
   const rules = Object.keys(RULES).map((id) => `rule: ${id}`);
-  return [...new Set([...exported(), ...flags, ...rules])].toSorted(compareText);
+  return [...new Set([...exported(), ...flags, ...rules, ...problemCodes(recorded)])].toSorted(
+    compareText,
+  );
 }
