@@ -1,7 +1,7 @@
-import { readdirSync, statSync } from "node:fs";
-import { join, posix, resolve } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { posix, resolve } from "node:path";
 import { MARKER } from "./emit/header.js";
-import { isFile, listFolder, readText, relativePath, withLf } from "./files.js";
+import { filesUnder, isFile, listFolder, readText, withLf } from "./files.js";
 import type { Config } from "./model.js";
 import type { Plan } from "./plan.js";
 
@@ -18,14 +18,16 @@ const JSON_OUTPUT = /^json\/(?:suffix|tagged)\/[^/]+\.v\d+\.json$/;
 
 export function findDrift(config: Config, plan: Pick<Plan, "generated">): Drift {
   const drift: Drift = { stale: [], missing: [], leftover: [] };
+  const onDisk = filesInOutput(config);
+  const listed = new Set(onDisk);
   for (const [file, planned] of plan.generated) {
+    // Nearly all of thousands are unchanged, and this is the quickest way to see it.
+    if (listed.has(file) && readFileSync(`${config.root}/${file}`, "utf8") === planned) continue;
     const text = readText(config.root, file);
     if (text === undefined) drift.missing.push(file);
     else if (text !== planned && withLf(text) !== planned) drift.stale.push(file);
   }
-  drift.leftover = filesInOutput(config).filter(
-    (file) => !plan.generated.has(file) && wasGenerated(config, file),
-  );
+  drift.leftover = onDisk.filter((file) => !plan.generated.has(file) && wasGenerated(config, file));
   return drift;
 }
 
@@ -61,8 +63,5 @@ function wasGenerated(config: Config, file: string): boolean {
 function filesInOutput({ root, generated }: Config): string[] {
   const folder = resolve(root, generated);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return [];
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => relativePath(root, join(entry.parentPath, entry.name)))
-    .toSorted();
+  return filesUnder(root, generated);
 }

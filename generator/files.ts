@@ -96,6 +96,16 @@ export function listFolder(root: string, folder: string): string[] {
   return exists ? readdirSync(path).toSorted(compareText) : [];
 }
 
+/** The paths of the files in a folder and below it, sorted. Links are not followed. */
+export function filesUnder(root: string, folder: string): string[] {
+  return readdirSync(resolve(root, folder), { withFileTypes: true })
+    .flatMap((entry) => {
+      const path = `${folder}/${entry.name}`;
+      return entry.isDirectory() ? filesUnder(root, path) : entry.isFile() ? [path] : [];
+    })
+    .sort(compareText);
+}
+
 /** Each file is replaced whole, so an interrupted command never leaves half of one. */
 export function writeFiles(root: string, files: Files): void {
   for (const [file, text] of files) {

@@ -1,11 +1,11 @@
 // Keeps each tool's plan between runs of gen. The key is the content that the plan was made from:
 // the evaluated definitions (so shared imports count), the tool's routing rows, adapters and
 // fixtures, and toolpin's own code.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { own } from "../runtime/json.js";
-import { listFolder, readText, removeFiles, writeFiles } from "./files.js";
+import { filesUnder, listFolder, readText, removeFiles, writeFiles } from "./files.js";
 import type { Project, Tool } from "./model.js";
 import { definitionPath } from "./names.js";
 import type { ToolPlan } from "./plan.js";
@@ -101,16 +101,13 @@ function toolpinFingerprint(): string {
   if (fingerprint === undefined) {
     const require = createRequire(import.meta.url);
     const home = join(require.resolve("toolpin/package.json"), "..");
-    const code = [join(home, "dist"), join(home, "generator/emit/templates")]
-      .flatMap((folder) =>
-        readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) =>
-          join(folder, name),
-        ),
-      )
-      .filter((path) => /\.(?:js|hbs)$/.test(path));
+    const code = ["dist", "generator/emit/templates"]
+      .flatMap((folder) => filesUnder(home, folder))
+      .filter((file) => /\.(?:js|hbs)$/.test(file))
+      .map((file) => join(home, file));
     const manifests = LIBRARIES.map((name) => require.resolve(`${name}/package.json`));
     fingerprint = hashText(
-      [...code.toSorted(), ...manifests].map((path) => readFileSync(path, "utf8")).join("\0"),
+      [...code, ...manifests].map((path) => readFileSync(path, "utf8")).join("\0"),
     );
   }
   return fingerprint;

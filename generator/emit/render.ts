@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import Handlebars from "handlebars";
+import type HandlebarsModule from "handlebars";
 import { oneLine, stringLiteral, valueLiteral, keyLiteral } from "./code.js";
+
+const require = createRequire(import.meta.url);
+// Its one-file build, which loads in a third of the time.
+const Handlebars: typeof HandlebarsModule = require("handlebars/dist/handlebars.min.js");
 
 const engine = Handlebars.create();
 engine.registerHelper({ string: stringLiteral, value: valueLiteral, key: keyLiteral, oneLine });
@@ -12,7 +16,7 @@ const templates = new Map<string, HandlebarsTemplateDelegate>();
 export function render(name: string, data: object): string {
   let template = templates.get(name);
   if (template === undefined) {
-    const path = createRequire(import.meta.url).resolve(`#templates/${name}.hbs`);
+    const path = require.resolve(`#templates/${name}.hbs`);
     template = engine.compile(readFileSync(path, "utf8"), { noEscape: true, strict: true });
     templates.set(name, template);
   }

@@ -1,9 +1,9 @@
 // Runs the user's TypeScript. One esbuild bundle for all files is many times quicker than a
 // loader that transforms them one by one, and it can run files that exist only in a plan.
-import { SourceMap } from "node:module";
+import { createRequire, SourceMap } from "node:module";
 import { posix, resolve } from "node:path";
 import { runInThisContext } from "node:vm";
-import { build, type BuildFailure, type Message } from "esbuild";
+import type { build as Build, BuildFailure, Message } from "esbuild";
 import { relativePath } from "../files.js";
 import type { Files } from "../model.js";
 import { messageOf, ProblemsError, type Problem } from "../problem.js";
@@ -14,6 +14,9 @@ import {
   projectSources,
   type Sources,
 } from "./bundle-plugins.js";
+
+// To import a CommonJS package, Node first scans it for exports, which here takes longer than to run it.
+const { build }: { build: typeof Build } = createRequire(import.meta.url)("esbuild");
 
 export type Exports = Record<string, unknown>;
 
