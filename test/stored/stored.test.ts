@@ -51,18 +51,21 @@ describe("format 1", () => {
   async function expectWhole(store, address) {
     const clock = `data:text/javascript,Date.now=()=>${writtenAt}`;
     const args = ["--import", clock, bin, "status", "--json", "--store", address];
-    const { versions } = JSON.parse((await run(process.execPath, args, project.root)).stdout);
-    expect(versions.slice(-2)).toMatchObject([
+    const status = async () =>
+      JSON.parse((await run(process.execPath, args, project.root)).stdout).versions.slice(-2);
+    expect(await status()).toMatchObject([
       { schema_version: 2, calls: 2, errors: { schema_mismatch: 1 }, open_runs: 1 },
       { schema_version: 3, killed: "temporary", changes: [{ by: "operator" }] },
     ]);
     const toolbox = createToolbox({ handlers, store });
     expect((await toolbox.resume(checkpoint.bundle_id)).pins).toEqual({ find_note: 2 });
     expect((await toolbox.dispatch({ name: "find_note_v3" })).error).toBe("schema_version_killed");
+    await toolbox.dispatch({ name: "find_note_v2", arguments: { text: "rent" } });
     expect(await toolbox.close()).toBe(true);
+    expect((await status())[0]).toMatchObject({ calls: 3, errors: { schema_mismatch: 1 } });
   }
 
-  test("a SQLite store opens whole", async () => {
+  test("a SQLite store opens whole, and is added to", async () => {
     const database = new Database(project.path("store.db"));
     database.exec(project.read("sqlite.sql"));
     database.close();
@@ -70,7 +73,7 @@ describe("format 1", () => {
   });
 
   test.runIf(findProgram(["redis-server"], "the stored Redis sample"))(
-    "a Redis store opens whole",
+    "a Redis store opens whole, and is added to",
     async () => {
       const server = await new RedisServer().start();
       for (const line of project.read("redis.jsonl").trim().split("\n"))

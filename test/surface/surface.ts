@@ -120,9 +120,9 @@ export async function surface(recorded) {
   const flags = (await commands()).flatMap((command) =>
     [
       "",
-      ...command.options.flatMap(({ long, argChoices = [] }) => [
+      ...command.options.flatMap(({ long, argChoices }) => [
         ` ${long}`,
-        ...argChoices.map((choice) => ` ${long} ${choice}`),
+        ...(argChoices ?? []).map((choice) => ` ${long} ${choice}`),
       ]),
     ].map((flag) => `command: ${command.name()}${flag}`),
   );
