@@ -1,7 +1,7 @@
 // A modern schema seen as a list of plain alternatives, with references, unions and allOf opened up.
 import { canonicalJson, own, sameJson, type Json } from "../../runtime/json.js";
 import { fits } from "../../runtime/schema/faults.js";
-import { declaredTypes, isAssertion, listedBy } from "../../runtime/schema/keywords.js";
+import { declaredTypes, listedBy, withoutWording } from "../../runtime/schema/keywords.js";
 import { withDefinitions } from "../../runtime/schema/modernise.js";
 import { EACH, type Path } from "../../runtime/schema/path.js";
 import { dereference } from "../../runtime/schema/refs.js";
@@ -39,8 +39,7 @@ export function assertionText(schema: Schema, root: SchemaObject): string {
 
 function assertions(schema: Schema): Schema {
   if (typeof schema === "boolean") return schema;
-  const wording = Object.keys(schema).filter((key) => key !== "$defs" && !isAssertion(key));
-  return mapSubschemas(withoutKeywords(schema, ...wording), assertions);
+  return mapSubschemas(withoutWording(schema, "$defs"), assertions);
 }
 
 function remembered<T>(memo: Memo<T>, schema: SchemaObject, root: SchemaObject, work: () => T): T {
@@ -52,7 +51,7 @@ function remembered<T>(memo: Memo<T>, schema: SchemaObject, root: SchemaObject, 
 
 function open(schema: Schema, root: SchemaObject, depth: number): SchemaObject[] {
   if (schema === false) return [];
-  const node = assertionsOnly(dereference(schema, root));
+  const node = withoutWording(dereference(schema, root));
   if (depth > MAX_NESTING) return [{ allOf: [node] }];
   const unions = (["anyOf", "oneOf"] as const).filter((keyword) => isUnion(node, keyword));
   const base = withoutKeywords(node, "allOf", ...unions);
@@ -70,10 +69,6 @@ function open(schema: Schema, root: SchemaObject, depth: number): SchemaObject[]
     return [{ allOf: [node] }];
   }
   return factors.reduce((left, right) => left.flatMap((a) => right.flatMap((b) => merge(a, b))));
-}
-
-function assertionsOnly(schema: SchemaObject): SchemaObject {
-  return withoutKeywords(schema, ...Object.keys(schema).filter((key) => !isAssertion(key)));
 }
 
 /** `anyOf: [{ required: ["a"] }, { required: ["b"] }]` is a rule about one shape, not a union. */

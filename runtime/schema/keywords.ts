@@ -1,4 +1,5 @@
 import type { JsonType, Schema, SchemaObject } from "./types.js";
+import { withoutKeywords } from "./walk.js";
 
 /** Narrowest first, so the first that a value has is its own. */
 export const JSON_TYPES: readonly JsonType[] = [
@@ -22,6 +23,12 @@ const ASSERTIONS = new Set(
 
 export function isAssertion(keyword: string): boolean {
   return ASSERTIONS.has(keyword);
+}
+
+/** `schema` less its own keywords that only describe, but for those to `keep`. */
+export function withoutWording(schema: SchemaObject, ...keep: string[]): SchemaObject {
+  const wording = Object.keys(schema).filter((key) => !isAssertion(key) && !keep.includes(key));
+  return withoutKeywords(schema, ...wording);
 }
 
 /** The `type` keyword as a list, or `undefined` where the schema has none. */

@@ -1,7 +1,7 @@
 import type { Json } from "../../../runtime/json.js";
-import { isAssertion } from "../../../runtime/schema/keywords.js";
+import { withoutWording } from "../../../runtime/schema/keywords.js";
 import type { Schema } from "../../../runtime/schema/types.js";
-import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
+import { mapSubschemas } from "../../../runtime/schema/walk.js";
 import {
   fieldTerm,
   itemTerm,
@@ -204,6 +204,5 @@ export class Prover {
 
 function assertionsOf(schema: Schema): Schema {
   if (typeof schema === "boolean") return schema;
-  const wording = Object.keys(schema).filter((keyword) => !isAssertion(keyword));
-  return mapSubschemas(withoutKeywords(schema, ...wording), assertionsOf);
+  return mapSubschemas(withoutWording(schema), assertionsOf);
 }
