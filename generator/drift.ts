@@ -6,7 +6,7 @@ import type { Config } from "./model.js";
 import type { Plan } from "./plan.js";
 
 /** How generated/ on disk differs from a plan. */
-export type Drift = {
+type Drift = {
   stale: string[];
   missing: string[];
   /** Written by an earlier gen, and no longer planned. Anyone else's files are never listed. */

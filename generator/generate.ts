@@ -16,7 +16,7 @@ export type Generation = {
   removed: string[];
 };
 
-export type GenerateOptions = Pick<PlanOptions, "onProgress"> & {
+type GenerateOptions = Pick<PlanOptions, "onProgress"> & {
   cache?: PlanCache;
   modules?: ModuleCache;
   /** Told which files the definitions import, also when they have problems. */

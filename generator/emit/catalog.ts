@@ -12,7 +12,7 @@ export function catalogPath(config: Config): string {
   return posix.join(config.generated, "catalog.ts");
 }
 
-export function indexPath(config: Config): string {
+function indexPath(config: Config): string {
   return posix.join(config.generated, "index.ts");
 }
 

@@ -7,7 +7,7 @@ import type { JsonType, Schema, SchemaObject } from "../../runtime/schema/types.
 import { docComment, keyLiteral, valueLiteral } from "./code.js";
 import { declaration, indented, unionText } from "./layout.js";
 
-export type TypeContext = {
+type TypeContext = {
   root: SchemaObject;
   /** The type's name for each of the root's `$defs`. */
   definitions: Map<string, string>;
@@ -22,7 +22,7 @@ const HOVER_KEYWORDS =
   );
 
 /** Reading a field of this is a compile error, which is not so for `Record<string, never>`. */
-export const NO_FIELDS = "Record<never, never>";
+const NO_FIELDS = "Record<never, never>";
 
 /** The members of a union; none for `never`. */
 export function alternatives(schema: Schema, context: TypeContext): string[] {

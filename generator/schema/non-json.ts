@@ -5,7 +5,7 @@ import { visitSchemas } from "../../runtime/schema/walk.js";
 /** What is wrong at one place in a schema or a value. */
 export type SchemaFault = { at: (string | number)[]; message: string; remedy: string };
 
-export const MAX_SCHEMA_DEPTH = 200;
+const MAX_SCHEMA_DEPTH = 200;
 
 const LEAVE_OUT = "Leave it out: only JSON travels to and from a model.";
 

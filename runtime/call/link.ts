@@ -1,7 +1,7 @@
 import type { Step } from "../catalog.js";
 import { isJsonObject, type Json, type JsonObject } from "../json.js";
-import { EACH, type Path } from "../schema/path.js";
-import { follow, readMoves, readPath, samePath, type Move } from "./places.js";
+import { EACH, samePath, type Path } from "../schema/path.js";
+import { follow, readMoves, readPath, type Move } from "./places.js";
 import { refusePromise, settle } from "./settle.js";
 import type { LinkedVersion } from "./version.js";
 import { quote } from "./wording.js";

@@ -61,5 +61,3 @@ export function follow(path: Path, moves: readonly Move[]): Path {
   const moved = to.map((segment) => (segment === EACH ? (keys.shift() ?? EACH) : segment));
   return [...moved, ...path.slice(from.length)];
 }
-
-export { samePath } from "../schema/path.js";

@@ -18,7 +18,7 @@ import { limited } from "./limited.js";
 import { Builder, spotAt, type Descent } from "./values.js";
 import { FULL, variantsOf, type Variant } from "./variants.js";
 
-export type Sample = { name: string; value: Json };
+type Sample = { name: string; value: Json };
 
 const MOST_SAMPLES = 100;
 const MOST_PLACES = 500;
