@@ -43,10 +43,12 @@ export class Wording {
   /** Renames to suggest, facing the way in which the adapter runs. */
   likelyMoves(): Move[] {
     const { from, to } = this.step;
-    this.guesses ??= likelyRenames(from[this.side] ?? {}, to[this.side] ?? {}, this.side).map((rename) => ({
-      from: parsePath(rename.from) ?? [],
-      to: parsePath(rename.to) ?? [],
-    }));
+    this.guesses ??= likelyRenames(from[this.side] ?? {}, to[this.side] ?? {}, this.side).map(
+      (rename) => ({
+        from: parsePath(rename.from) ?? [],
+        to: parsePath(rename.to) ?? [],
+      }),
+    );
     return this.side === "input" ? this.guesses : reversed(this.guesses);
   }
 

@@ -11,7 +11,7 @@ export const ROUTING_FILE = "routing.json";
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 
 /** The folders under definitions/ that hold a tool, or only its history. Others are the user's own. */
-export type Layout = {
+type Layout = {
   folders: { folder: string; hasDefinition: boolean }[];
   hasAgents: boolean;
   problems: Problem[];

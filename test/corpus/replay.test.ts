@@ -11,13 +11,23 @@ const replay = async (project, ...args) =>
 
 test("kubernetes: each model-made call is replayed under the version whose schema it carries", async () => {
   const calls = recordedCalls("kubernetes-mcp-server.jsonl");
-  const project = await imported("kubernetes", calls.map(({ tool }) => tool.name));
+  const project = await imported(
+    "kubernetes",
+    calls.map(({ tool }) => tool.name),
+  );
   await project.must("gen");
   const keyOf = ({ description, inputSchema }) =>
-    canonicalJson([description, { ...inputSchema, required: inputSchema.required?.toSorted() ?? [] }]);
-  const versions = Object.values(project.snapshot("generated/json/suffix")).map((text) => JSON.parse(text));
+    canonicalJson([
+      description,
+      { ...inputSchema, required: inputSchema.required?.toSorted() ?? [] },
+    ]);
+  const versions = Object.values(project.snapshot("generated/json/suffix")).map((text) =>
+    JSON.parse(text),
+  );
   const records = calls.map(({ tool, arguments: args }) => {
-    const { name } = versions.find((one) => one.name.startsWith(`${tool.name}_v`) && keyOf(one) === keyOf(tool));
+    const { name } = versions.find(
+      (one) => one.name.startsWith(`${tool.name}_v`) && keyOf(one) === keyOf(tool),
+    );
     return { name, arguments: args };
   });
   project.write("calls.jsonl", jsonLines(...records));
@@ -25,7 +35,9 @@ test("kubernetes: each model-made call is replayed under the version whose schem
   const report = await replay(project, "calls.jsonl");
   const ok = report.versions.reduce((sum, row) => sum + row.ok, 0);
   const adapted = report.drafts.reduce((sum, draft) => sum + draft.calls, 0);
-  console.log(`${report.calls} calls in ${report.versions.length} versions: ${ok} ok, over ${adapted} steps`);
+  console.log(
+    `${report.calls} calls in ${report.versions.length} versions: ${ok} ok, over ${adapted} steps`,
+  );
   expect(report.failures.map(({ kind }) => kind)).toEqual(["invalid"]);
   expect([report.calls, ok]).toEqual([339, 338]);
   expect(adapted).toBeGreaterThan(0);
@@ -93,7 +105,7 @@ test("dbt: results are converted across its output changes, down and up", async 
   expect((await toolbox.dispatch({ name: "list_saved_queries_v1" })).result).toEqual(oldQueries);
 
   const stored = (name, result) => CONVERSATIONS.anthropic([{ id: "a", name, args: {}, result }]);
-  expect(upgradeConversation(catalog, stored("list_saved_queries_v1", oldQueries)).conversation).toEqual(
-    stored("list_saved_queries_v2", queries),
-  );
+  expect(
+    upgradeConversation(catalog, stored("list_saved_queries_v1", oldQueries)).conversation,
+  ).toEqual(stored("list_saved_queries_v2", queries));
 });
