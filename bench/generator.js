@@ -3,7 +3,15 @@ import { on } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compare, interleave, row, seconds, worker } from "./measure.js";
-import { bin, emptyProject, forgetOutput, syntheticProject, toolpin, write } from "./project.js";
+import {
+  bin,
+  callText,
+  emptyProject,
+  forgetOutput,
+  syntheticProject,
+  toolpin,
+  write,
+} from "./project.js";
 
 export async function gen({ history }) {
   if (history === undefined || !existsSync(history)) {
@@ -68,19 +76,25 @@ export async function gen({ history }) {
   );
 }
 
+/** Runs a command that must succeed. Gives its time, and its peak memory in kilobytes. */
+function measured(root, ...args) {
+  const preload = join(import.meta.dirname, "workers/peak-memory.js");
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, ["--import", preload, bin, ...args], {
+    cwd: root,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  if (status !== 0) throw new Error(String(stderr));
+  return { time: (performance.now() - start) / 1000, peak: Number(stderr) };
+}
+
 export async function scale() {
   let peak = 0;
   const cold = (root) => () => {
     forgetOutput(root);
-    const preload = join(import.meta.dirname, "workers/peak-memory.js");
-    return seconds(() => {
-      const { status, stderr } = spawnSync(process.execPath, ["--import", preload, bin, "gen"], {
-        cwd: root,
-        stdio: ["ignore", "ignore", "pipe"],
-      });
-      if (status !== 0) throw new Error(String(stderr));
-      peak = Math.max(peak, Number(stderr));
-    });
+    const run = measured(root, "gen");
+    peak = Math.max(peak, run.peak);
+    return run.time;
   };
   const times = await interleave(
     { small: cold(syntheticProject(200)), large: cold(syntheticProject(2000)) },
@@ -92,4 +106,28 @@ export async function scale() {
     { atMost: 12 },
   );
   row("Its peak memory, against the limit", compare([peak / 2 ** 20], [2], "GB"), { atMost: 1 });
+}
+
+export function replay() {
+  const root = syntheticProject(4);
+  toolpin(root, "gen");
+  toolpin(root, "publish");
+  const lines = [0, 1, 2, 3].map(
+    (tool) => `{"name":"tool${tool}_v2","arguments":${callText(tool, 2)}}\n`,
+  );
+  for (const flags of [[], ["--upgrade", "--out", "out.jsonl"]]) {
+    const [small, large] = [100_000, 1_000_000].map((calls) => {
+      write(root, "calls.jsonl", lines.join("").repeat(calls / lines.length));
+      return measured(root, "replay", "calls.jsonl", ...flags);
+    });
+    const command = ["replay", ...flags.slice(0, 1)].join(" ");
+    row(
+      `\`${command}\` of a million calls, against 100,000`,
+      compare([large.time], [small.time], "s"),
+      { atMost: 12 },
+    );
+    row("Its peak memory, against the limit", compare([large.peak / 1024], [300], "MB"), {
+      atMost: 1,
+    });
+  }
 }

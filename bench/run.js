@@ -2,10 +2,10 @@
 import { cpus } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { gen, scale } from "./generator.js";
+import { gen, replay, scale } from "./generator.js";
 import { calls, memory, peers, size, startup } from "./runtime.js";
 
-const PARTS = { calls, peers, startup, memory, size, gen, scale };
+const PARTS = { calls, peers, startup, memory, size, gen, scale, replay };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
