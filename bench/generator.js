@@ -49,7 +49,7 @@ export async function gen({ history }) {
   };
   const times = await interleave(
     { baseline, cold: after(() => forgetOutput(root)), edited: after(edit) },
-    5,
+    9,
   );
   row(`Cold gen of ${schemas} schemas`, compare(times.cold, times.baseline, "s"), { atMost: 2 });
   row("gen after editing one tool", compare(times.edited, times.baseline, "s"), { atMost: 0.4 });

@@ -2,6 +2,7 @@
 import { compareText } from "../../runtime/json.js";
 import { oneLine, stringLiteral } from "../emit/code.js";
 import { header } from "../emit/header.js";
+import { bracketed, fitsLine } from "../emit/layout.js";
 import { formatCode, render } from "../emit/render.js";
 import type { Config, Project, Step, Tool, Version } from "../model.js";
 import { adapterPath, generatedPath, importPath, stepTypes, versionTypes } from "../names.js";
@@ -49,7 +50,7 @@ export async function emitStub(
   return stamp(await emitModule(project, step.tool, file, heading, conversions));
 }
 
-function emitModule(
+async function emitModule(
   project: Project,
   tool: Tool,
   file: string,
@@ -73,21 +74,27 @@ function emitModule(
     }
     return { name, type, code, takesArgs: name === "downgrade" };
   });
-  return formatCode(
-    render("adapters", {
-      heading,
-      signals: (["refuse", "todo"] as const).filter((need) => needs.has(need)).join(", "),
-      imports: [...imports].map(([owner, types]) => ({
-        types: [...types].toSorted(compareText).join(", "),
-        from: stringLiteral(importPath(file, generatedPath(project.config, owner, "types.ts"))),
-      })),
-      functions,
-      undeclared: needs.has("undeclared"),
-      sortedJson: needs.has("sortedJson"),
-      absent: needs.has("absent"),
-      proved: needs.has("proved"),
+  const text = render("adapters", {
+    heading,
+    signals: (["refuse", "todo"] as const).filter((need) => needs.has(need)).join(", "),
+    imports: [...imports].map(([owner, types]) => {
+      const from = importPath(file, generatedPath(project.config, owner, "types.ts"));
+      return bracketed(
+        "import type { ",
+        [...types].toSorted(compareText),
+        ` } from ${stringLiteral(from)};`,
+      );
     }),
-  );
+    functions,
+    undeclared: needs.has("undeclared"),
+    sortedJson: needs.has("sortedJson"),
+    absent: needs.has("absent"),
+    proved: needs.has("proved"),
+  });
+  // Most steps only pass the arguments on, and for that Prettier need not even be loaded.
+  const isLaidOut =
+    functions.every(({ code }) => code === "(args) => args") && text.split("\n").every(fitsLine);
+  return isLaidOut ? text : formatCode(text);
 }
 
 function printConversion(conversion: Conversion, needs: Set<Need>): string {

@@ -4,7 +4,7 @@ import { Expression, keyLiteral, valueLiteral } from "./code.js";
 
 const WIDTH = 100;
 
-function fitsLine(line: string): boolean {
+export function fitsLine(line: string): boolean {
   return line.length <= WIDTH;
 }
 
@@ -43,5 +43,7 @@ export function declaration(head: string, members: string[]): string {
 /** A list between brackets, such as parameters: on one line if that fits. */
 export function bracketed(before: string, items: string[], after: string, trailing = ","): string {
   const line = before + items.join(", ") + after;
-  return fitsLine(line) ? line : `${before}\n${indented(items.join(",\n"))}${trailing}\n${after}`;
+  return fitsLine(line)
+    ? line
+    : `${before.trimEnd()}\n${indented(items.join(",\n"))}${trailing}\n${after.trimStart()}`;
 }
