@@ -20,6 +20,10 @@ export class ProblemsError extends Error {
   }
 }
 
+export function stopOn(problems: Problem[]): void {
+  if (problems.length > 0) throw new ProblemsError(problems);
+}
+
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }

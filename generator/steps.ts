@@ -9,16 +9,17 @@ export function findVersion(project: Project, id: VersionId): Version | undefine
   return findTool(project, id.tool)?.versions.find(({ number }) => number === id.version);
 }
 
+/** The step between two versions of one tool. */
+export function stepBetween(tool: Tool, from: Version, to: Version): Step {
+  const custom = to.customAdapter || to.declaredImpact === "breaking";
+  return { tool, from, to, changes: to.changes, custom, at: ["versions", to.number] };
+}
+
 /** A tool's own steps, oldest first, ending with the one into its replacement. */
 export function stepsOf(project: Project, tool: Tool): Step[] {
   return tool.versions.flatMap((from, index): Step[] => {
     const next = tool.versions[index + 1];
-    if (next !== undefined) {
-      const custom = next.customAdapter || next.declaredImpact === "breaking";
-      return [
-        { tool, from, to: next, changes: next.changes, custom, at: ["versions", next.number] },
-      ];
-    }
+    if (next !== undefined) return [stepBetween(tool, from, next)];
     const { replacedBy } = tool;
     const to = replacedBy && findVersion(project, replacedBy);
     if (replacedBy === undefined || to === undefined) return [];

@@ -1,12 +1,12 @@
 import type { VersionId } from "../../runtime/catalog.js";
 import { own, sameJson } from "../../runtime/json.js";
-import { modernise } from "../../runtime/schema/modernise.js";
 import { namedTool } from "../edit/named-tool.js";
 import { saveEdits } from "../edit/save.js";
 import { ToolSource } from "../edit/tool-source.js";
 import { idOf } from "../history/records.js";
+import { modernSchemas } from "../load/tool.js";
 import type { Project, Tool, Version } from "../model.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import { stopOn, type Problem } from "../problem.js";
 import { contractHash } from "../schema/hash.js";
 import { sortExamples } from "./examples.js";
 import { findMoving, findStray } from "./intent.js";
@@ -32,7 +32,7 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
     options.tool === undefined
       ? project.tools.filter(isEdited)
       : [namedTool(project, options.tool)];
-  refuse(tools.flatMap((tool) => findDeadEnd(project, tool)));
+  stopOn(tools.flatMap((tool) => findDeadEnd(project, tool)));
 
   const sources = tools.map(({ file }) => ToolSource.open(root, file));
   const evaluated = await readValues(root, sources);
@@ -42,7 +42,7 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
     if (source === undefined || values === undefined) throw new Error(`${tool.file} was not read.`);
     bumps.push({ tool, source, values, ...(await planTool(project, tool, values)) });
   }
-  if (!options.discard) refuse(findStranded(project, bumps));
+  if (!options.discard) stopOn(findStranded(project, bumps));
   await saveEdits(root, await verifiedRewrite(project, bumps, overlay));
 
   const waiting = project.tools.filter((tool) => isEdited(tool) && !tools.includes(tool));
@@ -61,10 +61,6 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
       })),
     ],
   };
-}
-
-function refuse(problems: Problem[]): void {
-  if (problems.length > 0) throw new ProblemsError(problems);
 }
 
 function isEdited({ versions }: Tool): boolean {
@@ -116,8 +112,7 @@ function mintFrom(tool: Tool, newest: Version | undefined): Mint | undefined {
     number: newest.number + 1,
     contract,
     hash: contractHash(contract),
-    input: { ...modernise(contract.input), type: "object" },
-    output: contract.output && modernise(contract.output),
+    ...modernSchemas(contract),
     published: undefined,
     pendingEdit: undefined,
   };

@@ -9,6 +9,7 @@ import type { Config, Project, Step, Tool, Version } from "../model.js";
 import { adapterPath } from "../names.js";
 import { planProject } from "../plan.js";
 import { ProblemsError, type Problem } from "../problem.js";
+import { stepBetween } from "../steps.js";
 import { isLogged } from "./changelog.js";
 
 type Owner = "old" | "next" | "both";
@@ -97,11 +98,6 @@ function foreignChanges(version: Version, arrival: Step | undefined): Change[] {
 
 function positionsOf(some: Change[], { changes }: Version): number[] {
   return changes.flatMap((one, index) => (some.includes(one) ? [index] : []));
-}
-
-function stepBetween(tool: Tool, from: Version, to: Version): Step {
-  const custom = to.customAdapter || to.declaredImpact === "breaking";
-  return { tool, from, to, changes: to.changes, custom, at: ["versions", to.number] };
 }
 
 async function movingChanges(

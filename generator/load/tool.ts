@@ -80,7 +80,7 @@ export function buildTool(
 
 /** A watcher meets the same objects again for as long as their source is unchanged. */
 const contracts = new WeakMap<VersionDefinition, Contract>();
-const draftFields = new WeakMap<Contract, ContractFields>();
+const hashes = new WeakMap<Contract, string>();
 
 function contractOf(
   declared: VersionDefinition,
@@ -103,17 +103,20 @@ function contractFields(
   written: Contract,
   published: PublishedVersion | undefined,
 ): ContractFields {
-  const draft = draftFields.get(written) ?? fieldsOf(written, contractHash(written));
-  draftFields.set(written, draft);
-  if (published === undefined) return draft;
-  const pendingEdit = draft.hash === published.hash ? undefined : written;
-  return { ...fieldsOf(published.contract, published.hash), published, pendingEdit };
-}
-
-function fieldsOf(contract: Contract, hash: string): ContractFields {
+  const writtenHash = hashes.get(written) ?? contractHash(written);
+  hashes.set(written, writtenHash);
+  const { contract, hash } = published ?? { contract: written, hash: writtenHash };
   return {
     contract,
     hash,
+    ...modernSchemas(contract),
+    published,
+    pendingEdit: writtenHash === hash ? undefined : written,
+  };
+}
+
+export function modernSchemas(contract: Contract): Pick<Version, "input" | "output"> {
+  return {
     // Arguments are always an object, also where a verbatim schema does not say so.
     input: { ...modernise(contract.input), type: "object" },
     output: contract.output && modernise(contract.output),

@@ -9,7 +9,7 @@ import { idOf } from "../history/records.js";
 import { loadProject } from "../load/project.js";
 import type { Project, Tool } from "../model.js";
 import { planTool } from "../plan-tool.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import { ProblemsError, stopOn } from "../problem.js";
 import { findVersion } from "../steps.js";
 import { findDependants, findRenaming, findServed, type Cut } from "./refusals.js";
 import { planRemoval } from "./removal.js";
@@ -37,7 +37,7 @@ export type Pruning = {
 /** Deletes a tool's oldest versions and regenerates. Throws a `ProblemsError`, with nothing changed, if it must not. */
 export async function prune(root: string, options: PruneOptions): Promise<Pruning> {
   const { project, problems } = await loadProject(root);
-  refuse(problems);
+  stopOn(problems);
   const tool = namedTool(project, options.tool);
   if (tool.tombstones.some(({ version }) => version === options.through))
     return { pruned: [], written: [], removed: [] };
@@ -48,7 +48,7 @@ export async function prune(root: string, options: PruneOptions): Promise<Prunin
     ? []
     : findServed(cut, await readLiveTable(project, store), store !== undefined);
   const { majors, problems: unplanned } = await planTool(project, tool);
-  refuse([
+  stopOn([
     ...unplanned,
     ...findHoles(project, tool),
     ...served,
@@ -59,8 +59,8 @@ export async function prune(root: string, options: PruneOptions): Promise<Prunin
   const isWhole = cut.successor.tool !== tool.name;
   const source = isWhole ? undefined : prunedSource(ToolSource.open(root, tool.file), cut);
   const { removed, problems: broken } = planRemoval(project, cut, source);
-  refuse(broken);
-  refuse(await findSideEffects(project, cut, source));
+  stopOn(broken);
+  stopOn(await findSideEffects(project, cut, source));
 
   const written = tombstoneFiles(project, cut, majors);
   if (source !== undefined) written.set(tool.file, source);
@@ -71,10 +71,6 @@ export async function prune(root: string, options: PruneOptions): Promise<Prunin
     written: [...written.keys()],
     removed,
   };
-}
-
-function refuse(problems: Problem[]): void {
-  if (problems.length > 0) throw new ProblemsError(problems);
 }
 
 function cutThrough(project: Project, tool: Tool, through: number): Cut {

@@ -1,3 +1,5 @@
+import { isJsonText } from "../json.js";
+
 const LITERALS = ["true", "false", "null"];
 
 /** What may be missing before the brackets close: nothing, a value, its colon too, a whole field. */
@@ -23,7 +25,7 @@ export function isTruncated(text: string): boolean {
   if (closers.length === 0 && !inString) return false;
   const token = inString ? restOfString(text, escapeAt) : restOfLiteral(text);
   const brackets = closers.toReversed().join("");
-  return ENDINGS.some((ending) => parses(text + token + ending + brackets));
+  return ENDINGS.some((ending) => isJsonText(text + token + ending + brackets));
 }
 
 function restOfString(text: string, escapeAt: number): string {
@@ -34,13 +36,4 @@ function restOfLiteral(text: string): string {
   const begun = /[a-z]+$/.exec(text.slice(-5))?.[0];
   if (begun === undefined) return "";
   return LITERALS.find((literal) => literal.startsWith(begun))?.slice(begun.length) ?? "";
-}
-
-function parses(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -65,7 +65,8 @@ export class CallReader {
 
   /** Whether the call is to one of these tools, if perhaps in a version that does not exist. */
   owns({ name, isForeign }: RecordedCall): boolean {
-    return !isForeign && (this.#routes.tools.has(name) || this.#ownerOf(name) !== undefined);
+    const { tools } = this.#routes;
+    return !isForeign && (tools.has(name) || tools.has(name.replace(/_v\d+$/, "")));
   }
 
   /** The call, valid in its own version and not yet upgraded. */
@@ -88,10 +89,6 @@ export class CallReader {
     const call = { name, arguments: args, schema_version: schema_version as number | undefined };
     const admitted = this.#admission.admit(this.#directory, call);
     return admitted instanceof Failed ? admitted : admitted.accepted;
-  }
-
-  #ownerOf(name: string): ToolRoutes | undefined {
-    return this.#routes.tools.get(name.replace(/_v\d+$/, ""));
   }
 
   #undoFor({ tool, version, contract }: LinkedVersion, format: Format): Undo | undefined {

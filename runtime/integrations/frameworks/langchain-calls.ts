@@ -1,7 +1,7 @@
 // Reading calls out of LangChain's messages, which close cut-off JSON without saying so.
 import { AIMessage, type AIMessageChunk } from "@langchain/core/messages";
 import { isTruncated } from "../../call/truncation.js";
-import { isRecord } from "../../json.js";
+import { isJsonText, isRecord } from "../../json.js";
 import type { ToolCall } from "../../toolbox/types.js";
 import { alreadyParsed } from "./bridge.js";
 
@@ -42,7 +42,7 @@ export function asSent({ name, args, id }: ParsedCall, message: AIMessage | unde
   if (message === undefined) return { name, id, arguments: alreadyParsed(args) };
   if (isCutOff(message)) return { name, id, arguments: CUT_OFF };
   // Text that LangChain had to mend is refused. Otherwise `args` counts, which a person may have edited.
-  const mended = rawCalls(message).find((raw) => raw.id === id && !isJson(raw.text));
+  const mended = rawCalls(message).find((raw) => raw.id === id && !isJsonText(raw.text));
   return { name, id, arguments: mended?.text ?? alreadyParsed(args) };
 }
 
@@ -94,13 +94,4 @@ function rawCalls(message: AIMessage & Pick<AIMessageChunk, "tool_call_chunks">)
     })),
     ...blocks.map(({ type, id, input }) => ({ id, text: type === "tool_use" && input })),
   ].flatMap(({ id, text }) => (typeof text === "string" && text.trim() !== "" ? { id, text } : []));
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
