@@ -3,9 +3,10 @@ import { exceedsBytes, type Limits } from "./limits.js";
 
 /** Why a value cannot be taken as JSON, and where. */
 export class NotJson extends Error {
-  readonly path: (string | number)[] = [];
-
-  constructor(readonly reason: "size" | "depth" | "cycle" | "number" | "type") {
+  constructor(
+    readonly reason: "size" | "depth" | "cycle" | "number" | "type" | "repeat",
+    readonly path: (string | number)[] = [],
+  ) {
     super(`Not usable as JSON (${reason}).`);
   }
 }

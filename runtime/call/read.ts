@@ -2,12 +2,28 @@ import type { Json } from "../json.js";
 import { copyWithin, NotJson } from "./copy.js";
 import { DEFAULT_LIMITS, exceedsBytes, type Limits } from "./limits.js";
 import { isInSafeRange, markRoundedNumbers, mayBeRounded } from "./numbers.js";
+import { findRepeatedKey, mostKeysIn } from "./repeated-keys.js";
 import { failed, type Failed } from "./result.js";
 import { isTruncated } from "./truncation.js";
 import { nameOf, showPath } from "./wording.js";
 
 /** The tool and version to name in a failure, as far as they are known before the arguments are. */
 type Callee = { tool: string; version?: number };
+
+const PLAIN_VALUES = "Send only plain objects, arrays, strings, finite numbers, booleans and null.";
+
+const FAULTS = {
+  number: {
+    fault: "is a number too large to be held exactly",
+    hint: `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`,
+  },
+  repeat: {
+    fault: "is given twice, with different values",
+    hint: "Send each field once. If both values are wanted, make a call for each.",
+  },
+  cycle: { fault: "contains itself", hint: PLAIN_VALUES },
+  type: { fault: "is not a JSON value", hint: PLAIN_VALUES },
+};
 
 /**
  * Parses JSON text, or copies a value, so that what comes back is plain JSON which nobody else holds.
@@ -34,30 +50,35 @@ export function readArguments(
 export function parseWithin(text: string, limits: Limits): Json {
   if (exceedsBytes(text, limits.maxBytes)) throw new NotJson("size");
   const value: Json = JSON.parse(text);
-  if (!isOrdinary(value, limits.maxDepth)) {
+  const fields = countFields(value, limits.maxDepth);
+  if (fields === mostKeysIn(text)) return value;
+  if (Number.isNaN(fields)) {
     const unlimited = { maxBytes: Infinity, maxDepth: limits.maxDepth };
     copyWithin(JSON.parse(markRoundedNumbers(text)), unlimited);
   }
+  const repeated = findRepeatedKey(text);
+  if (repeated !== undefined) throw new NotJson("repeat", repeated);
   return value;
 }
 
-/** Within `levels`, and with every number in the safe range. */
-function isOrdinary(value: Json | undefined, levels: number): boolean {
-  if (typeof value === "number") return isInSafeRange(value);
-  if (typeof value !== "object" || value === null) return true;
-  if (levels < 1) return false;
+/** At every depth. `NaN` if the value is deeper than `levels`, or has a number outside the safe range. */
+function countFields(value: Json | undefined, levels: number): number {
+  if (typeof value === "number") return isInSafeRange(value) ? 0 : NaN;
+  if (typeof value !== "object" || value === null) return 0;
+  if (levels < 1) return NaN;
+  let count = 0;
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index += 1) {
       const item = value[index];
-      if (typeof item !== "string" && !isOrdinary(item, levels - 1)) return false;
+      if (typeof item !== "string") count += countFields(item, levels - 1);
     }
   } else {
     for (const name in value) {
       const field = value[name];
-      if (typeof field !== "string" && !isOrdinary(field, levels - 1)) return false;
+      count += typeof field === "string" ? 1 : 1 + countFields(field, levels - 1);
     }
   }
-  return true;
+  return count;
 }
 
 function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): Failed {
@@ -68,25 +89,10 @@ function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): F
       hint: "Send less in one call, or split the work over several calls.",
     });
   }
-  const fault = {
-    number: "is a number too large to be held exactly",
-    cycle: "contains itself",
-    type: "is not a JSON value",
-  }[reason];
+  const { fault, hint } = FAULTS[reason];
   const message = `${nameOf(path)} ${fault}.`;
-  return failed(
-    "invalid_json",
-    callee,
-    {
-      message,
-      details: [{ path: showPath(path), message }],
-      hint:
-        reason === "number"
-          ? `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`
-          : "Send only plain objects, arrays, strings, finite numbers, booleans and null.",
-    },
-    { paths: [path] },
-  );
+  const details = [{ path: showPath(path), message }];
+  return failed("invalid_json", callee, { message, details, hint }, { paths: [path] });
 }
 
 export function tooDeep(limits: Limits, callee?: Callee): Failed {

@@ -14,6 +14,48 @@ test.each(["", " \r\n", undefined, null, "null", "{}"])("%j means no arguments",
   expect(readArguments(raw)).toEqual({});
 });
 
+describe("a repeated key", () => {
+  test.each([
+    ['{"to":"a@example.com","to":"b@example.com"}', "to"],
+    ['{"to" : 1,\n"t\\u006f"\t: 2}', "to"],
+    ['{"lines":[{},[1,2],{"sku":"A","qty":1,"sku":"B"}]}', "lines[2].sku"],
+    ['{"a":{"b":1},"c":"}\\\\","a":{"b":2}}', "a"],
+    ['{"__proto__":1,"__proto__":2}', "__proto__"],
+    ['{"a":1e300,"b":1,"b":2}', "b"],
+  ])("%s is refused at %s", (text, path) => {
+    expect(readArguments(text).failure).toMatchObject({
+      error: "invalid_json",
+      details: [{ path, message: `"${path}" is given twice, with different values.` }],
+    });
+  });
+
+  test.each([
+    '{"a": [1], "a":[1] }',
+    '{"a":{"a":1},"b":[{"a":2},{"a":3}]}',
+    '{"a":"{\\"b\\":1,\\"b\\":2}","c":"x : y"}',
+  ])("%s has one reading", (text) => expect(readArguments(text)).toEqual(JSON.parse(text)));
+
+  test("is found among any other fields, and never where there is none", () => {
+    const key = fc.string({ unit: fc.constantFrom(...'a"\\:,{}[] '), maxLength: 3 });
+    const value = fc.oneof(key, fc.nat(), fc.array(key), fc.dictionary(key, key));
+    fc.assert(
+      fc.property(fc.array(fc.tuple(key, value)), fc.constantFrom(":", " : "), (fields, colon) => {
+        const written = fields.map((field) => field.map((part) => JSON.stringify(part)));
+        const last = new Map(written);
+        const isAmbiguous = written.some(([name, text]) => last.get(name) !== text);
+        const text = `{${written.map((field) => field.join(colon)).join()}}`;
+        expect(errorOf(text), text).toBe(isAmbiguous ? "invalid_json" : "none");
+      }),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+
+  test("gets a small error however deep it lies in a value that parsing dropped", () => {
+    const text = `{"a":${"[".repeat(100_000)}{"b":1,"b":2}${"]".repeat(100_000)},"a":1}`;
+    expect(JSON.stringify(readArguments(text).failure).length).toBeLessThan(1000);
+  });
+});
+
 describe("text that does not parse", () => {
   test("every proper prefix of an object is truncated", () => {
     const objects = fc.dictionary(fc.string({ unit: "binary" }), fc.jsonValue({ maxDepth: 2 }), {

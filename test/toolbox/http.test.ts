@@ -80,6 +80,16 @@ test.each(["10000000000000000001", "1234567890123456789012", "1e999"])(
   },
 );
 
+test.each([
+  ['{"name":"search_v2","arguments":{"q":"a","q":"b"}}', "arguments.q"],
+  ['{"name":"search_v1","name":"search_v2","arguments":{"q":"a"}}', "name"],
+])("%s is refused for its repeated key", async (body, path) => {
+  const { post, seen } = serve();
+  const message = `"${path}" is given twice, with different values.`;
+  expect(await post(body)).toMatchObject({ status: 400, error: "invalid_json", message });
+  expect(seen).toEqual([]);
+});
+
 test("a body with a BOM reads like a clean one", async () => {
   expect(await serve().post(`\ufeff${JSON.stringify(oldTicket)}`)).toMatchObject({ status: 200 });
 });

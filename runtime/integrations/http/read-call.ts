@@ -1,5 +1,7 @@
 import { failure, type CallFailure } from "../../call/index.js";
 import { parseExactly } from "../../call/numbers.js";
+import { findRepeatedKey } from "../../call/repeated-keys.js";
+import { nameOf } from "../../call/wording.js";
 import { isRecord } from "../../json.js";
 import type { SentCall } from "../../toolbox/admission.js";
 
@@ -17,6 +19,8 @@ export async function readCall(
       return failure("arguments_too_large", { message, hint: "Send less in one call." });
     }
     body = parseExactly(text);
+    const repeated = findRepeatedKey(text);
+    if (repeated) return notACall(`${nameOf(repeated)} is given twice, with different values.`);
   } catch {
     return notACall("The request body is not JSON in UTF-8.");
   }
