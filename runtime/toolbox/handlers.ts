@@ -1,10 +1,16 @@
-import { downgradeResult, Failed, stepsTaken, type Passage } from "../call/index.js";
+import {
+  downgradeResult,
+  Failed,
+  stepsTaken,
+  type LinkedVersion,
+  type Passage,
+} from "../call/index.js";
 import { failed } from "../call/result.js";
 import { clip } from "../call/wording.js";
 import type { Catalog, VersionId } from "../catalog.js";
 import { hasContent } from "../formats/index.js";
-import type { JsonObject } from "../json.js";
-import { isToolError } from "../signals.js";
+import { isRecord, own, type JsonObject } from "../json.js";
+import { isToolError, ToolError } from "../signals.js";
 import { ToolpinError } from "../toolpin-error.js";
 import type { HandlerCall, ToolResult } from "./types.js";
 
@@ -68,6 +74,8 @@ export function handlerCall(
 
 /** The answer to a call whose handler returned, in the caller's version. */
 export function answerOf(passage: Passage, returned: unknown): ToolResult | Failed {
+  const reported = mcpFailureIn(returned, passage.at);
+  if (reported !== undefined) return failureOf(passage, reported);
   const isRich = hasContent(returned);
   const result = downgradeResult(passage, isRich ? returned.result : returned);
   if (result instanceof Failed) return result;
@@ -76,6 +84,16 @@ export function answerOf(passage: Passage, returned: unknown): ToolResult | Fail
   if (isRich) answer.content = returned.content;
   if (passage.warnings !== undefined) answer.warnings = passage.warnings;
   return answer;
+}
+
+/** A handler moved from an MCP server may still return its failure, which must not pass for a result. */
+function mcpFailureIn(returned: unknown, version: LinkedVersion): ToolError | undefined {
+  if (!isRecord(returned) || returned.isError !== true) return undefined;
+  const { content } = returned;
+  if (!Array.isArray(content) || own(version.output?.properties, "isError")) return undefined;
+  const texts = content.map((block) => memberOf(block, "text"));
+  const message = texts.filter((text) => typeof text === "string").join("\n");
+  return new ToolError(message || "The tool reported a failure.", { cause: returned });
 }
 
 /** The answer to a call whose handler threw. Only a `ToolError` has its text shown. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ToolError, withContent } from "../../runtime/index.js";
+import { Scratch } from "../support/scratch.js";
 import { generateProject, newTicket, oldTicket, recorded } from "./project.js";
 
 let createToolbox;
@@ -153,6 +154,43 @@ describe("handlers", () => {
     const call = { name: "order_v2", arguments: { order_id: "x".repeat(900_000) } };
     const { message, hint } = await open({ handlers: { order } }).toolbox.dispatch(call);
     expect([message, hint]).toEqual([`${"x".repeat(4000)}…`, `${"x".repeat(1000)}…`]);
+  });
+
+  test.each([newTicket, oldTicket, { name: "order_v2", arguments: { order_id: "a" } }])(
+    "a failure returned in MCP's way is a failure of $name, and is reported as one",
+    async (call) => {
+      const fail = () => ({ isError: true, content: [{ type: "text", text: "Not found." }, null] });
+      const { toolbox, eventsOf } = open({ handlers: { ticket: fail, order: fail } });
+      expect(await toolbox.dispatch(call)).toMatchObject({
+        error: "tool_error",
+        message: "Not found.",
+      });
+      expect(eventsOf("call")).toMatchObject([{ ok: false, error: "tool_error" }]);
+    },
+  );
+
+  test.each([
+    { isError: true, content: "log line" },
+    { isError: false, content: [] },
+  ])("%j is a result", async (result) => {
+    const { toolbox } = open({ handlers: { order: () => result } });
+    const call = { name: "order_v2", arguments: { order_id: "a" } };
+    expect(await toolbox.dispatch(call)).toMatchObject({ ok: true, result });
+  });
+
+  test("an output that declares isError has it as data", async () => {
+    const project = new Scratch();
+    project.tool(
+      "relay",
+      `versions: { 1: {
+        input: Type.Object({}),
+        output: Type.Object({ isError: Type.Boolean(), content: Type.Array(Type.Unknown()) }),
+      } }`,
+    );
+    await project.must("gen");
+    const result = { isError: true, content: [] };
+    const toolbox = (await project.load()).createToolbox({ handlers: { relay: () => result } });
+    expect(await toolbox.dispatch({ name: "relay_v1" })).toMatchObject({ ok: true, result });
   });
 
   test("a ToolError is shown to the model; any other goes only to onEvent", async () => {
