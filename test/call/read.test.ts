@@ -36,7 +36,7 @@ describe("a repeated key", () => {
   ])("%s has one reading", (text) => expect(readArguments(text)).toEqual(JSON.parse(text)));
 
   test("is found among any other fields, and never where there is none", () => {
-    const key = fc.string({ unit: fc.constantFrom(...'a"\\:,{}[] '), maxLength: 3 });
+    const key = fc.string({ unit: fc.constantFrom(...'a"\\:,{}[] '.split("")), maxLength: 3 });
     const value = fc.oneof(key, fc.nat(), fc.array(key), fc.dictionary(key, key));
     fc.assert(
       fc.property(fc.array(fc.tuple(key, value)), fc.constantFrom(":", " : "), (fields, colon) => {

@@ -1,0 +1,74 @@
+// Scripts read --json, so its keys are public too. One tool's life runs every command.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { sqliteStore } from "../../dist/runtime/integrations/sqlite.js";
+import { repository, Scratch } from "../support/scratch.js";
+import { commands } from "./surface.js";
+
+const recorded = readFileSync(join(repository, "test/surface/json-keys.txt"), "utf8")
+  .trim()
+  .split(/\r?\n/);
+const printed = new Set();
+
+/** These hold the user's own names and values. */
+const USER_DATA = ["witness", "errors"];
+
+function keysOf(value, path) {
+  if (Array.isArray(value)) return value.flatMap((item) => keysOf(item, `${path}[]`));
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, inner]) => [
+    `${path}.${key}`,
+    ...(USER_DATA.includes(key) ? [] : keysOf(inner, `${path}.${key}`)),
+  ]);
+}
+
+beforeAll(async () => {
+  const inputSchema = { type: "object", properties: { q: { type: "string" } }, required: ["q"] };
+  const calls = [{ q: "a" }, { q: 1 }].map((args) => ({ name: "search_v1", arguments: args }));
+  const project = new Scratch({
+    "tools.json": JSON.stringify([{ name: "search", inputSchema }]),
+    "calls.jsonl": calls.map((call) => JSON.stringify(call)).join("\n"),
+  });
+  async function record(line) {
+    const [command, ...args] = line.split(" ");
+    const { stdout } = await project.cli(command, ...args, "--json");
+    for (const key of keysOf(JSON.parse(stdout), command)) printed.add(key);
+  }
+
+  for (const line of ["import tools.json", "init", "gen", "publish"]) await record(line);
+  project.edit("definitions/search/tool.ts", "q: Type.String()", "query: Type.String()");
+  for (const line of ["bump", "gen", "diff", "check"]) await record(line);
+  project.edit("definitions/search/tool.ts", "2: {", '2: { changes: [renamed("q", "query")],');
+  project.edit("definitions/search/tool.ts", "{ defineTool }", "{ defineTool, renamed }");
+  await record("gen");
+  await record("replay calls.jsonl --save");
+  await record("replay calls.jsonl --upgrade --out upgraded.jsonl");
+  await record("gen");
+  await record("publish");
+
+  const { createToolbox } = await project.load();
+  const store = sqliteStore(project.path("fleet.db"));
+  const toolbox = createToolbox({ handlers: { search: () => "found" }, store });
+  for (const call of [...calls, { name: "invented" }]) await toolbox.dispatch(call, { agent: "a" });
+  await toolbox.close();
+
+  await record("sunset --store fleet.db");
+  await record("route search@1 --kill temporary --store fleet.db");
+  await record("status --store fleet.db");
+  await record("route search@1 --status rejecting --store fleet.db");
+  await record("prune search --through 1 --force");
+});
+
+test("every command has its keys recorded", async () => {
+  const names = (await commands()).map((command) => command.name());
+  expect(new Set(recorded.map((line) => line.split(".")[0]))).toEqual(new Set(names));
+});
+
+test("no key of --json has been removed", () => {
+  expect(recorded.filter((line) => !printed.has(line))).toEqual([]);
+});
+
+test("every key of --json is recorded in json-keys.txt, since it can never be removed", () => {
+  expect([...printed].filter((line) => !recorded.includes(line))).toEqual([]);
+});
