@@ -1,7 +1,7 @@
 import { jsonSchema, type Tool } from "ai";
 import type { Format, ProjectTypes } from "../catalog.js";
 import { replyText, toReply } from "../formats/index.js";
-import { own } from "../json.js";
+import { isRecord, own, type Json } from "../json.js";
 import type { Run, ToolResult } from "../toolbox/types.js";
 import { alreadyParsed, bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
@@ -9,7 +9,8 @@ import { blocksWithImages } from "./frameworks/images.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 
-type RunTool = Tool<unknown, Extract<ToolResult, { ok: true }>>;
+type Served = Extract<ToolResult, { ok: true }>;
+type RunTool = Tool<unknown, Served>;
 
 /**
  * A run's tools for the AI SDK, by the names that the model sees. A tool's output is the result of
@@ -33,7 +34,8 @@ function toTool(bridge: Bridge, { name, description, schema, strict }: Declarati
     // With no `validate`, the SDK passes on any JSON, and the toolbox explains what is wrong with it.
     inputSchema: jsonSchema(schema),
     execute: executor(bridge, name),
-    toModelOutput({ output }) {
+    toModelOutput({ output }: { output: unknown }) {
+      if (!isServed(output)) return asStored(output);
       const reply = toReply(output);
       const blocks = bridge.format === "openai-chat" ? undefined : blocksWithImages(reply);
       if (blocks === undefined) return { type: "text", value: replyText(reply) };
@@ -45,6 +47,19 @@ function toTool(bridge: Bridge, { name, description, schema, strict }: Declarati
       return { type: "content", value };
     },
   };
+}
+
+function isServed(output: unknown): output is Served {
+  if (!isRecord(output)) return false;
+  const { ok, tool, schema_version } = output;
+  return ok === true && typeof tool === "string" && typeof schema_version === "number";
+}
+
+/** A stored conversation also holds outputs from before toolpin. They go as the SDK sent them then. */
+function asStored(output: unknown): ReturnType<NonNullable<Tool["toModelOutput"]>> {
+  if (typeof output === "string") return { type: "text", value: output };
+  // It came out of a stored message, so it is JSON.
+  return { type: "json", value: (output ?? null) as Json };
 }
 
 function executor(bridge: Bridge, name: string): NonNullable<RunTool["execute"]> {

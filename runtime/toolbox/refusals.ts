@@ -112,7 +112,7 @@ export class Refusals {
   }
 
   #unavailableTool(directory: Directory, tool: ToolRoutes): Failed {
-    const successors = this.routes.successorsOf(tool).map(({ successor }) => successor);
+    const successors = this.#successors(directory, tool);
     // In a line of replacements, a run may hold one before the last.
     const replacement = successors.find((each) => directory.pins?.has(each)) ?? successors.at(-1);
     const state = directory.pins ? "is not one of this run's tools" : "no longer exists";
@@ -130,10 +130,19 @@ export class Refusals {
     );
   }
 
+  /** The tools that replace `tool`, less any that the run holds from before it took over that job. */
+  #successors({ pins }: Directory, tool: ToolRoutes): ToolRoutes[] {
+    return this.routes
+      .successorsOf(tool)
+      .filter(({ successor, from }) => (pins?.get(successor)?.version ?? from) >= from)
+      .map(({ successor }) => successor);
+  }
+
   /** The version that does `tool`'s job for this caller now, if any does. */
-  #alternative({ pins }: Directory, tool: ToolRoutes): Route | undefined {
+  #alternative(directory: Directory, tool: ToolRoutes): Route | undefined {
+    const { pins } = directory;
     if (pins === undefined) return this.routes.offeredFor(tool);
-    const line = [tool, ...this.routes.successorsOf(tool).map(({ successor }) => successor)];
+    const line = [tool, ...this.#successors(directory, tool)];
     return line.map((each) => pins.get(each)).find((pin) => pin?.serving !== undefined);
   }
 

@@ -1,4 +1,10 @@
-import { generateText, simulateReadableStream, stepCountIs, streamText } from "ai";
+import {
+  convertToModelMessages,
+  generateText,
+  simulateReadableStream,
+  stepCountIs,
+  streamText,
+} from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { toTools } from "../../dist/runtime/integrations/ai.js";
@@ -179,4 +185,47 @@ test("a replaced tool leads to the replacement that the run holds", async () => 
   }
   box.setRouting({ first: { 1: { status: "rejecting" } } });
   expect(await box.dispatch(call)).toMatchObject({ replaced_by: "third" });
+});
+
+test("a replaced tool is out of reach of a run that holds its replacement from before the merge", async () => {
+  const merged = new Scratch();
+  const input = (methods) => `Type.Object({ method: Type.Unsafe({ enum: ${methods} }) })`;
+  merged.tool(
+    "remove",
+    `replacedBy: { tool: "issue", version: 2, changes: [backfilled("method", "remove")] },
+    versions: { 1: { input: Type.Object({}) } }`,
+  );
+  merged.tool(
+    "issue",
+    `versions: { 1: { input: ${input('["get"]')} }, 2: { input: ${input('["get", "remove"]')} } }`,
+  );
+  await merged.must("gen");
+  const box = (await merged.load()).createToolbox({ handlers: { issue: ({ method }) => method } });
+  const [before, after] = await Promise.all([1, 2].map((issue) => box.start({ pins: { issue } })));
+  expect(toTools(before, { olderNames: box }).remove_v1).toBeUndefined();
+  expect(before.prepare({ name: "remove_v1" }).message).toBe(
+    "remove is not one of this run's tools.",
+  );
+  const { remove_v1 } = toTools(after, { olderNames: box });
+  expect(await remove_v1.execute({}, {})).toMatchObject({ result: "remove" });
+});
+
+test("a stored conversation keeps its outputs from before toolpin", async () => {
+  const served = await run.dispatch({ name: "ticket_v2", arguments: newTicket });
+  const earlier = [{ id: "T0" }, "Opened.", null, { ok: true, id: "T0" }, { ok: false }];
+  const parts = [...earlier, served].map((output, index) => ({
+    type: "tool-ticket",
+    toolCallId: `c${index}`,
+    state: "output-available",
+    input: newTicket,
+    output,
+  }));
+  const told = async (tools) => {
+    const [, { content }] = await convertToModelMessages([{ role: "assistant", parts }], { tools });
+    return content.map(({ output }) => output);
+  };
+  expect(await told(toTools(await toolbox.start({ scheme: "plain" })))).toEqual([
+    ...(await told({})).slice(0, -1),
+    { type: "text", value: '{"id":"T1","queue":"it"}' },
+  ]);
 });
