@@ -1,6 +1,8 @@
 import { Failed, failure } from "../call/index.js";
+import { quote } from "../call/wording.js";
 import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../catalog.js";
 import { positive } from "../store/time.js";
+import { isBundleId } from "../toolbox/checkpoint.js";
 import { choice } from "../toolbox/options.js";
 import type { ToolCall, Toolbox, ToolResult } from "../toolbox/types.js";
 import { ToolpinError, type ToolpinErrorCode } from "../toolpin-error.js";
@@ -88,11 +90,23 @@ function queryOf(request: Request, defaults: Defaults): Query {
   const strict = pick("strict", ["true", "false"]);
   return {
     agent: query.get("agent") ?? undefined,
-    bundle: query.get("bundle") ?? undefined,
+    bundle: bundleIn(query),
     format: pick("format", FORMATS) ?? defaults.format,
     scheme: pick("scheme", SCHEMES) ?? defaults.scheme,
     strict: strict === undefined ? undefined : strict === "true",
   };
+}
+
+/** Other parameters may be the host's, but a call that lost its bundle could be read in another version. */
+function bundleIn(query: URLSearchParams): string | undefined {
+  const bundle = query.get("bundle") ?? undefined;
+  const misspelt = ["bundle_id", "bundleId"].find((name) => query.has(name));
+  if (bundle === undefined && misspelt !== undefined) {
+    throw new ToolpinError("invalid_options", `The parameter is "bundle", not "${misspelt}".`);
+  }
+  if (bundle === undefined || isBundleId(bundle)) return bundle;
+  const message = `bundle cannot be ${quote(bundle)}. Use the bundle_id that came with the list.`;
+  throw new ToolpinError("invalid_checkpoint", message);
 }
 
 /** Through a run, since that is what puts a bundle in the store for later requests to name. */

@@ -116,6 +116,22 @@ test("other methods and bad queries are refused", async () => {
   expect(await send("?format=xml")).toMatchObject({ status: 400, error: "invalid_options" });
 });
 
+test("a call whose bundle is misspelt is refused, and the host's parameters are left alone", async () => {
+  const { send, post, seen } = serve();
+  const { bundle_id } = await send("?scheme=plain");
+  const call = { name: "order", arguments: { orderId: "a" } };
+  for (const [query, error, text] of [
+    [`?bundle_id=${bundle_id}`, "invalid_options", '"bundle"'],
+    [`?bundleId=${bundle_id}`, "invalid_options", '"bundle"'],
+    ["?bundle=undefined", "invalid_checkpoint", "bundle_id that came with the list"],
+  ]) {
+    const message = expect.stringContaining(text);
+    expect(await post(call, {}, query)).toMatchObject({ status: 400, error, message });
+  }
+  expect(seen).toEqual([]);
+  expect(await post(call, {}, "?tenant=acme")).toMatchObject({ status: 200 });
+});
+
 test("a result that is not JSON says that the tool ran", async () => {
   const errors = [];
   const onEvent = (event) => event.type === "call" && errors.push(event.error);
