@@ -58,6 +58,9 @@ export class LiveRouting {
       this.#layers.set("routing", soundTable(option, "the routing option"));
     }
     this.#use(this.#merged());
+    // A fixed table never changes, so this is the only chance to point out a misspelt kill.
+    const unmatched = this.#unmatched(this.#layers.get("routing") ?? {});
+    if (unmatched.length > 0) host.emit({ type: "routing_changed", source: "routing", unmatched });
   }
 
   get isPolled(): boolean {
@@ -97,7 +100,7 @@ export class LiveRouting {
     const merged = this.#merged();
     if (sameJson(merged, this.#table)) return undefined;
     this.#use(merged);
-    const unmatched = rowsOf(table).filter((id) => !this.host.knows(id));
+    const unmatched = this.#unmatched(table);
     this.host.emit({
       type: "routing_changed",
       source: layer,
@@ -116,6 +119,10 @@ export class LiveRouting {
     this.#poller?.close();
     this.#isAnnouncing = false;
     this.#awaitSunset();
+  }
+
+  #unmatched(table: RoutingTable): VersionId[] {
+    return rowsOf(table).filter((id) => !this.host.knows(id));
   }
 
   #merged(): RoutingTable {

@@ -96,6 +96,13 @@ describe("rows", () => {
     ]);
   });
 
+  test("so is one in a fixed table, which is otherwise no event", () => {
+    expect(open({ routing: KILL }).events).toEqual([]);
+    expect(open({ routing: { tiket: { 2: { killed: "temporary" } } } }).events).toEqual([
+      { type: "routing_changed", source: "routing", unmatched: [{ tool: "tiket", version: 2 }] },
+    ]);
+  });
+
   test("sunset_at bites on time, and only then is the clock read", async () => {
     const deadline = "2031-06-30T00:00:00Z";
     const now = vi.fn(() => Date.parse(deadline) - 1);
