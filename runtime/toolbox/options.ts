@@ -28,6 +28,11 @@ export function policyOf(options: Pick<ToolboxOptions, "lenient" | "limits">): P
 }
 
 export function styleOf(catalog: Catalog, options: StartOptions): Style {
+  // An agent's name alone would pass for no options, and get every tool.
+  if (typeof options !== "object" || options === null) {
+    const message = `The options must be an object such as { agent: "support" }, not ${quote(options)}.`;
+    throw new ToolpinError("invalid_options", message);
+  }
   const { format = catalog.format, scheme = catalog.scheme, strict = catalog.strict } = options;
   if (options.agent !== undefined && typeof options.agent !== "string") {
     throw new ToolpinError("invalid_options", "agent must be a string.");

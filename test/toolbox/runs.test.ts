@@ -73,6 +73,7 @@ describe("starting", () => {
     [{ pins: { search: 9 } }, "pin_refused", "Pin search v3"],
     [{ pins: { search: "1" } }, "pin_refused", "must be a number"],
     [{ pins: null }, "pin_refused", "must be an object"],
+    ["support", "invalid_options", '{ agent: "support" }'],
     [{ format: "openai" }, "invalid_options", "openai-chat"],
   ])("%j throws %s", async (options, code, text) => {
     const message = expect.stringContaining(text);
