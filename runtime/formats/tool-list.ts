@@ -2,6 +2,7 @@
 import type { Limits } from "../call/limits.js";
 import type { Contract, Format } from "../catalog.js";
 import type { Json, JsonObject } from "../json.js";
+import type { Path } from "../schema/path.js";
 
 /** One version of a tool, as a run offers it. */
 export type ShownTool = {
@@ -47,7 +48,10 @@ type ListEntries = {
 export type ToolList<F extends Format> = ListEntries[F][];
 
 /** Turns parsed arguments, as the rendered schema asks for them, into what the contract expects. */
-export type Undo = (args: Json, limits?: Limits) => Json;
+export type Undo = (args: Json, limits?: Limits, onUnread?: OnUnread) => Json;
+
+/** Hears of a string that should hold an object and is left as text, with what parsing it threw. */
+export type OnUnread = (path: Path, thrown: unknown) => void;
 
 /** A tool whose input is ready for a provider. */
 export type DrawnTool = { shown: ShownTool; description?: string; input: ObjectSchema };

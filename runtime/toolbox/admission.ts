@@ -10,7 +10,8 @@ import {
 import { failed } from "../call/result.js";
 import { labelOf } from "../call/version.js";
 import { quote } from "../call/wording.js";
-import { isJsonObject, type Json } from "../json.js";
+import { strayArgumentsKey, undoArguments } from "../formats/index.js";
+import { isJsonObject, type Json, type JsonObject } from "../json.js";
 import type { Address, Directory } from "./directory.js";
 import type { AnyHandler } from "./handlers.js";
 import type { Refusals } from "./refusals.js";
@@ -30,9 +31,6 @@ export type Admitted = {
 
 /** A call with its transport's `Tool-Schema-Version`, which counts only if the call names none. */
 export type SentCall = ToolCall & { versionHeader?: string | undefined };
-
-/** Where providers and frameworks keep a call's arguments. */
-const OTHER_ARGUMENT_KEYS = ["input", "args", "parameters", "params"];
 
 export class Admission {
   constructor(
@@ -70,8 +68,7 @@ export class Admission {
     let args = this.#read(address, call, likely);
     if (args instanceof Failed) return args;
 
-    const isShownTag = directory.pins !== undefined && directory.scheme === "tagged";
-    if (isJsonObject(args) && "schema_version" in args && (isShownTag || !ownsTagField(tool))) {
+    if (isJsonObject(args) && isTagged(directory, address, args, likely)) {
       const { schema_version, ...rest } = args;
       const tag = versionIn(schema_version);
       if (tag !== undefined && stated !== undefined && tag !== stated) {
@@ -88,10 +85,11 @@ export class Admission {
   #read({ tool, undo }: Address, call: ToolCall, route: Route | undefined): Json | Failed {
     const { arguments: sent } = call;
     const callee = route?.id ?? { tool: tool.name };
-    const stray = sent === undefined ? OTHER_ARGUMENT_KEYS.find((key) => key in call) : undefined;
+    const stray = sent === undefined ? strayArgumentsKey(call) : undefined;
     if (stray !== undefined) return misplacedArguments(callee, stray);
     const args = readArguments(sent, this.policy.limits, callee);
-    return undo === undefined || args instanceof Failed ? args : undo(args, this.policy.limits);
+    if (undo === undefined || args instanceof Failed) return args;
+    return undoArguments(undo, args, callee, this.policy.limits);
   }
 
   #route(
@@ -136,6 +134,22 @@ export class Admission {
   }
 }
 
+/** Whether `args` hold a `schema_version` that states their version, and is not the tool's own. */
+function isTagged(
+  { scheme, pins }: Directory,
+  { tool, implied }: Address,
+  { schema_version }: JsonObject,
+  likely: Route | undefined,
+): boolean {
+  if (schema_version === undefined) return false;
+  if (scheme === "tagged" && pins !== undefined) return true;
+  const tag = versionIn(schema_version);
+  const named = scheme === "tagged" && typeof tag === "number" ? tool.routes.get(tag) : undefined;
+  // Once a later version has renamed the field, that version can be tagged.
+  const possible = named ? [named, ...(likely ? [likely] : implied)] : [...tool.routes.values()];
+  return !possible.some(ownsTagField);
+}
+
 /** A suffix names a version too, and so comes before the header. */
 function headerOf({ name, versionHeader }: SentCall, { tool }: Address): string | undefined {
   return versionHeader !== undefined && name === tool.name ? versionHeader : undefined;
@@ -147,7 +161,6 @@ function versionIn(stated: unknown): unknown {
   return stated ?? undefined;
 }
 
-/** Read as having no arguments, such a call would run on its defaults alone. */
 function misplacedArguments(callee: { tool: string; version?: number }, key: string): Failed {
   return failed("invalid_json", callee, {
     message: `The call has "${key}" but no "arguments", so it was not run.`,

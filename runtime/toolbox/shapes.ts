@@ -5,16 +5,14 @@ import { Judge } from "../call/judge.js";
 import { own, type Json } from "../json.js";
 import { refTarget } from "../schema/refs.js";
 import type { Schema } from "../schema/types.js";
-import type { Route, ToolRoutes } from "./routes.js";
+import type { Route } from "./routes.js";
 
-const declaresTag = new WeakMap<ToolRoutes, boolean>();
+const declaresTag = new WeakMap<Route, boolean>();
 
-/** Whether `schema_version` is one of the tool's own arguments, and so cannot be a tag. */
-export function ownsTagField(tool: ToolRoutes): boolean {
-  const owns =
-    declaresTag.get(tool) ??
-    [...tool.routes.values()].some(({ linked }) => linked && declaresTagField(linked));
-  declaresTag.set(tool, owns);
+/** Whether `schema_version` is one of the version's own arguments, and so cannot be a tag. */
+export function ownsTagField(route: Route): boolean {
+  const owns = declaresTag.get(route) ?? (route.linked ? declaresTagField(route.linked) : false);
+  declaresTag.set(route, owns);
   return owns;
 }
 

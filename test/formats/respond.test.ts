@@ -92,6 +92,8 @@ test.each([
   ["openai-chat", { choices: [{ delta: {}, finish_reason: null }] }, {}],
   ["openai-responses", responses.bedrock([call("a")]), {}],
   ["anthropic", chat([call("a")]).choices[0].message, {}],
+  ["mcp", { type: "tool_use", name: "stock", input: { sku: "A1" } }, {}],
+  ["mcp", { name: "stock", args: { sku: "A1" } }, {}],
   ["openai-chat", chat([]), { concurrency: 0 }],
 ])("%s: a mistake of the application's throws", async (format, response, options) => {
   await expect(respond(format, response, portGiving({}), options)).rejects.toMatchObject({

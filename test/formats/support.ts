@@ -71,5 +71,6 @@ export function portGiving(outcome: object) {
 
 export function answer(format: Format, outcome: object) {
   const call = { id: "c1", name: "stock", args: {} };
-  return respond(format, format === "mcp" ? call : responses[format]([call]), portGiving(outcome));
+  const response = format === "mcp" ? { name: call.name } : responses[format]([call]);
+  return respond(format, response, portGiving(outcome));
 }

@@ -11,6 +11,17 @@ beforeAll(async () => {
     `unversioned: [1], versions: { 1: { input: Type.Object({ ${fields} }) } }`;
   project.tool("ticket", `unversioned: [1], versions: { ${ticketV1} ${ticketV2} }`);
   project.tool("migrate", oneVersion("schema_version: Type.Integer()"));
+  project.tool(
+    "upgrade",
+    `versions: {
+      1: { input: Type.Object({ schema_version: Type.Optional(Type.Integer()) }) },
+      2: {
+        input: Type.Object({ to: Type.Optional(Type.Integer()) }),
+        changes: [renamed("schema_version", "to")],
+      },
+    }`,
+  );
+  project.tool("annotate", oneVersion(`rows: Type.Array(Type.Unsafe({ type: "object" }))`));
   project.tool("constructor", oneVersion(""));
   project.tool("__proto__", oneVersion(""));
   await project.must("gen");
@@ -19,7 +30,10 @@ beforeAll(async () => {
 
 const echo = (args) => args;
 const handlers = Object.fromEntries(
-  ["ticket", "migrate", "constructor", "__proto__"].map((name) => [name, echo]),
+  ["ticket", "migrate", "upgrade", "annotate", "constructor", "__proto__"].map((name) => [
+    name,
+    echo,
+  ]),
 );
 const open = (changes) => openToolbox({ ...catalog, ...changes }, { handlers });
 
@@ -70,6 +84,36 @@ test("a tool's own schema_version argument is not taken for a tag", async () => 
   expect(await open().dispatch(call)).toMatchObject({ schema_version: 1, result: call.arguments });
 });
 
+test.each([
+  [{ schema_version: 2, to: 40 }, undefined, { schema_version: 2, result: { to: 40 } }],
+  [{ schema_version: 2 }, 1, { schema_version: 1, result: { to: 2 } }],
+  [{ schema_version: 1 }, undefined, { error: "missing_schema_version" }],
+])("once that argument is renamed, tagged reads %j in %s", async (args, schema_version, want) => {
+  const call = { name: "upgrade", arguments: args, schema_version };
+  expect(await open().dispatch(call, { scheme: "tagged" })).toMatchObject(want);
+});
+
+test("a strict model whose JSON text is bad is asked for a string, which it can send", async () => {
+  const run = await open().start({ pins: { annotate: 1 }, format: "anthropic", strict: true });
+  const send = (text) => run.dispatch({ name: "annotate_v1", arguments: { rows: ["{}", text] } });
+  for (const [text, fault] of [
+    ['{"a":', "does not hold a valid JSON object"],
+    ["[1]", "does not hold a valid JSON object"],
+    ['{"id":9007199254740993}', "holds a number too large to be held exactly"],
+    ['{"a":1,"a":2}', "holds a key twice, with different values"],
+  ]) {
+    expect(await send(text)).toMatchObject({
+      error: "schema_mismatch",
+      schema_version: 1,
+      details: [{ path: "rows[1]", message: `"rows[1]" ${fault}.` }],
+      hint: 'Send "rows[1]" as a string that holds one whole JSON object.',
+    });
+  }
+  const nested = (levels) => `${'{"a":'.repeat(levels)}1${"}".repeat(levels)}`;
+  expect((await send(nested(62))).ok).toBe(true);
+  expect((await send(nested(63))).error).toBe("arguments_too_large");
+});
+
 test("constructor and __proto__ are ordinary tool names", async () => {
   const toolbox = open();
   const saved = JSON.stringify((await toolbox.start({ scheme: "plain" })).checkpoint());
@@ -77,7 +121,7 @@ test("constructor and __proto__ are ordinary tool names", async () => {
   for (const name of ["constructor", "__proto__"]) {
     expect(await run.dispatch({ name })).toMatchObject({ ok: true, tool: name });
   }
-  const partial = { handlers: { ticket: echo, migrate: echo } };
+  const partial = { handlers: { ticket: echo, migrate: echo, upgrade: echo, annotate: echo } };
   expect(() => openToolbox(catalog, partial)).toThrow("for __proto__, constructor.");
 });
 

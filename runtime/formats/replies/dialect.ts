@@ -41,3 +41,11 @@ export function reasonOtherThan(
   if (reason === null) return "unfinished";
   return reason === undefined || whole.includes(reason) ? undefined : reason;
 }
+
+/** Where providers and frameworks keep a call's arguments. */
+const OTHER_ARGUMENT_KEYS = ["input", "args", "parameters", "params"];
+
+/** Read as having no arguments, a call with such a key would run on its defaults alone. */
+export function strayArgumentsKey(call: object): string | undefined {
+  return OTHER_ARGUMENT_KEYS.find((key) => key in call);
+}

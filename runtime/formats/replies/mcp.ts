@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "../../json.js";
 import type { Content } from "../content.js";
-import type { Dialect } from "./dialect.js";
+import { strayArgumentsKey, type Dialect } from "./dialect.js";
 import { replyBlocks, type Reply } from "./reply.js";
 
 /** The `params` of a `tools/call` request. */
@@ -9,8 +9,12 @@ type McpCall = { name: string; arguments?: unknown };
 type McpResult = { content: Content[]; structuredContent?: JsonObject; isError?: boolean };
 
 export const mcp: Dialect<McpCall, McpResult> = {
-  calls: ({ name, arguments: args }) =>
-    name === undefined ? undefined : [{ name, arguments: args ?? {} }],
+  calls(params) {
+    const { name, arguments: args } = params;
+    // Another provider's block has a name too.
+    const isOther = args === undefined && strayArgumentsKey(params) !== undefined;
+    return name === undefined || isOther ? undefined : [{ name, arguments: args ?? {} }];
+  },
   cutOff: () => undefined,
   messages: (answers) => answers.map(({ reply }) => mcpResult(reply)),
 };

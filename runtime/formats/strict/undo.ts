@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS, type Limits } from "../../call/limits.js";
+import { DEFAULT_LIMITS } from "../../call/limits.js";
 import { parseWithin } from "../../call/read.js";
 import { isJsonObject, own, setOwn, type Json, type JsonObject } from "../../json.js";
 import { listedBy } from "../../schema/keywords.js";
@@ -29,7 +29,7 @@ export function undoDrawing({ schema: root, optional, encoded }: Drawing, aliase
     });
   }
 
-  return (args, limits = DEFAULT_LIMITS) => {
+  return (args, limits = DEFAULT_LIMITS, onUnread) => {
     // Without this, a union inside recursion would cost twice as much at each level.
     const verdicts = new Map<Json, Map<SchemaObject, boolean>>();
 
@@ -60,46 +60,48 @@ export function undoDrawing({ schema: root, optional, encoded }: Drawing, aliase
       return likely.length > 0 ? likely : nodes;
     }
 
-    function restore(schemas: Schema[], value: Json, levels: number): Json {
+    function restore(schemas: Schema[], value: Json, path: Path): Json {
       if (typeof value !== "object" && encoded.size === 0) return value;
       const nodes = meant(schemas, value);
       if (nodes.length === 0) return value;
       if (Array.isArray(value)) {
         const items = nodes.map((node) => node.items ?? true);
-        return value.map((item) => restore(items, item, levels - 1));
+        return value.map((item, index) => restore(items, item, [...path, index]));
       }
-      if (isJsonObject(value)) return restoreFields(nodes, value, levels);
+      if (isJsonObject(value)) return restoreFields(nodes, value, path);
       const isJsonText = typeof value === "string" && nodes.every((node) => encoded.has(node));
-      return isJsonText ? decode(value, { ...limits, maxDepth: levels }) : value;
+      return isJsonText ? decode(value, path) : value;
     }
 
-    function restoreFields(nodes: SchemaObject[], value: JsonObject, levels: number): JsonObject {
+    /** Text that holds no object within the limits stays text. */
+    function decode(text: string, path: Path): Json {
+      try {
+        const value = parseWithin(text, { ...limits, maxDepth: limits.maxDepth - path.length });
+        if (isJsonObject(value)) return value;
+        onUnread?.(path, undefined);
+      } catch (thrown) {
+        onUnread?.(path, thrown);
+      }
+      return text;
+    }
+
+    function restoreFields(nodes: SchemaObject[], value: JsonObject, path: Path): JsonObject {
       const restored: JsonObject = {};
       for (const [name, member] of Object.entries(value)) {
         const fields = nodes
           .map((node) => own(node.properties, name))
           .filter((f) => f !== undefined);
         const absent = member === null && fields.length > 0 && fields.every((f) => optional.has(f));
-        if (!absent) setOwn(restored, name, restore(fields, member, levels - 1));
+        if (!absent) setOwn(restored, name, restore(fields, member, [...path, name]));
       }
       return restored;
     }
 
-    const restored = restore([root], args, limits.maxDepth);
+    const restored = restore([root], args, []);
     // Shallowest first, since a parent may have two names as well.
     for (const alias of aliases.toReversed()) keepOneName(restored, alias.parent, alias, aliases);
     return restored;
   };
-}
-
-/** Text that holds no object within the limits stays text, which validation then refuses. */
-function decode(text: string, limits: Limits): Json {
-  try {
-    const value = parseWithin(text, limits);
-    return isJsonObject(value) ? value : text;
-  } catch {
-    return text;
-  }
 }
 
 /** A nullable field with two names must be sent under both; the spare one is `null`. */
