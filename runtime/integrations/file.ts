@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import { findRepeatedKey } from "../call/repeated-keys.js";
 import type { RoutingSource } from "../routing/source.js";
 
 /**
@@ -18,23 +19,10 @@ export function routingFile(path: string | URL, options: { ttlMs?: number } = {}
       } catch (cause) {
         throw new Error(`${String(file)} is not JSON: ${String(cause)}`, { cause });
       }
-      const repeated = repeatedKey(text);
+      // `JSON.parse` keeps only the last, and the first may have held a kill.
+      const repeated = findRepeatedKey(text);
       if (repeated === undefined) return table;
-      throw new Error(`${String(file)} has ${repeated} twice in one object. Merge the two.`);
+      throw new Error(`${String(file)} has "${repeated.join(".")}" twice. Merge the two.`);
     },
   };
-}
-
-/** In valid JSON text. `JSON.parse` keeps only the last, and the first may have held a kill. */
-function repeatedKey(text: string): string | undefined {
-  const objects: Set<string>[] = [];
-  for (const [token, key = "", colon] of text.matchAll(/("(?:[^"\\]|\\.)*")(\s*:)?|[{}]/g)) {
-    if (token === "{") objects.push(new Set());
-    else if (token === "}") objects.pop();
-    else if (colon !== undefined) {
-      if (objects.at(-1)?.has(key)) return key;
-      objects.at(-1)?.add(key);
-    }
-  }
-  return undefined;
 }

@@ -267,6 +267,8 @@ describe("live sources", () => {
     };
     const kill = '"ticket": { "1": { "killed": "temporary", "migration_url": "}\\"1\\":" } }';
     await expect(load(`{ ${kill}, "ticket" : {} }`)).rejects.toThrow('has "ticket" twice');
+    const respelt = '{ "ticket": { "1": { "killed": "temporary" }, "\\u0031": {} } }';
+    await expect(load(respelt)).rejects.toThrow('has "ticket.1" twice');
     expect(Object.keys(await load(`{ ${kill}, "order": { "1": {} } }`))).toHaveLength(2);
   });
 
