@@ -1,6 +1,7 @@
 import { Failed, failure } from "../call/index.js";
 import { quote } from "../call/wording.js";
 import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../catalog.js";
+import { wellFormedJson } from "../formats/replies/well-formed.js";
 import { positive } from "../store/time.js";
 import { isBundleId } from "../toolbox/checkpoint.js";
 import { choice } from "../toolbox/options.js";
@@ -145,7 +146,8 @@ function answer(result: ToolResult): Response {
 
 function vet(result: ToolResult): Failed | undefined {
   try {
-    JSON.stringify(result);
+    if (result.ok && result.result !== undefined) wellFormedJson(result.result);
+    JSON.stringify(result.content);
     return undefined;
   } catch (cause) {
     const { tool, schema_version } = result;

@@ -190,6 +190,14 @@ test.each([
   { result: 1n },
   { result: cyclic },
   { result: () => 1 },
+  { result: new Map([["a", 1]]) },
+  { result: new Response("unread") },
+  { result: new Error("returned") },
+  {
+    result: (async function* () {
+      yield 1;
+    })(),
+  },
   { result: 1, content: [{ type: "image", mimeType: "image/png", data: "not base64!" }] },
   { result: 1, content: [{ type: "image_url", url: "a.png" }] },
   { result: 1, content: [{ type: "resource_link", uri: "file:///a" }] },

@@ -132,11 +132,14 @@ test("a call whose bundle is misspelt is refused, and the host's parameters are 
   expect(await post(call, {}, "?tenant=acme")).toMatchObject({ status: 200 });
 });
 
-test("a result that is not JSON says that the tool ran", async () => {
-  const errors = [];
-  const onEvent = (event) => event.type === "call" && errors.push(event.error);
-  const { post } = serve({}, { handlers: { search: () => 1n }, onEvent });
-  const answer = await post({ ...bare, name: "search_v1" });
-  expect(answer).toMatchObject({ status: 500, error: "result_invalid", retryable: false });
-  expect(errors).toEqual(["result_invalid"]);
-});
+test.each([1n, new Map([["a", 1]])])(
+  "a result that is not JSON says that the tool ran",
+  async (result) => {
+    const errors = [];
+    const onEvent = (event) => event.type === "call" && errors.push(event.error);
+    const { post } = serve({}, { handlers: { search: () => result }, onEvent });
+    const answer = await post({ ...bare, name: "search_v1" });
+    expect(answer).toMatchObject({ status: 500, error: "result_invalid", retryable: false });
+    expect(errors).toEqual(["result_invalid"]);
+  },
+);
