@@ -6,12 +6,16 @@ import { isBeneath, originOf, type Move } from "./intent.js";
 import { checkLeftover, leftoversOf, takeReplaced, type Leftover } from "./leftovers.js";
 import { anyOf, carries, isCertain, todo } from "./mapping.js";
 import type { Case, Field, Mapping, ObjectMapping } from "./mapping.js";
-import { brokenRules, othersOf } from "./object-rules.js";
+import { brokenRules, lostConditionals, othersOf } from "./object-rules.js";
 import { carry, fieldPlace, filledDefault, findOrigin, knowing, objectAt } from "./scope.js";
 import type { Origin, Place, Scope, Shape } from "./scope.js";
-import { fieldsOf, isClosed, schemasAt } from "./shapes.js";
+import { fieldsOf, impossibleField, isClosed, schemasAt } from "./shapes.js";
 
 export function deriveObject(source: Shape, target: Shape, outer: Scope): Mapping {
+  const impossible = impossibleField(target.schema);
+  if (impossible !== undefined && impossibleField(source.schema) === undefined) {
+    return todo(outer.wording.impossible([...target.path, impossible]));
+  }
   const moves = outer.intent.moves.filter((move) => appliesTo(move, source, target));
   const intent = { ...outer.intent, moves };
   const scope = { ...outer, intent, parents: [source, ...outer.parents] };
@@ -34,7 +38,10 @@ export function deriveObject(source: Shape, target: Shape, outer: Scope): Mappin
     ...(others && { others }),
   };
   const isSame = names.size === 0 && mapping.checks.length + mapping.inherited.length === 0;
-  return isSame && !mustRebuild(source, target, scope) ? carry(source, target) : mapping;
+  const isKept = isSame && !mustRebuild(source, target, scope);
+  const lost = isKept && scope.side === "output" ? [] : lostConditionals(source, target, scope);
+  if (isKept && lost.length === 0) return carry(source, target);
+  return { ...mapping, checks: [...mapping.checks, ...lost] };
 }
 
 /** In a union, a move is about those branches that have both of its ends. */

@@ -68,14 +68,40 @@ function deriveKinds(source: Place, target: Place, scope: Scope): Mapping | unde
     return [{ when: [[{ is: "type", at: source.path, type }]], gives }];
   });
   const values = [...new Set(literals)].filter((value) => value !== null);
+  const objects = deriveBranches("object", source, target, scope);
   const cases = [
     ...deriveLiterals(values, source, target, scope),
     ...scalars,
     ...deriveBranches("array", source, target, scope),
-    ...deriveBranches("object", source, target, scope),
+    ...deriveNonObjects(objects, source, target, scope),
+    ...objects,
   ];
   const isHopeless = cases.length > 1 && cases.every(({ gives }) => gives.kind === "todo");
   return isHopeless ? todo(scope.wording.changed(source, target)) : exhaustive(cases);
+}
+
+const NON_OBJECTS = [
+  ["string", ""],
+  ["number", 0],
+  ["boolean", true],
+  ["array", []],
+] as const;
+
+/** `properties` with no `type` lets other values pass too, which must not be read as objects. */
+function deriveNonObjects(objects: Case[], source: Place, target: Place, scope: Scope): Case[] {
+  const shapes = alternativesOf(source.schema, source.root);
+  if (!shapes.some((shape) => shape.type === undefined && kindOf(shape) === "object")) return [];
+  const types = NON_OBJECTS.filter(([, value]) => fits(source.schema, value, source.root)).map(
+    ([type]) => type,
+  );
+  if (types.length === 0) return [];
+  const when = types.map((type) => [{ is: "type", at: source.path, type } as const]);
+  if (!canCarry({ ...source, schema: { type: types } }, target)) {
+    return [{ when, gives: todo(scope.wording.nonObjects(target.path)) }];
+  }
+  return objects.every(({ gives }) => gives.kind === "carry")
+    ? []
+    : [{ when, gives: { kind: "carry", from: source.path, to: target.path, needsCast: true } }];
 }
 
 function deriveBranches(

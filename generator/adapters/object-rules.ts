@@ -15,7 +15,7 @@ import {
   type ObjectMapping,
 } from "./mapping.js";
 import { canCarry, findOrigin, type Scope, type Shape } from "./scope.js";
-import { acceptsAnything, fieldsOf, isClosed, rulesOf } from "./shapes.js";
+import { acceptsAnything, conditionalFieldsOf, fieldsOf, isClosed, rulesOf } from "./shapes.js";
 
 type Rebuilt = {
   source?: Shape;
@@ -42,6 +42,23 @@ export function brokenRules(rebuilt: Rebuilt, scope: Scope): Case[] {
   return broken.length === 0
     ? []
     : [{ when: [[]], gives: todo(scope.wording.rules(target.path, broken)) }];
+}
+
+/** A todo for fields that a condition describes, where the adapter or its reader would lose them. */
+export function lostConditionals(source: Shape, target: Shape, { side, wording }: Scope): Case[] {
+  const conditional = ({ schema, root }: Shape): string[] => conditionalFieldsOf(schema, root);
+  const declares = (shape: Shape, name: string): boolean =>
+    fieldsOf(shape.schema).has(name) || conditional(shape).includes(name);
+  const isLeftOut = (name: string): boolean =>
+    othersOf(source, target, side)?.except.includes(name) ?? true;
+  const lost =
+    side === "input"
+      ? conditional(source).filter((name) => !declares(target, name))
+      : conditional(target).filter((name) => declares(source, name) && isLeftOut(name));
+  return lost.map((name) => ({
+    when: [[]],
+    gives: todo(wording.conditional([...target.path, name])),
+  }));
 }
 
 /** The undeclared fields that a rebuilt object keeps. Among arguments, the runtime carries most. */

@@ -6,7 +6,7 @@ import { withDefinitions } from "../../runtime/schema/modernise.js";
 import { EACH, type Path } from "../../runtime/schema/path.js";
 import { dereference } from "../../runtime/schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
+import { inPlaceSchemas, mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
 import { areDisjoint } from "../compat/prove.js";
 
 /** Past these, a schema is left unopened and can only be carried whole. */
@@ -173,6 +173,22 @@ export function fieldsOf(shape: SchemaObject): Map<string, Schema> {
     if (!fields.has(name)) fields.set(name, shape.additionalProperties ?? true);
   }
   return new Map([...fields].filter(([, field]) => field !== false));
+}
+
+/** A field that an object both requires and forbids, as an `allOf` with a closed part can. */
+export function impossibleField(shape: SchemaObject): string | undefined {
+  const fields = fieldsOf(shape);
+  return shape.required?.find((name) => !fields.has(name));
+}
+
+/** The fields that only `if`, `then`, `else` or `dependentSchemas` describe. */
+export function conditionalFieldsOf(shape: SchemaObject, root: SchemaObject): string[] {
+  const within = (node: SchemaObject): string[] =>
+    inPlaceSchemas(withoutKeywords(node, "not"))
+      .map((part) => dereference(part, root))
+      .flatMap((part) => [...fieldsOf(part).keys(), ...within(part)]);
+  const fields = fieldsOf(shape);
+  return [...new Set(within(shape))].filter((name) => !fields.has(name));
 }
 
 /** What an object asks across its fields, such as `dependentRequired`. */

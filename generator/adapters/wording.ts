@@ -89,8 +89,10 @@ export class Wording {
     const fact = `${this.target} does not allow ${listed(values.map(valueLiteral))} for ${this.name(target.path)}.`;
     const key = (value: Json): string =>
       keyLiteral(typeof value === "string" ? value : JSON.stringify(value));
-    const pairs = values.map((value) =>
-      this.side === "input" ? `${key(value)}: newValue` : `oldValue: ${valueLiteral(value)}`,
+    const pairs = values.map((value, index) =>
+      this.side === "input"
+        ? `${key(value)}: newValue`
+        : `oldValue${values.length > 1 ? index + 1 : ""}: ${valueLiteral(value)}`,
     );
     const path = quoted((this.side === "input" ? target : source).path);
     const line = this.call("renamedValues", path, `{ ${pairs.slice(0, 8).join(", ")} }`);
@@ -108,6 +110,20 @@ export class Wording {
         ? `${this.target} may not accept what ${this.source} allows for ${this.name(target.path)}.`
         : `For ${this.name(target.path)}, ${this.source} has ${before} and ${this.target} has ${after}.`;
     return `${fact} Convert it here, and refuse what does not fit.`;
+  }
+
+  nonObjects(path: Path): string {
+    return `${this.source} gives ${this.name(path)} no type, so it may not be an object. Convert or refuse other values here.`;
+  }
+
+  impossible(path: Path): string {
+    return `${this.target} requires ${this.name(path)} and does not allow it, so nothing fits there. Refuse it here.`;
+  }
+
+  conditional(path: Path): string {
+    return this.side === "input"
+      ? `${this.target} has no ${this.name(path)}, which ${this.source} has under a condition. Convert or refuse it here.`
+      : `${this.target} has ${this.name(path)} under a condition. Carry its value across here.`;
   }
 
   rules(path: Path, keywords: string[]): string {

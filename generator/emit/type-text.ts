@@ -1,9 +1,11 @@
 // A modern schema as the text of a TypeScript type.
+import { partsOf } from "../../runtime/call/parts.js";
 import { own } from "../../runtime/json.js";
 import { hasType, usableDefault } from "../../runtime/schema/faults.js";
 import { asObject, declaredTypes } from "../../runtime/schema/keywords.js";
 import { refName } from "../../runtime/schema/refs.js";
 import type { JsonType, Schema, SchemaObject } from "../../runtime/schema/types.js";
+import { alternativesOf, fieldsOf, kindOf } from "../adapters/shapes.js";
 import { docComment, keyLiteral, valueLiteral } from "./code.js";
 import { declaration, indented, unionText } from "./layout.js";
 
@@ -20,6 +22,8 @@ const HOVER_KEYWORDS =
   "format pattern minimum exclusiveMinimum maximum exclusiveMaximum multipleOf minLength maxLength minItems maxItems".split(
     " ",
   );
+
+const TYPING_KEYWORDS = ["type", "enum", "const", "anyOf", "oneOf", "properties", "items"];
 
 /** Reading a field of this is a compile error, which is not so for `Record<string, never>`. */
 const NO_FIELDS = "Record<never, never>";
@@ -49,8 +53,26 @@ export function alternatives(schema: Schema, context: TypeContext): string[] {
   ].filter((members) => members[0] !== "unknown");
   const saysOnlyItsType = impliedType(node) === undefined && combined.length > 0;
   const parts = saysOnlyItsType ? combined : [ownAlternatives(node, context), ...combined];
+  if (combined.length > 0) parts.push(...requiredApart(node, context));
   if (parts.length === 1) return parts.flat();
   return parts.some((members) => members.length === 0) ? [] : [parts.map(grouped).join(" & ")];
+}
+
+/** OpenAPI documents often require a field in one part of a schema, and describe it in another. */
+function requiredApart(node: SchemaObject, context: TypeContext): string[][] {
+  const isTyped = (field: Schema = true): boolean =>
+    partsOf([field], context.root).some((part) => TYPING_KEYWORDS.some((key) => key in part));
+  const names = partsOf([node], context.root).flatMap(({ required = [], properties }) =>
+    required.filter((name) => !isTyped(own(properties, name))),
+  );
+  const shapes = names.length === 0 ? [] : alternativesOf(node, context.root);
+  if (shapes.length === 0 || shapes.some((shape) => kindOf(shape) !== "object")) return [];
+  const fields = [...new Set(names)].map((name) => {
+    // Intersected with an optional field's type, `unknown` would leave `undefined` in it.
+    const isDescribed = shapes.some((shape) => isTyped(fieldsOf(shape).get(name)));
+    return `${keyLiteral(name)}: ${isDescribed ? "NonNullable<unknown> | null" : "unknown"};`;
+  });
+  return [[`{\n${indented(fields.join("\n"))}\n}`]];
 }
 
 function union(members: string[]): string[] {

@@ -5,7 +5,12 @@ import { DanglingRef, modernise } from "../../runtime/schema/modernise.js";
 import { compilePattern } from "../../runtime/schema/primitives.js";
 import { refTarget, refTo } from "../../runtime/schema/refs.js";
 import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { inPlaceSchemas, mapSubschemas, visitSchemas } from "../../runtime/schema/walk.js";
+import {
+  inPlaceSchemas,
+  mapSubschemas,
+  visitSchemas,
+  withoutKeywords,
+} from "../../runtime/schema/walk.js";
 import { messageOf } from "../problem.js";
 import { findKeywordFaults } from "./meta.js";
 import { findNonJsonTypes, findNonJsonValues, type SchemaFault } from "./non-json.js";
@@ -44,7 +49,8 @@ export function checkInputSchema(value: unknown): SchemaFault[] {
 function findNodeFaults(schema: SchemaObject): SchemaFault[] {
   const faults: SchemaFault[] = [];
   visitSchemas(schema, (node, at) => {
-    const shallow = respell(mapSubschemas(node, () => true));
+    // Respelling `nullable` would read, or move, keywords that are yet to be checked.
+    const shallow = respell(mapSubschemas(withoutKeywords(node, "nullable"), () => true));
     for (const fault of [...findKeywordFaults(shallow), ...findPatternFaults(shallow)]) {
       faults.push({ ...fault, at: [...at, ...fault.at] });
     }

@@ -21,23 +21,23 @@ export async function findSchemaWarnings(
 ): Promise<Problem[]> {
   const warnings = new Map<string, Problem>();
   const requiresAll = config.strict && PROVIDERS[config.format].strict?.requiresAll === true;
-  for (const { number, input, published } of versions) {
+  for (const { number, input, output = {}, published } of versions) {
     if (published !== undefined) continue;
     const nodes: [SchemaObject, (string | number)[]][] = [];
-    visitSchemas(input, (node, at) => nodes.push([node, at]));
+    visitSchemas(output, (node, at) => nodes.push([node, at]), ["output"]);
+    visitSchemas(input, (node, at) => nodes.push([node, at]), ["input"]);
     for (const [node, at] of nodes) {
-      const found = [
-        ...defaultWarnings(node, input),
-        ...(requiresAll ? nullWarnings(node, input) : []),
-        ...(await patternWarnings(node)),
-      ];
+      const found = dialectWarnings(node);
+      if (at[0] === "input") {
+        found.push(
+          ...defaultWarnings(node, input),
+          ...(requiresAll ? nullWarnings(node, input) : []),
+          ...(await patternWarnings(node)),
+        );
+      }
       for (const warning of found) {
         // Once for a tool, at its newest version that has it.
-        warnings.set(warning.message, {
-          ...warning,
-          file,
-          at: ["versions", number, "input", ...at],
-        });
+        warnings.set(warning.message, { ...warning, file, at: ["versions", number, ...at] });
       }
     }
   }
@@ -70,6 +70,24 @@ function defaultWarnings(node: SchemaObject, root: SchemaObject): Warning[] {
     return [];
   const message = `The default ${JSON.stringify(node.default).slice(0, 80)} is refused by its own schema, so it is never filled in.`;
   return [{ code: "default-refused", message, remedy: "Correct it, or remove it." }];
+}
+
+/** Python, Go, Rust and Java give these a meaning. Without the `u` flag, they compile as plain text. */
+const FOREIGN_SYNTAX = /^(\\[AZzQhRpP]|\\[ux]\{|\[:)/;
+
+const PATTERN_TOKENS = /\\[pPux]\{[^}]*\}|\\[^]|\[:\^?[a-z]+:\]/g;
+
+function dialectWarnings({ pattern, patternProperties = {} }: SchemaObject): Warning[] {
+  const sources = [...(pattern === undefined ? [] : [pattern]), ...Object.keys(patternProperties)];
+  return sources.flatMap((source) => {
+    const foreign = source.match(PATTERN_TOKENS)?.find((token) => FOREIGN_SYNTAX.test(token));
+    if (foreign === undefined || compilePattern(source).unicode) return [];
+    return {
+      code: "pattern-misread",
+      message: `In the pattern ${source}, JavaScript reads ${foreign} as plain characters, so values that were meant to fit are refused.`,
+      remedy: "Rewrite the pattern so that it is a valid JavaScript one under the u flag.",
+    };
+  });
 }
 
 async function patternWarnings({

@@ -1,5 +1,5 @@
 import { isRecord } from "../json.js";
-import { declaredTypes } from "./keywords.js";
+import { declaredTypes, withoutWording } from "./keywords.js";
 import type { SchemaObject } from "./types.js";
 import { isSchema, withoutKeywords } from "./walk.js";
 
@@ -58,12 +58,18 @@ function exclusiveFlags(node: SchemaObject): SchemaObject {
   return bounded;
 }
 
-/** As in OpenAPI 3.0.3 and ajv, `nullable` widens `type` and nothing else. */
+/**
+ * As in OpenAPI 3.0.3 and ajv, `nullable` widens `type` and nothing else. With no `type`, which ajv
+ * refuses to compile, it is how generators write a reference or a union that may be null.
+ */
 function nullable(node: SchemaObject): SchemaObject {
   if (typeof node.nullable !== "boolean") return node;
   const plain = withoutKeywords(node, "nullable");
   const types = declaredTypes(node);
-  if (node.nullable && types !== undefined && !types.includes("null"))
-    plain.type = [...types, "null"];
-  return plain;
+  if (!node.nullable || types?.includes("null")) return plain;
+  if (types !== undefined) return { ...plain, type: [...types, "null"] };
+  if (!["$ref", "allOf", "anyOf", "oneOf"].some((keyword) => keyword in node)) return plain;
+  const asserted = withoutWording(plain);
+  const anyOf: SchemaObject[] = [asserted, { type: "null" }];
+  return { ...withoutKeywords(plain, ...Object.keys(asserted)), anyOf };
 }

@@ -24,6 +24,26 @@ const CASES = {
     code: "proved(", runs: [[{ a: [1], m: { k: null } }, { a: [1], m: { k: null } }]] },
   "a string meets a schema with no type": {
     v1: object({ a: text, b: text }), v2: object({ a: { properties: { x: text } }, b: { items: text } }), code: "proved(", runs: [[{ a: "1", b: "2" }, { a: "1", b: "2" }]] },
+  "an object with no type may be something else": {
+    v1: object({ o: { properties: { "a": text } } }), v2: object({ o: { properties: { b: text } } }), changes: [renamed("o.a", "o.b")], code: "proved(",
+    runs: [[{ o: { a: "1" } }, { o: { b: "1" } }], ...['{"a":"1"}', 0, false, null, [1]].map((o) => [{ o }, { o }])] },
+  "an object with no type gains one": {
+    v1: object({ o: { properties: { a: text } } }), v2: object({ o: nullable(open({ "a?": text })) }),
+    todos: ['v1 gives "o" no type'], runs: [[{ o: { a: "1" } }, { o: { a: "1" } }], [{ o: "1" }, TODO]] },
+  "a field is required apart from where it is described": {
+    v1: { allOf: [ref("A"), { required: ["a", "any"] }], $defs: { A: open({ "a?": nullable(object({ in: text })), "any?": {} }) } },
+    v2: { type: "object", required: ["b", "any"], allOf: [open({ "b?": nullable(object({ to: text })), "any?": {} })] },
+    changes: [renamed("a", "b"), renamed("a.in", "b.to")], runs: [[{ a: { in: "1" }, any: 1 }, { b: { to: "1" }, any: 1 }]] },
+  "a closed part forbids what another part requires": {
+    side: "output", v1: object({ "o?": { allOf: [object({ a: text }), { properties: { b: text }, required: ["b"] }] } }), v2: object({ "o?": object({ a: text, b: text }) }),
+    todos: ['v1 requires "o.b" in the result and does not allow it'], runs: [[{}, {}]] },
+  "a field that only a condition describes is removed": {
+    v1: { ...open({ "a?": text }), dependentSchemas: { a: { properties: { b: text } } } }, v2: open({ "a?": text }), todos: ['v2 has no "b"'] },
+  "a field that only a condition describes is in a rebuilt result": {
+    side: "output", v1: { ...open({ a: text }), dependentSchemas: { a: { properties: { b: text } } } }, v2: open({ a: text, "b?": text, c: text }),
+    todos: ['v1 has "b" in the result under a condition'] },
+  "several values of a result are new": {
+    side: "output", v1: object({ a: oneOf("x") }), v2: object({ a: oneOf("x", "y", "z") }), todos: ['{ oldValue1: "y", oldValue2: "z" }'] },
   "a required field allows no value": {
     v1: object({ a: false, "b?": text }), v2: object({ a: false, "c?": text }), changes: [renamed("b", "c")], runs: [[{ b: "x" }, { c: "x" }]] },
   "a default is changed, added or removed": {

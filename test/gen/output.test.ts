@@ -115,6 +115,22 @@ test("gen warns of a pattern that backtracks, and of no other", async () => {
   ]);
 });
 
+test("gen warns of a pattern that JavaScript reads in another way than its author", async () => {
+  const misread = [String.raw`\A\d\Z`, "^[[:alpha:]]$", String.raw`^[\p{L}\_]$`];
+  const fine = [String.raw`^\p{L}$`, String.raw`^a\-b$`, String.raw`^C\:\\A$`];
+  const schema = (patterns) =>
+    JSON.stringify({ properties: { ...patterns.map((pattern) => ({ type: "string", pattern })) } });
+  const sides = `input: ${schema([...misread.slice(1), ...fine])}, output: ${schema([misread[0]])}`;
+  const project = new Scratch().tool("a", `versions: { 1: { ${sides} } }`);
+  const { warnings } = JSON.parse((await project.must("gen", "--json")).stdout);
+  expect(warnings).toMatchObject(
+    misread.map((pattern) => ({
+      code: "pattern-misread",
+      message: expect.stringContaining(pattern),
+    })),
+  );
+});
+
 test("--watch follows a shared import, outlives errors, and sees new tools and files", async () => {
   const project = twoTools();
   const watcher = spawn(process.execPath, [bin, "gen", "--watch"], { cwd: project.root });

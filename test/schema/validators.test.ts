@@ -69,6 +69,16 @@ describe.each([
   ["a draft-04 bound", { minimum: 0, exclusiveMinimum: true }, [1], [0]],
   ["OpenAPI's nullable", { type: "string", nullable: true }, [null, ""], [1]],
   [
+    "nullable beside a reference",
+    {
+      items: { allOf: [{ $ref: "#/$defs/A" }], nullable: true },
+      prefixItems: [{ $ref: "#/$defs/A", nullable: true }],
+      $defs: { A: { type: "string" } },
+    },
+    [[null, null, ""], [""]],
+    [[1], ["", 1]],
+  ],
+  [
     "a root that is a reference",
     { $ref: "#/definitions/A", definitions: { A: { type: "integer" } } },
     [1],
@@ -100,6 +110,8 @@ describe.each([
 test.each([
   [{ properties: { a: { type: "str" } } }, ["properties", "a", "type"]],
   [{ properties: { a: { required: true } } }, ["properties", "a", "required"]],
+  [{ properties: { a: { type: 5, nullable: true } } }, ["properties", "a", "type"]],
+  [{ properties: { a: { allOf: 5, nullable: true } } }, ["properties", "a", "allOf"]],
   [{ properties: { a: "string" } }, ["properties"]],
   [{ properties: { a: { pattern: "(" } } }, ["properties", "a", "pattern"]],
   [{ properties: { a: { $ref: "#/$defs/Gone" } } }, ["properties", "a"]],
