@@ -1,16 +1,18 @@
 // Replays the calls of one file, as it is read.
 import { isRecord } from "../../runtime/json.js";
-import { findInRecording, type RecordedResult } from "../../runtime/replay/find.js";
-import { Pairing, type Exchange } from "../../runtime/replay/pairing.js";
+import { findInRecording } from "../../runtime/replay/find.js";
+import { isWaiting, Pairing, type Exchange, type Stray } from "../../runtime/replay/pairing.js";
 import type { CallReader } from "../../runtime/replay/reader.js";
 import { rewrite } from "../../runtime/replay/rewrite.js";
 import { describeFault, judgeCall, type Verdict } from "../../runtime/replay/verdict.js";
+import { ProblemsError } from "../problem.js";
 import type { DraftTrials } from "./drafts.js";
 import { readEntries, type Entry } from "./entries.js";
 import { EntryText } from "./entry-text.js";
 import type { Output } from "./output.js";
 import type { Specimens } from "./save.js";
 import { calledAs, type FailureKind, type Tally } from "./tally.js";
+import { Unanswered } from "./unanswered.js";
 
 /** Where each message has a line of its own, how far below a call its result is looked for. */
 const MOST_HELD = { lines: 1000, bytes: 16 * 1024 * 1024 };
@@ -30,11 +32,10 @@ export type Replay = {
 type Held = { text: EntryText; exchanges: Exchange<EntryText>[] };
 
 export class FileReplay {
-  readonly #pairing = new Pairing<EntryText>((result, text) => this.#orphan(result, text));
+  readonly #pairing = new Pairing<EntryText>((stray, text) => this.#refuseIfLate(stray, text));
+  readonly #unanswered = new Unanswered();
   readonly #held: Held[] = [];
   #heldBytes = 0;
-  /** A call was upgraded while its result might still come. */
-  #hasGivenUp = false;
 
   constructor(
     private readonly file: string,
@@ -69,8 +70,7 @@ export class FileReplay {
     const done: EntryText[] = [];
     for (let [held] = this.#held; held !== undefined; [held] = this.#held) {
       const isFull = this.#held.length > MOST_HELD.lines || this.#heldBytes > MOST_HELD.bytes;
-      const waits = held.exchanges.some(({ call, answer }) => call.format && !answer);
-      if (waits && !all && !isFull) break;
+      if (!all && !isFull && held.exchanges.some(isWaiting)) break;
       this.#held.shift();
       this.#heldBytes -= held.text.entry.bytes.length;
       for (const exchange of held.exchanges) this.#finish(exchange);
@@ -81,8 +81,8 @@ export class FileReplay {
 
   #finish(exchange: Exchange<EntryText>): void {
     const { reader, tally, drafts, specimens, upgrade } = this.replay;
-    const { call, answer } = exchange;
-    if (call.format !== undefined && answer === undefined) this.#pairing.forget(exchange);
+    const { call } = exchange;
+    if (isWaiting(exchange)) this.#pairing.forget(exchange);
     tally.calls += 1;
     if (!reader.owns(call)) return tally.otherTools.add(call.name);
     const verdict = judgeCall(reader, call);
@@ -101,22 +101,26 @@ export class FileReplay {
       upgrade.failed += 1;
     } else if (change.reason !== undefined) {
       this.#fail(exchange, verdict, change.reason, () => change.message);
-    } else if (change.call.length + change.result.length > 0) {
+    } else {
       source.edits.push(...change.call);
       answer?.source.edits.push(...change.result);
-      upgrade.upgraded += 1;
-      this.#hasGivenUp ||= call.format !== undefined && answer === undefined;
+      if (change.call.length + change.result.length > 0) upgrade.upgraded += 1;
+      // A result may need converting though its call reads the same in both versions.
+      const isOlder = verdict.accepted?.from.next !== undefined;
+      if (isWaiting(exchange) && (isOlder || change.call.length > 0))
+        this.#unanswered.add(call, source.entry.line);
     }
   }
 
-  #orphan({ at }: RecordedResult, text: EntryText): void {
-    if (!this.#hasGivenUp) return;
-    this.replay.tally.fail("result", () => ({
-      file: this.file,
-      line: text.lineOf(at),
-      message:
-        "This result is too far from its call, which may have been upgraded without it. Put each conversation on one line.",
-    }));
+  /** The call is written already, so this result would be read as the newest version's. */
+  #refuseIfLate(stray: Stray, { entry: { line } }: EntryText): void {
+    const callLine = this.#unanswered.lineFor(stray);
+    if (callLine === undefined) return;
+    const message = `This may be the result of the call on line ${callLine}, which is too far above to be upgraded with it. Nothing was written.`;
+    const remedy = "Put each conversation on one line, or save the file as one JSON array.";
+    throw new ProblemsError([
+      { code: "result-too-far", file: this.file, line, message, remedy, unreadable: true },
+    ]);
   }
 
   #fail(

@@ -1,12 +1,17 @@
+import { createWriteStream } from "node:fs";
 import { open, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { ProblemsError } from "../problem.js";
 
-/** The upgraded file. It appears whole or not at all. */
+/**
+ * The upgraded file. It appears whole or not at all. Until then it has no name, so a command that is
+ * stopped leaves nothing behind. A signal handler could not do that while an adapter is in a loop.
+ */
 export class Output {
   private constructor(
     private readonly file: string,
-    private readonly temporary: string,
+    private readonly mode: number,
     private readonly handle: FileHandle,
   ) {}
 
@@ -24,9 +29,12 @@ export class Output {
       refuse("output-taken", "This is the input, which is never overwritten.");
     if (target?.isFile() === false) refuse("output-taken", "This is not a regular file.");
     if (!folder?.isDirectory()) refuse("file-unwritable", "Its folder does not exist.");
-    const temporary = `${file}.${process.pid}.tmp`;
     // Conversations are often private, so the copy is no more readable than the input.
-    return new Output(file, temporary, await open(temporary, "wx", (source.mode & 0o666) | 0o600));
+    const mode = (source.mode & 0o666) | 0o600;
+    const unnamed = `${file}.${process.pid}.part`;
+    const handle = await open(unnamed, "wx+", mode);
+    await rm(unnamed);
+    return new Output(file, mode, handle);
   }
 
   async write(parts: Uint8Array[]): Promise<void> {
@@ -34,13 +42,20 @@ export class Output {
   }
 
   async keep(): Promise<void> {
-    await this.handle.close();
-    await rename(this.temporary, this.file);
+    const temporary = `${this.file}.${process.pid}.tmp`;
+    try {
+      await pipeline(
+        this.handle.createReadStream({ start: 0, highWaterMark: 1024 * 1024 }),
+        createWriteStream(temporary, { flags: "wx", mode: this.mode }),
+      );
+      await rename(temporary, this.file);
+    } finally {
+      await rm(temporary, { force: true });
+    }
   }
 
   /** Does nothing after `keep`. */
   async discard(): Promise<void> {
     await this.handle.close();
-    await rm(this.temporary, { force: true });
   }
 }

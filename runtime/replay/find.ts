@@ -38,9 +38,11 @@ export type RecordedResult = {
   body: Body | undefined;
 };
 
-/** A `mention` is a call's id on something of no known shape. After a `pause`, a new turn begins. */
-export type Found =
-  RecordedCall | RecordedResult | { kind: "mention"; id: string } | { kind: "pause" };
+/** A call's id on something of no known shape. */
+export type Mention = { kind: "mention"; id: string };
+
+/** After a `pause`, a new turn begins. */
+export type Found = RecordedCall | RecordedResult | Mention | { kind: "pause" };
 
 type Fields = Record<string, unknown>;
 
@@ -69,6 +71,8 @@ export function findInRecording(recording: unknown): Found[] {
     if (item !== undefined) return void found.push(item);
     if (SERVER_BLOCK.test(textOf(value.type) ?? "")) return;
     if (value.role === "user") found.push(PAUSE);
+    const answered = "result" in value || "error" in value ? rpcId(value) : undefined;
+    if (answered !== undefined) found.push({ kind: "mention", id: answered });
     for (const [key, field] of Object.entries(value)) {
       if (typeof field === "object") visit(field, [...at, key], list);
       else if (typeof field === "string" && ID_KEY.test(key))
@@ -116,13 +120,23 @@ function readCall(item: Fields, at: Place, list: unknown): RecordedCall | undefi
   // Google's Python SDK writes its keys in snake case.
   const gemini = ["functionCall", "function_call"].find((key) => isRecord(item[key]));
   if (gemini !== undefined) return call("gemini", gemini, "args");
+  if (item.method === "tools/call") return call(undefined, "params", "arguments", rpcId(item));
   if (!hasArguments(item) && !isBareName(item, at)) return undefined;
+  const key = ["result", "output"].find((name) => (item[name] ?? null) !== null);
+  // Chat templates of open models leave out the `function` around a call.
+  if (key === undefined && at.at(-2) === "tool_calls")
+    return call("openai-chat", undefined, "arguments");
   // With a label, a provider's own connector ran it.
   const bare = call(undefined, undefined, "arguments", undefined, Boolean(item.server_label));
-  const key = ["result", "output"].find((name) => (item[name] ?? null) !== null);
   if (bare === undefined || key === undefined) return bare;
   const body = { at: [...at, key], value: item[key] };
   return { ...bare, result: { ...resultIn(item, at, undefined, key), name: undefined, body } };
+}
+
+/** Of a JSON-RPC request or response, as in a log of MCP traffic. */
+function rpcId({ jsonrpc, id }: Fields): string | undefined {
+  if (jsonrpc === undefined) return undefined;
+  return typeof id === "number" ? String(id) : textOf(id);
 }
 
 function hasArguments(value: unknown): boolean {

@@ -1,4 +1,4 @@
-import type { Found, RecordedCall, RecordedResult } from "./find.js";
+import type { Found, Mention, RecordedCall, RecordedResult } from "./find.js";
 
 /** A call and its result. `Source` says which recording each was found in. */
 export type Exchange<Source> = {
@@ -8,6 +8,9 @@ export type Exchange<Source> = {
   /** Its id is also on something that was not taken for its result, and may be it. */
   isMentioned: boolean;
 };
+
+/** What belongs to no call that is waiting. */
+export type Stray = RecordedResult | Mention;
 
 /** The unanswered calls of one turn, in order. */
 type Waiting<Source> = { turn: unknown; exchanges: Set<Exchange<Source>> };
@@ -26,7 +29,7 @@ export class Pairing<Source> {
   readonly #early = new Set<string>();
   #turn = 0;
 
-  constructor(private readonly onOrphan?: (result: RecordedResult, source: Source) => void) {}
+  constructor(private readonly onStray?: (stray: Stray, source: Source) => void) {}
 
   /** Returns the calls among `found`. Each gets its `answer` now or from a later recording. */
   add(found: readonly Found[], source: Source): Exchange<Source>[] {
@@ -34,8 +37,8 @@ export class Pairing<Source> {
     for (const item of found) {
       if (item.kind === "call") exchanges.push(this.#ask(item, source));
       else if (item.kind === "result") this.#answer(item, source);
-      else if (item.kind === "mention") this.#mention(item.id);
-      else this.#turn += 1;
+      else if (item.kind === "pause") this.#turn += 1;
+      else if (!this.#mention(item.id)) this.onStray?.(item, source);
     }
     return exchanges;
   }
@@ -51,8 +54,7 @@ export class Pairing<Source> {
   #ask(call: RecordedCall, source: Source): Exchange<Source> {
     const isMentioned = call.id !== undefined && this.#early.delete(call.id);
     const exchange: Exchange<Source> = { call, source, isMentioned };
-    if (call.result !== undefined) exchange.answer = { result: call.result, source };
-    if (call.format === undefined) return exchange;
+    if (call.result !== undefined) return { ...exchange, answer: { result: call.result, source } };
     for (const key of keysOf(call)) {
       // A streamed turn is stored as several messages, but an id that recurs in another is a copy.
       const turn = key.startsWith("id ") ? call.list : this.#turn;
@@ -70,8 +72,7 @@ export class Pairing<Source> {
       exchange.answer = { result, source };
       return this.forget(exchange);
     }
-    if (result.id !== undefined) this.#mention(result.id);
-    this.onOrphan?.(result, source);
+    if (result.id === undefined || !this.#mention(result.id)) this.onStray?.(result, source);
   }
 
   #callOf({ id, name }: RecordedResult): Exchange<Source> | undefined {
@@ -82,16 +83,25 @@ export class Pairing<Source> {
     return id === undefined || next?.call.id === undefined ? next : undefined;
   }
 
-  #mention(id: string): void {
-    const waiting = this.#waiting.get(`id ${id}`);
-    for (const exchange of waiting?.exchanges ?? []) exchange.isMentioned = true;
-    if (waiting !== undefined) return;
+  /** Says whether a call with this id is waiting. */
+  #mention(id: string): boolean {
+    const waiting = [`id ${id}`, `bare ${id}`].flatMap((key) => this.#waiting.get(key) ?? []);
+    for (const { exchanges } of waiting) for (const each of exchanges) each.isMentioned = true;
+    if (waiting.length > 0) return true;
     this.#early.add(id);
     const [oldest = id] = this.#early;
     if (this.#early.size > MOST_EARLY) this.#early.delete(oldest);
+    return false;
   }
 }
 
-function keysOf({ id, name }: RecordedCall): string[] {
+/** Whether something later may turn out to be its result. */
+export function isWaiting({ call, answer }: Exchange<unknown>): boolean {
+  return answer === undefined && (call.format ?? call.id) !== undefined;
+}
+
+/** No result is paired with a bare call, but its id can show that there is one. */
+function keysOf({ id, name, format }: RecordedCall): string[] {
+  if (format === undefined) return id === undefined ? [] : [`bare ${id}`];
   return id === undefined ? [ANY, `name ${name}`] : [ANY, `name ${name}`, `id ${id}`];
 }

@@ -43,7 +43,7 @@ export function rewrite(
   if (result === undefined && isMentioned && (changes.length > 0 || upgraded.given !== undefined))
     return {
       reason: "result",
-      message: "Its result comes before it, or is in no provider's shape.",
+      message: "Its result comes before it, or one of the two is in no provider's shape.",
     };
   return { call: changes, result: edits };
 }

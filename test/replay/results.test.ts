@@ -75,6 +75,12 @@ const SHAPES = {
     { role: "assistant", tool_calls: [{ id: "a", type: "function", function: { name } }] },
     { role: "tool", tool_call_id: "a", content: text },
   ],
+  "a call with no function around it": ({ name, text }) => [
+    { role: "assistant", tool_calls: [{ name, arguments: {} }] },
+    { role: "tool", content: text },
+    { role: "assistant", tool_calls: [{ id: "a", name, arguments: {} }] },
+    { role: "tool", tool_call_id: "a", content: text },
+  ],
   "a call that holds its result": ({ name, result }) => [{ name, arguments: {}, result }],
   "Gemini's interactions": ({ name, result }) => [
     { type: "function_call", id: "a", name, arguments: {} },
@@ -161,25 +167,52 @@ test.each([
       { type: "function_call_result", callId: "a", output: { type: "text", text: older.text } },
     ],
   ],
-])("a call stays with a result that cannot be paired: %s", (_, conversation) => {
+  [
+    "a bare call's",
+    [
+      { content: [{ id: "a", name: "get_v1", arguments: "{}" }] },
+      { content: [{ call_id: "a", name: "get_v1", content: older.text }] },
+    ],
+  ],
+  [
+    "MCP's",
+    [
+      { jsonrpc: "2.0", id: 7, method: "tools/call", params: { name: "get_v1", arguments: {} } },
+      { jsonrpc: "2.0", id: 7, result: { content: [], structuredContent: older.result } },
+    ],
+  ],
+])("a call stays with a result that cannot be paired: %s", async (_, conversation) => {
   expect(upgrade(conversation)).toMatchObject({ conversation, left: [{ reason: "result" }] });
+  project.write("in", jsonLines(...conversation));
+  const { code } = await project.cli("replay", "in", "--upgrade", "--out", "out");
+  expect([code, project.read("out")]).toEqual([1, project.read("in")]);
 });
 
-test("a result too far below its call is a failure", async () => {
-  const [call, result] = exchange("get_v1", older.result);
-  project.write(
-    "far",
-    jsonLines(call, ...Array(1001).fill({ role: "user", content: "Hm." }), result),
-  );
-  const { code, stdout } = await project.cli(
-    "replay",
-    "far",
-    "--upgrade",
-    "--out",
-    "out",
-    "--json",
-  );
-  expect([code, JSON.parse(stdout).failures]).toMatchObject([1, [{ kind: "result", line: 1003 }]]);
+const chatter = Array(1001).fill({ role: "user", content: "Hm." });
+const answers = (id?) => ({ role: "tool", tool_call_id: id, content: older.text });
+
+test.each([
+  ["by id", asks("get_v1", "a"), answers("a"), []],
+  ["with no id", asks("get_v1"), answers(), []],
+  ["in a framework's shape", asks("get_v1", "a"), { type: "tool", tool_call_id: "a" }, []],
+  ["whose call stays the same", asks("get", "a"), answers("a"), ["--scheme=plain", "--pin=get@1"]],
+])("a result too far below its call stops the upgrade: %s", async (_, call, result, flags) => {
+  project.write("far", jsonLines(call, ...chatter, result));
+  project.write("out", "As before.");
+  const args = ["replay", "far", "--upgrade", "--out", "out", "--json", ...flags];
+  const { code, stdout } = await project.cli(...args);
+  expect([code, JSON.parse(stdout).problems]).toMatchObject([
+    2,
+    [{ code: "result-too-far", line: 1003, message: expect.stringContaining("on line 1,") }],
+  ]);
+  expect(project.read("out")).toBe("As before.");
+});
+
+test("another call's result, far below a call that has none, stops nothing", async () => {
+  const file = (name) => jsonLines(asks(name, "a"), ...chatter, answers("b"));
+  project.write("far", file("get_v1"));
+  await project.must("replay", "far", "--upgrade", "--out", "out");
+  expect(project.read("out")).toBe(file("get_v2"));
 });
 
 test("the arguments of a tool that the provider ran are data", () => {

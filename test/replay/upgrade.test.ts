@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { upgradeConversation } from "../../dist/runtime/replay/index.js";
+import { Scratch } from "../support/scratch.js";
 import { CONVERSATIONS, jsonLines, replayProject } from "./project.js";
 
 let project;
@@ -206,4 +207,18 @@ test("broken lines are copied byte for byte, and a file with no calls writes not
   project.write("none", "[]");
   expect((await project.cli("replay", "none", "--upgrade", "--out", "none.out")).code).toBe(2);
   expect(Object.keys(project.snapshot()).filter((file) => file.startsWith("none."))).toEqual([]);
+});
+
+test("a command that is stopped halfway leaves no file behind", async () => {
+  const stopping = `export const upgrade = () => void process.kill(process.pid, "SIGINT");`;
+  const stopped = new Scratch({
+    "definitions/ping/adapters/v1-to-v2.ts": stopping,
+    in: jsonLines({ name: "ping_v1", arguments: {} }),
+  }).tool(
+    "ping",
+    `versions: { 1: { input: Type.Object({}) }, 2: { input: Type.Object({}), impact: "breaking" } },`,
+  );
+  const before = stopped.snapshot();
+  const { code } = await stopped.cli("replay", "in", "--upgrade", "--out", "out");
+  expect([code, stopped.snapshot()]).toEqual([128, before]);
 });
