@@ -9,7 +9,8 @@ import { valueLiteral } from "../emit/code.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import { originOf, type Move } from "./intent.js";
 import { fieldPlace, isAlwaysThere } from "./scope.js";
-import { allLiterals, alternativesOf, fieldsOf, isPrimitive, itemOf, schemasAt } from "./shapes.js";
+import { allLiterals, alternativesOf, fieldsOf, isPrimitive, itemOf } from "./shapes.js";
+import { literalsOf, schemasAt } from "./shapes.js";
 import { describe, listed, quoted } from "./wording.js";
 
 type Spot = Edition & { path: Path };
@@ -73,16 +74,21 @@ export function resolvePairs(
   return pairs.filter(([, value]) => !stays(value)).map(([old, value]) => [value, old]);
 }
 
-/** Keys are text, so `1`, `true` and `null` stand for themselves where the text is not allowed. */
+/** Keys are text, so `1`, `true` and `null` have two readings. One that the field lists wins. */
 function readKey(key: string, older: Spot): Json {
   const schema = schemaOf(older);
   const readings: Json[] = [key];
   if (/^(true|false|null)$/.test(key) || String(Number(key)) === key) {
     readings.push(key === "null" ? null : /^[tf]/.test(key) ? key === "true" : Number(key));
   }
-  const value = readings.find((reading) => fits(schema, reading, older.root));
+  const shapes = alternativesOf(schema, older.root);
+  const literals = shapes.flatMap((shape) => literalsOf(shape, older.root) ?? []);
+  const [value] = [
+    ...readings.filter((reading) => literals.includes(reading)),
+    ...readings.filter((reading) => fits(schema, reading, older.root)),
+  ];
   if (value !== undefined) return value;
-  const isList = alternativesOf(schema, older.root).some((shape) => itemOf(shape) !== undefined);
+  const isList = shapes.some((shape) => itemOf(shape) !== undefined);
   throw new ChangeFault(
     "change-unmatched",
     `${older.label} does not allow ${valueLiteral(key)} for ${quoted(older.path)}.`,

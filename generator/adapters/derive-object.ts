@@ -1,5 +1,6 @@
 // Mappings of objects: each field of the target is traced back to where its value comes from.
 import type { Json } from "../../runtime/json.js";
+import { fits } from "../../runtime/schema/faults.js";
 import { samePath, startsWith } from "../../runtime/schema/path.js";
 import { deriveValue } from "./derive-value.js";
 import { isBeneath, originOf, type Move } from "./intent.js";
@@ -146,8 +147,13 @@ function deriveField(
   if (built !== undefined) cases.push(built);
   if (built !== undefined && isCertain(built.when)) return cases;
 
-  if (fallback !== undefined) cases.push({ when: [[]], gives: { kind: "value", value: fallback } });
-  else if (!place.optional) {
+  if (fallback !== undefined) {
+    // A backfill has been checked against only one branch of a union.
+    const gives: Mapping = fits(place.schema, fallback, place.root)
+      ? { kind: "value", value: fallback }
+      : todo(scope.wording.unfitBackfill(fallback, place.path));
+    cases.push({ when: [[]], gives });
+  } else if (!place.optional) {
     const message = origin
       ? scope.wording.mayBeAbsent(place.path)
       : scope.wording.missing(place.path, takeReplaced(leftovers, place, scope));

@@ -101,7 +101,11 @@ function deriveNonObjects(objects: Case[], source: Place, target: Place, scope: 
   }
   return objects.every(({ gives }) => gives.kind === "carry")
     ? []
-    : [{ when, gives: { kind: "carry", from: source.path, to: target.path, needsCast: true } }];
+    : [{ when, gives: castAcross(source, target) }];
+}
+
+function castAcross(source: Place, target: Place): Mapping {
+  return { kind: "carry", from: source.path, to: target.path, needsCast: true };
 }
 
 function deriveBranches(
@@ -119,10 +123,15 @@ function deriveBranches(
     return { when, gives };
   });
   const isKind = [[{ is: "type", at: source.path, type: kind } as const]];
-  if (derived.length === 1 || derived.every(({ when }) => when !== undefined)) {
-    return derived.map(({ when, gives }) => ({ when: when ?? isKind, gives }));
-  }
   const isUnchanged = derived.every(({ gives }) => gives.kind === "carry");
+  if (derived.length === 1 || derived.every(({ when }) => when !== undefined)) {
+    // The last case goes untested, and tsc cannot rule out a branch whose tag has several values.
+    const cases = derived
+      .map(({ when, gives }) => ({ when: when ?? isKind, gives }))
+      .toSorted((a, b) => Number(a.when.length > 1) - Number(b.when.length > 1));
+    const isNarrowed = isUnchanged || cases.slice(0, -1).every(({ when }) => when.length === 1);
+    return isNarrowed ? cases : [...cases, { when: isKind, gives: castAcross(source, target) }];
+  }
   const gives = isUnchanged ? carry(source, target) : todo(scope.wording.changed(source, target));
   return [{ when: isKind, gives }];
 }

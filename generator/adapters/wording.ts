@@ -85,6 +85,10 @@ export class Wording {
     return `${this.target} requires ${this.name(path)}, which ${this.source} may leave out. Supply it here, or add ${fill} to changes.`;
   }
 
+  unfitBackfill(value: Json, path: Path): string {
+    return `In this branch, ${this.target} does not allow ${valueLiteral(value)} for ${this.name(path)}. Supply it here for each branch, and remove its backfilled(...) from changes.`;
+  }
+
   lostValues(values: Json[], source: Place, target: Place): string {
     const fact = `${this.target} does not allow ${listed(values.map(valueLiteral))} for ${this.name(target.path)}.`;
     const key = (value: Json): string =>

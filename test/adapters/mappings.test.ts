@@ -44,6 +44,23 @@ const CASES = {
     todos: ['v1 has "b" in the result under a condition'] },
   "several values of a result are new": {
     side: "output", v1: object({ a: oneOf("x") }), v2: object({ a: oneOf("x", "y", "z") }), todos: ['{ oldValue1: "y", oldValue2: "z" }'] },
+  "null is renamed where any text is allowed too": {
+    v1: object({ a: nullable(text), b: nullable(oneOf("null")) }), v2: object({ a: text, b: nullable(oneOf("none")) }),
+    changes: [renamedValues("a", { null: "" }), renamedValues("b", { null: "none" })],
+    runs: [[{ a: null, b: null }, { a: "", b: null }], [{ a: "null", b: "null" }, { a: "null", b: "none" }]] },
+  "a result's null is brought back as null": {
+    side: "output", v1: object({ a: nullable(text) }), v2: object({ a: text }), changes: [renamedValues("a", { null: "" }, output)], runs: [[{ a: "" }, { a: null }]] },
+  "a branch's tag has several values": {
+    v1: union(object({ op: oneOf("and", "or"), n: integer }), object({ op: oneOf("eq"), a: text })),
+    v2: union(object({ op: oneOf("and", "or"), m: integer }), object({ op: oneOf("eq"), b: text })), changes: [renamed("a", "b"), renamed("n", "m")],
+    runs: [[{ op: "or", n: 1 }, { op: "or", m: 1 }], [{ op: "eq", a: "1" }, { op: "eq", b: "1" }]] },
+  "two branches' tags have several values": {
+    v1: union(object({ op: oneOf("and", "or"), n: integer }), object({ op: oneOf("lt", "gt"), a: text })),
+    v2: union(object({ op: oneOf("and", "or"), m: integer }), object({ op: oneOf("lt", "gt"), b: text })), changes: [renamed("a", "b"), renamed("n", "m")], code: "proved(",
+    runs: [[{ op: "or", n: 1 }, { op: "or", m: 1 }], [{ op: "gt", a: "1" }, { op: "gt", b: "1" }]] },
+  "a backfill fits only one branch": {
+    v1: union(object({ k: oneOf("a") }), object({ k: oneOf("b") })), v2: union(object({ k: oneOf("a"), n: integer }), object({ k: oneOf("b"), n: text })),
+    changes: [backfilled("n", 1)], todos: ['v2 does not allow 1 for "n"'], runs: [[{ k: "a" }, { k: "a", n: 1 }], [{ k: "b" }, TODO]] },
   "a required field allows no value": {
     v1: object({ a: false, "b?": text }), v2: object({ a: false, "c?": text }), changes: [renamed("b", "c")], runs: [[{ b: "x" }, { c: "x" }]] },
   "a default is changed, added or removed": {
