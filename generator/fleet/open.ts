@@ -29,7 +29,8 @@ async function storeAt(address: string, create: boolean): Promise<Store> {
     return redisStore(address);
   }
   // Anything like a URL may hold a password, so it is never shown, nor taken for a file's name.
-  if (address !== "" && !/:\/\/|:[^/\\]*@/.test(address)) {
+  // Nor is host:port, or `route` would make a file of that name and kill nothing.
+  if (address !== "" && !/:\/\/|:[^/\\]*@|:\d+(\/\d*)?(\?|$)/.test(address)) {
     const { sqliteStore } = await import("../../runtime/integrations/sqlite.js").catch(
       lacks("libsql"),
     );

@@ -12,7 +12,7 @@ import { Sender } from "./sender.js";
 import { settingsOf, type StoreTiming } from "./settings.js";
 import type { Store, StoredRouting } from "./store.js";
 import type { SignalSource, Telemetry } from "./telemetry.js";
-import { background, HOUR, within } from "./time.js";
+import { HOUR, repeat, within } from "./time.js";
 
 /** Agents that agents.ts does not name share one series beyond this many. */
 const MOST_AD_HOC_AGENTS = 100;
@@ -56,7 +56,7 @@ export class StoreLink {
   private readonly counters = new Map<string, Counter>();
   private readonly adHocAgents = new Set<string>();
   private readonly failing = new Set<Operation>();
-  private readonly timers: ReturnType<typeof setInterval>[] = [];
+  private readonly stops: (() => void)[] = [];
   private readonly stopObserving: (() => void) | undefined;
   private forgetExit: (() => void) | undefined;
   /** Once the fleet expects no further report, nothing may be left waiting for one. */
@@ -142,8 +142,8 @@ export class StoreLink {
   private connect(): void {
     const { flushIntervalMs, pollIntervalMs, waitMs } = this.timing;
     this.sender.intervalMs = flushIntervalMs;
-    if (flushIntervalMs > 0) this.every(flushIntervalMs, () => this.send());
-    if (pollIntervalMs > 0) this.every(pollIntervalMs, () => this.poll());
+    if (flushIntervalMs > 0) this.stops.push(repeat(flushIntervalMs, () => this.send()));
+    if (pollIntervalMs > 0) this.stops.push(repeat(pollIntervalMs, () => this.poll()));
     this.forgetExit = beforeExit(() => void this.leave());
     // The first batch announces this process, so that its silence would be noticed.
     this.loading = within(waitMs, this.flush(), () => false).then(() => {
@@ -151,12 +151,8 @@ export class StoreLink {
     });
   }
 
-  private every(ms: number, work: () => Promise<boolean>): void {
-    this.timers.push(background(setInterval(() => void work(), ms)));
-  }
-
   private async finish(): Promise<boolean> {
-    for (const timer of this.timers.splice(0)) clearInterval(timer);
+    for (const stop of this.stops.splice(0)) stop();
     this.stopObserving?.();
     this.forgetExit?.();
     const [sent] = await Promise.all([this.leave(), this.polling]);

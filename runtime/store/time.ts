@@ -39,6 +39,23 @@ export async function within<T>(ms: number, work: Promise<T>, late: () => T): Pr
   }
 }
 
+/**
+ * Runs `work` again and again, `ms` after it last ended, and returns what stops it. The pause lets a
+ * process exit even while every request to its store hangs.
+ */
+export function repeat(ms: number, work: () => Promise<unknown>): () => void {
+  let isStopped = false;
+  let timer: ReturnType<typeof setTimeout>;
+  const pause = (): void => {
+    if (!isStopped) timer = background(setTimeout(() => void work().then(pause), ms));
+  };
+  pause();
+  return () => {
+    isStopped = true;
+    clearTimeout(timer);
+  };
+}
+
 /** Keeps a timer from holding the process open. Outside Node a timer is only a number. */
 export function background<T extends number | { unref(): unknown }>(timer: T): T {
   if (typeof timer === "object") timer.unref();

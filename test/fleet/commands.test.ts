@@ -249,23 +249,19 @@ describe("a store that cannot be used", () => {
     expect([code, project.exists("no")]).toEqual([2, false]);
   });
 
-  test.each(["postgres://user:hunter2@127.0.0.1/db", "user:hunter2@127.0.0.1:6379", ""])(
-    "%j",
-    async (address) => {
-      const { code, output } = await project.cli(
-        "route",
-        "search@1",
-        "--revive",
-        "--store",
-        address,
-      );
-      expect({ code, output }).toEqual({
-        code: 2,
-        output: expect.stringContaining("Name the store with --store"),
-      });
-      expect(output).not.toContain("hunter2");
-    },
-  );
+  test.each([
+    "postgres://user:hunter2@127.0.0.1/db",
+    "user:hunter2@127.0.0.1:6379",
+    "localhost:6379/0",
+    "",
+  ])("%j", async (address) => {
+    const { code, output } = await project.cli("route", "search@1", "--revive", "--store", address);
+    expect({ code, output }).toEqual({
+      code: 2,
+      output: expect.stringContaining("Name the store with --store"),
+    });
+    expect(output).not.toContain("hunter2");
+  });
 
   test.skipIf(!findProgram(["redis-server"], "the stopped-Redis test"))(
     "a Redis that is stopped",

@@ -102,6 +102,10 @@ test.each([
   "redis://user:12?hunter2@127.0.0.1",
   "redis://user:hunter2%@127.0.0.1",
   "http://user:hunter2@127.0.0.1",
+  "redis://127.0.0.1?password=hunter2",
+  "redis://user:hunter2@127.0.0.1?ssl=true",
+  "redis://user:hunter2@127.0.0.1?Prefix=shop",
+  "redis://user:hunter2@127.0.0.1?prefix=",
 ])("the bad URL %s is not quoted", async (url) => {
   const error = await (async () => redisStore(url))().catch((thrown) => thrown);
   expect(error).toMatchObject({ code: "invalid_options" });
@@ -127,9 +131,10 @@ describe.skipIf(!findProgram(["redis-server"], "the Redis failure tests"))("redi
     const store = redisStore(redis.freshUrl());
     await store.write(batch());
     redis.signal("SIGSTOP");
-    await expect(store.write(batch(2)).finally(() => redis.signal("SIGCONT"))).rejects.toThrow(
-      "no answer in 5 s",
-    );
+    const outcomes = await Promise.allSettled([store.write(batch(2)), store.readRouting()]);
+    redis.signal("SIGCONT");
+    const late = { reason: { message: expect.stringContaining("no answer in 5 s") } };
+    expect(outcomes).toMatchObject([late, late]);
     await store.write(batch(2));
     expect(await store.write(batch(3))).toBe(2);
     await store.close();

@@ -43,6 +43,27 @@ test("a store that never answers delays the first call only until the limit", as
   expect(await started.dispatch(call("search_v1"))).toMatchObject({ ok: true });
 });
 
+test("while every request times out, there are pauses in which a process can exit", async () => {
+  vi.useFakeTimers();
+  let open = 0;
+  let timeLimit: Promise<never>;
+  // As on one Redis connection, whose time limit ends all of its commands.
+  const request = () => {
+    if (open++ === 0) timeLimit = new Promise((_, reject) => setTimeout(reject, 5000));
+    return timeLimit.finally(() => open--);
+  };
+  const store = { ...memoryStore(), readRouting: request, write: request };
+  toolboxOf({ store, storeTiming: { flushIntervalMs: 1000 } });
+  await vi.waitFor(() => expect(open).toBe(2));
+  await vi.advanceTimersByTimeAsync(20_000);
+  const seen: number[] = [];
+  for (let ms = 0; ms < 20_000; ms += 100) {
+    await vi.advanceTimersByTimeAsync(100);
+    seen.push(open);
+  }
+  expect([Math.min(...seen), Math.max(...seen)]).toEqual([0, 2]);
+});
+
 test("no count is lost or doubled, whichever requests and replies are lost", async () => {
   vi.useFakeTimers({ toFake: ["Date"] });
   const state = fc.constantFrom("up", "down", "down", "losing-replies");

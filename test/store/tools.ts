@@ -53,10 +53,10 @@ export class RedisServer {
 
   freshUrl = () => `${this.url}?prefix=test${++this.prefixes}`;
 
-  async start() {
+  async start(more = {}) {
     this.port ||= await freePort();
     const settings = { port: this.port, bind: "127.0.0.1", dir: this.folder, save: "3600 1" };
-    const args = Object.entries({ ...settings, requirepass: this.password }).flatMap(
+    const args = Object.entries({ ...settings, requirepass: this.password, ...more }).flatMap(
       ([name, value]) => [`--${name}`, String(value)],
     );
     const child = (this.child = spawn("redis-server", args));
@@ -77,7 +77,7 @@ export class RedisServer {
   }
 }
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;

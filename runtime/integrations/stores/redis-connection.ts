@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
-import { createClient } from "redis";
+import { isIP } from "node:net";
+import { createClient, DisconnectsClientError } from "redis";
 import { wrongFormat } from "../../store/records.js";
 import { SECOND, within } from "../../store/time.js";
 import { ToolpinError } from "../../toolpin-error.js";
 import { FORMAT_ERROR } from "./redis-scripts.js";
 
 const TIME_LIMIT = 5 * SECOND;
+const NO_ANSWER = `no answer in ${TIME_LIMIT / SECOND} s`;
 
 type Client = {
   readonly isOpen: boolean;
@@ -13,7 +15,7 @@ type Client = {
   destroy(): void;
 };
 
-type Address = { url: string; shown: string; secrets: string[]; prefix: string };
+type Address = { url: URL; shown: string; secrets: string[]; prefix: string };
 
 function readAddress(text: string): Address {
   try {
@@ -22,7 +24,7 @@ function readAddress(text: string): Address {
     const sound = /^rediss?:$/.test(url.protocol) && /^\/?\d*$/.test(url.pathname);
     if (sound && url.hostname !== "" && !`${url.search}${url.hash}`.includes("@")) {
       return {
-        url: url.href,
+        url,
         shown: `${url.protocol}//${url.host}${url.pathname}`,
         secrets: [url.password, url.username].flatMap((part) => [part, decodeURIComponent(part)]),
         prefix: url.searchParams.get("prefix") ?? "toolpin",
@@ -37,6 +39,29 @@ function readAddress(text: string): Address {
   );
 }
 
+/** An ignored `?prefx=` would share another project's routing, and `?ssl=true` send the password bare. */
+function requireKnownQuery({ searchParams }: URL): void {
+  if ([...searchParams].every(([key, value]) => key === "prefix" && value !== "")) return;
+  throw new ToolpinError(
+    "invalid_options",
+    'After "?", a Redis URL takes only prefix=<name>. For TLS write rediss://, and for a database end the address with /<number>.',
+  );
+}
+
+/** Node sends no server name unasked, and a proxy before Redis picks its certificate by that. */
+function tlsOptions({ protocol, hostname }: URL): { tls: true; servername: string } | undefined {
+  const isName = !hostname.startsWith("[") && isIP(hostname) === 0;
+  return protocol === "rediss:" && isName ? { tls: true, servername: hostname } : undefined;
+}
+
+function remedyFor(reason: string): string {
+  if (/certificate required/.test(reason)) return "toolpin sends no client certificate.";
+  if (/cert/.test(reason))
+    return "Check the host name. To trust a private authority, set NODE_EXTRA_CA_CERTS to its certificate file.";
+  if (/^(NOAUTH|WRONGPASS)/.test(reason)) return "Check the URL's user and password.";
+  return "Check the URL (rediss:// for TLS) and that Redis is running.";
+}
+
 /** One connection, made again at the next command after it fails. Nothing is queued meanwhile. */
 export class RedisConnection {
   private readonly address: Address;
@@ -45,6 +70,7 @@ export class RedisConnection {
 
   constructor(url: string) {
     this.address = readAddress(url);
+    requireKnownQuery(this.address.url);
   }
 
   /** The address without credentials. */
@@ -93,7 +119,12 @@ export class RedisConnection {
   private async attempt<Reply>(work: (client: Client) => Promise<Reply>): Promise<Reply> {
     if (!this.current?.client.isOpen) {
       const socket = { reconnectStrategy: false, connectTimeout: TIME_LIMIT } as const;
-      const client = createClient({ url: this.address.url, RESP: 2, socket });
+      const { url } = this.address;
+      const client = createClient({
+        url: url.href,
+        RESP: 2,
+        socket: { ...socket, ...tlsOptions(url) },
+      });
       // Each failure also reaches the command that met it. The time limit's timer holds the
       // process open while a command is out, so the idle socket need not.
       client.on("error", () => {}).unref();
@@ -103,7 +134,7 @@ export class RedisConnection {
     const reply = ready.then(() => work(client));
     return within(TIME_LIMIT, reply, () => {
       if (client.isOpen) client.destroy();
-      throw new Error(`no answer in ${TIME_LIMIT / SECOND} s`);
+      throw new Error(NO_ANSWER);
     });
   }
 
@@ -111,14 +142,16 @@ export class RedisConnection {
   private explain(error: unknown): ToolpinError {
     if (error instanceof ToolpinError) return error;
     const first: unknown = error instanceof AggregateError ? error.errors[0] : error;
-    const said = first instanceof Error ? first.message : String(first);
+    const message = first instanceof Error ? first.message : String(first);
+    // One command's time limit ends all that share its connection.
+    const said = first instanceof DisconnectsClientError ? NO_ANSWER : message.trim();
     if (said.startsWith(FORMAT_ERROR)) return wrongFormat(this.place, said.split(" ")[1]);
     const reason = this.address.secrets
       .filter((secret) => secret !== "")
       .reduce((text, secret) => text.replaceAll(secret, "***"), said.replace(/\.$/, ""));
     return new ToolpinError(
       "store_unavailable",
-      `Cannot use the store at ${this.place}: ${reason}. Check the URL and that Redis is running.`,
+      `Cannot use the store at ${this.place}: ${reason}. ${remedyFor(said)}`,
     );
   }
 }
