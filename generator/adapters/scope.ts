@@ -2,7 +2,6 @@
 import type { Json } from "../../runtime/json.js";
 import { fits, usableDefault } from "../../runtime/schema/faults.js";
 import { EACH, startsWith, type Path } from "../../runtime/schema/path.js";
-import { dereference } from "../../runtime/schema/refs.js";
 import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
 import type { Side } from "../compat/finding.js";
 import { isSubset } from "../compat/prove.js";
@@ -79,8 +78,7 @@ export function objectAt(place: Place): Shape | undefined {
 
 /** Arguments reach an adapter with their defaults filled in. Results do not. */
 export function filledDefault(place: Place, side: Side): Json | undefined {
-  const isUsable = side === "input" && usableDefault(place.schema, place.root) !== undefined;
-  return isUsable ? dereference(place.schema, place.root).default : undefined;
+  return side === "input" ? usableDefault(place.schema, place.root) : undefined;
 }
 
 export function isAlwaysThere(place: Place, side: Side): boolean {

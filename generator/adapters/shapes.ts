@@ -120,10 +120,7 @@ function mergeProperties(a: SchemaObject, b: SchemaObject): Record<string, Schem
       );
       if (left === false || right === false) return [];
       if (left === true || right === true) return [[name, left === true ? right : left]];
-      const declared = right.default === undefined ? left.default : right.default;
-      return [
-        [name, { allOf: [left, right], ...(declared !== undefined && { default: declared }) }],
-      ];
+      return [[name, { allOf: [left, right] }]];
     }),
   );
 }

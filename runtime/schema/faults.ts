@@ -1,4 +1,4 @@
-import { isRecord, own, sameJson } from "../json.js";
+import { isRecord, own, sameJson, type Json } from "../json.js";
 import { declaredTypes } from "./keywords.js";
 import type { Path } from "./path.js";
 import {
@@ -165,7 +165,19 @@ function* combinatorFaults(
 }
 
 /** A schema's `default`, unless the schema itself refuses it: such a default is never filled in. */
-export function usableDefault(schema: Schema, root: SchemaObject): unknown {
-  const declared = dereference(schema, root).default;
+export function usableDefault(schema: Schema, root: SchemaObject): Json | undefined {
+  const declared = declaredDefault(schema, root);
   return declared !== undefined && fits(schema, declared, root) ? declared : undefined;
+}
+
+/** The outermost counts. A field that is made nullable has its default inside a branch. */
+function declaredDefault(schema: Schema, root: SchemaObject): Json | undefined {
+  const { default: outer, allOf = [], anyOf = [], oneOf = [] } = dereference(schema, root);
+  if (outer !== undefined) return outer;
+  const within = (parts: Schema[]): Json[] =>
+    parts.map((part) => declaredDefault(part, root)).filter((value) => value !== undefined);
+  const [shared] = within(allOf);
+  if (shared !== undefined) return shared;
+  const [first, ...others] = within([...anyOf, ...oneOf]);
+  return others.every((other) => sameJson(other, first)) ? first : undefined;
 }

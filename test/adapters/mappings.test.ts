@@ -61,6 +61,8 @@ const CASES = {
   "a backfill fits only one branch": {
     v1: union(object({ k: oneOf("a") }), object({ k: oneOf("b") })), v2: union(object({ k: oneOf("a"), n: integer }), object({ k: oneOf("b"), n: text })),
     changes: [backfilled("n", 1)], todos: ['v2 does not allow 1 for "n"'], runs: [[{ k: "a" }, { k: "a", n: 1 }], [{ k: "b" }, TODO]] },
+  "a field whose default is in a branch becomes required": {
+    v1: object({ "a?": nullable({ ...integer, default: 5 }) }), v2: object({ a: nullable(integer) }), same: true },
   "a required field allows no value": {
     v1: object({ a: false, "b?": text }), v2: object({ a: false, "c?": text }), changes: [renamed("b", "c")], runs: [[{ b: "x" }, { c: "x" }]] },
   "a default is changed, added or removed": {

@@ -137,6 +137,10 @@ describe("defaults", () => {
     ["patterns", { patternProperties: { "^a": leaf } }, { a: {}, b: {} }, { a: { n: 1 }, b: {} }],
     ["$ref", { $ref: "#/$defs/leaf" }, {}, { n: 1 }],
     ["a default behind $ref", closed({ n: { $ref: "#/$defs/one" } }), {}, { n: 1 }],
+    ["a default in a part", closed({ n: { allOf: [integer, one] } }), {}, { n: 1 }],
+    ["a nullable default", closed({ n: { anyOf: [one, { type: "null" }] } }), {}, { n: 1 }],
+    ["a default outside another", closed({ n: { anyOf: [one], default: 2 } }), {}, { n: 2 }],
+    ["branches that disagree", closed({ n: { anyOf: [one, { default: 2 }] } }), {}, {}],
     ["allOf", { allOf: [open({ a: one }), open({ b: one })] }, {}, { a: 1, b: 1 }],
     [
       "a tagged branch",
