@@ -1,6 +1,6 @@
 // Replays the calls of one file, as it is read.
 import { isRecord } from "../../runtime/json.js";
-import { findInRecording } from "../../runtime/replay/find.js";
+import { findInRecording, type Place } from "../../runtime/replay/find.js";
 import { isWaiting, Pairing, type Exchange, type Stray } from "../../runtime/replay/pairing.js";
 import type { CallReader } from "../../runtime/replay/reader.js";
 import { rewrite } from "../../runtime/replay/rewrite.js";
@@ -59,10 +59,22 @@ export class FileReplay {
   #hold(entry: Entry): void {
     const text = new EntryText(entry);
     const found = findInRecording(entry.value);
-    const fault = entry.fault ?? (found.length === 0 ? faultOfShape(entry) : undefined);
+    const { fault, value } = entry;
     if (fault) this.replay.tally.fail("unreadable", () => ({ file: this.file, ...fault }));
+    // The items of an array are held to what they would be as lines.
+    if (Array.isArray(value)) value.forEach((item, at) => this.#checkShape(item, [at], text));
+    else if (found.length === 0) this.#checkShape(value, [], text);
     this.#held.push({ text, exchanges: this.#pairing.add(found, text) });
     this.#heldBytes += entry.bytes.length;
+  }
+
+  #checkShape(value: unknown, at: Place, text: EntryText): void {
+    if (!isMisshapen(value) || findInRecording(value).length > 0) return;
+    this.replay.tally.fail("unreadable", () => ({
+      file: this.file,
+      line: text.lineOf(at),
+      message: 'It is neither a message nor a call, which has a "name" and "arguments".',
+    }));
   }
 
   /** Finishes the oldest entries: all, or those whose calls have their results or wait in vain. */
@@ -139,14 +151,10 @@ export class FileReplay {
   }
 }
 
-/** A message without a call is in order. A scalar, or half of a call, is not. */
-function faultOfShape({ value, line }: Entry): Entry["fault"] {
-  if (value === undefined || Array.isArray(value)) return undefined;
-  const isHalf =
-    isRecord(value) && ("arguments" in value || ("name" in value && !("role" in value)));
-  if (isRecord(value) && (!isHalf || "messages" in value)) return undefined;
-  return {
-    line,
-    message: 'It is neither a message nor a call, which has a "name" and "arguments".',
-  };
+/** A message without a call is in order, as is a provider's other item. A scalar, or half of a call, is not. */
+function isMisshapen(value: unknown): boolean {
+  if (value === undefined || Array.isArray(value)) return false;
+  if (!isRecord(value)) return true;
+  const isNamed = "name" in value && !("role" in value || "type" in value);
+  return ("arguments" in value || isNamed) && !("messages" in value);
 }

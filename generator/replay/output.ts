@@ -22,8 +22,9 @@ export class Output {
       throw new ProblemsError([{ code, file, message, remedy, unreadable: true }]);
     };
     const source = await stat(input);
+    const unnamed = `${file}.${process.pid}.part`;
     const [target, folder] = await Promise.all(
-      [file, dirname(file)].map((path) => stat(path).catch(() => undefined)),
+      [file, dirname(unnamed)].map((path) => stat(path).catch(() => undefined)),
     );
     if (target?.dev === source.dev && target.ino === source.ino)
       refuse("output-taken", "This is the input, which is never overwritten.");
@@ -31,7 +32,6 @@ export class Output {
     if (!folder?.isDirectory()) refuse("file-unwritable", "Its folder does not exist.");
     // Conversations are often private, so the copy is no more readable than the input.
     const mode = (source.mode & 0o666) | 0o600;
-    const unnamed = `${file}.${process.pid}.part`;
     const handle = await open(unnamed, "wx+", mode);
     await rm(unnamed);
     return new Output(file, mode, handle);

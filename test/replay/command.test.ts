@@ -108,6 +108,22 @@ test("a broken line is named, the first too, and the rest still run", async () =
   ]);
 });
 
+test("half of a call is named in an array as it is on a line", async () => {
+  const items = [
+    { name: "ticket_v1", arguments: { title: "x" } },
+    { name: "ticket_v1", args: { title: "x" } },
+    { type: "custom_tool_call", name: "shell", input: "ls" },
+    5,
+  ];
+  project.write("lines", jsonLines(...items));
+  project.write("array", `[${items.map((item) => JSON.stringify(item)).join(",\n")}]`);
+  for (const file of ["lines", "array"]) {
+    const { code, stdout } = await project.cli("replay", file, "--json");
+    const failures = [2, 4].map((line) => ({ kind: "unreadable", line }));
+    expect([code, JSON.parse(stdout)]).toMatchObject([1, { calls: 1, failures }]);
+  }
+});
+
 test("a file with no calls is an error", async () => {
   const tools = [{ type: "function", function: { name: "ticket_v1", parameters: {} } }];
   for (const text of [

@@ -190,8 +190,14 @@ test("the input is never overwritten, under any of its names", async () => {
     expect([code, stderr]).toEqual([2, expect.stringContaining("never overwritten")]);
   }
   expect((await project.cli("replay", "in.jsonl", "--upgrade")).code).toBe(2);
-  const { stderr } = await project.cli("replay", "in.jsonl", "--upgrade", "--out", "no/out");
-  expect(stderr).toContain("Its folder does not exist.");
+  for (const [out, message] of [
+    ["no/out", "Its folder does not exist."],
+    ["no/", "Its folder does not exist."],
+    ["", "--out <new file>"],
+  ]) {
+    const { stderr } = await project.cli("replay", "in.jsonl", "--upgrade", "--out", out);
+    expect(stderr).toContain(message);
+  }
   expect(project.read("in.jsonl")).toBe(text);
 });
 

@@ -43,7 +43,7 @@ export const command: Command = newCommand(
 
 async function run(files: string[], options: Options): Promise<Report> {
   const { agent, pin, scheme, strict, lenient, save, upgrade = false, out } = options;
-  if (upgrade !== (out !== undefined) || (upgrade && files.length > 1)) {
+  if (upgrade !== (out !== undefined) || out === "" || (upgrade && files.length > 1)) {
     const message = "To upgrade, give one file: toolpin replay <file> --upgrade --out <new file>.";
     throw new ToolpinError("invalid_options", message);
   }
