@@ -6,13 +6,15 @@ import { Builder, spotAt, type Descent } from "../schema/samples/values.js";
 import { requiredNames } from "./sets/children.js";
 import { constantFields } from "./sets/declared.js";
 import { mentionsUnevaluated } from "./sets/prepare.js";
-import { schemasOf, type Term } from "./sets/shape.js";
+import { schemasOf, type Shape, type Term } from "./sets/shape.js";
 import type { Space } from "./sets/space.js";
 import { byRole, type Versions, type Walk } from "./walk/place.js";
 
-const VALUES_A_SHAPE = 60;
+type Effort = { values: number; lookups: number };
+
+const THOROUGH: Effort = { values: 60, lookups: 100_000 };
+const BRIEF: Effort = { values: 3, lookups: 10_000 };
 const HOLDERS_A_VALUE = 6;
-const FEW_VALUES = 3;
 /** After this many searches that found nothing, the remaining findings get few tries, and then none. */
 const THOROUGH_FAILURES = 2;
 const MOST_FAILURES = 20;
@@ -30,7 +32,8 @@ export function witnessFinder(
   let failures = 0;
 
   function isWitness(value: Json): boolean {
-    if (canPrefilter && space.fits(read, value)) return false;
+    // `fits` always goes first, since it can be broken off and ajv cannot.
+    if (space.fits(read, value) && canPrefilter) return false;
     try {
       accepts ??= { sender: compileValidator(sender), reader: compileValidator(reader) };
       return accepts.sender(value) && !accepts.reader(value);
@@ -41,11 +44,9 @@ export function witnessFinder(
     }
   }
 
-  return (trail, suspects) => {
-    if (suspects.length === 0 || failures >= MOST_FAILURES) return undefined;
+  function search(trail: Descent[], suspects: Shape[], most: number): Json | undefined {
     const builder = new Builder(space);
     const spot = spotAt(trail.map(({ key }) => key));
-    const most = failures < THOROUGH_FAILURES ? VALUES_A_SHAPE : FEW_VALUES;
     for (const way of waysAlong(space, trail)) {
       for (const shape of suspects) {
         for (const value of limited(builder.ofShape(shape, spot), most)) {
@@ -55,8 +56,15 @@ export function witnessFinder(
         }
       }
     }
-    failures += 1;
     return undefined;
+  }
+
+  return (trail, suspects) => {
+    if (suspects.length === 0 || failures >= MOST_FAILURES) return undefined;
+    const { values, lookups } = failures < THOROUGH_FAILURES ? THOROUGH : BRIEF;
+    const witness = space.attempt(lookups, () => search(trail, suspects, values));
+    if (witness === undefined) failures += 1;
+    return witness;
   };
 }
 

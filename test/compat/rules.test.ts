@@ -682,7 +682,71 @@ describe("witnesses", () => {
   });
 });
 
+describe("a field that only another branch declares", () => {
+  const union = (...anyOf) => holding({ anyOf });
+  const tag = (kind) => ({ kind: { const: kind, default: kind } });
+
+  test.each([
+    [
+      "required fields",
+      (c) => union(open({ a: string, ...c }, ["a"]), open({ b: string, c: string }, ["b"])),
+    ],
+    ["optional tags", (c) => union(open({ ...tag("a"), ...c }), open({ ...tag("b"), c: string }))],
+    ["nothing", (c) => union(open({ a: string, ...c }), open({ c: string }))],
+  ])("may be added to a branch that is told apart by %s", (_, schema) => {
+    for (const c of [string, integer])
+      expect(brief(compareInputs(schema({}), schema({ c })))).toEqual(["field-added x.c"]);
+  });
+
+  test("is lost where a call fits both branches, and now neither", () => {
+    const schema = (first, second) =>
+      union(open({ a: string, ...first }, ["a"]), open({ b: string, ...second }, ["b"]));
+    const { impact } = compareInputs(schema({}, {}), schema({ b: integer }, { a: integer }));
+    expect(impact).toBe("breaking");
+  });
+
+  test("is lost where its values now go to a branch without it", () => {
+    const schema = (a) => union(open({ a }), open({ b: string }));
+    expect(compareInputs(schema(string), schema(integer)).findings[0]).toMatchObject({
+      rule: "field-removed",
+      message: expect.stringContaining('"x.a" is missing from a branch'),
+    });
+  });
+});
+
 describe("what cannot be decided", () => {
+  test("a witness that would take a validator 8 ** 12 steps is given up", () => {
+    const layers = (leaf) => {
+      const layer = (level) => ({
+        anyOf: Array.from({ length: 8 }, (_, index) =>
+          closed({ child: { $ref: `#/$defs/${level + 1}` }, [`f${index}`]: string }),
+        ),
+      });
+      const $defs = Object.fromEntries(Array.from({ length: 12 }, (_, at) => [at, layer(at)]));
+      return { ...closed({ child: { $ref: "#/$defs/0" } }), $defs: { ...$defs, 12: leaf } };
+    };
+    expect(compareInputs(layers(integer), layers(number)).impact).toBe("additive");
+    expect(compareInputs(layers(number), layers(integer)).findings).toMatchObject([
+      { rule: "type-narrowed", path: Array(13).fill("child").join("."), unproved: true },
+    ]);
+  });
+
+  test("a comparison that runs out of steps stops, and says so once", () => {
+    const tree = (last) => {
+      const branch = (_, index) =>
+        open({
+          [`value${index}`]: open({ text: index === 79 ? last : string }),
+          [`children${index}`]: list({ $ref: "#/$defs/Node" }),
+        });
+      const Node = { anyOf: Array.from({ length: 80 }, branch) };
+      return { ...open({ tree: { $ref: "#/$defs/Node" } }), $defs: { Node } };
+    };
+    const { findings } = compareOutputs(tree({ ...string, maxLength: 5 }), tree(string));
+    expect(findings.filter(({ message }) => message.includes("too many steps"))).toMatchObject([
+      { impact: "breaking", path: "", unproved: true },
+    ]);
+  });
+
   test("is breaking, and says that it is unproved", () => {
     const { findings } = compareInputs(
       holding({ ...string, pattern: "^a+$" }),

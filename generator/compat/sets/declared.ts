@@ -31,17 +31,42 @@ export function closeShapes(space: Space, shapes: Shape[]): Shape[] {
     if (shape.kind !== "object" || !needsClosing(shape))
       return { ...shape, declaring: shape.parts.length };
     // A call may draw on every branch of an anyOf that it can fit at once.
-    const together = shapes.filter((other) => other === shape || canCoincide(space, shape, other));
-    const patterns = shape.parts.flatMap(({ patternProperties = {} }) =>
-      Object.keys(patternProperties),
+    const lenders = shapes.filter(
+      (other) => declaresMore(other, shape) && canCoincide(space, shape, other),
     );
-    const closing: SchemaObject = {
-      properties: allowing(together.flatMap(fieldNames)),
-      patternProperties: allowing(patterns),
-      additionalProperties: false,
-    };
-    return { ...shape, parts: [...shape.parts, closing], declaring: shape.parts.length, closing };
+    return closed({ ...shape, declaring: shape.parts.length }, lenders);
   });
+}
+
+/** The calls of a shape that use no field of another branch. */
+export const unmixed = perShape((shape): Shape =>
+  shape.lenders?.length ? closed(shape, []) : shape,
+);
+
+/** The other calls, by the first of the lenders that they fit. */
+export function* mixtures(shape: Shape): Generator<Shape> {
+  const { parts, declaring, lenders = [] } = shape;
+  for (const [index, lender] of lenders.entries()) {
+    yield closed(
+      { ...shape, parts: [...lender.parts, ...parts], declaring: lender.parts.length + declaring },
+      lenders.slice(index + 1),
+    );
+  }
+}
+
+function declaresMore(other: Shape, shape: Shape): boolean {
+  return fieldNames(other).some((name) => !fieldNames(shape).includes(name));
+}
+
+function closed(shape: Shape, lenders: Shape[]): Shape {
+  const { parts } = opened(shape);
+  const patterns = parts.flatMap(({ patternProperties = {} }) => Object.keys(patternProperties));
+  const closing: SchemaObject = {
+    properties: allowing([shape, ...lenders].flatMap(fieldNames)),
+    patternProperties: allowing(patterns),
+    additionalProperties: false,
+  };
+  return { ...shape, parts: [...parts, closing], closing, lenders };
 }
 
 function allowing(keys: string[]): Record<string, Schema> {

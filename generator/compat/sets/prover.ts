@@ -11,7 +11,7 @@ import {
   restTerm,
   tupleLength,
 } from "./children.js";
-import { haveOtherTags, optionalTag } from "./declared.js";
+import { haveOtherTags, mixtures, optionalTag, unmixed } from "./declared.js";
 import { gapsBetween } from "./gaps.js";
 import { mentionsUnevaluated } from "./prepare.js";
 import { isListed, NOTHING, schemasOf, sizeOf, termOf, type Shape, type Term } from "./shape.js";
@@ -20,6 +20,7 @@ import type { Space } from "./space.js";
 /** Counted in steps, not time, so that every machine gives the same verdict. */
 const MOST_STEPS = 50_000;
 const MOST_DEPTH = 250;
+const MOST_LOOKUPS = 600_000;
 
 /** Proves that sets of values lie within others. "No" always means "not proved". */
 export class Prover {
@@ -39,8 +40,14 @@ export class Prover {
     this.#judgesContainers = ![space.root, ...schemas].some(mentionsUnevaluated);
   }
 
+  /** The whole comparison has used up its allowance, and whatever takes part in it should stop. */
+  get isSpent(): boolean {
+    return this.space.lookups > MOST_LOOKUPS;
+  }
+
   /** Whether every value of `source` is in `target`. A recursive schema may assume its own claim. */
   includes(source: Term, target: Term): boolean {
+    if (this.isSpent) return false;
     const { space } = this;
     const given = schemasOf(source).map((schema) => space.id(schema));
     const wanted = schemasOf(target).filter(
@@ -103,11 +110,28 @@ export class Prover {
   /** A piece of `source` that is not proved to lie in the union of `targets`, if there is one. */
   leftover(source: Shape, targets: Shape[]): Shape | undefined {
     this.#steps += 1;
-    if (this.#steps > MOST_STEPS || this.#depth > MOST_DEPTH) return source;
+    if (this.#steps > MOST_STEPS || this.#depth > MOST_DEPTH || this.isSpent) return source;
     this.#depth += 1;
-    const piece = this.#subtract(source, this.rivals(source, targets));
+    const piece = this.#subtractCalls(source, this.rivals(source, targets));
     this.#depth -= 1;
     return piece;
+  }
+
+  /** A field of another branch counts as declared only in a call that fits that branch. */
+  #subtractCalls(source: Shape, targets: Shape[]): Shape | undefined {
+    if (!source.lenders?.length) return this.#subtract(source, targets);
+    const plain = this.#subtract(unmixed(source), targets);
+    if (plain !== undefined) return plain;
+    if (targets.some((target) => this.#takesAll(source, target))) return undefined;
+    for (const mixed of mixtures(source)) {
+      const piece = this.leftover(mixed, targets);
+      if (piece !== undefined) return piece;
+    }
+    return undefined;
+  }
+
+  #takesAll(source: Shape, target: Shape): boolean {
+    return gapsBetween(this, source, target).next().done === true;
   }
 
   #subtract(source: Shape, targets: Shape[]): Shape | undefined {
@@ -119,15 +143,14 @@ export class Prover {
         ? undefined
         : source;
     }
-    const takesAll = (target: Shape): boolean =>
-      gapsBetween(this, source, target).next().done === true;
     const tags =
       targets.length < 2 ? [] : targets.map((target) => optionalTag(space, source, target));
     // The likeliest go first, since a proof that fails may do so deep down.
     const likely = targets
       .filter((_, index) => tags[index] === undefined)
       .toSorted((a, b) => Number(namesSameFields(source, b)) - Number(namesSameFields(source, a)));
-    if (likely.some(takesAll) || this.#contradicts(source)) return undefined;
+    if (likely.some((target) => this.#takesAll(source, target)) || this.#contradicts(source))
+      return undefined;
 
     // The values that carry their tag have few places to go, so a loss shows soonest among them.
     const tag = tags.find((name) => name !== undefined);
@@ -182,7 +205,7 @@ export class Prover {
 
   #contradicts(shape: Shape): boolean {
     this.#steps += 1;
-    if (this.#steps > MOST_STEPS) return false;
+    if (this.#steps > MOST_STEPS || this.isSpent) return false;
     const members = this.#members(shape);
     if (members !== undefined) return members.length === 0;
     const { least, most } = sizeOf(shape);

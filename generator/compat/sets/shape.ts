@@ -18,6 +18,8 @@ export type Shape = {
   declaring: number;
   /** The part, if any, that was added to keep undeclared fields out. */
   closing?: SchemaObject;
+  /** The other branches whose fields `closing` lets in, for a call that fits them too. */
+  lenders?: Shape[];
   excluded: Schema[];
   /** Constraints that hold too, but are not reasoned about. */
   opaque: SchemaObject[];
@@ -49,7 +51,7 @@ export function childTerm(shape: Shape, pick: (part: SchemaObject) => Schema[]):
 export function opened(shape: Shape): Shape {
   if (shape.declaring === 0) return shape;
   const parts = shape.parts.filter((part) => part !== shape.closing);
-  return { ...shape, parts, declaring: 0, closing: undefined };
+  return { ...shape, parts, declaring: 0, closing: undefined, lenders: undefined };
 }
 
 export function kindOf(value: Json): Kind {

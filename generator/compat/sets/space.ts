@@ -18,6 +18,8 @@ const EVERYTHING: Shape[] = KINDS.map((kind) => ({
 }));
 const FEW_NUMBERS = 16;
 
+class Overrun extends Error {}
+
 /** Turns terms into shapes, under one set of definitions, and remembers the answers. */
 export class Space {
   readonly #idsByText = new Map<string, number>();
@@ -25,8 +27,40 @@ export class Space {
   readonly #shapes = new Map<string, Shape[]>();
   readonly #ownKeywords = new WeakMap<SchemaObject, SchemaObject>();
   readonly #listed = new WeakMap<Shape, Json[]>();
+  /** Nested unions without tags make `fits` exponential, and only its use of references shows that. */
+  readonly #countedRoot: SchemaObject;
+  #lookups = 0;
+  #ceiling = Infinity;
 
-  constructor(readonly root: SchemaObject) {}
+  constructor(readonly root: SchemaObject) {
+    const definitions = (): SchemaObject["$defs"] => {
+      this.#count();
+      return root.$defs;
+    };
+    this.#countedRoot = {
+      get $defs() {
+        return definitions();
+      },
+    };
+  }
+
+  /** How many questions it was asked. Proofs, walks and searches all ask, so this measures their work. */
+  get lookups(): number {
+    return this.#lookups;
+  }
+
+  /** Breaks off `search`, with no result, after `most` lookups. */
+  attempt<T>(most: number, search: () => T): T | undefined {
+    this.#ceiling = this.#lookups + most;
+    try {
+      return search();
+    } catch (error) {
+      if (error instanceof Overrun) return undefined;
+      throw error;
+    } finally {
+      this.#ceiling = Infinity;
+    }
+  }
 
   /** Equal for schemas that are spelled alike. */
   id(schema: Schema): number {
@@ -41,6 +75,7 @@ export class Space {
   }
 
   key({ declared, plain }: Term): string {
+    this.#count();
     return `${this.#listIds(declared)}/${this.#listIds(plain)}`;
   }
 
@@ -49,19 +84,22 @@ export class Space {
     const key = this.key(term);
     let shapes = this.#shapes.get(key);
     if (shapes === undefined) {
-      const declared = closeShapes(this, expand(EVERYTHING, term.declared, this.root));
-      shapes = expand(declared, term.plain, this.root);
+      shapes =
+        term.plain.length === 0
+          ? closeShapes(this, expand(EVERYTHING, term.declared, this.root))
+          : expand(this.shapes({ ...term, plain: [] }), term.plain, this.root);
       this.#shapes.set(key, shapes);
     }
     return shapes;
   }
 
   refine(shape: Shape, schema: Schema): Shape[] {
+    this.#count();
     return expand([shape], [schema], this.root);
   }
 
   fits(schema: Schema, value: Json): boolean {
-    return fits(schema, value, this.root);
+    return fits(schema, value, this.#countedRoot);
   }
 
   admits(shape: Shape, value: Json): boolean {
@@ -88,6 +126,11 @@ export class Space {
   termMembers(term: Term): Json[] | undefined {
     const lists = this.shapes(term).map((shape) => this.members(shape));
     return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+  }
+
+  #count(): void {
+    this.#lookups += 1;
+    if (this.#lookups > this.#ceiling) throw new Overrun();
   }
 
   #listIds(schemas: Schema[]): string {

@@ -140,9 +140,12 @@ function noteMissing(
     side === "input" && !refused
       ? "; a call that sends it is still valid, but the value is lost"
       : "";
+  const fate = place.tentative
+    ? "is missing from a branch that now takes some of its values"
+    : "is removed";
   note(walk, at, {
     rule: "field-removed",
-    message: `${named} is removed${silently}.`,
+    message: `${named} ${silently === "" ? "is removed" : fate}${silently}.`,
     field,
     suspects,
     certain: true,

@@ -9,7 +9,16 @@ import { Prover } from "../sets/prover.js";
 import { schemasOf, termOf, type Shape, type Term } from "../sets/shape.js";
 import { itemChildren, noteFields } from "./fields.js";
 import { matchShapes, type Match } from "./pairing.js";
-import { byAge, byRole, isBreak, note, type Place, type Versions, type Walk } from "./place.js";
+import {
+  byAge,
+  byRole,
+  isBreak,
+  note,
+  subject,
+  type Place,
+  type Versions,
+  type Walk,
+} from "./place.js";
 import { breakingDirection, constraintRemark, noteValues } from "./values.js";
 import { noteWording } from "./wording.js";
 
@@ -35,6 +44,19 @@ export function startWalk(
 }
 
 export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): void {
+  visit(walk, terms, place);
+  if (!walk.prover.isSpent) return;
+  walk.notes.push({
+    rule: `constraint-${breakingDirection(walk.side)}`,
+    path: [],
+    olderPath: [],
+    message: `${subject(walk.side, [])} takes too many steps to compare in full.`,
+    unproved: true,
+  });
+}
+
+function visit(walk: Walk, terms: Versions<Term>, place: Place): void {
+  if (walk.prover.isSpent) return;
   const { space } = walk;
   const [older, newer] = [terms.older, terms.newer].map((term) =>
     space.key(termOf(...schemasOf(term))),
@@ -93,6 +115,7 @@ function compareChildren(
 ): void {
   if (shape.kind !== "object" && shape.kind !== "array") return;
   for (const partner of partners) {
+    if (walk.prover.isSpent) return;
     const shapes = byAge(walk.side, shape, partner);
     // A result may leave a field to another of its branches; a call's field must go where the call goes.
     const siblings =
@@ -103,7 +126,7 @@ function compareChildren(
       shape.kind === "array"
         ? itemChildren(walk, place, shapes)
         : noteFields(walk, place, shapes, siblings);
-    for (const child of children) compareTerms(walk, child.terms, child.place);
+    for (const child of children) visit(walk, child.terms, child.place);
   }
 }
 

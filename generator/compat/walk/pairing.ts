@@ -1,7 +1,7 @@
 // Which branch of one version a branch of the other has become.
 import { sameJson } from "../../../runtime/json.js";
 import { fieldNames, itemTerm, namesSameFields } from "../sets/children.js";
-import { optionalTag } from "../sets/declared.js";
+import { optionalTag, unmixed } from "../sets/declared.js";
 import type { Prover } from "../sets/prover.js";
 import { distinct, type Shape } from "../sets/shape.js";
 
@@ -63,9 +63,11 @@ function candidates(prover: Prover, shape: Shape, read: Shape[]): Shape[] {
   const rivals = prover.rivals(shape, read);
   const near = rivals.filter((rival) => optionalTag(prover.space, shape, rival) === undefined);
   const twins = near.filter((rival) => shape.kind === "object" && namesSameFields(shape, rival));
-  if (twins.length === 1 && prover.covers(shape, twins)) return twins;
+  if (twins.length === 1 && prover.covers(unmixed(shape), twins)) return twins;
   const needsOthers =
-    near.length < rivals.length && !prover.covers(shape, near) && prover.covers(shape, read);
+    near.length < rivals.length &&
+    !prover.covers(unmixed(shape), near) &&
+    prover.covers(shape, read);
   return needsOthers ? rivals : near;
 }
 
@@ -80,7 +82,7 @@ function rank(prover: Prover, shape: Shape, read: Shape[]): Ranked[] {
       const unedited =
         partner.parts.filter((part) => spelling.has(prover.space.id(part))).length /
         (partner.parts.length + 1);
-      const covers = prover.covers(shape, [partner]);
+      const covers = prover.covers(unmixed(shape), [partner]);
       return { partner, covers, score: 2 * likeness + Number(covers) + unedited / 2 };
     })
     .toSorted((a, b) => b.score - a.score);
