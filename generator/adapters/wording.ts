@@ -171,7 +171,7 @@ export class Wording {
 export function describe({ schema, root }: Pick<Place, "schema" | "root">): string {
   const literals = allLiterals(schema, root);
   const shapes = alternativesOf(schema, root).map((shape) => describeShape(shape, root));
-  return literals?.length === 0 ? "never valid" : [...new Set(shapes)].join(" or ");
+  return literals?.length === 0 ? "never valid" : [...new Set(shapes)].filter(Boolean).join(" or ");
 }
 
 function describeShape(shape: SchemaObject, root: SchemaObject): string {

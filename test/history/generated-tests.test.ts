@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { publish } from "../../generator/history/publish.js";
-import { repository, run } from "../support/scratch.js";
+import { repository, run, Scratch } from "../support/scratch.js";
 import { ADAPTER, twoVersions, V1 } from "./project.js";
 
 const project = twoVersions();
@@ -55,4 +55,24 @@ test("they pass, and a changed adapter turns them red without gen", async () => 
   const red = await project.vitest("--maxWorkers=1", "generated/ticket");
   expect(red.code).toBe(1);
   expect(red.output).toContain("publish --update-fixtures");
+});
+
+test("a backfill is not looked for in another branch, or in a parent that a default made", async () => {
+  const backfills = new Scratch().tool(
+    "draw",
+    `versions: {
+      1: { input: input({}, {}) },
+      2: {
+        input: input({ unit: Type.String() }, { default: { unit: "px" } }),
+        changes: [backfilled("shape.unit", "cm"), backfilled("grid.unit", "cm")],
+      },
+    }`,
+    `const input = (more, options) => Type.Object({
+      shape: Type.Union([Type.Object({ kind: Type.Literal("dot") }), Type.Object({ kind: Type.Literal("line"), ...more })]),
+      grid: Type.Optional(Type.Object(more, options)),
+    });`,
+  );
+  await backfills.must("gen");
+  const { code, output } = await backfills.cli("check", "--allow-drafts");
+  expect(code, output).toBe(0);
 });

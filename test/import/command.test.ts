@@ -197,3 +197,10 @@ test("the empty maps and lists that Go writes as null are imported and served", 
     }
   }
 });
+
+test("a value that had to be rounded is noted, and a bound is not", async () => {
+  const text = list(tool("a", { n: { default: "BIG" } }), tool("b", { n: { maximum: "BIG" } }));
+  const project = new Scratch({ "1.json": text.replaceAll('"BIG"', "9223372036854775807") });
+  const { notes } = JSON.parse((await project.must("import", "1.json", "--json")).stdout);
+  expect(notes).toEqual([expect.stringMatching(/^"a" .* now 9223372036854776000/)]);
+});
