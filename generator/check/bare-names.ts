@@ -23,10 +23,11 @@ export function findMovedBareNames(
     const before = listed?.match(/\d+/g)?.map(Number) ?? [];
     const majors = new Set(tool.unversioned.map((version) => majorOf(tool, version)));
     const left = before.filter((version) => !majors.has(majorOf(tool, version)));
-    if (left.length === 0 || tool.unversioned.every((version) => before.includes(version)))
-      continue;
+    if (left.length === 0) continue;
     const isServed = tool.versions.some(({ number }) => left.includes(number));
-    findings[isServed ? "problems" : "warnings"].push(moved(tool, left, ref));
+    if (tool.unversioned.some((version) => !before.includes(version)))
+      findings[isServed ? "problems" : "warnings"].push(moved(tool, left, ref));
+    else if (isServed) findings.warnings.push(dropped(tool, left, ref));
   }
   return findings;
 }
@@ -37,8 +38,19 @@ function majorOf({ versions, tombstones }: Tool, version: number): number {
   return frozen.find((entry) => entry.version === version)?.major ?? version;
 }
 
+function named(versions: number[]): string {
+  return versions.map((one) => `v${one}`).join(", ");
+}
+
+function dropped(tool: Tool, left: number[], ref: string): Problem {
+  return {
+    ...moved(tool, left, ref),
+    message: `In ${ref} a call to the bare name ${tool.name} means ${named(left)}. Here such a call is refused.`,
+  };
+}
+
 function moved({ name, file, unversioned }: Tool, left: number[], ref: string): Problem {
-  const [older, newer] = [left, unversioned].map((list) => list.map((one) => `v${one}`).join(", "));
+  const [older, newer] = [named(left), named(unversioned)];
   return {
     code: "bare-name-moved",
     file,

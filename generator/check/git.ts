@@ -10,7 +10,9 @@ type Fork = { tip: string; base: string };
 type Answer = { output: Buffer } | { failure: string };
 
 function ask(root: string, args: string[], input?: string): Answer {
-  const child = spawnSync("git", args, { cwd: root, input, maxBuffer: Infinity });
+  // A hook in a linked worktree gets GIT_DIR alone, with which git takes a sub-folder for the top.
+  const env = process.env.GIT_WORK_TREE ? process.env : { ...process.env, GIT_DIR: undefined };
+  const child = spawnSync("git", args, { cwd: root, env, input, maxBuffer: Infinity });
   if (child.status === 0) return { output: child.stdout };
   return { failure: child.error?.message ?? child.stderr.toString().trim() };
 }

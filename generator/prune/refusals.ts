@@ -2,7 +2,7 @@
 import { own } from "../../runtime/json.js";
 import { effectiveRow } from "../../runtime/routing/resolve.js";
 import type { RoutingTable } from "../../runtime/routing/table.js";
-import { AGENTS_FILE } from "../load/folders.js";
+import { AGENTS_FILE, ROUTING_FILE } from "../load/folders.js";
 import type { Project, Tool, Version } from "../model.js";
 import type { Problem } from "../problem.js";
 
@@ -22,13 +22,16 @@ export function findServed(
     const source = hasStore
       ? "the live routing table"
       : "the committed routing table (no --store was given)";
+    const retire = hasStore
+      ? `Retire it with toolpin sunset, or run toolpin route ${tool.name}@${number} --status rejecting.`
+      : `Name the fleet's store with --store, or give the version "status": "rejecting" in ${ROUTING_FILE} and deploy that first.`;
     return [
       {
         code: "version-not-rejecting",
         file: tool.file,
         at: ["versions", number],
         message: `${tool.name}@${number} is ${status} in ${source}, so it may still have callers.`,
-        remedy: `Retire it with toolpin sunset, or run toolpin route ${tool.name}@${number} --status rejecting. To delete it anyway, add --force.`,
+        remedy: `${retire} To delete it anyway, add --force.`,
       },
     ];
   });

@@ -242,3 +242,19 @@ test("the bare name may move within a major version, but not across a break", as
   await means(3);
   expect(await checkCodes(root, { against: "HEAD" })).toEqual(["bare-name-moved"]);
 });
+
+test("taking the bare name from a version that is still served is mentioned", async () => {
+  repo.write(APP + TOOL, ticket(V1, V2).replace("versions:", "unversioned: [1], versions:"));
+  await publish(root);
+  await commit();
+  await publishVersions(V1, V2);
+  const { problems, warnings } = await check(root, { against: "HEAD" });
+  expect([codesOf(problems), codesOf(warnings)]).toEqual([[], ["bare-name-moved"]]);
+});
+
+test("a deleted version is caught with the GIT_DIR that a hook is given", async () => {
+  repo.remove(APP + frozen(2));
+  await publishVersions(V1);
+  const { stdout } = await cli(["--against", "main", "--json"], { GIT_DIR: repo.path(".git") });
+  expect(codesOf(JSON.parse(stdout).problems)).toEqual(["published-deleted"]);
+});

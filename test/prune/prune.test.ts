@@ -161,6 +161,10 @@ test("it refuses, with nothing changed, whatever would strand a caller", async (
     "version-pinned",
   ]);
   expect(await codes({ through: 2, force: true })).toEqual(["version-in-chain", "version-pinned"]);
+  const problems = await refused(project, () => prune(project.root, { tool: "a", through: 2 }));
+  expect(problems.find(({ code }) => code === "version-not-rejecting").remedy).toContain(
+    "routing.json",
+  );
   expect(await codes({ through: 3, force: true })).toEqual(["last-version"]);
   expect(await codes({ through: 9 })).toEqual(["unknown-version"]);
   expect(await codes({ tool: "b", through: 1 })).toEqual(["unknown-tool"]);
