@@ -714,6 +714,21 @@ describe("a field that only another branch declares", () => {
   });
 });
 
+test("a branch that grew is not mistaken for another that has its former fields", () => {
+  const union = (...anyOf) => holding({ anyOf });
+  const flat = (more) =>
+    union(open({ key: boolean }), open({ key: string, ...more }), open({ other: string }));
+  expect(brief(compareInputs(flat({}), flat({ extra: string })))).toEqual(["field-added x.extra"]);
+
+  const nested = (more) => {
+    const leaf = open({ a: string, ...more });
+    return union(open({ key: leaf }), open({ key: { anyOf: [leaf, open({ b: string })] } }));
+  };
+  expect(brief(compareInputs(nested({}), nested({ extra: string })))).toEqual([
+    "field-added x.key.extra",
+  ]);
+});
+
 describe("what cannot be decided", () => {
   test("a witness that would take a validator 8 ** 12 steps is given up", () => {
     const layers = (leaf) => {

@@ -1,9 +1,10 @@
 // Which branch of one version a branch of the other has become.
 import { sameJson } from "../../../runtime/json.js";
-import { fieldNames, itemTerm, namesSameFields } from "../sets/children.js";
+import { fieldNames, fieldTerm, itemTerm, namesSameFields } from "../sets/children.js";
 import { optionalTag, unmixed } from "../sets/declared.js";
 import type { Prover } from "../sets/prover.js";
-import { distinct, type Shape } from "../sets/shape.js";
+import { distinct, type Shape, type Term } from "../sets/shape.js";
+import type { Space } from "../sets/space.js";
 
 /** A shape of the sender with the reader's shapes that take its values, the likest first. */
 export type Match = { shape: Shape; partners: Shape[] };
@@ -72,25 +73,44 @@ function candidates(prover: Prover, shape: Shape, read: Shape[]): Shape[] {
 }
 
 function rank(prover: Prover, shape: Shape, read: Shape[]): Ranked[] {
-  const ours = features(prover, shape);
-  const spelling = new Set(shape.parts.map((part) => prover.space.id(part)));
+  const { space } = prover;
+  const ours = features(space, shape);
+  const declared = [...ours, ...featuresBelow(space, shape)];
+  const keepsAll = (partner: Shape): boolean => {
+    const kept = new Set([...features(space, partner), ...featuresBelow(space, partner)]);
+    return declared.every((feature) => kept.has(feature));
+  };
+  const spelling = new Set(shape.parts.map((part) => space.id(part)));
   return candidates(prover, shape, read)
     .map((partner) => {
-      const theirs = features(prover, partner);
-      const all = distinct([...ours, ...theirs]).length;
-      const likeness = all === 0 ? 1 : (ours.length + theirs.length - all) / all;
+      const theirs = features(space, partner);
       const unedited =
-        partner.parts.filter((part) => spelling.has(prover.space.id(part))).length /
+        partner.parts.filter((part) => spelling.has(space.id(part))).length /
         (partner.parts.length + 1);
       const covers = prover.covers(unmixed(shape), [partner]);
-      return { partner, covers, score: 2 * likeness + Number(covers) + unedited / 2 };
+      const score = 2 * likeness(ours, theirs) + Number(covers) + unedited / 2;
+      // A branch that loses nothing is the heir, even if it grew and another now looks more alike.
+      const isHeir = covers && keepsAll(partner);
+      return { partner, covers, score, isHeir };
     })
-    .toSorted((a, b) => b.score - a.score);
+    .toSorted((a, b) => Number(b.isHeir) - Number(a.isHeir) || b.score - a.score);
 }
 
-function features({ space }: Prover, shape: Shape): string[] {
-  if (shape.kind === "object") return fieldNames(shape);
-  return distinct(
-    space.shapes(itemTerm(shape, 0)).flatMap((item) => [item.kind, ...fieldNames(item)]),
+function likeness(ours: string[], theirs: string[]): number {
+  const all = distinct([...ours, ...theirs]).length;
+  return all === 0 ? 1 : (ours.length + theirs.length - all) / all;
+}
+
+function outline(space: Space, term: Term): string[] {
+  return distinct(space.shapes(term).flatMap((shape) => [shape.kind, ...fieldNames(shape)]));
+}
+
+function features(space: Space, shape: Shape): string[] {
+  return shape.kind === "object" ? fieldNames(shape) : outline(space, itemTerm(shape, 0));
+}
+
+function featuresBelow(space: Space, shape: Shape): string[] {
+  return fieldNames(shape).flatMap((name) =>
+    outline(space, fieldTerm(space, shape, name)).map((inner) => `${name}.${inner}`),
   );
 }
