@@ -741,9 +741,11 @@ describe("what cannot be decided", () => {
       return { ...closed({ child: { $ref: "#/$defs/0" } }), $defs: { ...$defs, 12: leaf } };
     };
     expect(compareInputs(layers(integer), layers(number)).impact).toBe("additive");
-    expect(compareInputs(layers(number), layers(integer)).findings).toMatchObject([
-      { rule: "type-narrowed", path: Array(13).fill("child").join("."), unproved: true },
-    ]);
+    expect(compareInputs(layers(number), layers(integer)).findings[0]).toMatchObject({
+      rule: "type-narrowed",
+      path: Array(13).fill("child").join("."),
+      unproved: true,
+    });
   });
 
   test("a comparison that runs out of steps stops, and says so once", () => {

@@ -18,9 +18,8 @@ import { isListed, NOTHING, schemasOf, sizeOf, termOf, type Shape, type Term } f
 import type { Space } from "./space.js";
 
 /** Counted in steps, not time, so that every machine gives the same verdict. */
-const MOST_STEPS = 50_000;
+const MOST_STEPS = 600_000;
 const MOST_DEPTH = 250;
-const MOST_LOOKUPS = 600_000;
 
 /** Proves that sets of values lie within others. "No" always means "not proved". */
 export class Prover {
@@ -42,7 +41,7 @@ export class Prover {
 
   /** The whole comparison has used up its allowance, and whatever takes part in it should stop. */
   get isSpent(): boolean {
-    return this.space.lookups > MOST_LOOKUPS;
+    return this.#steps + this.space.lookups > MOST_STEPS;
   }
 
   /** Whether every value of `source` is in `target`. A recursive schema may assume its own claim. */
@@ -110,7 +109,7 @@ export class Prover {
   /** A piece of `source` that is not proved to lie in the union of `targets`, if there is one. */
   leftover(source: Shape, targets: Shape[]): Shape | undefined {
     this.#steps += 1;
-    if (this.#steps > MOST_STEPS || this.#depth > MOST_DEPTH || this.isSpent) return source;
+    if (this.#depth > MOST_DEPTH || this.isSpent) return source;
     this.#depth += 1;
     const piece = this.#subtractCalls(source, this.rivals(source, targets));
     this.#depth -= 1;
@@ -205,7 +204,7 @@ export class Prover {
 
   #contradicts(shape: Shape): boolean {
     this.#steps += 1;
-    if (this.#steps > MOST_STEPS || this.isSpent) return false;
+    if (this.isSpent) return false;
     const members = this.#members(shape);
     if (members !== undefined) return members.length === 0;
     const { least, most } = sizeOf(shape);
