@@ -6,10 +6,10 @@ import {
   InMemorySpanExporter,
   SimpleSpanProcessor,
 } from "@opentelemetry/sdk-trace-base";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openTelemetry } from "../../runtime/integrations/otel.js";
 import { memoryStore } from "../../runtime/store/memory.js";
-import { call, toolboxOf } from "./fixture.js";
+import { call, catalogOf, toolboxOf, toolEntry } from "./fixture.js";
 
 context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
 
@@ -105,4 +105,32 @@ test("fleet gauges show other processes' runs, and fall to zero", async () => {
   await worker.close();
   expect(await points("toolpin.open_runs")).toEqual([{ ...v1, value: 0 }]);
   await watcher.close();
+});
+
+test("a run's mismatches and its retries of a killed version are exported", async () => {
+  const { telemetry, points } = setUp();
+  const toolbox = toolboxOf({ telemetry });
+  const run = await toolbox.start({ pins: { search: 1 } });
+  await run.dispatch(call("search_v1", 7));
+  toolbox.setRouting({ search: { 1: { killed: "temporary" } } });
+  for (let attempt = 0; attempt < 3; attempt++) await run.dispatch(call("search_v1"));
+  expect(await points("toolpin.run_mismatches")).toEqual([{ ...v1, value: 1 }]);
+  expect(await points("toolpin.killed_retries")).toEqual([{ ...v1, value: 2 }]);
+  await toolbox.close();
+});
+
+test("the time to drain runs from the end of the old deploy to the last old call", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { telemetry, points } = setUp(true);
+  const store = memoryStore();
+  const old = toolboxOf({ store }, catalogOf({ tools: [toolEntry("search", 1)] }));
+  await old.dispatch(call("search_v1"));
+  await old.close();
+  vi.setSystemTime(Date.now() + 90_000);
+  const toolbox = toolboxOf({ store, telemetry });
+  await toolbox.dispatch(call("search_v1"));
+  await toolbox.flush();
+  expect(await points("toolpin.drain_time")).toEqual([{ ...v1, value: 90 }]);
+  await toolbox.close();
 });
