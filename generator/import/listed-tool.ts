@@ -18,6 +18,9 @@ export type ListedTool = {
 
 export type Fault = { code: string; at: Location; message: string; remedy: string };
 
+/** Given text that stands for one schema of one tool. A schema that is skipped reads as `{}`. */
+export type SkipSchema = (identity: string) => boolean;
+
 type FunctionEntry = Extract<Entry, { kind: "function" }>;
 
 const OUTPUT_KEYS = [
@@ -39,7 +42,11 @@ export function leftBehind({ fields }: FunctionEntry): string[] {
 }
 
 /** The tool, or `undefined` after adding to `faults`. */
-export function readListedTool(entry: FunctionEntry, faults: Fault[]): ListedTool | undefined {
+export function readListedTool(
+  entry: FunctionEntry,
+  faults: Fault[],
+  skip?: SkipSchema,
+): ListedTool | undefined {
   const { fields, at } = entry;
   const { name } = fields;
   if (typeof name !== "string" || name.trim() === "") {
@@ -66,8 +73,8 @@ export function readListedTool(entry: FunctionEntry, faults: Fault[]): ListedToo
   const title = optional("title", isText, "text");
   const annotations = optional("annotations", isParsedObject, "an object");
   const _meta = optional("_meta", isParsedObject, "an object");
-  const input = readSchema(entry, "input", faults) ?? noArguments(entry, faults);
-  const output = readSchema(entry, "output", faults);
+  const input = readSchema(entry, "input", faults, skip) ?? noArguments(entry, faults);
+  const output = readSchema(entry, "output", faults, skip);
   if (faults.length > before) return undefined;
   const contract = {
     ...(description !== undefined && { description }),
@@ -96,6 +103,7 @@ function readSchema(
   { fields, gemini, at }: FunctionEntry,
   side: "input" | "output",
   faults: Fault[],
+  skip: SkipSchema | undefined,
 ): SchemaObject | undefined {
   const keys = side === "input" ? INPUT_KEYS : OUTPUT_KEYS;
   const [key, rival] = keys.filter((name) => (fields[name] ?? undefined) !== undefined);
@@ -124,6 +132,7 @@ function readSchema(
   }
   const openApi =
     (key === "parameters" || key === "response") && (gemini || hasGeminiType(written));
+  if (skip?.(JSON.stringify([fields.name, side, openApi, written]))) return {};
   const schema: SchemaObject = openApi ? fromGeminiSchema(written) : written;
   const found = side === "input" ? checkInputSchema(schema) : checkSchema(schema);
   for (const fault of found) complain(` is invalid. ${fault.message}`, fault.remedy, fault.at);

@@ -1,9 +1,14 @@
 // Tool lists in the shapes of MCP, OpenAI, Anthropic, Gemini and Bedrock, bare or wrapped.
 import { isRecord } from "../../runtime/json.js";
-import { readJson } from "../files.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import type { Problem } from "../problem.js";
 import { findEntries } from "./entries.js";
-import { leftBehind, readListedTool, type Fault, type ListedTool } from "./listed-tool.js";
+import {
+  leftBehind,
+  readListedTool,
+  type Fault,
+  type ListedTool,
+  type SkipSchema,
+} from "./listed-tool.js";
 
 export type { ListedTool };
 
@@ -18,19 +23,8 @@ export type ToolList = {
   problems: Problem[];
 };
 
-/** Throws a `ProblemsError` with everything that is wrong in the file. */
-export function readToolList(root: string, file: string): ListedTool[] {
-  return parseToolList(readJson(root, file), file);
-}
-
-/** The same for parsed JSON. `source` names it in problems. */
-export function parseToolList(value: unknown, source: string): ListedTool[] {
-  const { tools, problems } = scanToolList(value, source);
-  if (problems.length > 0) throw new ProblemsError(problems);
-  return tools;
-}
-
-export function scanToolList(value: unknown, source: string): ToolList {
+/** Reads parsed JSON. `source` names it in problems. */
+export function scanToolList(value: unknown, source: string, skip?: SkipSchema): ToolList {
   if (isDeeperThan(MAX_DEPTH, value)) {
     const message = `The JSON is nested more than ${MAX_DEPTH} levels deep.`;
     const problem = { code: "not-a-tool-list", file: source, message, remedy: "Flatten it." };
@@ -55,7 +49,7 @@ export function scanToolList(value: unknown, source: string): ToolList {
       notes.push(`Skipped ${JSON.stringify(entry.label)}, which has no JSON Schema to version.`);
     } else {
       const { name } = entry.fields;
-      const tool = readListedTool(entry, faults);
+      const tool = readListedTool(entry, faults, skip);
       if (typeof name === "string" && names.has(name)) faults.push(duplicate(name, entry.at));
       else if (tool !== undefined) tools.push(tool);
       names.add(name);

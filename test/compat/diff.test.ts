@@ -84,6 +84,27 @@ describe("two files, with no project", () => {
   });
 });
 
+test("a schema that toolpin cannot use stops diff only when it changes", async () => {
+  const python = (pattern) => open({ a: { ...string, pattern } });
+  const dangling = open({ a: { $ref: "#/components/schemas/A" } });
+  const folder = new Scratch({
+    "old.json": tools({ python: python("(?i)^a$"), dangling, search: closed({ q: string }) }),
+    "new.json": tools({ python: python("(?i)^a$"), dangling, search: closed({}) }),
+    "edited.json": tools({ python: python("(?i)^b$"), dangling, search: closed({ q: string }) }),
+  });
+  const { code, stdout } = await folder.cli("diff", "old.json", "new.json", "--json");
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).tools).toMatchObject([
+    { name: "dangling", impact: "none" },
+    { name: "python", impact: "none" },
+    { name: "search", impact: "breaking" },
+  ]);
+  const edited = await folder.cli("diff", "old.json", "edited.json");
+  expect(edited.code).toBe(2);
+  expect(edited.stderr).toMatch(/edited\.json:1:\d+: invalid-schema/);
+  expect(edited.stderr).not.toContain("dangling");
+});
+
 test("in Markdown, users' text stands only within code spans", () => {
   const text = 'EVIL `` <img src=x> [EVIL](https://example.com) @EVIL "\n# EVIL \\';
   const version = (description, fields) => [

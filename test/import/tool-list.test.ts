@@ -1,5 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { parseToolList, scanToolList } from "../../generator/import/tool-list.js";
+import { scanToolList } from "../../generator/import/tool-list.js";
+import { ProblemsError } from "../../generator/problem.js";
+
+function parseToolList(value, source) {
+  const { tools, problems } = scanToolList(value, source);
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return tools;
+}
 
 const input = { type: "object", properties: { id: { type: "string" } }, required: ["id"] };
 const named = { name: "get_order", description: "Fetch an order." };

@@ -1,8 +1,8 @@
 import { Option } from "commander";
 import { diffJson, diffMarkdown, diffText } from "../../compat/diff-report.js";
 import { diffDrafts, diffLists, type ToolDiff } from "../../compat/diff.js";
-import { readToolList, type ListedTool } from "../../import/tool-list.js";
-import { collecting, ProblemsError, type Problem } from "../../problem.js";
+import { readListPair } from "../../import/list-pair.js";
+import { ProblemsError } from "../../problem.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 
@@ -38,12 +38,7 @@ function compareFiles(older: string, newer: string | undefined): ToolDiff[] {
       { code: "missing-argument", file: older, message, remedy, unreadable: true },
     ]);
   }
-  const problems: Problem[] = [];
-  const read = (file: string): ListedTool[] =>
-    collecting(problems, () => readToolList(process.cwd(), file)) ?? [];
-  const [before, after] = [read(older), read(newer)];
-  if (problems.length > 0) throw new ProblemsError(problems);
-  return diffLists(before, after);
+  return diffLists(...readListPair(process.cwd(), older, newer));
 }
 
 async function compareDrafts(): Promise<ToolDiff[]> {
