@@ -1,8 +1,9 @@
 import type { Json } from "../json.js";
 import { copyWithin, NotJson } from "./copy.js";
 import { DEFAULT_LIMITS, exceedsBytes, type Limits } from "./limits.js";
-import { isInSafeRange, markRoundedNumbers, mayBeRounded } from "./numbers.js";
-import { findRepeatedKey, mostKeysIn } from "./repeated-keys.js";
+import { Measure } from "./measure.js";
+import { markRoundedNumbers, mayBeRounded } from "./numbers.js";
+import { findRepeatedKey, mayRepeatKeys } from "./repeated-keys.js";
 import { failed, type Failed } from "./result.js";
 import { isTruncated } from "./truncation.js";
 import { nameOf, showPath } from "./wording.js";
@@ -50,35 +51,15 @@ export function readArguments(
 export function parseWithin(text: string, limits: Limits): Json {
   if (exceedsBytes(text, limits.maxBytes)) throw new NotJson("size");
   const value: Json = JSON.parse(text);
-  const fields = countFields(value, limits.maxDepth);
-  if (fields === mostKeysIn(text)) return value;
-  if (Number.isNaN(fields)) {
+  const measure = new Measure();
+  const leastLength = measure.leastLength(value, limits.maxDepth);
+  if (!measure.isOrdinary) {
     const unlimited = { maxBytes: Infinity, maxDepth: limits.maxDepth };
     copyWithin(JSON.parse(markRoundedNumbers(text)), unlimited);
   }
-  const repeated = findRepeatedKey(text);
-  if (repeated !== undefined) throw new NotJson("repeat", repeated);
+  const repeated = mayRepeatKeys(text, leastLength, measure.fields) && findRepeatedKey(text);
+  if (repeated) throw new NotJson("repeat", repeated);
   return value;
-}
-
-/** At every depth. `NaN` if the value is deeper than `levels`, or has a number outside the safe range. */
-function countFields(value: Json | undefined, levels: number): number {
-  if (typeof value === "number") return isInSafeRange(value) ? 0 : NaN;
-  if (typeof value !== "object" || value === null) return 0;
-  if (levels < 1) return NaN;
-  let count = 0;
-  if (Array.isArray(value)) {
-    for (let index = 0; index < value.length; index += 1) {
-      const item = value[index];
-      if (typeof item !== "string") count += countFields(item, levels - 1);
-    }
-  } else {
-    for (const name in value) {
-      const field = value[name];
-      count += typeof field === "string" ? 1 : 1 + countFields(field, levels - 1);
-    }
-  }
-  return count;
 }
 
 function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): Failed {

@@ -1,15 +1,18 @@
 // `JSON.parse` keeps the last value of a repeated key, and the sender may have meant the first, or both.
 
 const QUOTE = 0x22;
+const SHORTEST_FIELD = '"":0,'.length;
 
 /** An object or array that has not closed yet, and its current field or index. */
 type Open = { key: string | number; valueAt: number; values?: Map<string, string> };
 
-/**
- * Counts the colons after a quote or a blank, so never fewer than the keys of valid JSON text. If the
- * parsed value has as many fields, no key was repeated.
- */
-export function mostKeysIn(text: string): number {
+/** False if valid JSON text has no room, or no colon, to spare for a field that its value lacks. */
+export function mayRepeatKeys(text: string, leastLength: number, fields: number): boolean {
+  return text.length - leastLength >= SHORTEST_FIELD && mostKeysIn(text) > fields;
+}
+
+/** Counts the colons after a quote or a blank. Some may be inside strings. */
+function mostKeysIn(text: string): number {
   let count = 0;
   for (let at = text.indexOf(":"); at !== -1; at = text.indexOf(":", at + 1)) {
     if (text.charCodeAt(at - 1) <= QUOTE) count += 1;

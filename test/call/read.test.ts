@@ -50,6 +50,20 @@ describe("a repeated key", () => {
     );
   });
 
+  test("is found when it is as short as can be, beside values written as short as can be", () => {
+    const literals = ["1e9", "1e15", "12e3", "1e2", "-1e3", "1e-7", "0.5", "-0", "999", "1001"];
+    const shortest = fc.oneof(
+      fc.constantFrom(...literals),
+      fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.stringify(value)),
+    );
+    fc.assert(
+      fc.property(fc.array(shortest, { maxLength: 3 }), (items) => {
+        expect(errorOf(`{"":0,"":[${items.join()}]}`)).toBe("invalid_json");
+      }),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+
   test("gets a small error however deep it lies in a value that parsing dropped", () => {
     const text = `{"a":${"[".repeat(100_000)}{"b":1,"b":2}${"]".repeat(100_000)},"a":1}`;
     expect(JSON.stringify(readArguments(text).failure).length).toBeLessThan(1000);
