@@ -74,12 +74,10 @@ function headed(heading: string, items: string[]): string[] {
 
 function stepLines({ from, to, impact, findings, adapter }: StepPlan): string[] {
   const target = to.tool === from.tool ? `v${to.version}` : `${to.tool} v${to.version}`;
-  const shown = findings
-    .slice(0, MAX_FINDINGS)
-    .map(({ side, message }) => {
-      const needsSide = side === "output" && !message.startsWith("The result");
-      return `  ${needsSide ? "In the result: " : ""}${message}`;
-    });
+  const shown = findings.slice(0, MAX_FINDINGS).map(({ side, message }) => {
+    const needsSide = side === "output" && !message.startsWith("The result");
+    return `  ${needsSide ? "In the result: " : ""}${message}`;
+  });
   const more = findings.length - shown.length;
   return [
     `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
