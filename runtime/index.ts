@@ -1,9 +1,16 @@
-export { backfilled, defineAgents, defineTool, dropped, renamed, renamedValues } from "./define.js";
-export { refuse, todo, ToolError } from "./signals.js";
-export { ToolpinError } from "./toolpin-error.js";
-export { sunset } from "./fleet/sunset.js";
+export {
+  backfilled,
+  defineAgents,
+  defineTool,
+  dropped,
+  renamed,
+  renamedValues,
+} from "./core/define.js";
+export { refuse, todo, ToolError } from "./core/signals.js";
+export { ToolpinError } from "./core/toolpin-error.js";
+export { sunset } from "./operations/fleet/sunset.js";
 export { memoryStore } from "./store/memory.js";
-export { withContent } from "./formats/index.js";
+export { withContent } from "./providers/index.js";
 
 export type {
   CallFailure,
@@ -14,9 +21,9 @@ export type {
   Limits,
   WarningCode,
 } from "./call/index.js";
-export type { Format, Scheme, VersionId } from "./catalog.js";
-export type { Change, ToolDefinition, VersionDefinition } from "./define.js";
-export type { SunsetOptions, SunsetReport } from "./fleet/sunset.js";
+export type { Format, Scheme, VersionId } from "./core/catalog.js";
+export type { Change, ToolDefinition, VersionDefinition } from "./core/define.js";
+export type { SunsetOptions, SunsetReport } from "./operations/fleet/sunset.js";
 export type {
   Content,
   ModelCall,
@@ -26,12 +33,12 @@ export type {
   ResultMessage,
   ToolList,
   WithContent,
-} from "./formats/index.js";
-export type { Json, JsonObject } from "./json.js";
+} from "./providers/index.js";
+export type { Json, JsonObject } from "./core/json.js";
 export type { RoutingSource } from "./routing/source.js";
 export type { WrittenRouting as RoutingTable } from "./routing/table.js";
 export type { Batch as StoreBatch, Store } from "./store/store.js";
-export type { Checkpoint } from "./toolbox/checkpoint.js";
+export type { Checkpoint } from "./toolbox/runs/checkpoint.js";
 export type { CallEvent, ToolboxEvent } from "./toolbox/events.js";
 export type {
   Bundle,
@@ -47,4 +54,4 @@ export type {
   ToolboxOptions,
   ToolResult,
 } from "./toolbox/types.js";
-export type { ToolpinErrorCode } from "./toolpin-error.js";
+export type { ToolpinErrorCode } from "./core/toolpin-error.js";

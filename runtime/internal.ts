@@ -1,6 +1,6 @@
 // For generated code only. gen and the runtime move together, so nothing here is public.
-export type { Catalog, CompiledVersion, ToolEntry } from "./catalog.js";
-export { sameJson } from "./json.js";
+export type { Catalog, CompiledVersion, ToolEntry } from "./core/catalog.js";
+export { sameJson } from "./core/json.js";
 export {
   compilePattern,
   fitsFormat,

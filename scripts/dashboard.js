@@ -6,12 +6,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
-import { fleetProject } from "../dist/generator/fleet/open.js";
-import { findTarget, route } from "../dist/generator/fleet/route.js";
+import { fleetProject } from "../dist/generator/commands/fleet/open.js";
+import { findTarget, route } from "../dist/generator/commands/fleet/route.js";
 import { loadProject } from "../dist/generator/load/project.js";
 import { sqliteStore } from "../dist/runtime/integrations/sqlite.js";
 import { StoreLink } from "../dist/runtime/store/link.js";
-import { DAY, HOUR } from "../dist/runtime/store/time.js";
+import { DAY, HOUR } from "../dist/runtime/core/time.js";
 
 const DAYS = 45;
 const RELEASE_DAY = 20;

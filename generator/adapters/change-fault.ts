@@ -1,4 +1,4 @@
-import type { SchemaObject } from "../../runtime/schema/types.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
 
 /** One version's input or output, with how messages name it. */
 export type Edition = { label: string; root: SchemaObject };

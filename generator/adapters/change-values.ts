@@ -1,17 +1,24 @@
 // Checks the values that `backfilled` and `renamedValues` give.
-import type { Change } from "../../runtime/define.js";
-import type { Json } from "../../runtime/json.js";
+import type { Change } from "../../runtime/core/define.js";
+import type { Json } from "../../runtime/core/json.js";
+import { EACH, type Path } from "../../runtime/core/path.js";
+import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { findFaults, fits } from "../../runtime/schema/faults.js";
-import { EACH, type Path } from "../../runtime/schema/path.js";
-import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
-import type { Side } from "../compat/finding.js";
-import { valueLiteral } from "../emit/code.js";
+import type { Side } from "../analysis/diff/finding.js";
+import { valueLiteral } from "../support/code.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import { originOf, type Move } from "./intent.js";
+import { describe, listed, quoted } from "./messages.js";
 import { fieldPlace, isAlwaysThere } from "./scope.js";
-import { allLiterals, alternativesOf, fieldsOf, isPrimitive, itemOf } from "./shapes.js";
-import { literalsOf, schemasAt } from "./shapes.js";
-import { describe, listed, quoted } from "./wording.js";
+import {
+  allLiterals,
+  alternativesOf,
+  fieldsOf,
+  isPrimitive,
+  itemOf,
+  literalsOf,
+  schemasAt,
+} from "./shapes.js";
 
 type Spot = Edition & { path: Path };
 type Crossing = { source: Edition; target: Edition; moves: Move[]; side: Side };

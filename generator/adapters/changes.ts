@@ -1,6 +1,6 @@
 // Checks a step's `changes` against its two schemas, and resolves them into each side's intent.
 import { distance } from "fastest-levenshtein";
-import type { Change } from "../../runtime/define.js";
+import type { Change } from "../../runtime/core/define.js";
 import {
   EACH,
   formatPath,
@@ -8,18 +8,25 @@ import {
   samePath,
   startsWith,
   type Path,
-} from "../../runtime/schema/path.js";
-import type { SchemaObject } from "../../runtime/schema/types.js";
-import type { Side } from "../compat/finding.js";
-import { stringLiteral } from "../emit/code.js";
-import type { Step } from "../model.js";
-import type { Problem } from "../problem.js";
+} from "../../runtime/core/path.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import type { Side } from "../analysis/diff/finding.js";
+import type { Step } from "../project/model.js";
+import { stringLiteral } from "../support/code.js";
+import type { Problem } from "../support/problem.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import { checkFill, resolvePairs } from "./change-values.js";
-import { destinationOf, isBeneath, moved, originOf, reversed } from "./intent.js";
-import type { Intent, Move } from "./intent.js";
+import {
+  destinationOf,
+  isBeneath,
+  moved,
+  originOf,
+  reversed,
+  type Intent,
+  type Move,
+} from "./intent.js";
+import { listed, quoted, versionLabels } from "./messages.js";
 import { pathsOf, schemasAt, soleObject } from "./shapes.js";
-import { listed, quoted, versionLabels } from "./wording.js";
 
 type Of<Kind> = Extract<Change, { kind: Kind }>;
 

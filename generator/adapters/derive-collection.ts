@@ -1,13 +1,13 @@
 // Mappings of lists and maps.
+import { mapValues } from "../../runtime/core/json.js";
+import { startsWith } from "../../runtime/core/path.js";
+import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
-import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { mapValues } from "../../runtime/json.js";
 import { deriveValue } from "./derive-value.js";
-import { startsWith } from "../../runtime/schema/path.js";
+import { originOf } from "./intent.js";
 import { contains, todo, type Mapping } from "./mapping.js";
 import { canCarry, carry, itemPlace, type Place, type Scope, type Shape } from "./scope.js";
 import { kindOf, schemasAt } from "./shapes.js";
-import { originOf } from "./intent.js";
 
 export function deriveCollection(
   source: Shape,

@@ -1,7 +1,7 @@
 // Mappings of single values: enums, booleans, null, and strings and numbers that were renamed.
-import type { Json } from "../../runtime/json.js";
+import type { Json } from "../../runtime/core/json.js";
+import { samePath } from "../../runtime/core/path.js";
 import { fits } from "../../runtime/schema/faults.js";
-import { samePath } from "../../runtime/schema/path.js";
 import { choice, exhaustive, todo, type Case, type Condition, type Mapping } from "./mapping.js";
 import { canCarry, carry, type Place, type Scope } from "./scope.js";
 import { alternativesOf, kindOf, literalsOf } from "./shapes.js";

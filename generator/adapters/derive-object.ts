@@ -1,15 +1,33 @@
 // Mappings of objects: each field of the target is traced back to where its value comes from.
-import type { Json } from "../../runtime/json.js";
+import type { Json } from "../../runtime/core/json.js";
+import { samePath, startsWith } from "../../runtime/core/path.js";
 import { fits } from "../../runtime/schema/faults.js";
-import { samePath, startsWith } from "../../runtime/schema/path.js";
 import { deriveValue } from "./derive-value.js";
 import { isBeneath, originOf, type Move } from "./intent.js";
 import { checkLeftover, leftoversOf, takeReplaced, type Leftover } from "./leftovers.js";
-import { anyOf, carries, isCertain, todo } from "./mapping.js";
-import type { Case, Field, Mapping, ObjectMapping } from "./mapping.js";
+import {
+  anyOf,
+  carries,
+  isCertain,
+  todo,
+  type Case,
+  type Field,
+  type Mapping,
+  type ObjectMapping,
+} from "./mapping.js";
 import { brokenRules, lostConditionals, othersOf } from "./object-rules.js";
-import { carry, fieldPlace, filledDefault, findOrigin, knowing, objectAt } from "./scope.js";
-import type { Origin, Place, Scope, Shape } from "./scope.js";
+import {
+  carry,
+  fieldPlace,
+  filledDefault,
+  findOrigin,
+  knowing,
+  objectAt,
+  type Origin,
+  type Place,
+  type Scope,
+  type Shape,
+} from "./scope.js";
 import { fieldsOf, impossibleField, isClosed, schemasAt } from "./shapes.js";
 
 export function deriveObject(source: Shape, target: Shape, outer: Scope): Mapping {

@@ -1,16 +1,30 @@
 // Derives the mapping of one value, whichever way the adapter runs.
-import { canonicalJson } from "../../runtime/json.js";
+import { canonicalJson } from "../../runtime/core/json.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
-import type { SchemaObject } from "../../runtime/schema/types.js";
 import { deriveCollection } from "./derive-collection.js";
 import { deriveLiterals, deriveScalar } from "./derive-literals.js";
 import { deriveObject, deriveUnsourced } from "./derive-object.js";
 import { isBeneath, touches } from "./intent.js";
 import { choice, exhaustive, isWhole, todo, type Case, type Mapping } from "./mapping.js";
-import { assertSame, canCarry, carry, presentType } from "./scope.js";
-import type { Place, Scope, Shape } from "./scope.js";
-import { acceptsAnything, alternativesOf, isClosed, isNull, itemOf } from "./shapes.js";
-import { kindOf, literalsOf } from "./shapes.js";
+import {
+  assertSame,
+  canCarry,
+  carry,
+  presentType,
+  type Place,
+  type Scope,
+  type Shape,
+} from "./scope.js";
+import {
+  acceptsAnything,
+  alternativesOf,
+  isClosed,
+  isNull,
+  itemOf,
+  kindOf,
+  literalsOf,
+} from "./shapes.js";
 import { branchesOf, counterpartOf } from "./unions.js";
 
 export function deriveValue(source: Place, target: Place, scope: Scope): Mapping {

@@ -1,12 +1,12 @@
-import type { SchemaObject } from "../../runtime/schema/types.js";
-import type { Side } from "../compat/finding.js";
-import type { Step } from "../model.js";
-import { versionTypes } from "../names.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import type { Side } from "../analysis/diff/finding.js";
+import type { Step } from "../project/model.js";
+import { versionTypes } from "../project/names.js";
 import { deriveValue } from "./derive-value.js";
 import type { Intent } from "./intent.js";
 import { todo, type Mapping } from "./mapping.js";
+import { Wording } from "./messages.js";
 import type { Place } from "./scope.js";
-import { Wording } from "./wording.js";
 
 /** How many changed places one adapter takes apart. The rest are carried whole, or are todos. */
 const MAX_PLACES = 5000;

@@ -1,7 +1,7 @@
 // What the runtime and the fixtures need to know of an upgrade.
-import type { OutputChanges, Rename } from "../../runtime/catalog.js";
-import { formatPath, type Path } from "../../runtime/schema/path.js";
-import type { SchemaObject } from "../../runtime/schema/types.js";
+import type { OutputChanges, Rename } from "../../runtime/core/catalog.js";
+import { formatPath, type Path } from "../../runtime/core/path.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { originOf, type Intent } from "./intent.js";
 import { outcomesOf, type Mapping } from "./mapping.js";
 import { alternativesOf, fieldsOf, schemasAt } from "./shapes.js";

@@ -1,6 +1,6 @@
 // A stub carries a fingerprint of itself, so that gen can tell, with no journal, if it was edited.
 // The fingerprint covers every word, comment and string, but none of what a formatter may change.
-import { hashText } from "../schema/hash.js";
+import { hashText } from "../support/hash.js";
 
 const STAMP = /^\/\/ toolpin-stub: ([\da-f]+)[ \t]*$/m;
 const TOKEN = /\/\/.*|\/\*[^]*?\*\/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w$]+|=>|\S/g;

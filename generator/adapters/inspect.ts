@@ -1,6 +1,6 @@
 // Reads an adapter file's exports and todos.
-import { at, descend, lineOf, list, nodesOf, type Node } from "../load/syntax.js";
-import { messageOf, type Problem } from "../problem.js";
+import { messageOf, type Problem } from "../support/problem.js";
+import { at, descend, lineOf, list, nodesOf, type Node } from "../support/syntax.js";
 import type { Todo } from "./step-adapter.js";
 
 type Inspection = { exports: string[]; todos: Todo[]; problems: Problem[] };

@@ -1,6 +1,6 @@
 // A step's `changes`, resolved and turned to face the way in which the adapter runs.
-import type { Json } from "../../runtime/json.js";
-import { samePath, startsWith, type Path } from "../../runtime/schema/path.js";
+import type { Json } from "../../runtime/core/json.js";
+import { samePath, startsWith, type Path } from "../../runtime/core/path.js";
 
 export type Move = {
   from: Path;

@@ -1,12 +1,20 @@
 // Source fields that have no place in the target.
-import { mapValues, setOwn, type Json } from "../../runtime/json.js";
+import { mapValues, setOwn, type Json } from "../../runtime/core/json.js";
+import { EACH, samePath } from "../../runtime/core/path.js";
+import type { Schema } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
-import { EACH, samePath } from "../../runtime/schema/path.js";
-import type { Schema } from "../../runtime/schema/types.js";
 import { destinationOf, isBeneath, type Move } from "./intent.js";
 import { todo, type Case, type Test } from "./mapping.js";
-import { fieldPlace, filledDefault, findOrigin, objectAt } from "./scope.js";
-import type { Origin, Place, Scope, Shape } from "./scope.js";
+import {
+  fieldPlace,
+  filledDefault,
+  findOrigin,
+  objectAt,
+  type Origin,
+  type Place,
+  type Scope,
+  type Shape,
+} from "./scope.js";
 import { alternativesOf, fieldsOf, itemOf, pathsOf } from "./shapes.js";
 
 export type Leftover = Origin & { manual?: Move };

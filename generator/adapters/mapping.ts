@@ -1,6 +1,6 @@
 // What an adapter does, as a tree. Every path points into the value that the adapter is given.
-import type { Json } from "../../runtime/json.js";
-import { samePath, type Path } from "../../runtime/schema/path.js";
+import type { Json } from "../../runtime/core/json.js";
+import { samePath, type Path } from "../../runtime/core/path.js";
 
 export type Test = { at: Path } & (
   | { is: "present" }

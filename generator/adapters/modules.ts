@@ -1,17 +1,23 @@
 // The text of the modules that hold adapters: a tool's generated one, and a step's stub.
-import { compareText } from "../../runtime/json.js";
-import { oneLine, stringLiteral } from "../emit/code.js";
-import { header } from "../emit/header.js";
-import { bracketed, fitsLine } from "../emit/layout.js";
-import { formatCode, render } from "../emit/render.js";
-import type { Config, Project, Step, Tool, Version } from "../model.js";
-import { adapterPath, generatedPath, importPath, stepTypes, versionTypes } from "../names.js";
-import { findTool } from "../steps.js";
+import { compareText } from "../../runtime/core/json.js";
+import type { Config, Project, Step, Tool, Version } from "../project/model.js";
+import {
+  adapterPath,
+  generatedPath,
+  importPath,
+  stepTypes,
+  versionTypes,
+} from "../project/names.js";
+import { findTool } from "../project/steps.js";
+import { oneLine, stringLiteral } from "../support/code.js";
+import { header } from "../support/header.js";
+import { bracketed, fitsLine } from "../support/layout.js";
+import { formatCode, render } from "../support/templates.js";
 import { stamp, tokensOf } from "./fingerprint.js";
 import type { Mapping } from "./mapping.js";
+import { versionLabels } from "./messages.js";
 import { printLambda } from "./print.js";
 import type { Need } from "./variables.js";
-import { versionLabels } from "./wording.js";
 
 export type Direction = "upgrade" | "downgrade";
 

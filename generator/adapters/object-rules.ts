@@ -1,10 +1,10 @@
 // What an object asks beyond its fields one by one: rules across fields, and undeclared fields.
-import { mapValues, sameJson } from "../../runtime/json.js";
+import { mapValues, sameJson } from "../../runtime/core/json.js";
+import { samePath } from "../../runtime/core/path.js";
+import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { fieldSchemas } from "../../runtime/schema/faults.js";
-import { samePath } from "../../runtime/schema/path.js";
-import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
 import { mapSubschemas } from "../../runtime/schema/walk.js";
-import type { Side } from "../compat/finding.js";
+import type { Side } from "../analysis/diff/finding.js";
 import {
   carries,
   isWhole,

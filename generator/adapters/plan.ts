@@ -1,20 +1,25 @@
 // Decides who adapts each step, and plans the files. It reads adapters/ and writes nothing.
 import { posix } from "node:path";
-import { listFolder, readText, withLf } from "../files.js";
-import type { Project, Step, Tool } from "../model.js";
-import { adapterPath, definitionPath, stepTypes } from "../names.js";
-import { stepsOf } from "../steps.js";
+import type { Project, Step, Tool } from "../project/model.js";
+import { adapterPath, definitionPath, stepTypes } from "../project/names.js";
+import { stepsOf } from "../project/steps.js";
+import { listFolder, readText, withLf } from "../support/files.js";
 import { resolveChanges } from "./changes.js";
 import { deriveDowngrade, deriveUpgrade } from "./derive.js";
 import { effectsOf, outputChangesOf } from "./effects.js";
 import { untouchedStamp } from "./fingerprint.js";
 import { inspectAdapter } from "./inspect.js";
 import { isWhole, todo, type Mapping } from "./mapping.js";
-import { emitGenerated, emitStub, generatedAdaptersPath } from "./modules.js";
-import type { Conversion, Direction } from "./modules.js";
+import { Wording } from "./messages.js";
+import {
+  emitGenerated,
+  emitStub,
+  generatedAdaptersPath,
+  type Conversion,
+  type Direction,
+} from "./modules.js";
 import { refuseReturning } from "./returning.js";
 import type { AdapterPlan, Export, StepAdapter } from "./step-adapter.js";
-import { Wording } from "./wording.js";
 
 export type { AdapterPlan, StepAdapter } from "./step-adapter.js";
 

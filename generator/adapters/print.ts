@@ -1,8 +1,16 @@
 // Prints a mapping as a TypeScript function. Prettier lays it out afterwards.
-import { EACH, type Path } from "../../runtime/schema/path.js";
-import { accessor, keyLiteral, stringLiteral, valueLiteral } from "../emit/code.js";
-import { isCertain, isWhole, outcomesOf, todo } from "./mapping.js";
-import type { Case, Field, Mapping, ObjectMapping } from "./mapping.js";
+import { EACH, type Path } from "../../runtime/core/path.js";
+import { accessor, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import {
+  isCertain,
+  isWhole,
+  outcomesOf,
+  todo,
+  type Case,
+  type Field,
+  type Mapping,
+  type ObjectMapping,
+} from "./mapping.js";
 import { Variables, type Need } from "./variables.js";
 
 /** An expression, and the statements that must come before it. */

@@ -1,12 +1,12 @@
 // A field that is ignored at one step and declared again later would lose its value unnoticed.
-import { formatPath, type Path } from "../../runtime/schema/path.js";
-import type { Project, Step, Version } from "../model.js";
-import type { Problem } from "../problem.js";
-import { chainFrom } from "../steps.js";
+import { formatPath, type Path } from "../../runtime/core/path.js";
+import type { Project, Step, Version } from "../project/model.js";
+import { chainFrom } from "../project/steps.js";
+import type { Problem } from "../support/problem.js";
 import { resolveChanges } from "./changes.js";
 import { destinationOf, type Intent } from "./intent.js";
+import { quoted, versionLabels } from "./messages.js";
 import { schemasAt } from "./shapes.js";
-import { quoted, versionLabels } from "./wording.js";
 
 /** `intent` with each such field refused instead, and a finding for each. */
 export function refuseReturning(

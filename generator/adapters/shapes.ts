@@ -1,13 +1,13 @@
 // A modern schema seen as a list of plain alternatives, with references, unions and allOf opened up.
-import { canonicalJson, own, sameJson, type Json } from "../../runtime/json.js";
+import { canonicalJson, own, sameJson, type Json } from "../../runtime/core/json.js";
+import { EACH, type Path } from "../../runtime/core/path.js";
+import type { JsonType, Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { declaredTypes, listedBy, withoutWording } from "../../runtime/schema/keywords.js";
 import { withDefinitions } from "../../runtime/schema/modernise.js";
-import { EACH, type Path } from "../../runtime/schema/path.js";
 import { dereference } from "../../runtime/schema/refs.js";
-import type { JsonType, Schema, SchemaObject } from "../../runtime/schema/types.js";
 import { inPlaceSchemas, mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
-import { areDisjoint } from "../compat/prove.js";
+import { areDisjoint } from "../analysis/prove.js";
 
 /** Past these, a schema is left unopened and can only be carried whole. */
 const MAX_NESTING = 16;

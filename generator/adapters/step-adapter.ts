@@ -1,7 +1,7 @@
-import type { OutputChanges, Rename } from "../../runtime/catalog.js";
-import type { Json } from "../../runtime/json.js";
-import type { Files } from "../model.js";
-import type { Problem } from "../problem.js";
+import type { OutputChanges, Rename } from "../../runtime/core/catalog.js";
+import type { Json } from "../../runtime/core/json.js";
+import type { Files } from "../support/files.js";
+import type { Problem } from "../support/problem.js";
 
 /** A named export of a module, by its path from the project root. */
 export type Export = { file: string; name: string };

@@ -1,8 +1,15 @@
 // Where tsc cannot see what the schemas prove, since a type says less, or more, than its schema.
-import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { describesRest } from "../emit/type-text.js";
-import { acceptsAnything, alternativesOf, assertionText, fieldsOf } from "./shapes.js";
-import { itemOf, kindOf, literalsOf } from "./shapes.js";
+import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
+import {
+  acceptsAnything,
+  alternativesOf,
+  assertionText,
+  fieldsOf,
+  itemOf,
+  kindOf,
+  literalsOf,
+} from "./shapes.js";
+import { describesRest } from "./type-text.js";
 
 type Rooted = { schema: Schema; root: SchemaObject };
 

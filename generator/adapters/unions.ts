@@ -1,14 +1,21 @@
 // Telling the branches of a union apart, and pairing them across versions.
-import type { Json } from "../../runtime/json.js";
-import { samePath } from "../../runtime/schema/path.js";
-import type { SchemaObject } from "../../runtime/schema/types.js";
-import type { Side } from "../compat/finding.js";
-import { stringLiteral, valueLiteral } from "../emit/code.js";
+import type { Json } from "../../runtime/core/json.js";
+import { samePath } from "../../runtime/core/path.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import type { Side } from "../analysis/diff/finding.js";
+import { stringLiteral, valueLiteral } from "../support/code.js";
 import { isOneOf, renamedTo } from "./derive-literals.js";
 import { originOf } from "./intent.js";
 import type { Condition } from "./mapping.js";
-import { fieldPlace, findOrigin, isAlwaysThere, presentType } from "./scope.js";
-import type { Place, Scope, Shape } from "./scope.js";
+import {
+  fieldPlace,
+  findOrigin,
+  isAlwaysThere,
+  presentType,
+  type Place,
+  type Scope,
+  type Shape,
+} from "./scope.js";
 import { allLiterals, alternativesOf, fieldsOf, isClosed, isNull, kindOf } from "./shapes.js";
 
 /** A field that only one branch has or, with `values`, that has these values in only one. */

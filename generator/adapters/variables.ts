@@ -1,7 +1,7 @@
 // The names in one printed function, and the tests that it makes of what they hold.
-import { canonicalJson } from "../../runtime/json.js";
-import { startsWith, type Path } from "../../runtime/schema/path.js";
-import { accessor, stringLiteral, valueLiteral } from "../emit/code.js";
+import { canonicalJson } from "../../runtime/core/json.js";
+import { startsWith, type Path } from "../../runtime/core/path.js";
+import { accessor, stringLiteral, valueLiteral } from "../support/code.js";
 import type { Condition, Test } from "./mapping.js";
 
 /** What printed code calls. The module that holds it must import or declare these. */

@@ -1,7 +1,7 @@
-import { plural } from "../../runtime/plural.js";
-import type { Generation } from "../generate.js";
-import { locateProblems } from "../locate.js";
-import type { StepPlan, ToolPlan } from "../plan.js";
+import { plural } from "../../runtime/core/text.js";
+import type { Generation } from "../commands/gen/generate.js";
+import type { StepPlan, ToolPlan } from "../plan/plan.js";
+import { locateProblems } from "../support/locate.js";
 import { formatProblem, printable, problemJson } from "./problems.js";
 import type { Report } from "./report.js";
 

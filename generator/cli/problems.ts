@@ -1,5 +1,5 @@
-import { plural } from "../../runtime/plural.js";
-import type { Problem } from "../problem.js";
+import { plural } from "../../runtime/core/text.js";
+import type { Problem } from "../support/problem.js";
 
 /** Names and descriptions come from files, so they must not be able to drive the terminal. */
 export function printable(text: string): string {

@@ -1,10 +1,10 @@
 // What `replay` says to a person.
-import { grouped, plural } from "../../runtime/plural.js";
-import type { DraftReport } from "../replay/drafts.js";
-import type { ReplayReport } from "../replay/replay.js";
-import type { Failure, FailureKind } from "../replay/tally.js";
+import { grouped, plural } from "../../runtime/core/text.js";
+import type { DraftReport } from "../commands/replay/drafts.js";
+import type { ReplayReport } from "../commands/replay/replay.js";
+import type { Failure, FailureKind } from "../commands/replay/tally.js";
+import { section, table } from "../support/table.js";
 import { printable } from "./problems.js";
-import { section, table } from "../table.js";
 
 const MOST_NAMED = 10;
 

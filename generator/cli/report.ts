@@ -1,7 +1,7 @@
 import { Command } from "commander";
-import { ToolpinError } from "../../runtime/toolpin-error.js";
-import { locateProblems } from "../locate.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import { ToolpinError } from "../../runtime/core/toolpin-error.js";
+import { locateProblems } from "../support/locate.js";
+import { ProblemsError, type Problem } from "../support/problem.js";
 import { formatProblems, problemJson } from "./problems.js";
 
 /** What a command has to say, for people and for `--json`. */

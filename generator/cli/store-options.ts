@@ -1,9 +1,9 @@
 import { userInfo } from "node:os";
 import { InvalidArgumentError, Option, type Command } from "commander";
-import type { EvidenceOptions } from "../../runtime/fleet/coverage.js";
-import { duration, UNITS } from "../../runtime/fleet/wording.js";
-import { own } from "../../runtime/json.js";
-import { DAY, LONGEST_GRACE } from "../../runtime/store/time.js";
+import { own } from "../../runtime/core/json.js";
+import { DAY, duration, UNITS } from "../../runtime/core/time.js";
+import type { EvidenceOptions } from "../../runtime/operations/fleet/index.js";
+import { LONGEST_GRACE } from "../../runtime/store/index.js";
 
 export type EvidenceFlags = { window?: number; grace?: number; maxGap?: number };
 

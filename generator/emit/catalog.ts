@@ -1,12 +1,13 @@
 // The two files that span the project. Every gen rewrites them, so their templates lay them out
 // and Prettier, whose cost grows with the project, sees only the small parts.
 import { posix } from "node:path";
-import { CATALOG_FORMAT } from "../../runtime/catalog.js";
-import type { Config, Files, Project } from "../model.js";
-import { generatedPath, importPath, typeNames, versionTypes } from "../names.js";
-import { docComment, keyLiteral, stringLiteral, valueLiteral } from "./code.js";
-import { header } from "./header.js";
-import { render } from "./render.js";
+import { CATALOG_FORMAT } from "../../runtime/core/catalog.js";
+import type { Config, Project } from "../project/model.js";
+import { generatedPath, importPath, typeNames, versionTypes } from "../project/names.js";
+import { docComment, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import type { Files } from "../support/files.js";
+import { header } from "../support/header.js";
+import { render } from "../support/templates.js";
 
 export function catalogPath(config: Config): string {
   return posix.join(config.generated, "catalog.ts");

@@ -1,8 +1,13 @@
 import { posix } from "node:path";
-import { describeUnsupported, findUnsupported, renderTools } from "../../runtime/formats/index.js";
-import type { Config, Files, Tool } from "../model.js";
-import type { Problem } from "../problem.js";
-import { placeOf, shownTool } from "../shown.js";
+import {
+  describeUnsupported,
+  findUnsupported,
+  renderTools,
+} from "../../runtime/providers/index.js";
+import type { Config, Tool } from "../project/model.js";
+import { placeOf, shownTool } from "../project/shown.js";
+import type { Files } from "../support/files.js";
+import type { Problem } from "../support/problem.js";
 
 /** generated/json/<scheme>/<tool>.v1.json: each version as the configured format shows it. */
 export function emitModelJson(config: Config, tool: Tool): { files: Files; warnings: Problem[] } {

@@ -1,10 +1,10 @@
 import type { Export, StepAdapter } from "../adapters/step-adapter.js";
-import type { Config, Tool } from "../model.js";
-import { generatedPath, importPath } from "../names.js";
-import { Expression } from "./code.js";
-import { header } from "./header.js";
-import { field } from "./layout.js";
-import { render } from "./render.js";
+import type { Config, Tool } from "../project/model.js";
+import { generatedPath, importPath } from "../project/names.js";
+import { Expression } from "../support/code.js";
+import { header } from "../support/header.js";
+import { field } from "../support/layout.js";
+import { render } from "../support/templates.js";
 
 /** generated/<tool>/index.ts: ties the validators and adapters into the runtime's `ToolEntry`. */
 export function emitToolEntry(

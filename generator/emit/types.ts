@@ -1,12 +1,12 @@
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { asObject } from "../../runtime/schema/keywords.js";
-import type { SchemaObject } from "../../runtime/schema/types.js";
-import type { Config, Step, Tool, Version } from "../model.js";
-import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from "../names.js";
-import { docComment } from "./code.js";
-import { header } from "./header.js";
-import { bracketed, declaration } from "./layout.js";
-import { render } from "./render.js";
-import { alternatives, hover } from "./type-text.js";
+import { alternatives, hover } from "../adapters/type-text.js";
+import type { Config, Step, Tool, Version } from "../project/model.js";
+import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from "../project/names.js";
+import { docComment } from "../support/code.js";
+import { header } from "../support/header.js";
+import { bracketed, declaration } from "../support/layout.js";
+import { render } from "../support/templates.js";
 
 type Alias = { doc: string; name: string; members: string[] };
 

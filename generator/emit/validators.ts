@@ -1,9 +1,9 @@
-import { canonicalJson } from "../../runtime/json.js";
-import type { SchemaObject } from "../../runtime/schema/types.js";
-import type { Tool } from "../model.js";
-import { assertionsOf, HELPER_NAMES, standaloneValidators } from "../schema/ajv.js";
-import { header } from "./header.js";
-import { render } from "./render.js";
+import { canonicalJson } from "../../runtime/core/json.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import type { Tool } from "../project/model.js";
+import { assertionsOf, HELPER_NAMES, standaloneValidators } from "../support/ajv.js";
+import { header } from "../support/header.js";
+import { render } from "../support/templates.js";
 
 /** generated/<tool>/validators.ts. Versions that differ only in wording share one validator. */
 export function emitValidators(tool: Tool): string {

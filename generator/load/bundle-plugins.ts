@@ -3,9 +3,8 @@ import { createRequire, isBuiltin } from "node:module";
 import { dirname, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
-import { readText, relativePath } from "../files.js";
-import type { Files } from "../model.js";
-import { messageOf, ProblemsError } from "../problem.js";
+import { readText, relativePath, type Files } from "../support/files.js";
+import { messageOf, ProblemsError } from "../support/problem.js";
 
 /** Thrown in place of a file that does not build, whose problem has been recorded. */
 export const ALREADY_REPORTED = "toolpin: already reported";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { FORMATS, SCHEMES } from "../../runtime/catalog.js";
-import { isJsonObject, type Json } from "../../runtime/json.js";
-import { parseJson, readText, relativePath } from "../files.js";
-import type { Config } from "../model.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import { FORMATS, SCHEMES } from "../../runtime/core/catalog.js";
+import { isJsonObject, type Json } from "../../runtime/core/json.js";
+import type { Config } from "../project/model.js";
+import { parseJson, readText, relativePath } from "../support/files.js";
+import { ProblemsError, type Problem } from "../support/problem.js";
 
 export const CONFIG_FILE = "toolpin.config.json";
 

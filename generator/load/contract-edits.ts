@@ -1,7 +1,7 @@
-import type { Contract } from "../../runtime/catalog.js";
-import { compareText, isRecord, own, sameJson } from "../../runtime/json.js";
-import type { Version } from "../model.js";
-import type { Problem } from "../problem.js";
+import type { Contract } from "../../runtime/core/catalog.js";
+import { compareText, isRecord, own, sameJson } from "../../runtime/core/json.js";
+import type { Version } from "../project/model.js";
+import type { Problem } from "../support/problem.js";
 
 type Edit = { at: (string | number)[]; before: unknown; after: unknown };
 

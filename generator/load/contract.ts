@@ -1,12 +1,12 @@
-import type { Contract, Rename } from "../../runtime/catalog.js";
-import type { VersionDefinition } from "../../runtime/define.js";
-import { formatPath, parsePath } from "../../runtime/schema/path.js";
-import type { SchemaObject } from "../../runtime/schema/types.js";
+import type { Contract, Rename } from "../../runtime/core/catalog.js";
+import type { VersionDefinition } from "../../runtime/core/define.js";
+import { formatPath, parsePath } from "../../runtime/core/path.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { visitSchemas } from "../../runtime/schema/walk.js";
-import type { Problem } from "../problem.js";
-import { checkInputSchema, checkSchema } from "../schema/check.js";
-import type { SchemaFault } from "../schema/non-json.js";
-import { normalise } from "../schema/normalise.js";
+import type { SchemaFault } from "../sources/non-json.js";
+import type { Problem } from "../support/problem.js";
+import { checkInputSchema, checkSchema } from "./schema/check.js";
+import { normalise } from "./schema/normalise.js";
 
 /** What the model would see of one version as tool.ts has it, or why it has nothing to show. */
 export function readContract(

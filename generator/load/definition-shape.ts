@@ -1,9 +1,9 @@
 // Definitions run without a type check, so a misspelt key such as `chanages` is caught here.
-import type { ToolDefinition } from "../../runtime/define.js";
+import type { ToolDefinition } from "../../runtime/core/define.js";
+import { formatPath } from "../../runtime/core/path.js";
+import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { findFaults, type Fault } from "../../runtime/schema/faults.js";
-import { formatPath } from "../../runtime/schema/path.js";
-import type { Schema, SchemaObject } from "../../runtime/schema/types.js";
-import { ProblemsError, type Problem } from "../problem.js";
+import { ProblemsError, type Problem } from "../support/problem.js";
 
 /** Each `description` finishes the sentence "It must be ...". */
 function record(

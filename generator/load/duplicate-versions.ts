@@ -1,5 +1,5 @@
-import type { Problem } from "../problem.js";
-import { at, lineOf, list, nodesOf } from "./syntax.js";
+import type { Problem } from "../support/problem.js";
+import { at, lineOf, list, nodesOf } from "../support/syntax.js";
 
 const NUMBERED_KEY = /(?<=[{,/\n]\s*["']?)\d+(?=["']?\s*:)/g;
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { isFile, listFolder } from "../files.js";
-import type { Config, Files } from "../model.js";
-import { fileSafe } from "../names.js";
-import type { Problem } from "../problem.js";
+import type { Config } from "../project/model.js";
+import { fileSafe } from "../project/names.js";
+import { isFile, listFolder, type Files } from "../support/files.js";
+import type { Problem } from "../support/problem.js";
 
 export const TOOL_FILE = "tool.ts";
 export const AGENTS_FILE = "agents.ts";

@@ -1,4 +1,4 @@
-import { readText } from "../files.js";
+import { readText } from "../support/files.js";
 import { loadModules, type Exports, type LoadedModules } from "./modules.js";
 
 /** Anything else, such as `node:fs`, could give a definition something that its text does not show. */

@@ -4,9 +4,8 @@ import { createRequire, SourceMap } from "node:module";
 import { posix, resolve } from "node:path";
 import { runInThisContext } from "node:vm";
 import type { build as Build, BuildFailure, Message } from "esbuild";
-import { relativePath } from "../files.js";
-import type { Files } from "../model.js";
-import { messageOf, ProblemsError, type Problem } from "../problem.js";
+import { relativePath, type Files } from "../support/files.js";
+import { messageOf, ProblemsError, type Problem } from "../support/problem.js";
 import {
   ALREADY_REPORTED,
   IMPORT_META,

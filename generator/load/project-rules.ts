@@ -1,8 +1,8 @@
 // What must hold between tools.
-import { suffixName } from "../../runtime/toolbox/names.js";
-import type { Config, Tool } from "../model.js";
-import { definitionPath } from "../names.js";
-import type { Problem } from "../problem.js";
+import { suffixName } from "../../runtime/toolbox/index.js";
+import type { Config, Tool } from "../project/model.js";
+import { definitionPath } from "../project/names.js";
+import type { Problem } from "../support/problem.js";
 import type { ToolSource } from "./tool.js";
 
 /** A wire name must mean one thing under every scheme, and a folder one thing on every disk. */

@@ -1,10 +1,10 @@
-import { compareText, isJsonObject, type JsonObject } from "../../runtime/json.js";
-import { parseRouting } from "../../runtime/routing/table.js";
-import { parseJson, readText } from "../files.js";
-import { readPublished } from "../history/published-file.js";
-import type { Config, Files, Project, Tool } from "../model.js";
-import { definitionPath, typeNames } from "../names.js";
-import { collecting, ProblemsError, type Problem } from "../problem.js";
+import { compareText, isJsonObject, type JsonObject } from "../../runtime/core/json.js";
+import { parseRouting } from "../../runtime/routing/index.js";
+import type { Config, Project, Tool } from "../project/model.js";
+import { definitionPath, typeNames } from "../project/names.js";
+import { readPublished } from "../project/published-file.js";
+import { parseJson, readText, type Files } from "../support/files.js";
+import { collecting, ProblemsError, type Problem } from "../support/problem.js";
 import { loadConfig } from "./config.js";
 import { assertAgents, assertToolDefinition } from "./definition-shape.js";
 import { findDuplicateVersions } from "./duplicate-versions.js";

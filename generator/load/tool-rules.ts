@@ -1,11 +1,10 @@
 // What must hold within one tool.
+import { formatPath } from "../../runtime/core/path.js";
 import { findFaults, type Fault } from "../../runtime/schema/faults.js";
-import { formatPath } from "../../runtime/schema/path.js";
-import { areDisjoint } from "../compat/prove.js";
-import { publishedPath } from "../history/published-file.js";
-import type { Config, Tool, Version } from "../model.js";
-import { definitionPath } from "../names.js";
-import type { Problem } from "../problem.js";
+import type { Config, Tool, Version } from "../project/model.js";
+import { definitionPath } from "../project/names.js";
+import { publishedPath } from "../project/published-file.js";
+import type { Problem } from "../support/problem.js";
 import type { ToolSource } from "./tool.js";
 
 export function findNumberingProblems(config: Config, source: ToolSource): Problem[] {
@@ -99,7 +98,7 @@ export function findUnversionedProblems({
     ...tombstones.map(({ version }) => version),
     ...versions.map(({ number }) => number),
   ];
-  const unknown = unversioned
+  return unversioned
     .filter((number) => !known.includes(number))
     .map((number): Problem => ({
       code: "unversioned-missing",
@@ -108,19 +107,4 @@ export function findUnversionedProblems({
       message: `unversioned names v${number}, which does not exist.`,
       remedy: `Use one of: ${known.join(", ")}.`,
     }));
-  const listed = versions.filter(({ number }) => unversioned.includes(number));
-  const overlapping = listed.flatMap((first, index) =>
-    listed
-      .slice(index + 1)
-      .filter((second) => !areDisjoint(first.input, second.input))
-      .map((second): Problem => ({
-        code: "unversioned-ambiguous",
-        file,
-        at: ["unversioned"],
-        message: `A call under the bare name may fit both v${first.number} and v${second.number}: it is not proved that none does.`,
-        remedy:
-          "List one of them, or only versions that each require a field which the other refuses.",
-      })),
-  );
-  return [...unknown, ...overlapping];
 }

@@ -1,14 +1,14 @@
-import type { Contract } from "../../runtime/catalog.js";
-import type { ToolDefinition, VersionDefinition } from "../../runtime/define.js";
-import type { Json } from "../../runtime/json.js";
+import type { Contract } from "../../runtime/core/catalog.js";
+import type { ToolDefinition, VersionDefinition } from "../../runtime/core/define.js";
+import type { Json } from "../../runtime/core/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
-import { readSavedCalls } from "../fixtures/saved-calls.js";
-import type { PublishedTombstone, PublishedVersion } from "../history/published-file.js";
-import type { Config, Tool, Version } from "../model.js";
-import { definitionPath } from "../names.js";
-import type { Problem } from "../problem.js";
-import { contractHash } from "../schema/hash.js";
-import { findNonJsonValues } from "../schema/non-json.js";
+import type { Config, Tool, Version } from "../project/model.js";
+import { definitionPath } from "../project/names.js";
+import type { PublishedTombstone, PublishedVersion } from "../project/published-file.js";
+import { readSavedCalls } from "../project/saved-calls.js";
+import { findNonJsonValues } from "../sources/non-json.js";
+import { contractHash } from "../support/hash.js";
+import type { Problem } from "../support/problem.js";
 import { editedProblem } from "./contract-edits.js";
 import { readContract } from "./contract.js";
 import {

@@ -1,11 +1,11 @@
 // One call, from raw arguments to the handler and back. Each stage returns a `Failed` or its value:
 //   readArguments -> acceptArguments -> upgradeArguments -> (the handler) -> downgradeResult
-export { acceptArguments, type Policy } from "./accept.js";
-export { downgradeResult } from "./downgrade.js";
-export { DEFAULT_LIMITS, type Limits } from "./limits.js";
-export { nearMiss } from "./near-miss.js";
-export { stepsTaken, type Passage } from "./passage.js";
-export { readArguments } from "./read.js";
+export { acceptArguments, type Policy } from "./accept/accept.js";
+export { downgradeResult } from "./chain/downgrade.js";
+export { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
+export { nearMiss } from "../core/near-miss.js";
+export { stepsTaken, type ValidCall } from "./valid-call.js";
+export { readArguments } from "./read/arguments.js";
 export { Failed, failure } from "./result.js";
 export type {
   CallFailure,
@@ -17,5 +17,5 @@ export type {
   StepId,
   WarningCode,
 } from "./result.js";
-export { upgradeArguments } from "./upgrade.js";
+export { upgradeArguments } from "./chain/upgrade.js";
 export { linksBetween, linkVersions, type Link, type LinkedVersion } from "./version.js";

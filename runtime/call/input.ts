@@ -1,10 +1,10 @@
-import type { CompiledVersion, Contract } from "../catalog.js";
+import type { CompiledVersion, Contract } from "../core/catalog.js";
+import type { SchemaObject } from "../core/schema-types.js";
 import { isAssertion } from "../schema/keywords.js";
 import { modernise } from "../schema/modernise.js";
-import type { SchemaObject } from "../schema/types.js";
-import { readAliases, type Alias } from "./aliases.js";
-import { reaches } from "./parts.js";
-import { givesDefault, shapeOf, type Shape } from "./shape.js";
+import { reaches } from "../schema/view/parts.js";
+import { givesDefault, shapeOf, type Shape } from "../schema/view/shape.js";
+import { readAliases, type Alias } from "./accept/aliases.js";
 
 /** Keywords that still hold once a field has been given a default that its own schema accepts. */
 const UNMOVED_BY_DEFAULTS = new Set(

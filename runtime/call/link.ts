@@ -1,10 +1,9 @@
-import type { Step } from "../catalog.js";
-import { isJsonObject, type Json, type JsonObject } from "../json.js";
-import { EACH, samePath, type Path } from "../schema/path.js";
-import { follow, readMoves, readPath, type Move } from "./places.js";
-import { refusePromise, settle } from "./settle.js";
+import type { Step } from "../core/catalog.js";
+import { isJsonObject, type Json, type JsonObject } from "../core/json.js";
+import { EACH, follow, readMoves, readPath, samePath, type Move, type Path } from "../core/path.js";
+import { refusePromise, settle } from "../core/plain-json.js";
+import { quote } from "../core/text.js";
 import type { LinkedVersion } from "./version.js";
-import { quote } from "./wording.js";
 
 export type Backfill = {
   /** As declared. */

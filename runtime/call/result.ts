@@ -1,5 +1,5 @@
-import type { VersionId } from "../catalog.js";
-import type { Path } from "../schema/path.js";
+import type { VersionId } from "../core/catalog.js";
+import type { Path } from "../core/path.js";
 
 /** Each error's `http_status`, and whether the very same call may succeed later. */
 const ERRORS = {

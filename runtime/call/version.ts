@@ -1,6 +1,6 @@
-import type { CompiledVersion, Contract, ToolEntry, VersionEntry } from "../catalog.js";
+import type { CompiledVersion, Contract, ToolEntry, VersionEntry } from "../core/catalog.js";
+import type { SchemaObject } from "../core/schema-types.js";
 import { modernise } from "../schema/modernise.js";
-import type { SchemaObject } from "../schema/types.js";
 import { Input } from "./input.js";
 import { Link } from "./link.js";
 

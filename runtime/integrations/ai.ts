@@ -1,7 +1,7 @@
 import { jsonSchema, type Tool } from "ai";
-import type { Format, ProjectTypes } from "../catalog.js";
-import { replyText, toReply } from "../formats/index.js";
-import { isRecord, own, type Json } from "../json.js";
+import type { Format, ProjectTypes } from "../core/catalog.js";
+import { isRecord, own, type Json } from "../core/json.js";
+import { replyText, toReply } from "../providers/index.js";
 import type { Run, ToolResult } from "../toolbox/types.js";
 import { alreadyParsed, bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";

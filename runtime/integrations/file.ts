@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { findRepeatedKey } from "../call/repeated-keys.js";
+import { findRepeatedKey } from "../core/json-text/repeated-keys.js";
 import type { RoutingSource } from "../routing/source.js";
 
 /**

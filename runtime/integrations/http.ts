@@ -1,12 +1,12 @@
 import { Failed, failure } from "../call/index.js";
-import { quote } from "../call/wording.js";
-import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../catalog.js";
-import { wellFormedJson } from "../formats/replies/well-formed.js";
-import { positive } from "../store/time.js";
-import { isBundleId } from "../toolbox/checkpoint.js";
+import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../core/catalog.js";
+import { quote } from "../core/text.js";
+import { positive } from "../core/time.js";
+import { ToolpinError, type ToolpinErrorCode } from "../core/toolpin-error.js";
+import { wellFormedJson } from "../providers/replies/well-formed.js";
 import { choice } from "../toolbox/options.js";
-import type { ToolCall, Toolbox, ToolResult } from "../toolbox/types.js";
-import { ToolpinError, type ToolpinErrorCode } from "../toolpin-error.js";
+import { isBundleId } from "../toolbox/runs/checkpoint.js";
+import type { Toolbox, ToolCall, ToolResult } from "../toolbox/types.js";
 import { readCall } from "./http/read-call.js";
 
 /** Gets whatever the host passes after the request, such as a Worker's `env`. */

@@ -5,8 +5,8 @@ import {
   type StructuredTool,
   type ToolRunnableConfig,
 } from "@langchain/core/tools";
-import type { Format, ProjectTypes } from "../catalog.js";
-import { replyText, type Reply } from "../formats/index.js";
+import type { Format, ProjectTypes } from "../core/catalog.js";
+import { replyText, type Reply } from "../providers/index.js";
 import type { Run, ToolCall } from "../toolbox/types.js";
 import { bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";

@@ -1,7 +1,7 @@
 import type { McpServer, Server, ServerContext, Transport } from "@modelcontextprotocol/server";
-import type { ProjectTypes } from "../catalog.js";
+import type { ProjectTypes } from "../core/catalog.js";
+import { ToolpinError } from "../core/toolpin-error.js";
 import type { Toolbox } from "../toolbox/types.js";
-import { ToolpinError } from "../toolpin-error.js";
 import { install } from "./mcp/install.js";
 import { watchList } from "./mcp/list-changes.js";
 import { ServedTools, type AnyToolbox, type McpScheme } from "./mcp/served-tools.js";

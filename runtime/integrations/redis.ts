@@ -1,6 +1,13 @@
 import { wrongFormat } from "../store/records.js";
-import { STORE_FORMAT, type Count, type Store, type StoreOptions } from "../store/store.js";
-import { bucketOf, retentionOf, WRITER_LIFETIME } from "../store/time.js";
+import {
+  bucketOf,
+  retentionOf,
+  STORE_FORMAT,
+  WRITER_LIFETIME,
+  type Count,
+  type Store,
+  type StoreOptions,
+} from "../store/store.js";
 import { RedisConnection } from "./stores/redis-connection.js";
 import { READ_COVERAGE, WRITE_BATCH, WRITE_ROUTING } from "./stores/redis-scripts.js";
 

@@ -1,7 +1,14 @@
 import { resolve } from "node:path";
-import type { Batch, Span, Store, StoreOptions } from "../store/store.js";
-import { bucketOf, retentionOf, WRITER_LIFETIME } from "../store/time.js";
-import { ToolpinError } from "../toolpin-error.js";
+import { ToolpinError } from "../core/toolpin-error.js";
+import {
+  bucketOf,
+  retentionOf,
+  WRITER_LIFETIME,
+  type Batch,
+  type Span,
+  type Store,
+  type StoreOptions,
+} from "../store/store.js";
 import { SqliteFile, type Query } from "./stores/sqlite-file.js";
 
 export type SqliteStoreOptions = StoreOptions & {

@@ -1,6 +1,6 @@
-import type { VersionId } from "../catalog.js";
-import { sameJson } from "../json.js";
-import { ToolpinError } from "../toolpin-error.js";
+import type { VersionId } from "../core/catalog.js";
+import { sameJson } from "../core/json.js";
+import { ToolpinError } from "../core/toolpin-error.js";
 import { nextSunset } from "./resolve.js";
 import { backgroundTimer, Poller, type RoutingSource, type Timer } from "./source.js";
 import {

@@ -1,5 +1,5 @@
-import type { VersionId } from "../catalog.js";
-import { own } from "../json.js";
+import type { VersionId } from "../core/catalog.js";
+import { own } from "../core/json.js";
 import type { Kill, RoutingTable, Status } from "./table.js";
 
 export type RoutedTool = {

@@ -1,5 +1,5 @@
-import { background, within } from "../store/time.js";
-import { ToolpinError } from "../toolpin-error.js";
+import { background, within } from "../core/time.js";
+import { ToolpinError } from "../core/toolpin-error.js";
 
 /** Somewhere to fetch routing overrides from, such as a flag service or a key-value store. */
 export type RoutingSource = {

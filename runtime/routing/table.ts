@@ -1,4 +1,4 @@
-import { isRecord, own, setOwn } from "../json.js";
+import { isRecord, own, setOwn } from "../core/json.js";
 
 export const STATUSES = [
   "shadow",

@@ -1,6 +1,6 @@
-import { isRecord } from "../json.js";
+import { isRecord } from "../core/json.js";
+import type { SchemaObject } from "../core/schema-types.js";
 import { declaredTypes, withoutWording } from "./keywords.js";
-import type { SchemaObject } from "./types.js";
 import { isSchema, withoutKeywords } from "./walk.js";
 
 /** One node's draft-04, draft-07 and OpenAPI spellings, rewritten as 2020-12. */

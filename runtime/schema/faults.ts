@@ -1,6 +1,7 @@
-import { isRecord, own, sameJson, type Json } from "../json.js";
+import { isRecord, own, sameJson, type Json } from "../core/json.js";
+import type { Path } from "../core/path.js";
+import type { JsonType, Schema, SchemaObject } from "../core/schema-types.js";
 import { declaredTypes } from "./keywords.js";
-import type { Path } from "./path.js";
 import {
   compilePattern,
   fitsFormat,
@@ -9,7 +10,6 @@ import {
   textLength,
 } from "./primitives.js";
 import { dereference, refTarget } from "./refs.js";
-import type { JsonType, Schema, SchemaObject } from "./types.js";
 
 /** One reason why a value does not fit. */
 export type Fault = {

@@ -1,4 +1,4 @@
-import type { JsonType, Schema, SchemaObject } from "./types.js";
+import type { JsonType, Schema, SchemaObject } from "../core/schema-types.js";
 import { withoutKeywords } from "./walk.js";
 
 /** Narrowest first, so the first that a value has is its own. */

@@ -1,7 +1,7 @@
-import { isRecord, own } from "../json.js";
+import { isRecord, own } from "../core/json.js";
+import type { Schema, SchemaObject } from "../core/schema-types.js";
 import { respell } from "./dialects.js";
 import { dereference, refName, refTo } from "./refs.js";
-import type { Schema, SchemaObject } from "./types.js";
 import { isSchema, mapSubschemas, visitSchemas, withoutKeywords } from "./walk.js";
 
 const ADDRESSING = ["$schema", "$id", "$anchor", "$defs", "definitions"];

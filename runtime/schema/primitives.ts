@@ -1,6 +1,6 @@
 // The checks that precompiled validators and the runtime share, so that the two cannot disagree.
 import { fullFormats } from "ajv-formats/dist/formats.js";
-import { canonicalJson, own } from "../json.js";
+import { canonicalJson, own } from "../core/json.js";
 
 /** Real tool lists hold patterns such as `^a\-b$` that are valid only without the `u` flag. */
 export function compilePattern(pattern: string): RegExp {

@@ -1,6 +1,6 @@
-import { own } from "../json.js";
+import { own } from "../core/json.js";
+import type { Schema, SchemaObject } from "../core/schema-types.js";
 import { asObject, isAssertion } from "./keywords.js";
-import type { Schema, SchemaObject } from "./types.js";
 import { withoutKeywords } from "./walk.js";
 
 const PREFIX = "#/$defs/";

@@ -1,5 +1,5 @@
-import { isRecord, mapValues, setOwn } from "../json.js";
-import type { Schema, SchemaObject } from "./types.js";
+import { isRecord, mapValues, setOwn } from "../core/json.js";
+import type { Schema, SchemaObject } from "../core/schema-types.js";
 
 /** Keywords that hold a schema or a list of schemas. */
 const POSITIONAL = new Set([

@@ -1,5 +1,5 @@
 // The meaning of a store's keys and entries. All of it is stored data: see STORE_FORMAT.
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../core/json.js";
 
 /** `tool` is "" for a name that is no tool's, `version` 0 for no version, `agent` "" for none. */
 export type Series = { tool: string; version: number; agent: string };

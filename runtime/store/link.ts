@@ -1,5 +1,6 @@
-import type { Catalog } from "../catalog.js";
-import type { JsonObject } from "../json.js";
+import type { Catalog } from "../core/catalog.js";
+import type { JsonObject } from "../core/json.js";
+import { HOUR, repeat, within } from "../core/time.js";
 import { Counter } from "./counter.js";
 import { beforeExit } from "./exit.js";
 import { countKey, type BundleRecord } from "./keys.js";
@@ -12,7 +13,6 @@ import { Sender } from "./sender.js";
 import { settingsOf, type StoreTiming } from "./settings.js";
 import type { Store, StoredRouting } from "./store.js";
 import type { SignalSource, Telemetry } from "./telemetry.js";
-import { HOUR, repeat, within } from "./time.js";
 
 /** Agents that agents.ts does not name share one series beyond this many. */
 const MOST_AD_HOC_AGENTS = 100;

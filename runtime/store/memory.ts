@@ -1,6 +1,16 @@
 import { UNLEASED_RUNS } from "./keys.js";
-import type { Batch, Count, EntryKind, Span, Store, StoredRouting, StoreOptions } from "./store.js";
-import { bucketOf, retentionOf, WRITER_LIFETIME } from "./time.js";
+import {
+  bucketOf,
+  retentionOf,
+  WRITER_LIFETIME,
+  type Batch,
+  type Count,
+  type EntryKind,
+  type Span,
+  type Store,
+  type StoredRouting,
+  type StoreOptions,
+} from "./store.js";
 
 /** Of each kind. Runs that are never ended must not fill the heap. */
 const MOST_ENTRIES = 2000;

@@ -1,8 +1,8 @@
+import { DAY } from "../core/time.js";
 import type { Counter } from "./counter.js";
 import { countKey, DATA_LOST, UNLEASED_RUNS, type BundleRecord, type LeaseRecord } from "./keys.js";
 import type { Lease } from "./lease.js";
-import type { Batch, Entry } from "./store.js";
-import { bucketOf, DAY } from "./time.js";
+import { bucketOf, type Batch, type Entry } from "./store.js";
 
 // These bound the memory of a process whose store is down.
 const MOST_LEASES = 5000;

@@ -1,5 +1,5 @@
 // The routing overrides that a store holds, with their history.
-import { isRecord, type JsonObject } from "../json.js";
+import { isRecord, type JsonObject } from "../core/json.js";
 import { readRecord } from "./records.js";
 import type { StoredRouting } from "./store.js";
 

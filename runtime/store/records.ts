@@ -1,6 +1,6 @@
 // Reading what keys.ts describes. A record that cannot be read is an error, never an absence.
-import { isRecord } from "../json.js";
-import { ToolpinError } from "../toolpin-error.js";
+import { isRecord } from "../core/json.js";
+import { ToolpinError } from "../core/toolpin-error.js";
 import type { BundleRecord, DeployRecord, LeaseRecord, Series, WriterRecord } from "./keys.js";
 import { STORE_FORMAT } from "./store.js";
 

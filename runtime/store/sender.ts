@@ -1,8 +1,8 @@
-import type { Catalog } from "../catalog.js";
+import type { Catalog } from "../core/catalog.js";
+import { DAY } from "../core/time.js";
 import { deployKey, RECOVERED, type DeployRecord, type WriterRecord } from "./keys.js";
 import type { Outbox } from "./outbox.js";
-import type { Batch, Entry, Store } from "./store.js";
-import { DAY, LONGEST_GRACE } from "./time.js";
+import { LONGEST_GRACE, type Batch, type Entry, type Store } from "./store.js";
 
 const PROCESS_RECORD_LIFETIME = LONGEST_GRACE + DAY;
 const DEPLOY_RECORD_LIFETIME = 400 * DAY;

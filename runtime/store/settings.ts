@@ -1,4 +1,4 @@
-import { DAY, HOUR, positive, SECOND } from "./time.js";
+import { DAY, HOUR, positive, SECOND } from "../core/time.js";
 
 export type StoreTiming = {
   /** How often counts are sent: 10 s. With 0 they go at `toolbox.flush()`, as serverless needs. */

@@ -1,5 +1,6 @@
 // What a store must do. It keeps keys and values without reading them: keys.ts gives them meaning.
 // Times are milliseconds since the epoch, by the writer's clock.
+import { DAY, HOUR, positive } from "../core/time.js";
 
 /** Of the stored layout. A store that holds a higher one is neither read nor written. */
 export const STORE_FORMAT = 1;
@@ -53,3 +54,17 @@ export type Store = {
   /** Lets go of connections and files. A later call opens them again. */
   close(): Promise<void>;
 };
+
+/** How long a store remembers a writer's sequence after its last batch. */
+export const WRITER_LIFETIME = 7 * DAY;
+
+/** The longest that a sunset waits for a process that went silent. */
+export const LONGEST_GRACE = 90 * DAY;
+
+export function bucketOf(time: number): number {
+  return Math.floor(time / HOUR) * HOUR;
+}
+
+export function retentionOf({ retentionDays = 90 }: StoreOptions): number {
+  return Math.ceil(positive("retentionDays", retentionDays, 3650) * DAY);
+}

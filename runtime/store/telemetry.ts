@@ -1,4 +1,4 @@
-import type { Catalog } from "../catalog.js";
+import type { Catalog } from "../core/catalog.js";
 import type { Series, Signal } from "./keys.js";
 import type { Store } from "./store.js";
 

@@ -1,5 +1,5 @@
 import type { CallWarning, ErrorCode, StepId } from "../call/index.js";
-import type { VersionId } from "../catalog.js";
+import type { VersionId } from "../core/catalog.js";
 import type { RoutingEvent } from "../routing/live.js";
 import type { StoreEvent } from "../store/link.js";
 

@@ -1,10 +1,10 @@
 import { DEFAULT_LIMITS, type Policy } from "../call/index.js";
-import { quote } from "../call/wording.js";
-import { CATALOG_FORMAT, FORMATS, SCHEMES, type Catalog } from "../catalog.js";
-import { RENDERER } from "../formats/index.js";
-import { positive } from "../store/time.js";
-import { ToolpinError } from "../toolpin-error.js";
-import type { Style } from "./bundles.js";
+import { CATALOG_FORMAT, FORMATS, SCHEMES, type Catalog } from "../core/catalog.js";
+import { quote } from "../core/text.js";
+import { positive } from "../core/time.js";
+import { ToolpinError } from "../core/toolpin-error.js";
+import { RENDERER } from "../providers/index.js";
+import type { Style } from "./runs/bundles.js";
 import type { StartOptions, ToolboxOptions } from "./types.js";
 
 export function requireCurrent({ catalogFormat }: Catalog): void {

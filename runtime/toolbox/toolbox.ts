@@ -1,29 +1,29 @@
 import { failed } from "../call/result.js";
-import { SCHEMES, type Catalog, type ProjectTypes, type Scheme } from "../catalog.js";
+import { SCHEMES, type Catalog, type ProjectTypes, type Scheme } from "../core/catalog.js";
+import { ToolpinError } from "../core/toolpin-error.js";
 import { LiveRouting } from "../routing/live.js";
 import { StoreLink } from "../store/link.js";
-import { ToolpinError } from "../toolpin-error.js";
-import { Admission } from "./admission.js";
-import { Bundles, type DrawnBundle } from "./bundles.js";
-import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./checkpoint.js";
-import { OpenDirectory, type Directory } from "./directory.js";
-import { Dispatcher, type AnyCallOptions, type Caller } from "./dispatcher.js";
+import { Admission } from "./dispatch/admission.js";
+import { Dispatcher, type AnyCallOptions, type Caller } from "./dispatch/dispatcher.js";
+import { Shadows } from "./dispatch/shadow.js";
 import { notify, type Emit, type ToolboxEvent } from "./events.js";
 import { requireHandlers } from "./handlers.js";
 import { policyOf, requireCurrent, styleOf } from "./options.js";
-import { pinsToResume, pinsToStart } from "./pins.js";
-import { Refusals } from "./refusals.js";
-import { Routes } from "./routes.js";
-import { openRun, viewOf } from "./run.js";
-import { Shadows } from "./shadow.js";
+import { OpenDirectory, type Directory } from "./resolve/directory.js";
+import { Refusals } from "./resolve/refusals.js";
+import { Routes } from "./resolve/routes.js";
+import { Bundles, type DrawnBundle } from "./runs/bundles.js";
+import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./runs/checkpoint.js";
+import { pinsToResume, pinsToStart } from "./runs/pins.js";
+import { openRun, viewOf } from "./runs/run.js";
 import type {
   Bundle,
   DispatchOptions,
   Run,
   StartOptions,
-  ToolCall,
   Toolbox,
   ToolboxOptions,
+  ToolCall,
   ToolResult,
 } from "./types.js";
 

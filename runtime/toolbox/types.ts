@@ -1,6 +1,6 @@
 // The public face of a toolbox. `P` is the generated description of one project.
 import type { CallFailure, CallResult, CallWarning, Limits } from "../call/index.js";
-import type { Format, ProjectTypes, Scheme, VersionId } from "../catalog.js";
+import type { Format, ProjectTypes, Scheme, VersionId } from "../core/catalog.js";
 import type {
   Content,
   ModelResponse,
@@ -8,12 +8,12 @@ import type {
   ResultMessage,
   ToolList,
   WithContent,
-} from "../formats/index.js";
+} from "../providers/index.js";
 import type { RoutingSource } from "../routing/source.js";
 import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
-import type { Checkpoint } from "./checkpoint.js";
 import type { ToolboxEvent } from "./events.js";
+import type { Checkpoint } from "./runs/checkpoint.js";
 
 export type ToolCall = {
   name: string;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/define.js";
+import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
 import { integer, list, object, oneOf, planOf, text } from "./harness.js";
 
 const v1 = {

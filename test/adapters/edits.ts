@@ -1,8 +1,8 @@
 // Random pairs of schemas, each with the `changes` that declare the edit and an independent model
 // of what an upgrade must make of a value.
 import fc from "fast-check";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/define.js";
-import { EACH, formatPath } from "../../runtime/schema/path.js";
+import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
+import { EACH, formatPath } from "../../runtime/core/path.js";
 import { integer, list, map, nullable, object, oneOf, text, union } from "./harness.js";
 
 export class Refused extends Error {}

@@ -1,7 +1,7 @@
 // Plans many one-step tools at once, so that a single run of tsc checks all of their adapters.
 import { planAdapters } from "../../generator/adapters/plan.js";
 import { emitTypes } from "../../generator/emit/types.js";
-import { stepsOf } from "../../generator/steps.js";
+import { stepsOf } from "../../generator/project/steps.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { Scratch } from "../support/scratch.js";
 

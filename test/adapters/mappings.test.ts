@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/define.js";
-import { isRefusal, isTodo } from "../../runtime/signals.js";
+import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
+import { isRefusal, isTodo } from "../../runtime/core/signals.js";
 import { build, deepFreeze, integer, list, map, nullable, object } from "./harness.js";
 import { oneOf, open, text, union } from "./harness.js";
 

@@ -1,6 +1,6 @@
 import { format } from "prettier";
 import { beforeEach, describe, expect, test } from "vitest";
-import { backfilled, dropped, renamed } from "../../runtime/define.js";
+import { backfilled, dropped, renamed } from "../../runtime/core/define.js";
 import { Scratch } from "../support/scratch.js";
 import {
   integer,

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileValidator } from "../../generator/schema/ajv.js";
-import { canonicalJson } from "../../runtime/json.js";
+import { compileValidator } from "../../generator/support/ajv.js";
+import { canonicalJson } from "../../runtime/core/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
-import { isRefusal } from "../../runtime/signals.js";
+import { isRefusal } from "../../runtime/core/signals.js";
 import { editOf, Refused, Unknowable } from "./edits.js";
 import { build, deepFreeze } from "./harness.js";
 

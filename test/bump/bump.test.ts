@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { bump } from "../../generator/bump/bump.js";
-import { generate } from "../../generator/generate.js";
-import { publish } from "../../generator/history/publish.js";
+import { bump } from "../../generator/commands/bump/bump.js";
+import { generate } from "../../generator/commands/gen/generate.js";
+import { publish } from "../../generator/commands/publish/publish.js";
 import { checkCodes } from "../history/project.js";
 import { Scratch, toolSource } from "../support/scratch.js";
 import { bumped, fileOf, published, refused, versionsOf } from "./project.js";

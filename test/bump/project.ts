@@ -1,8 +1,8 @@
 import { expect } from "vitest";
-import { bump } from "../../generator/bump/bump.js";
-import { publish } from "../../generator/history/publish.js";
+import { bump } from "../../generator/commands/bump/bump.js";
+import { publish } from "../../generator/commands/publish/publish.js";
 import { loadProject } from "../../generator/load/project.js";
-import { contractHash } from "../../generator/schema/hash.js";
+import { contractHash } from "../../generator/support/hash.js";
 import { refusal } from "../history/project.js";
 import { Scratch } from "../support/scratch.js";
 

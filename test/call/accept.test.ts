@@ -7,7 +7,7 @@ import {
   failureOf,
   integer,
   open,
-  passageOf,
+  validCallOf,
   string,
   versionOf,
 } from "./support.js";
@@ -47,9 +47,9 @@ describe("lenient", () => {
     [JSON.stringify('{"qty":1}'), { qty: 1 }, [""]],
   ])("repairs %j, which strict refuses", (sent, args, paths) => {
     expect(failureOf(version, sent).error).toBe("schema_mismatch");
-    const passage = passageOf(version, sent, lenient);
-    expect(passage.args).toEqual({ limit: 10, ...args });
-    expect(passage.warnings.map(({ code, path }) => [code, path])).toEqual(
+    const validCall = validCallOf(version, sent, lenient);
+    expect(validCall.args).toEqual({ limit: 10, ...args });
+    expect(validCall.warnings.map(({ code, path }) => [code, path])).toEqual(
       paths.map((path) => ["repaired", path]),
     );
   });
@@ -83,7 +83,7 @@ describe("lenient", () => {
 
   test("warnings stay few, and a refused value is untouched", () => {
     const numbers = versionOf(closed({ a: { items: integer } }));
-    expect(passageOf(numbers, { a: Array(5000).fill("1") }, lenient).warnings).toHaveLength(11);
+    expect(validCallOf(numbers, { a: Array(5000).fill("1") }, lenient).warnings).toHaveLength(11);
     const value = { a: ["1", "x"] };
     expect(acceptArguments(numbers, value, lenient).failure.details).toMatchObject([
       { path: "a[1]" },
@@ -103,10 +103,13 @@ describe("aliases", () => {
   });
 
   test("an older name is read as the new one, with a warning", () => {
-    const { args, warnings } = passageOf(version, { body: "b", rows: [{ qty: 1 }, { count: 2 }] });
+    const { args, warnings } = validCallOf(version, {
+      body: "b",
+      rows: [{ qty: 1 }, { count: 2 }],
+    });
     expect(args).toEqual({ details: "b", lines: [{ count: 1 }, { count: 2 }] });
     expect(warnings.map(({ path }) => path)).toEqual(["rows", "body", "lines[0].qty"]);
-    expect(passageOf(version, { details: "b" }).warnings).toBeUndefined();
+    expect(validCallOf(version, { details: "b" }).warnings).toBeUndefined();
   });
 
   test("both names are accepted only with one value", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { refuse } from "../../runtime/signals.js";
+import { refuse } from "../../runtime/core/signals.js";
 import { chain, closed, integer, resultOf, string } from "./support.js";
 
 const input = closed({});

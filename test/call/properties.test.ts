@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileValidator } from "../../generator/schema/ajv.js";
+import { compileValidator } from "../../generator/support/ajv.js";
 import { Failed } from "../../runtime/call/index.js";
-import { explain } from "../../runtime/call/explain.js";
-import { shapeOf } from "../../runtime/call/shape.js";
+import { explain } from "../../runtime/call/explain/explain.js";
+import { shapeOf } from "../../runtime/schema/view/shape.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { chain, closed, integer, open, prepare, string } from "./support.js";

@@ -1,4 +1,4 @@
-import { compileValidator } from "../../generator/schema/ajv.js";
+import { compileValidator } from "../../generator/support/ajv.js";
 import {
   acceptArguments,
   downgradeResult,
@@ -46,7 +46,7 @@ export const chain = (...versions) => [
 
 export const versionOf = (input) => chain({ input })[0];
 
-/** Every stage up to the handler: a passage, or a `Failed`. */
+/** Every stage up to the handler: a call, or a `Failed`. */
 export function prepare(version, raw, policy = {}) {
   const value = readArguments(raw, policy.limits, version);
   if (value instanceof Failed) return value;
@@ -54,15 +54,15 @@ export function prepare(version, raw, policy = {}) {
   return accepted instanceof Failed ? accepted : upgradeArguments(accepted);
 }
 
-export function passageOf(version, raw, policy = {}) {
-  const passage = prepare(version, raw, policy);
-  if (passage instanceof Failed) {
-    throw new Error(JSON.stringify(passage.failure), { cause: passage.cause });
+export function validCallOf(version, raw, policy = {}) {
+  const validCall = prepare(version, raw, policy);
+  if (validCall instanceof Failed) {
+    throw new Error(JSON.stringify(validCall.failure), { cause: validCall.cause });
   }
-  return passage;
+  return validCall;
 }
 
-export const argsOf = (version, raw, policy = {}) => passageOf(version, raw, policy).args;
+export const argsOf = (version, raw, policy = {}) => validCallOf(version, raw, policy).args;
 
 export function failureOf(version, raw, policy = {}) {
   const outcome = prepare(version, raw, policy);
@@ -71,6 +71,6 @@ export function failureOf(version, raw, policy = {}) {
 }
 
 export function resultOf(version, raw, handler) {
-  const passage = passageOf(version, raw);
-  return downgradeResult(passage, handler(passage.args));
+  const validCall = validCallOf(version, raw);
+  return downgradeResult(validCall, handler(validCall.args));
 }

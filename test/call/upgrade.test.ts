@@ -5,7 +5,7 @@ import {
   stepsTaken,
   upgradeArguments,
 } from "../../runtime/call/index.js";
-import { refuse, todo } from "../../runtime/signals.js";
+import { refuse, todo } from "../../runtime/core/signals.js";
 import {
   argsOf,
   chain,
@@ -13,7 +13,7 @@ import {
   failureOf,
   integer,
   open,
-  passageOf,
+  validCallOf,
   prepare,
   string,
   toolOf,
@@ -111,7 +111,7 @@ describe("adapters", () => {
 
 describe("warnings", () => {
   const warned = (version, args) =>
-    passageOf(version, args).warnings?.map(({ code, path }) => `${code} ${path}`);
+    validCallOf(version, args).warnings?.map(({ code, path }) => `${code} ${path}`);
 
   test("a backfill warns only a call that lacked the field", () => {
     const fields = (name) =>

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { compareContracts } from "../../generator/compat/compare.js";
-import { areDisjoint, isSubset } from "../../generator/compat/prove.js";
-import { likelyRenames } from "../../generator/compat/renames.js";
-import { whole } from "../../generator/compat/sets/prepare.js";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/define.js";
+import { compareContracts } from "../../generator/analysis/diff/compare.js";
+import { areDisjoint, isSubset } from "../../generator/analysis/prove.js";
+import { likelyRenames } from "../../generator/analysis/diff/renames.js";
+import { whole } from "../../generator/analysis/prover/prepare.js";
+import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
 import {
   boolean,
   brief,

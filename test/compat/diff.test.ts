@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { diffMarkdown } from "../../generator/compat/diff-report.js";
-import { diffLists } from "../../generator/compat/diff.js";
+import { diffMarkdown } from "../../generator/commands/diff/report.js";
+import { diffLists } from "../../generator/commands/diff/diff.js";
 import { Scratch } from "../support/scratch.js";
 import { closed, integer, open, string } from "./schemas.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { format } from "prettier";
 import { expect, test } from "vitest";
-import { RULES, type Rule } from "../../generator/compat/rules.js";
+import { RULES, type Rule } from "../../generator/analysis/diff/rules.js";
 
 const page = `${import.meta.dirname}/../../docs/compatibility.md`;
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { compareContracts } from "../../generator/compat/compare.js";
+import { compareContracts } from "../../generator/analysis/diff/compare.js";
 import { isTrueWitness } from "./oracle.js";
 import {
   boolean,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sampleValues } from "../../generator/schema/samples/index.js";
+import { sampleValues } from "../../generator/analysis/samples/index.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { plainAjv } from "./oracle.js";
 import {

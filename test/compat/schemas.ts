@@ -1,4 +1,4 @@
-import { compareContracts } from "../../generator/compat/compare.js";
+import { compareContracts } from "../../generator/analysis/diff/compare.js";
 
 export const string = { type: "string" };
 export const integer = { type: "integer" };

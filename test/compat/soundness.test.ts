@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { areDisjoint, isSubset } from "../../generator/compat/prove.js";
-import { whole } from "../../generator/compat/sets/prepare.js";
-import { implies } from "../../generator/compat/sets/patterns.js";
-import { compileValidator } from "../../generator/schema/ajv.js";
-import { sampleValues } from "../../generator/schema/samples/index.js";
+import { areDisjoint, isSubset } from "../../generator/analysis/prove.js";
+import { whole } from "../../generator/analysis/prover/prepare.js";
+import { implies } from "../../generator/analysis/prover/patterns.js";
+import { compileValidator } from "../../generator/support/ajv.js";
+import { sampleValues } from "../../generator/analysis/samples/index.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { isTrueWitness, plainAjv } from "./oracle.js";
 import { compareInputs, compareOutputs, holding } from "./schemas.js";

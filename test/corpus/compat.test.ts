@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "vitest";
-import { compareContracts } from "../../generator/compat/compare.js";
-import { isSubset } from "../../generator/compat/prove.js";
-import { whole } from "../../generator/compat/sets/prepare.js";
-import { sampleValues } from "../../generator/schema/samples/index.js";
+import { compareContracts } from "../../generator/analysis/diff/compare.js";
+import { isSubset } from "../../generator/analysis/prove.js";
+import { whole } from "../../generator/analysis/prover/prepare.js";
+import { sampleValues } from "../../generator/analysis/samples/index.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { isTrueWitness, plainAjv, whyBroken } from "../compat/oracle.js";
 import { corpusPath, historyFiles, servers, toolsIn } from "./corpus.js";

@@ -2,8 +2,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
-import { FORMATS } from "../../runtime/catalog.js";
-import { describeUnsupported, findUnsupported, renderTools } from "../../runtime/formats/index.js";
+import { FORMATS } from "../../runtime/core/catalog.js";
+import {
+  describeUnsupported,
+  findUnsupported,
+  renderTools,
+} from "../../runtime/providers/index.js";
 import { expectClaudeStrict, expectOpenAiStrict } from "../formats/strict-oracle.js";
 import { schemaIn, tool } from "../formats/support.js";
 

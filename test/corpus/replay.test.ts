@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { upgradeConversation } from "../../dist/runtime/replay/index.js";
-import { canonicalJson } from "../../dist/runtime/json.js";
+import { upgradeConversation } from "../../dist/runtime/operations/replay/upgrade-conversation.js";
+import { canonicalJson } from "../../dist/runtime/core/json.js";
 import { CONVERSATIONS, jsonLines } from "../replay/project.js";
 import { Scratch } from "../support/scratch.js";
 import { corpusPath, imported, recordedCalls } from "./corpus.js";

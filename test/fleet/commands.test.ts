@@ -4,7 +4,7 @@ import Database from "libsql";
 import { chromium } from "playwright-core";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";
-import { DAY, HOUR } from "../../runtime/store/time.js";
+import { DAY, HOUR } from "../../runtime/core/time.js";
 import { findProgram, RedisServer, temporaryFolder } from "../store/tools.js";
 import { bin, run, type Scratch } from "../support/scratch.js";
 import { handlers, newCall, oldCall, searchProject, V1, V2, V3 } from "./project.js";

@@ -1,10 +1,10 @@
 // One version's whole life on a fake clock. The tests share one project and run in order.
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { readLiveTable } from "../../generator/fleet/live-table.js";
+import { readLiveTable } from "../../generator/commands/fleet/live-table.js";
 import { loadProject } from "../../generator/load/project.js";
-import { sunset } from "../../runtime/fleet/sunset.js";
+import { sunset } from "../../runtime/operations/fleet/sunset.js";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";
-import { DAY, HOUR } from "../../runtime/store/time.js";
+import { DAY, HOUR } from "../../runtime/core/time.js";
 import { git } from "../history/project.js";
 import type { Scratch } from "../support/scratch.js";
 import { handlers, newCall, oldCall, searchProject, V1 } from "./project.js";

@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { findTarget, route } from "../../generator/fleet/route.js";
-import { sunset } from "../../runtime/fleet/sunset.js";
+import { findTarget, route } from "../../generator/commands/fleet/route.js";
+import { sunset } from "../../runtime/operations/fleet/sunset.js";
 import { memoryStore } from "../../runtime/store/memory.js";
-import { DAY, HOUR, MINUTE } from "../../runtime/store/time.js";
+import { DAY, HOUR, MINUTE } from "../../runtime/core/time.js";
 import { call, catalogOf, flaky, toolboxOf, toolEntry } from "../store/fixture.js";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2030, 0, 1) }));

@@ -3,8 +3,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { failure } from "../../runtime/call/result.js";
-import { FORMATS } from "../../runtime/catalog.js";
-import { findUnsupported, RENDERER, renderTools } from "../../runtime/formats/index.js";
+import { FORMATS } from "../../runtime/core/catalog.js";
+import { findUnsupported, RENDERER, renderTools } from "../../runtime/providers/index.js";
 import { answer } from "./support.js";
 
 const tools = JSON.parse(readFileSync(`${import.meta.dirname}/golden/tools.json`, "utf8"));

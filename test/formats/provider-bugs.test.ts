@@ -3,7 +3,7 @@ import { Type } from "@sinclair/typebox";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test, vi } from "vitest";
 import { failure } from "../../runtime/call/result.js";
-import { findUnsupported, renderTools } from "../../runtime/formats/index.js";
+import { findUnsupported, renderTools } from "../../runtime/providers/index.js";
 import { responses } from "./responses.js";
 import { expectOpenAiStrict } from "./strict-oracle.js";
 import { answer, faults, object, served, text, tool, whole } from "./support.js";

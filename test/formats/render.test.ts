@@ -1,7 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { compileValidator } from "../../generator/schema/ajv.js";
-import { FORMATS } from "../../runtime/catalog.js";
-import { findUnsupported, RENDERER, renderTools, shownInput } from "../../runtime/formats/index.js";
+import { compileValidator } from "../../generator/support/ajv.js";
+import { FORMATS } from "../../runtime/core/catalog.js";
+import {
+  findUnsupported,
+  RENDERER,
+  renderTools,
+  shownInput,
+} from "../../runtime/providers/index.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { faults, object, schemaIn, served, text, tool, whole } from "./support.js";
 

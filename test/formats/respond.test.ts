@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { failure } from "../../runtime/call/result.js";
-import { FORMATS } from "../../runtime/catalog.js";
-import { respond, withContent } from "../../runtime/formats/index.js";
-import { ToolError } from "../../runtime/signals.js";
+import { FORMATS } from "../../runtime/core/catalog.js";
+import { respond, withContent } from "../../runtime/providers/index.js";
+import { ToolError } from "../../runtime/core/signals.js";
 import { PROVIDERS, responses } from "./responses.js";
 import { answer, portGiving } from "./support.js";
 import { toolboxWith } from "./toolbox.js";

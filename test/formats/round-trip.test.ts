@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findUnsupported, renderTools } from "../../runtime/formats/index.js";
+import { findUnsupported, renderTools } from "../../runtime/providers/index.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { expectClaudeStrict, expectOpenAiStrict } from "./strict-oracle.js";
 import { object, schemaIn, text, textOrNull, tool, whole } from "./support.js";

@@ -11,7 +11,7 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import OpenAI from "openai";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { withContent } from "../../runtime/formats/index.js";
+import { withContent } from "../../runtime/providers/index.js";
 import { repository, run } from "../support/scratch.js";
 import * as loops from "./loops.js";
 import { responses } from "./responses.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { findUnsupported } from "../../runtime/formats/index.js";
+import { findUnsupported } from "../../runtime/providers/index.js";
 import { expectClaudeStrict, expectOpenAiStrict } from "./strict-oracle.js";
 import { faults, object, served, text, textOrNull, tool, undoOf, whole } from "./support.js";
 

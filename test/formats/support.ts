@@ -1,11 +1,11 @@
 import { vi } from "vitest";
-import type { Format } from "../../runtime/catalog.js";
+import type { Format } from "../../runtime/core/catalog.js";
 import {
   findUnsupported,
   renderTools,
   respond,
   type ShownTool,
-} from "../../runtime/formats/index.js";
+} from "../../runtime/providers/index.js";
 import { responses } from "./responses.js";
 
 export const text = { type: "string" };

@@ -1,6 +1,6 @@
-import { compileValidator } from "../../generator/schema/ajv.js";
-import { contractHash } from "../../generator/schema/hash.js";
-import { CATALOG_FORMAT } from "../../runtime/catalog.js";
+import { compileValidator } from "../../generator/support/ajv.js";
+import { contractHash } from "../../generator/support/hash.js";
+import { CATALOG_FORMAT } from "../../runtime/core/catalog.js";
 import { openToolbox } from "../../runtime/internal.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 

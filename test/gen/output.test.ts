@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { generate } from "../../dist/generator/generate.js";
+import { generate } from "../../dist/generator/commands/gen/generate.js";
 import { ModuleCache } from "../../dist/generator/load/module-cache.js";
-import { PlanCache } from "../../dist/generator/plan-cache.js";
+import { PlanCache } from "../../dist/generator/plan/cache.js";
 import { bin, Scratch, toolSource } from "../support/scratch.js";
 
 const SHARED =

@@ -1,10 +1,10 @@
 import { renameSync } from "node:fs";
 import { beforeAll, beforeEach, expect, test } from "vitest";
-import { check } from "../../generator/check/check.js";
-import { writeFiles } from "../../generator/files.js";
-import { generate } from "../../generator/generate.js";
-import { publish } from "../../generator/history/publish.js";
-import { publishedFiles, readPublished } from "../../generator/history/published-file.js";
+import { check } from "../../generator/commands/check/check.js";
+import { writeFiles } from "../../generator/support/files.js";
+import { generate } from "../../generator/commands/gen/generate.js";
+import { publish } from "../../generator/commands/publish/publish.js";
+import { publishedFiles, readPublished } from "../../generator/project/published-file.js";
 import { loadConfig } from "../../generator/load/config.js";
 import { bin, run, Scratch } from "../support/scratch.js";
 import { checkCodes, codesOf, frozen, git, reworded, ticket, TOOL, V1 } from "./project.js";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { annotation } from "../../generator/check/annotations.js";
-import { check } from "../../generator/check/check.js";
-import { generate } from "../../generator/generate.js";
-import { publish } from "../../generator/history/publish.js";
+import { annotation } from "../../generator/commands/check/annotations.js";
+import { check } from "../../generator/commands/check/check.js";
+import { generate } from "../../generator/commands/gen/generate.js";
+import { publish } from "../../generator/commands/publish/publish.js";
 import { Scratch } from "../support/scratch.js";
 import {
   ADAPTER,

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { publish } from "../../generator/history/publish.js";
+import { publish } from "../../generator/commands/publish/publish.js";
 import { repository, run, Scratch } from "../support/scratch.js";
 import { ADAPTER, twoVersions, V1 } from "./project.js";
 

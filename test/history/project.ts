@@ -1,5 +1,5 @@
-import { check } from "../../generator/check/check.js";
-import { ProblemsError } from "../../generator/problem.js";
+import { check } from "../../generator/commands/check/check.js";
+import { ProblemsError } from "../../generator/support/problem.js";
 import { run, Scratch, toolSource } from "../support/scratch.js";
 
 export const TOOL = "definitions/ticket/tool.ts";

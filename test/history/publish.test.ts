@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { generate } from "../../generator/generate.js";
-import { publish } from "../../generator/history/publish.js";
+import { generate } from "../../generator/commands/gen/generate.js";
+import { publish } from "../../generator/commands/publish/publish.js";
 import { Scratch, toolSource } from "../support/scratch.js";
 import {
   ADAPTER,

@@ -1,10 +1,10 @@
 import { format } from "prettier";
 import { beforeEach, expect, test } from "vitest";
-import { writeFiles } from "../../generator/files.js";
-import { readSavedCalls, savedCallsFiles } from "../../generator/fixtures/saved-calls.js";
-import { publishedFiles, readPublished } from "../../generator/history/published-file.js";
+import { writeFiles } from "../../generator/support/files.js";
+import { readSavedCalls, savedCallsFiles } from "../../generator/project/saved-calls.js";
+import { publishedFiles, readPublished } from "../../generator/project/published-file.js";
 import { loadConfig } from "../../generator/load/config.js";
-import { contractHash } from "../../generator/schema/hash.js";
+import { contractHash } from "../../generator/support/hash.js";
 import { Scratch } from "../support/scratch.js";
 
 const project = new Scratch();

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { compileValidator } from "../../generator/schema/ajv.js";
-import { FixtureRunner } from "../../runtime/fixtures/index.js";
-import { refuse, todo } from "../../runtime/signals.js";
+import { compileValidator } from "../../generator/support/ajv.js";
+import { FixtureRunner } from "../../runtime/operations/fixtures/index.js";
+import { refuse, todo } from "../../runtime/core/signals.js";
 
 const text = { type: "string" };
 const object = (properties, required = []) => ({

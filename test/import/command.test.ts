@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadProject } from "../../generator/load/project.js";
-import { contractHash } from "../../generator/schema/hash.js";
+import { contractHash } from "../../generator/support/hash.js";
 import { Scratch } from "../support/scratch.js";
 
 const owner = { type: "string", description: "The account that owns the repository." };

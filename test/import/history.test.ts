@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { planHistories } from "../../generator/import/history.js";
-import { contractHash } from "../../generator/schema/hash.js";
+import { planHistories } from "../../generator/commands/import/history.js";
+import { contractHash } from "../../generator/support/hash.js";
 
 const contract = (description) => ({ description, input: {} });
 

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler, Server } from "@modelcontextprotocol/server";
 import { afterAll, expect, test } from "vitest";
-import { scanServer } from "../../generator/import/server.js";
+import { scanServer } from "../../generator/commands/import/server.js";
 import { Scratch } from "../support/scratch.js";
 
 const project = new Scratch({

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { scanToolList } from "../../generator/import/tool-list.js";
-import { ProblemsError } from "../../generator/problem.js";
+import { scanToolList } from "../../generator/commands/import/tool-list.js";
+import { ProblemsError } from "../../generator/support/problem.js";
 
 function parseToolList(value, source) {
   const { tools, problems } = scanToolList(value, source);

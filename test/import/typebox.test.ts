@@ -1,11 +1,11 @@
 import { Type } from "@sinclair/typebox";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { print } from "../../generator/import/code-tree.js";
-import { printVersions } from "../../generator/import/constants.js";
-import { newToolFile } from "../../generator/import/tool-file.js";
-import { versionCode } from "../../generator/import/typebox.js";
-import { contractHash } from "../../generator/schema/hash.js";
+import { print } from "../../generator/sources/typebox/code-tree.js";
+import { printVersions } from "../../generator/sources/typebox/constants.js";
+import { newToolFile } from "../../generator/commands/import/tool-file.js";
+import { versionCode } from "../../generator/sources/typebox/print.js";
+import { contractHash } from "../../generator/support/hash.js";
 
 const numbered = (contracts) =>
   contracts.map((contract, index) => ({ number: index + 1, code: versionCode(contract) }));

@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FORMATS } from "../../runtime/catalog.js";
+import { FORMATS } from "../../runtime/core/catalog.js";
 import { repository } from "../support/scratch.js";
 import { generateProject } from "./project.js";
 

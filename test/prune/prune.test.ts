@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { bump } from "../../generator/bump/bump.js";
-import { generate } from "../../generator/generate.js";
-import { readPublished } from "../../generator/history/published-file.js";
+import { bump } from "../../generator/commands/bump/bump.js";
+import { generate } from "../../generator/commands/gen/generate.js";
+import { readPublished } from "../../generator/project/published-file.js";
 import { loadProject } from "../../generator/load/project.js";
-import { prune } from "../../generator/prune/prune.js";
+import { prune } from "../../generator/commands/prune/prune.js";
 import { fileOf, published, refused } from "../bump/project.js";
 import { checkCodes, codesOf, git } from "../history/project.js";
 import { Scratch, toolSource } from "../support/scratch.js";

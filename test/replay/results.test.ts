@@ -1,6 +1,6 @@
 // A call and its result change together or not at all, and no part of either is lost.
 import { beforeAll, expect, test } from "vitest";
-import { upgradeConversation } from "../../dist/runtime/replay/index.js";
+import { upgradeConversation } from "../../dist/runtime/operations/replay/upgrade-conversation.js";
 import { Scratch } from "../support/scratch.js";
 import { CONVERSATIONS, jsonLines } from "./project.js";
 

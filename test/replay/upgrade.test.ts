@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { upgradeConversation } from "../../dist/runtime/replay/index.js";
+import { upgradeConversation } from "../../dist/runtime/operations/replay/upgrade-conversation.js";
 import { Scratch } from "../support/scratch.js";
 import { CONVERSATIONS, jsonLines, replayProject } from "./project.js";
 

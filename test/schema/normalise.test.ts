@@ -1,7 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import { describe, expect, test } from "vitest";
-import { compileValidator } from "../../generator/schema/ajv.js";
-import { normalise } from "../../generator/schema/normalise.js";
+import { compileValidator } from "../../generator/support/ajv.js";
+import { normalise } from "../../generator/load/schema/normalise.js";
 
 const normal = (schema) => normalise(JSON.parse(JSON.stringify(schema)));
 const accepts = (schema, value) => compileValidator(normal(schema))(value);

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { compileValidator } from "../../generator/schema/ajv.js";
-import { checkInputSchema, checkSchema } from "../../generator/schema/check.js";
-import { contractHash } from "../../generator/schema/hash.js";
+import { compileValidator } from "../../generator/support/ajv.js";
+import { checkInputSchema, checkSchema } from "../../generator/load/schema/check.js";
+import { contractHash } from "../../generator/support/hash.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { modernise } from "../../runtime/schema/modernise.js";
-import { EACH, formatPath, parsePath } from "../../runtime/schema/path.js";
+import { EACH, formatPath, parsePath } from "../../runtime/core/path.js";
 
 describe.each([
   ["multipleOf in decimals", { multipleOf: 0.01 }, [19.99, 0.07, 1e21], [19.991, 1e-7]],

@@ -4,7 +4,7 @@ import { redisStore } from "../../runtime/integrations/redis.js";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";
 import { memoryStore } from "../../runtime/store/memory.js";
 import type { Batch, Store, StoreOptions } from "../../runtime/store/store.js";
-import { DAY, HOUR } from "../../runtime/store/time.js";
+import { DAY, HOUR } from "../../runtime/core/time.js";
 import { findProgram, RedisServer, temporaryFolder } from "./tools.js";
 
 const hasRedis = findProgram(["redis-server"], "the Redis conformance tests") !== undefined;

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { observe } from "../../runtime/fleet/observations.js";
+import { observe } from "../../runtime/operations/fleet/observations.js";
 import { memoryStore } from "../../runtime/store/memory.js";
-import { DAY, HOUR } from "../../runtime/store/time.js";
+import { DAY, HOUR } from "../../runtime/core/time.js";
 import { repository, run } from "../support/scratch.js";
 import { call, flaky, signalsIn, toolboxOf } from "./fixture.js";
 

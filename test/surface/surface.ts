@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
-import { RULES } from "../../dist/generator/compat/rules.js";
-import { compareText } from "../../dist/runtime/json.js";
+import { RULES } from "../../dist/generator/analysis/diff/rules.js";
+import { compareText } from "../../dist/runtime/core/json.js";
 import { repository } from "../support/scratch.js";
 
 const read = (file) => readFileSync(join(repository, file), "utf8");
@@ -101,7 +101,7 @@ export async function commands() {
  * one; a recorded one counts for as long as the source has it, since some are passed as arguments.
  */
 function problemCodes(recorded) {
-  const source = ["generator", "runtime/fixtures"]
+  const source = ["generator", "runtime/operations/fixtures"]
     .flatMap((folder) =>
       readdirSync(join(repository, folder), { recursive: true, encoding: "utf8" })
         .filter((file) => file.endsWith(".ts"))

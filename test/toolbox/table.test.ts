@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { defaultVersion, effectiveRow } from "../../runtime/routing/resolve.js";
 import { mergeRouting, parseRouting } from "../../runtime/routing/table.js";
-import { wireName } from "../../runtime/toolbox/names.js";
+import { wireName } from "../../runtime/toolbox/resolve/names.js";
 
 test.each([
   [{ status: "warned" }, { status: "deprecated" }],

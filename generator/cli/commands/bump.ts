@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Bump } from "../../bump/bump.js";
+import type { Bump } from "../../commands/bump/bump.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 
@@ -14,7 +14,7 @@ export const command: Command = newCommand(
   .action((tool: string | undefined, options: Options) =>
     report(options, async () => {
       // Imported late, so that `toolpin --help` does not wait for ts-morph.
-      const { bump } = await import("../../bump/bump.js");
+      const { bump } = await import("../../commands/bump/bump.js");
       const outcome = await bump(process.cwd(), { tool, discard: options.discard });
       return { exitCode: 0, text: printable(describe(outcome)), json: { ok: true, ...outcome } };
     }),

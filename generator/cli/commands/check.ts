@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { plural } from "../../../runtime/plural.js";
-import { annotation, withoutCommands } from "../../check/annotations.js";
-import { check, type CheckOptions, type Verdict } from "../../check/check.js";
-import { repositoryPrefix } from "../../check/git.js";
-import { locateProblems } from "../../locate.js";
+import { plural } from "../../../runtime/core/text.js";
+import { annotation, withoutCommands } from "../../commands/check/annotations.js";
+import { check, type CheckOptions, type Verdict } from "../../commands/check/check.js";
+import { repositoryPrefix } from "../../commands/check/git.js";
+import { locateProblems } from "../../support/locate.js";
 import { formatProblem, problemJson } from "../problems.js";
 import { startProgress } from "../progress.js";
 import { newCommand, problemsReport, report, type CommonOptions, type Report } from "../report.js";

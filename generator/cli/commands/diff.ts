@@ -1,8 +1,8 @@
 import { Option } from "commander";
-import { diffJson, diffMarkdown, diffText } from "../../compat/diff-report.js";
-import { diffDrafts, diffLists, type ToolDiff } from "../../compat/diff.js";
-import { readListPair } from "../../import/list-pair.js";
-import { ProblemsError } from "../../problem.js";
+import { diffDrafts, diffLists, type ToolDiff } from "../../commands/diff/diff.js";
+import { readListPair } from "../../commands/diff/list-pair.js";
+import { diffJson, diffMarkdown, diffText } from "../../commands/diff/report.js";
+import { ProblemsError } from "../../support/problem.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { generate } from "../../generate.js";
+import { generate } from "../../commands/gen/generate.js";
 import { generationReport } from "../gen-report.js";
 import { startProgress } from "../progress.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
@@ -24,7 +24,7 @@ function generateOnce(options: Options): Promise<void> {
 }
 
 async function keepGenerating(options: Options): Promise<void> {
-  const { watchProject } = await import("../../watch.js");
+  const { watchProject } = await import("../../commands/gen/watch.js");
   await watchProject(process.cwd(), async (run) => {
     await report(options, async () => generationReport(await run()));
     process.stderr.write("Watching for changes.\n");

@@ -1,9 +1,14 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { plural } from "../../../runtime/plural.js";
-import { writeFiles } from "../../files.js";
-import type { ServerAddress } from "../../import/connection.js";
-import { planImport, scanFile, type ImportedTool, type ImportPlan } from "../../import/plan.js";
-import { scanServer } from "../../import/server.js";
+import { plural } from "../../../runtime/core/text.js";
+import type { ServerAddress } from "../../commands/import/connection.js";
+import {
+  planImport,
+  scanFile,
+  type ImportedTool,
+  type ImportPlan,
+} from "../../commands/import/plan.js";
+import { scanServer } from "../../commands/import/server.js";
+import { writeFiles } from "../../support/files.js";
 import { printable } from "../problems.js";
 import { startProgress } from "../progress.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { writeFiles } from "../../files.js";
-import { planInit } from "../../init/plan.js";
+import { planInit } from "../../commands/init/plan.js";
+import { writeFiles } from "../../support/files.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 

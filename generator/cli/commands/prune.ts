@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import type { Pruning } from "../../prune/prune.js";
+import type { Pruning } from "../../commands/prune/prune.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 import { storeOption } from "../store-options.js";
@@ -23,7 +23,7 @@ export const command: Command = newCommand(
   .action((tool: string, options: Options) =>
     report(options, async () => {
       // Imported late, so that `toolpin --help` does not wait for ts-morph.
-      const { prune } = await import("../../prune/prune.js");
+      const { prune } = await import("../../commands/prune/prune.js");
       const { dryRun = false } = options;
       const outcome = await prune(process.cwd(), { ...options, tool });
       const { pruned, replacedBy, written, removed } = outcome;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { publish, type Publication } from "../../history/publish.js";
+import { publish, type Publication } from "../../commands/publish/publish.js";
 import { printable } from "../problems.js";
 import { startProgress } from "../progress.js";
 import { newCommand, report, type CommonOptions } from "../report.js";

@@ -1,8 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { SCHEMES, type Scheme } from "../../../runtime/catalog.js";
-import { plural } from "../../../runtime/plural.js";
-import { ToolpinError } from "../../../runtime/toolpin-error.js";
-import { replay, type ReplayReport } from "../../replay/replay.js";
+import { SCHEMES, type Scheme } from "../../../runtime/core/catalog.js";
+import { plural } from "../../../runtime/core/text.js";
+import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
+import { replay, type ReplayReport } from "../../commands/replay/replay.js";
 import { startProgress } from "../progress.js";
 import { replayText, SAVED_WARNING } from "../replay-report.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";

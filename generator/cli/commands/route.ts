@@ -1,8 +1,8 @@
 import { Option } from "commander";
-import { ToolpinError } from "../../../runtime/toolpin-error.js";
-import { fleetProject, withStore } from "../../fleet/open.js";
-import { findTarget, parseRow, parseTarget, route } from "../../fleet/route.js";
-import { routeText } from "../../fleet/text.js";
+import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
+import { fleetProject, withStore } from "../../commands/fleet/open.js";
+import { findTarget, parseRow, parseTarget, route } from "../../commands/fleet/route.js";
+import { routeText } from "../../commands/fleet/text.js";
 import { loadProject } from "../../load/project.js";
 import { printable } from "../problems.js";
 import { newCommand, problemsReport, report, type CommonOptions, type Report } from "../report.js";

@@ -1,8 +1,8 @@
-import { ToolpinError } from "../../../runtime/toolpin-error.js";
-import { writeFiles } from "../../files.js";
-import { inspect } from "../../fleet/inspect.js";
-import { loadFleetProject, withStore } from "../../fleet/open.js";
-import { statusText } from "../../fleet/text.js";
+import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
+import { inspect } from "../../commands/fleet/inspect.js";
+import { loadFleetProject, withStore } from "../../commands/fleet/open.js";
+import { statusText } from "../../commands/fleet/text.js";
+import { writeFiles } from "../../support/files.js";
 import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 import {
@@ -31,7 +31,7 @@ async function status(options: Options): Promise<Report> {
   );
   let text = statusText(inspection.status);
   if (options.html !== undefined) {
-    const { renderDashboard } = await import("../../fleet/dashboard.js");
+    const { renderDashboard } = await import("../../commands/fleet/dashboard.js");
     writeFiles(root, new Map([[options.html, renderDashboard(inspection)]]));
     text += `\n\nWrote ${options.html}.`;
   }

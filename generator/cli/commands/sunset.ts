@@ -1,6 +1,6 @@
-import { sunset } from "../../../runtime/fleet/sunset.js";
-import { loadFleetProject, withStore } from "../../fleet/open.js";
-import { sunsetText } from "../../fleet/text.js";
+import { sunset } from "../../../runtime/operations/fleet/index.js";
+import { loadFleetProject, withStore } from "../../commands/fleet/open.js";
+import { sunsetText } from "../../commands/fleet/text.js";
 import { printable } from "../problems.js";
 import { startProgress } from "../progress.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";

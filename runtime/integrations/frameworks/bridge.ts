@@ -1,8 +1,8 @@
 // What every framework needs of a run.
-import type { Format, ProjectTypes } from "../../catalog.js";
-import { FOR_REPLY, toReply, type Reply } from "../../formats/index.js";
-import { own } from "../../json.js";
-import type { Run, ToolCall, Toolbox, ToolResult } from "../../toolbox/types.js";
+import type { Format, ProjectTypes } from "../../core/catalog.js";
+import { own } from "../../core/json.js";
+import { FOR_REPLY, toReply, type Reply } from "../../providers/index.js";
+import type { Run, Toolbox, ToolCall, ToolResult } from "../../toolbox/types.js";
 import { declarationsOf, type Declaration } from "./declarations.js";
 
 export type FrameworkOptions<P extends ProjectTypes = ProjectTypes, Context = undefined> = {

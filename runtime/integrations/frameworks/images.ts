@@ -1,5 +1,5 @@
-import { contentAsText, mediaOf, type Content } from "../../formats/content.js";
-import { replyBlocks, type Reply } from "../../formats/replies/reply.js";
+import { contentAsText, mediaOf, type Content } from "../../providers/content.js";
+import { replyBlocks, type Reply } from "../../providers/replies/reply.js";
 
 /** What every provider that takes images in a result can read. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];

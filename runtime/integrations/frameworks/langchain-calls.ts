@@ -1,7 +1,7 @@
 // Reading calls out of LangChain's messages, which close cut-off JSON without saying so.
 import { AIMessage, type AIMessageChunk } from "@langchain/core/messages";
-import { isTruncated } from "../../call/truncation.js";
-import { isJsonText, isRecord } from "../../json.js";
+import { isTruncated } from "../../core/json-text/truncation.js";
+import { isJsonText, isRecord } from "../../core/json.js";
 import type { ToolCall } from "../../toolbox/types.js";
 import { alreadyParsed } from "./bridge.js";
 

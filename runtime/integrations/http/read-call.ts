@@ -1,9 +1,9 @@
 import { failure, type CallFailure } from "../../call/index.js";
-import { parseExactly } from "../../call/numbers.js";
-import { findRepeatedKey } from "../../call/repeated-keys.js";
-import { nameOf } from "../../call/wording.js";
-import { isRecord } from "../../json.js";
-import type { SentCall } from "../../toolbox/admission.js";
+import { parseExactly } from "../../core/json-text/numbers.js";
+import { findRepeatedKey } from "../../core/json-text/repeated-keys.js";
+import { isRecord } from "../../core/json.js";
+import { nameOf } from "../../core/text.js";
+import type { SentCall } from "../../toolbox/resolve/resolver.js";
 
 const CALL_FIELDS = ["name", "arguments", "schema_version", "id"];
 

@@ -4,8 +4,8 @@ import {
   type CallToolResult,
   type Server,
 } from "@modelcontextprotocol/server";
-import { isRecord } from "../../json.js";
-import { ToolpinError } from "../../toolpin-error.js";
+import { isRecord } from "../../core/json.js";
+import { ToolpinError } from "../../core/toolpin-error.js";
 import type { ServedTools } from "./served-tools.js";
 
 const METHODS = ["tools/list", "tools/call"];

@@ -1,6 +1,6 @@
-import { sameJson } from "../../json.js";
+import { sameJson } from "../../core/json.js";
+import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { modernise } from "../../schema/modernise.js";
-import type { Schema, SchemaObject } from "../../schema/types.js";
 import { mapSubschemas, withoutKeywords } from "../../schema/walk.js";
 
 /**

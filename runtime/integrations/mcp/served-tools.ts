@@ -6,9 +6,9 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import type { CallWarning } from "../../call/index.js";
-import type { ProjectTypes } from "../../catalog.js";
-import { FOR_REPLY, mcpResult, toReply } from "../../formats/index.js";
-import { own } from "../../json.js";
+import type { ProjectTypes } from "../../core/catalog.js";
+import { own } from "../../core/json.js";
+import { FOR_REPLY, mcpResult, toReply } from "../../providers/index.js";
 import { choice } from "../../toolbox/options.js";
 import type { Toolbox, ToolResult } from "../../toolbox/types.js";
 import { forClients } from "./output-schema.js";

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { isIP } from "node:net";
 import { createClient, DisconnectsClientError } from "redis";
+import { SECOND, within } from "../../core/time.js";
+import { ToolpinError } from "../../core/toolpin-error.js";
 import { wrongFormat } from "../../store/records.js";
-import { SECOND, within } from "../../store/time.js";
-import { ToolpinError } from "../../toolpin-error.js";
 import { FORMAT_ERROR } from "./redis-scripts.js";
 
 const TIME_LIMIT = 5 * SECOND;

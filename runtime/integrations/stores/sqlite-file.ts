@@ -1,10 +1,10 @@
 import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Libsql from "libsql";
-import { isRecord } from "../../json.js";
+import { isRecord } from "../../core/json.js";
+import { ToolpinError } from "../../core/toolpin-error.js";
 import { wrongFormat } from "../../store/records.js";
 import { STORE_FORMAT } from "../../store/store.js";
-import { ToolpinError } from "../../toolpin-error.js";
 
 /** "tpin", which marks the file as ours. */
 const APPLICATION_ID = 0x7470696e;

@@ -1,0 +1,194 @@
+// What todos and refusals say. A todo names what changed and the line that would settle it.
+import type { Json } from "../../runtime/core/json.js";
+import { EACH, formatPath, parsePath, type Path } from "../../runtime/core/path.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import { isAssertion } from "../../runtime/schema/keywords.js";
+import type { Side } from "../analysis/diff/finding.js";
+import { likelyRenames } from "../analysis/diff/renames.js";
+import type { Step } from "../project/model.js";
+import { keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import { reversed, type Move } from "./intent.js";
+import type { Place } from "./scope.js";
+import { allLiterals, alternativesOf, fieldsOf, kindOf, literalsOf } from "./shapes.js";
+
+export function quoted(path: Path): string {
+  return stringLiteral(formatPath(path));
+}
+
+export function listed(items: string[], limit = 8): string {
+  const more = items.length > limit ? ` and ${items.length - limit} more` : "";
+  return items.slice(0, limit).join(", ") + more;
+}
+
+/** `v1` and `v2`, each with its tool's name where the step leads into another tool. */
+export function versionLabels({ from, to }: Step): [older: string, newer: string] {
+  const tool = (name: string): string => (from.tool === to.tool ? "" : `${name} `);
+  return [`${tool(from.tool)}v${from.number}`, `${tool(to.tool)}v${to.number}`];
+}
+
+export class Wording {
+  /** The versions that the adapter reads and writes. */
+  private readonly source: string;
+  private readonly target: string;
+  private guesses: Move[] | undefined;
+
+  constructor(
+    private readonly step: Step,
+    private readonly side: Side,
+  ) {
+    const [older, newer] = versionLabels(step);
+    [this.source, this.target] = side === "input" ? [older, newer] : [newer, older];
+  }
+
+  /** Renames to suggest, facing the way in which the adapter runs. */
+  likelyMoves(): Move[] {
+    const { from, to } = this.step;
+    this.guesses ??= likelyRenames(from[this.side] ?? {}, to[this.side] ?? {}, this.side).map(
+      (rename) => ({
+        from: parsePath(rename.from) ?? [],
+        to: parsePath(rename.to) ?? [],
+      }),
+    );
+    return this.side === "input" ? this.guesses : reversed(this.guesses);
+  }
+
+  removed(path: Path, likely: Move[]): string {
+    const fact = `${this.target} has no ${quoted(path)}.`;
+    const drop = `dropped(${quoted(path)})`;
+    return likely.length === 0
+      ? `${fact} Carry its value across here, or add ${drop} to changes.`
+      : `${fact} If it was renamed, add ${this.renames(likely)} to changes; if not, ${drop}.`;
+  }
+
+  /** An old reader can do without an optional field, but should not lose one that only moved. */
+  seemsRenamed(move: Move): string {
+    return `${this.target} callers never get ${this.name(move.from)}. If it is their ${quoted(move.to)}, add ${this.renames([move])} to changes; if not, remove this.`;
+  }
+
+  /** `gone` are source fields with nowhere to go, which this one seems to replace. */
+  missing(path: Path, gone: Move[]): string {
+    const fill = this.call("backfilled", quoted(path), "value");
+    const needs = `${this.target} requires ${this.name(path)}`;
+    if (gone.length === 0) {
+      return `${needs}, which ${this.source} lacks. Supply it here, or add ${fill} to changes.`;
+    }
+    const fact = `${needs} and has no ${listed(gone.map(({ from }) => quoted(from)))}.`;
+    const intoList = ({ to, manual }: Move): boolean =>
+      manual === true || to.includes(EACH, path.length);
+    return gone.some(intoList)
+      ? `${fact} Build it here from what ${this.source} has.`
+      : `${fact} If that is a rename, add ${this.renames(gone)} to changes; if not, supply it here.`;
+  }
+
+  mayBeAbsent(path: Path): string {
+    const fill = this.call("backfilled", quoted(path), "value");
+    return `${this.target} requires ${this.name(path)}, which ${this.source} may leave out. Supply it here, or add ${fill} to changes.`;
+  }
+
+  unfitBackfill(value: Json, path: Path): string {
+    return `In this branch, ${this.target} does not allow ${valueLiteral(value)} for ${this.name(path)}. Supply it here for each branch, and remove its backfilled(...) from changes.`;
+  }
+
+  lostValues(values: Json[], source: Place, target: Place): string {
+    const fact = `${this.target} does not allow ${listed(values.map(valueLiteral))} for ${this.name(target.path)}.`;
+    const key = (value: Json): string =>
+      keyLiteral(typeof value === "string" ? value : JSON.stringify(value));
+    const pairs = values.map((value, index) =>
+      this.side === "input"
+        ? `${key(value)}: newValue`
+        : `oldValue${values.length > 1 ? index + 1 : ""}: ${valueLiteral(value)}`,
+    );
+    const path = quoted((this.side === "input" ? target : source).path);
+    const line = this.call("renamedValues", path, `{ ${pairs.slice(0, 8).join(", ")} }`);
+    return `${fact} Convert or refuse it here, or add ${line} to changes.`;
+  }
+
+  ambiguousValue(value: Json, options: Json[], path: Path): string {
+    return `${valueLiteral(value)} for ${this.name(path)} stands for ${options.map(valueLiteral).join(" or ")} in ${this.target}. Choose one here.`;
+  }
+
+  changed(source: Place, target: Place): string {
+    const [before, after] = [describe(source), describe(target)];
+    const fact =
+      before === after
+        ? `${this.target} may not accept what ${this.source} allows for ${this.name(target.path)}.`
+        : `For ${this.name(target.path)}, ${this.source} has ${before} and ${this.target} has ${after}.`;
+    return `${fact} Convert it here, and refuse what does not fit.`;
+  }
+
+  nonObjects(path: Path): string {
+    return `${this.source} gives ${this.name(path)} no type, so it may not be an object. Convert or refuse other values here.`;
+  }
+
+  impossible(path: Path): string {
+    return `${this.target} requires ${this.name(path)} and does not allow it, so nothing fits there. Refuse it here.`;
+  }
+
+  conditional(path: Path): string {
+    return this.side === "input"
+      ? `${this.target} has no ${this.name(path)}, which ${this.source} has under a condition. Convert or refuse it here.`
+      : `${this.target} has ${this.name(path)} under a condition. Carry its value across here.`;
+  }
+
+  rules(path: Path, keywords: string[]): string {
+    return `${this.target} sets ${keywords.join(", ")} on ${this.name(path)}, which may not hold. Meet that here, or refuse what does not.`;
+  }
+
+  manualMove({ from, to }: Move): string {
+    return `${quoted(from)} becomes ${quoted(to)} in ${this.target}, across a list, a map or a union. Move it here.`;
+  }
+
+  outputWithdrawn(): string {
+    return `${this.source} declares no output, but ${this.target} callers were promised one. Build it here.`;
+  }
+
+  meaning(): string {
+    return `${this.target} is marked impact: "breaking". Convert here whatever changed its meaning.`;
+  }
+
+  /** Shown to the model, which knows only its own version. */
+  refusal(path: Path): string {
+    return `${quoted(path)} is no longer supported.`;
+  }
+
+  private name(path: Path): string {
+    if (path.length === 0) return this.side === "input" ? "the arguments" : "the result";
+    return this.side === "input" ? quoted(path) : `${quoted(path)} in the result`;
+  }
+
+  private renames(moves: Move[]): string {
+    return (this.side === "input" ? moves : reversed(moves))
+      .map(({ from, to }) => this.call("renamed", quoted(from), quoted(to)))
+      .join(", ");
+  }
+
+  private call(name: string, ...parts: string[]): string {
+    const options = this.side === "input" ? [] : ['{ side: "output" }'];
+    return `${name}(${[...parts, ...options].join(", ")})`;
+  }
+}
+
+export function describe({ schema, root }: Pick<Place, "schema" | "root">): string {
+  const literals = allLiterals(schema, root);
+  const shapes = alternativesOf(schema, root).map((shape) => describeShape(shape, root));
+  return literals?.length === 0 ? "never valid" : [...new Set(shapes)].filter(Boolean).join(" or ");
+}
+
+function describeShape(shape: SchemaObject, root: SchemaObject): string {
+  const literals = literalsOf(shape, root);
+  if (literals !== undefined && (shape.enum !== undefined || shape.const !== undefined)) {
+    return `${literals.length > 1 ? "one of " : ""}${listed(literals.map(valueLiteral))}`;
+  }
+  const fields = [...fieldsOf(shape)].map(([name, field]) => {
+    const [only, ...more] = allLiterals(field, root) ?? [];
+    return only === undefined || more.length > 0 ? name : `${name}: ${valueLiteral(only)}`;
+  });
+  if (fields.length > 0) return `{ ${listed(fields, 5)} }`;
+  const type = String(shape.type ?? kindOf(shape) ?? "any value");
+  const limits = Object.entries(shape)
+    .filter(([keyword]) => isAssertion(keyword) && !/^(type|additionalProperties)$/.test(keyword))
+    .filter(([, value]) => typeof value !== "object")
+    .map(([keyword, value]) => `${keyword} ${valueLiteral(value)}`);
+  const article = /^(null|any)/.test(type) ? "" : /^[aio]/.test(type) ? "an " : "a ";
+  return `${article}${type}${limits.length === 0 ? "" : ` (${limits.join(", ")})`}`;
+}

@@ -1,0 +1,227 @@
+// Makes a walk's notes read as the user declared them, without ever hiding a break.
+import type { Change } from "../../../runtime/core/define.js";
+import { own, sameJson, type Json } from "../../../runtime/core/json.js";
+import { formatPath, parsePath, startsWith, type Path } from "../../../runtime/core/path.js";
+import { listWords, show } from "../describe.js";
+import type { Term } from "../prover/shape.js";
+import { reach } from "./reach.js";
+import { isAboutDefault, type RuleId } from "./rules.js";
+import { defaultHolder } from "./walk/defaults.js";
+import { compareTerms } from "./walk/index.js";
+import {
+  byRole,
+  isBreak,
+  note,
+  subject,
+  type Note,
+  type Place,
+  type Versions,
+  type Walk,
+} from "./walk/place.js";
+import { valuesRemark } from "./walk/values.js";
+
+type Declared<Kind> = Extract<Change, { kind: Kind }>;
+
+/** A walk that has been all the way down, and whether each version truly requires a field. */
+export type Walked = {
+  walk: Walk;
+  terms: Versions<Term>;
+  requires: Versions<(path: Path) => boolean>;
+};
+
+function same(a: Path, b: Path): boolean {
+  return a.length === b.length && startsWith(a, b);
+}
+
+/** Removes the notes that match, and returns them. */
+function withdraw(walk: Walk, matches: (found: Note) => boolean): Note[] {
+  const taken = walk.notes.filter(matches);
+  walk.notes = walk.notes.filter((found) => !taken.includes(found));
+  return taken;
+}
+
+function firstWitness(notes: Note[]): Pick<Note, "witness"> {
+  const witness = notes.find((found) => found.witness !== undefined)?.witness;
+  return witness === undefined ? {} : { witness };
+}
+
+export function applyChanges(walked: Walked, changes: readonly Change[]): void {
+  const renames = changes.filter((change) => change.kind === "renamed");
+  // Outer fields first, since comparing one under its new name brings up the fields within.
+  for (const change of renames.toSorted((a, b) => a.from.length - b.from.length))
+    applyRename(walked, change);
+  for (const change of changes) {
+    const path = change.kind === "renamed" ? undefined : parsePath(change.path);
+    if (path === undefined) continue;
+    if (change.kind === "renamedValues") applyValues(walked.walk, path, change);
+    else if (change.kind === "backfilled") applyBackfill(walked, path, change);
+    else if (change.kind === "dropped") applyDrop(walked.walk, path, change);
+  }
+}
+
+/** For a field whose `required` the walk could not see, as it was renamed or has an alias. */
+export function noteRequirement({ walk, requires }: Walked, place: Place): void {
+  const [was, is] = [requires.older(place.olderPath), requires.newer(place.path)];
+  if (was === is) return;
+  const message = `${subject(walk.side, place.path)} is ${is ? "now" : "no longer"} required.`;
+  note(walk, place, { rule: is ? "required-added" : "required-removed", message });
+}
+
+/** Compares a field under its two names, as though nothing had moved. */
+function compareAcross(walked: Walked, from: Path, to: Path, safe: boolean): void {
+  const { walk, terms, requires } = walked;
+  const older = reach(walk.space, terms.older, from);
+  const newer = reach(walk.space, terms.newer, to);
+  if (older === undefined || newer === undefined) return;
+  const { trail } = byRole(walk.side, { older, newer }).sender;
+  const place: Place = {
+    path: to,
+    olderPath: from,
+    trail,
+    safe,
+    omissible: walk.side === "input" && !requires.older(from),
+  };
+  noteRequirement(walked, place);
+  compareTerms(walk, { older: older.term, newer: newer.term }, place);
+}
+
+function applyRename(walked: Walked, change: Declared<"renamed">): void {
+  const { walk } = walked;
+  const [from, to] = [parsePath(change.from), parsePath(change.to)];
+  if (from === undefined || to === undefined) return;
+  const renaming = `${subject(walk.side, from)} is renamed to ${subject(walk.side, to)}`;
+  const at = { path: to, olderPath: from };
+  if (change.alias) {
+    compareAlias(walked, from, to, to);
+    walk.notes.push({
+      ...at,
+      rule: "field-aliased",
+      message: `${renaming}, and both names are accepted.`,
+    });
+    return;
+  }
+  const replaced = withdraw(walk, (found) =>
+    found.rule === "field-removed" || found.rule === "field-unlisted"
+      ? same(found.olderPath, from)
+      : found.field !== undefined && same(found.path, to),
+  );
+  walk.notes.push({
+    ...at,
+    rule: "field-renamed",
+    message: `${renaming}.`,
+    ...firstWitness(replaced),
+  });
+  compareAcross(walked, from, to, false);
+}
+
+/** As shown, an aliased field has a note in its description, no `required`, and a default under one name only. */
+function compareAlias(walked: Walked, from: Path, to: Path, shown: Path): void {
+  const { walk } = walked;
+  const isAbout = ({ path }: Note): boolean =>
+    [from, to, shown].some((field) => startsWith(path, field));
+  withdraw(
+    walk,
+    (found) =>
+      isAbout(found) &&
+      (!isBreak(walk.side, found) ||
+        isAboutDefault(found.rule) ||
+        (found.rule === "required-added" && same(found.path, to))),
+  );
+  compareAcross(walked, from, to, true);
+  withdraw(walk, ({ rule, path }) => rule === "description-changed" && same(path, to));
+}
+
+/** For an alias that the older version had and the newer has not. */
+export function applyEndedAlias(walked: Walked, older: Path, current: Path): void {
+  const { walk } = walked;
+  const removed = withdraw(
+    walk,
+    ({ rule, olderPath }) => rule === "field-removed" && same(olderPath, older),
+  );
+  if (removed.length === 0) return;
+  if (reach(walk.space, walked.terms.newer, current) !== undefined)
+    compareAlias(walked, current, current, older);
+  const message = `${subject(walk.side, older)} is no longer accepted as a name for ${subject(walk.side, current)}.`;
+  walk.notes.push({
+    rule: "alias-removed",
+    path: older,
+    olderPath: older,
+    message,
+    ...firstWitness(removed),
+  });
+}
+
+function applyValues(walk: Walk, path: Path, { values }: Declared<"renamedValues">): void {
+  const replaced = withdraw(
+    walk,
+    (found) =>
+      found.values !== undefined && (same(found.path, path) || same(found.olderPath, path)),
+  );
+  const isMapped = (value: Json): boolean =>
+    own(values, typeof value === "string" ? value : JSON.stringify(value)) !== undefined;
+  const isTarget = (value: Json): boolean =>
+    Object.values(values).some((target) => sameJson(target, value));
+  const pairs = Object.entries(values).map(([was, is]) => `${show(was)} is now ${show(is)}`);
+  const unexplained = replaced.flatMap((found) => {
+    const direction = found.rule === "enum-narrowed" ? "narrowed" : "widened";
+    const rest =
+      found.values?.filter((value) => !(direction === "narrowed" ? isMapped : isTarget)(value)) ??
+      [];
+    if (rest.length === found.values?.length) return [found];
+    const { path: at, olderPath } = found;
+    return rest.length === 0
+      ? []
+      : [{ path: at, olderPath, ...valuesRemark(walk.side, at, direction, rest) }];
+  });
+  const message = `In ${subject(walk.side, path)}, ${listWords(pairs, "and")}.`;
+  walk.notes.push(
+    { rule: "values-renamed", path, olderPath: path, message, ...firstWitness(replaced) },
+    ...unexplained,
+  );
+}
+
+function applyBackfill(
+  { walk, terms }: Walked,
+  path: Path,
+  { value }: Declared<"backfilled">,
+): void {
+  const { side, space } = walk;
+  const rules: RuleId[] =
+    side === "input"
+      ? ["required-added", "field-added", "default-added"]
+      : ["field-removed", "required-removed"];
+  const about = walk.notes.filter(
+    (found) =>
+      rules.includes(found.rule) && (same(found.path, path) || same(found.olderPath, path)),
+  );
+  for (const found of about) found.field = undefined;
+  const field = reach(space, terms.newer, path);
+  const isDefault =
+    field !== undefined &&
+    space.shapes(field.term).some((shape) => sameJson(defaultHolder(shape)?.default, value));
+  // Omitting the field then means one thing in an older call, and another in a newer one.
+  if (side === "input" && !isDefault && !about.some((found) => isBreak(side, found))) {
+    const message = `An older call that omits ${subject(side, path)} gets ${show(value)}, and a newer one does not.`;
+    walk.notes.push({ rule: "field-backfilled", path, olderPath: path, message });
+    return;
+  }
+  for (const found of about)
+    found.message = `${found.message.slice(0, -1)}; older ${side === "input" ? "calls" : "callers"} get ${show(value)}.`;
+}
+
+function applyDrop(walk: Walk, path: Path, { ignore }: Declared<"dropped">): void {
+  const replaced = withdraw(
+    walk,
+    ({ rule, olderPath }) =>
+      (rule === "field-removed" || rule === "field-unlisted") && same(olderPath, path),
+  );
+  const fate = ignore ? "is served without it" : "is refused";
+  const message = `${JSON.stringify(formatPath(path))} is dropped; an older call that sends it ${fate}.`;
+  walk.notes.push({
+    rule: "field-removed",
+    path,
+    olderPath: path,
+    message,
+    ...firstWitness(replaced),
+  });
+}

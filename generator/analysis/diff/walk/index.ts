@@ -1,0 +1,142 @@
+// Walks two versions of a schema side by side. The prover gives the verdict; this explains it.
+import type { Schema } from "../../../../runtime/core/schema-types.js";
+import { callsOf } from "../../prover/declared.js";
+import { gapsBetween } from "../../prover/gaps.js";
+import { together, type Located } from "../../prover/prepare.js";
+import { Prover } from "../../prover/prover.js";
+import { schemasOf, termOf, type Shape, type Term } from "../../prover/shape.js";
+import type { Side } from "../finding.js";
+import { isAboutDefault } from "../rules.js";
+import { noteWording } from "./annotations.js";
+import { itemChildren, noteFields } from "./fields.js";
+import { matchShapes, type Match } from "./pairing.js";
+import {
+  byAge,
+  byRole,
+  isBreak,
+  note,
+  subject,
+  type Place,
+  type Versions,
+  type Walk,
+} from "./place.js";
+import { breakingDirection, constraintRemark, noteValues } from "./values.js";
+
+/** A shared definition is reported at each of its uses, up to this many. */
+const MOST_USES = 20;
+
+export function startWalk(
+  side: Side,
+  { older, newer }: Versions<Located>,
+): { walk: Walk; terms: Versions<Term> } {
+  const { space, first, second } = together(older, newer);
+  const prover = new Prover(space, [first, second]);
+  const calls = (schema: Schema, { schema: part, root }: Located): Term =>
+    part === root ? callsOf(schema) : { declared: [schema], plain: [] };
+  const terms =
+    side === "input"
+      ? { older: calls(first, older), newer: termOf(...schemasOf(calls(second, newer))) }
+      : { older: termOf(first), newer: termOf(second) };
+  return {
+    walk: { side, space, prover, notes: [], active: new Set(), visited: new Map(), skipped: 0 },
+    terms,
+  };
+}
+
+export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): void {
+  visit(walk, terms, place);
+  if (!walk.prover.isSpent) return;
+  walk.notes.push({
+    rule: `constraint-${breakingDirection(walk.side)}`,
+    path: [],
+    olderPath: [],
+    message: `${subject(walk.side, [])} takes too many steps to compare in full.`,
+    unproved: true,
+  });
+}
+
+function visit(walk: Walk, terms: Versions<Term>, place: Place): void {
+  if (walk.prover.isSpent) return;
+  const { space } = walk;
+  const [older, newer] = [terms.older, terms.newer].map((term) =>
+    space.key(termOf(...schemasOf(term))),
+  );
+  if (older === newer) return;
+  const pair = `${older} to ${newer}`;
+  const use = [pair, place.safe, place.quiet, place.tentative, place.omissible].join();
+  const uses = walk.visited.get(use) ?? 0;
+  if (walk.active.has(use) || uses >= MOST_USES) {
+    walk.skipped += 1;
+    return;
+  }
+  walk.visited.set(use, uses + 1);
+  walk.active.add(use);
+  compareShapes(walk, terms, place);
+  walk.active.delete(use);
+}
+
+function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
+  const { prover, space, side } = walk;
+  const inhabited = (term: Term): Shape[] => {
+    const shapes = space.shapes(term);
+    // A lone object is compared field by field, which shows whatever leaves it empty.
+    const isLoneObject = shapes.length === 1 && shapes[0]?.kind === "object";
+    return isLoneObject ? shapes : shapes.filter((shape) => !prover.isEmpty(shape));
+  };
+  const { sender, reader } = byRole(side, terms);
+  const read = inhabited(reader);
+  const matches = matchShapes(prover, inhabited(sender), read);
+  const lost = place.safe ? [] : matches.filter(({ shape }) => !prover.covers(shape, read));
+
+  const {
+    skipped,
+    notes: { length: before },
+  } = walk;
+  noteValues(walk, place, matches, lost, read);
+  noteWording(walk, place, matches, read);
+  for (const match of matches) {
+    const tentative = place.tentative === true || match.partners.length > 1;
+    compareChildren(walk, match, matches, { ...place, safe: !lost.includes(match), tentative });
+  }
+
+  const isExplained = walk.notes
+    .slice(before)
+    .some((found) => isBreak(side, found) && !isAboutDefault(found.rule));
+  // What was passed over may explain it; if not, that shows at the top.
+  const canWait = walk.skipped > skipped && walk.active.size > 1;
+  if (lost.length > 0 && !isExplained && !canWait) noteUnexplained(walk, place, lost, read);
+}
+
+function compareChildren(
+  walk: Walk,
+  { shape, partners }: Match,
+  matches: Match[],
+  place: Place,
+): void {
+  if (shape.kind !== "object" && shape.kind !== "array") return;
+  for (const partner of partners) {
+    if (walk.prover.isSpent) return;
+    const shapes = byAge(walk.side, shape, partner);
+    // A result may leave a field to another of its branches; a call's field must go where the call goes.
+    const siblings =
+      walk.side === "input"
+        ? []
+        : matches.filter((other) => other.partners.includes(partner)).map((other) => other.shape);
+    const children =
+      shape.kind === "array"
+        ? itemChildren(walk, place, shapes)
+        : noteFields(walk, place, shapes, siblings);
+    for (const child of children) visit(walk, child.terms, child.place);
+  }
+}
+
+/** Whatever the prover could not prove is breaking, whether or not a rule explains it. */
+function noteUnexplained(walk: Walk, place: Place, lost: Match[], read: Shape[]): void {
+  const { prover, space, side } = walk;
+  const suspects = lost.flatMap(({ shape, partners }) => {
+    const piece = prover.leftover(shape, read) ?? shape;
+    const gaps = partners.flatMap((partner) => [...gapsBetween(prover, piece, partner)]);
+    return [piece, ...gaps.flatMap(({ violation }) => space.refine(piece, violation))];
+  });
+  note(walk, place, { ...constraintRemark(side, place.path, breakingDirection(side)), suspects });
+}

@@ -1,0 +1,133 @@
+// Calls use only the fields that their version declares, even where an object is open.
+import { canonicalJson } from "../../../runtime/core/json.js";
+import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
+import { isAssertion, listedBy } from "../../../runtime/schema/keywords.js";
+import { fieldNames, fieldTerm, requiredNames } from "./children.js";
+import { opened, perShape, type Shape, type Term } from "./shape.js";
+import type { Space } from "./space.js";
+
+/** Marks a tool's arguments, where an object with no fields means "no arguments", not "anything". */
+const ARGUMENTS: SchemaObject = { $defs: { "#arguments": true } };
+
+export function callsOf(input: Schema): Term {
+  return { declared: [input, ARGUMENTS], plain: [] };
+}
+
+export function isArguments({ parts }: Shape): boolean {
+  return parts.includes(ARGUMENTS);
+}
+
+/** Whether the shape gives other fields than those it names a schema of their own. */
+export function isMap(shape: Shape): boolean {
+  return opened(shape).parts.some(
+    ({ additionalProperties: rest }) =>
+      typeof rest === "object" && Object.keys(rest).some(isAssertion),
+  );
+}
+
+/** Keeps undeclared fields out of each object that is neither free-form nor a map. */
+export function closeShapes(space: Space, shapes: Shape[]): Shape[] {
+  return shapes.map((shape) => {
+    if (shape.kind !== "object" || !needsClosing(shape))
+      return { ...shape, declaring: shape.parts.length };
+    // A call may draw on every branch of an anyOf that it can fit at once.
+    const lenders = shapes.filter(
+      (other) => declaresMore(other, shape) && canCoincide(space, shape, other),
+    );
+    return closed({ ...shape, declaring: shape.parts.length }, lenders);
+  });
+}
+
+/** The calls of a shape that use no field of another branch. */
+export const unmixed = perShape((shape): Shape =>
+  shape.lenders?.length ? closed(shape, []) : shape,
+);
+
+/** The other calls, by the first of the lenders that they fit. */
+export function* mixtures(shape: Shape): Generator<Shape> {
+  const { parts, declaring, lenders = [] } = shape;
+  for (const [index, lender] of lenders.entries()) {
+    yield closed(
+      { ...shape, parts: [...lender.parts, ...parts], declaring: lender.parts.length + declaring },
+      lenders.slice(index + 1),
+    );
+  }
+}
+
+function declaresMore(other: Shape, shape: Shape): boolean {
+  return fieldNames(other).some((name) => !fieldNames(shape).includes(name));
+}
+
+function closed(shape: Shape, lenders: Shape[]): Shape {
+  const { parts } = opened(shape);
+  const patterns = parts.flatMap(({ patternProperties = {} }) => Object.keys(patternProperties));
+  const closing: SchemaObject = {
+    properties: allowing([shape, ...lenders].flatMap(fieldNames)),
+    patternProperties: allowing(patterns),
+    additionalProperties: false,
+  };
+  return { ...shape, parts: [...parts, closing], closing, lenders };
+}
+
+function allowing(keys: string[]): Record<string, Schema> {
+  return Object.fromEntries(keys.map((key) => [key, true]));
+}
+
+function needsClosing(shape: Shape): boolean {
+  const { parts } = shape;
+  if (isMap(shape) || parts.some((part) => part.additionalProperties === false)) return false;
+  if (parts.some(({ properties = {} }) => Object.keys(properties).length > 0)) return true;
+  const invitesAnything = parts.some(
+    (part) =>
+      part.properties === undefined &&
+      (part.additionalProperties ?? part.propertyNames ?? part.minProperties) !== undefined,
+  );
+  return isArguments(shape) && !invitesAnything;
+}
+
+function canCoincide(space: Space, a: Shape, b: Shape): boolean {
+  const rulesOut = (one: Shape, other: Shape): boolean =>
+    other.parts.some((part) => one.excluded.includes(part));
+  return b.kind === "object" && !rulesOut(a, b) && !rulesOut(b, a) && !haveOtherTags(space, a, b);
+}
+
+const alwaysPresent = perShape((shape) => requiredNames(shape));
+const knownTags = perShape(() => new Map<string, string[]>());
+
+/** The values that a field lists, as text; none if it does not list them. */
+function tagsOf(space: Space, shape: Shape, name: string): string[] {
+  const known = knownTags(shape);
+  const tags =
+    known.get(name) ??
+    space.termMembers(fieldTerm(space, opened(shape), name))?.map(canonicalJson) ??
+    [];
+  known.set(name, tags);
+  return tags;
+}
+
+function listsOtherValues(space: Space, a: Shape, b: Shape, name: string): boolean {
+  const ours = tagsOf(space, a, name);
+  const theirs = ours.length === 0 ? [] : tagsOf(space, b, name);
+  return theirs.length > 0 && !ours.some((tag) => theirs.includes(tag));
+}
+
+/** Whether a required field, such as `kind`, has listed values that tell two objects apart. */
+export function haveOtherTags(space: Space, a: Shape, b: Shape): boolean {
+  return [...alwaysPresent(a), ...alwaysPresent(b)].some((name) =>
+    listsOtherValues(space, a, b, name),
+  );
+}
+
+/** The fields that can hold one value only. */
+export const constantFields = perShape(({ parts }) =>
+  parts.flatMap(({ properties = {} }) =>
+    Object.entries(properties).flatMap(([name, field]) =>
+      typeof field === "object" && listedBy(field)?.length === 1 ? [name] : [],
+    ),
+  ),
+);
+
+/** A field that tells two objects apart when it is sent. Pydantic gives its tags a default, so they need not be. */
+export function optionalTag(space: Space, a: Shape, b: Shape): string | undefined {
+  return constantFields(a).find((name) => listsOtherValues(space, a, b, name));
+}

@@ -1,0 +1,204 @@
+// `changes`, `impact` and `adapter` describe the step into a version, and are not frozen with it.
+// So what was written for an edit is told from what was there before by what each fits.
+import type { Change } from "../../../runtime/core/define.js";
+import { resolveChanges } from "../../adapters/changes.js";
+import { inspectAdapter } from "../../adapters/inspect.js";
+import { planProject } from "../../plan/plan.js";
+import { findFixtureProblems, loadEntries } from "../../plan/run-fixtures.js";
+import type { Config, Project, Step, Tool, Version } from "../../project/model.js";
+import { adapterPath } from "../../project/names.js";
+import { stepBetween } from "../../project/steps.js";
+import { readText } from "../../support/files.js";
+import { ProblemsError, type Problem } from "../../support/problem.js";
+import { isLogged } from "./changelog.js";
+
+type Owner = "old" | "next" | "both";
+
+/** What leaves a published version, since it was written for the edit. */
+export type Moving = {
+  /** Positions in `changes`. */
+  changes: number[];
+  impact: Owner;
+  adapter: Owner;
+  /** What the user should look at. */
+  notes: string[];
+};
+
+/** `old` is the tool's newest version, with its changes as written, and `next` the one to mint. */
+export async function findMoving(
+  project: Project,
+  tool: Tool,
+  old: Version,
+  next: Version,
+): Promise<Moving> {
+  if (old.published === undefined) return { changes: [], impact: "old", adapter: "old", notes: [] };
+  const arrival = arrivalAt(tool, old);
+  const { changes, notes } = await movingChanges(project, arrival, stepBetween(tool, old, next));
+  const { impact, adapter } = await labelOwners(project.config, old, arrival);
+  const [from, to] = [`v${old.number}`, `v${next.number}`];
+  if (impact === "old" && old.declaredImpact === "breaking")
+    notes.push(
+      `impact: "breaking" stays with ${from}. If ${to} changes a meaning too, give it its own.`,
+    );
+  if (impact === "both")
+    notes.push(
+      `impact: "breaking" is on both ${from} and ${to}. Take it off the one that it was not written for.`,
+    );
+  if (adapter === "old" && old.customAdapter)
+    notes.push(`adapter: "custom" stays with ${from}. If ${to} needs a stub too, give it its own.`);
+  return { changes, impact, adapter, notes };
+}
+
+/** For an edited version from which none is minted: what cannot have been published with it. */
+export async function findStray(
+  { config }: Project,
+  tool: Tool,
+  version: Version,
+): Promise<Moving> {
+  const arrival = arrivalAt(tool, version);
+  const { impact, adapter } = await labelOwners(config, version, arrival);
+  return {
+    changes: positionsOf(foreignChanges(version, arrival), version),
+    impact: arrival && version.declaredImpact === "breaking" ? impact : "old",
+    adapter: arrival && version.customAdapter ? adapter : "old",
+    notes: [],
+  };
+}
+
+async function labelOwners(
+  config: Config,
+  { declaredImpact, published }: Version,
+  arrival: Step | undefined,
+): Promise<Pick<Moving, "impact" | "adapter">> {
+  const file = arrival && adapterPath(config, arrival);
+  const text = file && readText(config.root, file);
+  const adapter = text === undefined ? "next" : "old";
+  const isFrozen = declaredImpact === published?.impact;
+  if (declaredImpact !== "breaking") return { impact: isFrozen ? "old" : "next", adapter };
+  // The label asks for an adapter, and publishing needs it finished. A stub is from a later gen.
+  if (!arrival || !file || !text || (await inspectAdapter(file, text)).todos.length > 0)
+    return { impact: "next", adapter };
+  const logged = isLogged(config, arrival, "impact");
+  if (logged === false) return { impact: "next", adapter };
+  // In doubt it goes on both: a needless stub is seen at once, and a missed change of meaning never is.
+  return { impact: logged && isFrozen ? "old" : "both", adapter };
+}
+
+function arrivalAt(tool: Tool, version: Version): Step | undefined {
+  const previous = tool.versions.find(({ number }) => number === version.number - 1);
+  return previous && stepBetween(tool, previous, version);
+}
+
+/** With no step into it, a version keeps only the renames that give it its aliases. */
+function foreignChanges(version: Version, arrival: Step | undefined): Change[] {
+  return arrival
+    ? [...faultsOf(arrival, version.changes).keys()]
+    : version.changes.filter((one) => !givesAlias(version, one));
+}
+
+function positionsOf(some: Change[], { changes }: Version): number[] {
+  return changes.flatMap((one, index) => (some.includes(one) ? [index] : []));
+}
+
+async function movingChanges(
+  project: Project,
+  arrival: Step | undefined,
+  departure: Step,
+): Promise<Pick<Moving, "changes" | "notes">> {
+  const { from: old, to: next } = departure;
+  const all = old.changes;
+  const foreign = foreignChanges(old, arrival);
+  const faults = faultsOf(departure, foreign);
+  if (faults.size > 0)
+    throw new ProblemsError([...faults].map((fault) => homeless(departure, ...fault)));
+
+  let moving = foreign;
+  const notes: string[] = [];
+  if (arrival !== undefined) {
+    const fitsBoth = all.filter(
+      (one) =>
+        !foreign.includes(one) &&
+        !givesAlias(old, one) &&
+        faultsOf(departure, [...foreign, one]).size === 0,
+    );
+    const staying = (trial: Change[]): Change[] =>
+      all.filter((one) => !foreign.includes(one) && !trial.includes(one));
+    const trials = [
+      [],
+      ...fitsBoth.map((one) => [one]),
+      ...(fitsBoth.length > 1 ? [fitsBoth] : []),
+    ];
+    // A hand-written adapter gives the same records whatever is declared, but not the same changelog.
+    const logged = trials.filter((trial) =>
+      isLogged(project.config, { ...arrival, changes: staying(trial) }, "rest"),
+    );
+    let found: Change[] | undefined;
+    for (const trial of new Set([...logged, ...trials]))
+      found ??= (await keepsRecords(project, arrival, staying(trial))) ? trial : undefined;
+    moving = [...foreign, ...(found ?? [])];
+    for (const change of fitsBoth.filter((one) => !moving.includes(one)))
+      notes.push(
+        `${changeLabel(change)} fits both steps, and stays with v${old.number}. If v${next.number} needs it, add it there.`,
+      );
+    if (found === undefined) {
+      notes.push(
+        `The step into v${old.number} no longer does what was published. If you took out any of its changes, put them back; toolpin check shows what differs.`,
+      );
+    }
+  }
+  return { changes: positionsOf(moving, old), notes };
+}
+
+function faultsOf(step: Step, changes: Change[]): Map<Change, Problem> {
+  const { problems } = resolveChanges({ ...step, changes });
+  return new Map(
+    changes.flatMap((change, index) => {
+      const problem = problems.find(({ at }) => at?.at(-1) === index);
+      return problem === undefined ? [] : [[change, problem] as const];
+    }),
+  );
+}
+
+function givesAlias({ contract }: Version, change: Change): boolean {
+  return (
+    change.kind === "renamed" &&
+    change.alias &&
+    (contract.aliases ?? []).some(({ to }) => to === change.to)
+  );
+}
+
+/** Whether the published step, with these changes, still gives the results that were recorded. */
+async function keepsRecords(
+  whole: Project,
+  { tool, from, to }: Step,
+  changes: Change[],
+): Promise<boolean> {
+  const plain = { examples: [], customAdapter: false, declaredImpact: undefined };
+  const versions = [
+    { ...from, ...plain },
+    { ...to, ...plain, changes },
+  ];
+  const project = { ...whole, agents: {}, tools: [{ ...tool, unversioned: [], versions }] };
+  const plan = await planProject(project);
+  const { entries } = await loadEntries(project, plan);
+  return findFixtureProblems(project, plan, entries, project.tools).length === 0;
+}
+
+function homeless(
+  { from, to }: Step,
+  change: Change,
+  { code, file, message, remedy }: Problem,
+): Problem {
+  return {
+    code,
+    file,
+    at: ["versions", from.number, "changes", from.changes.indexOf(change)],
+    message: `${changeLabel(change)} fits neither the published v${from.number} nor the step from it to your edit, v${to.number}: ${message}`,
+    remedy: `Leave v${from.number}'s own changes as they were, and add those that lead from v${from.number} to the edit. ${remedy}`,
+  };
+}
+
+export function changeLabel(change: Change): string {
+  const paths = change.kind === "renamed" ? [change.from, change.to] : [change.path];
+  return `${change.kind}(${paths.map((path) => JSON.stringify(path)).join(", ")})`;
+}

@@ -1,0 +1,68 @@
+// An edit to a version that is not a tool's newest is undone, so it must live on somewhere else.
+import { sameJson } from "../../../runtime/core/json.js";
+import { editedProblem } from "../../load/contract-edits.js";
+import type { Project, Tool, Version } from "../../project/model.js";
+import type { Problem } from "../../support/problem.js";
+import { differences } from "./differences.js";
+import { changeLabel, type Moving } from "./intent.js";
+import type { ToolBump } from "./rewrite.js";
+
+/** The edits that bump would lose: no tool's newest version has them too. */
+export function findStranded(project: Project, bumps: ToolBump[]): Problem[] {
+  const carried = new Set(project.tools.flatMap((tool) => unpublishedMarks(project, tool)));
+  return bumps.flatMap(({ tool, edited, mint }) =>
+    edited.flatMap(({ version, moving }): Problem[] => {
+      const { number, contract, pendingEdit } = version;
+      if (pendingEdit === undefined || number === mint?.old.number) return [];
+      const stranded = { code: "edit-stranded", remedy: remedyFor(tool, version) };
+      const isCarried = differences(contract, pendingEdit).every((marks) =>
+        marks.some((mark) => carried.has(mark)),
+      );
+      if (!isCarried) return [{ ...editedProblem(version, pendingEdit, tool.file), ...stranded }];
+      const heir = tool.replacedBy ? undefined : (mint?.old ?? tool.versions.at(-1));
+      return lostIntent(version, moving, heir).map(([key, code]) => ({
+        ...stranded,
+        file: tool.file,
+        at: ["versions", number, key],
+        message: `${code} was not published with ${tool.name}@${number}, so it must be about your edit.`,
+      }));
+    }),
+  );
+}
+
+/** What was written for the edit on a version that gets no successor from it. */
+function lostIntent(
+  version: Version,
+  moving: Moving,
+  heir: Version | undefined,
+): [key: string, code: string][] {
+  const lost = version.changes
+    .filter((_, index) => moving.changes.includes(index))
+    .filter((change) => !heir?.changes.some((other) => sameJson(other, change)))
+    .map((change): [string, string] => ["changes", changeLabel(change)]);
+  if (moving.impact === "next" && heir?.declaredImpact !== version.declaredImpact)
+    lost.push(["impact", `impact: "${version.declaredImpact}"`]);
+  if (moving.adapter === "next" && !heir?.customAdapter)
+    lost.push(["adapter", 'adapter: "custom"']);
+  return lost;
+}
+
+function remedyFor({ name, versions, replacedBy }: Tool, { number }: Version): string {
+  const newest = versions.at(-1);
+  const discard = `To restore v${number} and lose the edit, run toolpin bump ${name} --discard.`;
+  if (replacedBy !== undefined)
+    return `${name} is replaced, so it gets no new version. Make the edit in ${replacedBy.tool}. ${discard}`;
+  return newest?.published === undefined
+    ? `v${newest?.number} is a draft, and does not have this edit. Make it there too, then bump again. ${discard}`
+    : `A new version follows v${newest.number}, which does not have this edit. Make it there too, then bump again. ${discard}`;
+}
+
+/** What the tool's next published version will change. */
+function unpublishedMarks({ tools }: Project, { name, versions, replacedBy }: Tool): string[] {
+  const newest = versions.at(-1);
+  if (newest === undefined || replacedBy !== undefined) return [];
+  const frozen = versions.findLast(({ published }) => published)?.contract;
+  // All of a new tool is a difference, so it would match unrelated edits by chance.
+  if (frozen === undefined && !tools.some((tool) => tool.replacedBy?.tool === name)) return [];
+  return differences(frozen, newest.pendingEdit ?? newest.contract).flat();
+}

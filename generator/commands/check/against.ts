@@ -1,0 +1,152 @@
+// Compares published history with a git ref: what this branch undid, and what both branches minted.
+import type { Project } from "../../project/model.js";
+import { isTombstone, RENUMBER, type PublishedEntry } from "../../project/published-file.js";
+import { findTool, findVersion } from "../../project/steps.js";
+import { readText, withLf } from "../../support/files.js";
+import type { Problem } from "../../support/problem.js";
+import { findMovedBareNames } from "./bare-names.js";
+import type { Findings } from "./findings.js";
+import { findFork, readCommitted } from "./git.js";
+import { historyAt, historyOnDisk, type Filed, type History } from "./histories.js";
+import { describeRewrite, recordsChanged } from "./rewrites.js";
+
+type Comparison = {
+  project: Project;
+  ref: string;
+  baseCommit: string;
+  /** Where the branches parted, the ref as it is now, and the working tree. */
+  base: History;
+  theirs: History;
+  ours: History;
+};
+
+export function checkAgainst(project: Project, ref: string): Findings {
+  const { root } = project.config;
+  const fork = findFork(root, ref);
+  const theirs = historyAt(root, fork.tip);
+  const base = fork.base === fork.tip ? theirs : historyAt(root, fork.base);
+  const ours = historyOnDisk(project.config);
+  const comparison = { project, ref, baseCommit: fork.base, base, theirs, ours };
+
+  const unread = [...new Set([...base.problems, ...theirs.problems])].map((problem): Problem =>
+    unreadAt(ref, problem),
+  );
+  const bareNames = findMovedBareNames(project, fork.base, ref);
+  return {
+    problems: [
+      ...ours.problems,
+      ...bareNames.problems,
+      ...unread.filter(({ unreadable }) => unreadable),
+      ...[...base.entries].flatMap(([id, before]) => undone(comparison, id, before) ?? []),
+      ...[...theirs.entries].flatMap(([id, filed]) => mintedTwice(comparison, id, filed) ?? []),
+    ],
+    warnings: [
+      ...bareNames.warnings,
+      ...unread.filter(({ unreadable }) => !unreadable),
+      ...[...base.entries].flatMap(([id, before]) => updatedRecords(comparison, id, before) ?? []),
+      ...(theirs.entries.size === 0 ? [nothingPublished(project, ref)] : []),
+    ],
+  };
+}
+
+/** Measured from the merge base, so that the branch answers only for what it did itself. */
+function undone({ ref, theirs, ours }: Comparison, id: string, before: Filed): Problem | undefined {
+  const [now, atRef] = [ours.entries.get(id), theirs.entries.get(id)];
+  const restore = `Restore it: git checkout ${ref} -- ${atRef?.file ?? before.file}`;
+  if (now === undefined) {
+    if (atRef === undefined || ours.problems.some(({ file }) => file === before.file)) return;
+    const pruned = isTombstone(before.entry);
+    return {
+      code: pruned ? "tombstone-deleted" : "published-deleted",
+      file: before.file,
+      message: pruned
+        ? `${id} is pruned in ${ref}, but the tombstone that reserves its number is gone.`
+        : `${id} is published in ${ref}, but its file is gone. Running conversations may hold it.`,
+      remedy: pruned ? restore : `To remove a version, use toolpin prune. ${restore}`,
+    };
+  }
+  const rewrite = describeRewrite(before.entry, now.entry);
+  if (rewrite === undefined) return;
+  if (atRef !== undefined && describeRewrite(atRef.entry, now.entry) === undefined) return;
+  const revived = isTombstone(before.entry) && !isTombstone(now.entry);
+  return {
+    code: revived ? "tombstone-revived" : "published-refrozen",
+    file: now.file,
+    at: ["hash"],
+    message: `${id} is not what ${ref} has: ${rewrite}.`,
+    remedy: `Published history only grows: put the change in a new version (toolpin bump). ${restore}`,
+  };
+}
+
+function mintedTwice(comparison: Comparison, id: string, theirs: Filed): Problem | undefined {
+  const { project, ref, base, ours } = comparison;
+  if (base.entries.has(id) || base.problems.some(({ file }) => file === theirs.file)) return;
+  const { tool, version } = theirs.entry;
+  const clash = (place: Pick<Problem, "file" | "at">, state: string): Problem => {
+    const taken = [...comparison.theirs.entries.values()].filter(
+      ({ entry }) => entry.tool === tool,
+    );
+    const free = Math.max(...taken.map(({ entry }) => entry.version)) + 1;
+    return {
+      code: "version-minted-twice",
+      ...place,
+      message: `Both ${ref} and this branch made ${id}: it is published there, and ${state} here with other content.`,
+      remedy: `Merge ${ref} and renumber yours to v${free}. ${RENUMBER}`,
+    };
+  };
+  const published = ours.entries.get(id);
+  if (published !== undefined) {
+    const same = isSameVersion(theirs.entry, published.entry);
+    return same ? undefined : clash({ file: published.file, at: ["hash"] }, "published");
+  }
+  const [draft, file] = [findVersion(project, theirs.entry), findTool(project, tool)?.file];
+  if (draft === undefined || file === undefined || draft.hash === theirs.entry.hash) return;
+  // A draft that both branches inherited is the ref's to finish.
+  if (isUntouched(comparison, file)) return;
+  return clash({ file, at: ["versions", version] }, "a draft");
+}
+
+function isSameVersion(a: PublishedEntry, b: PublishedEntry): boolean {
+  return a.hash === b.hash && a.major === b.major;
+}
+
+function isUntouched({ project, baseCommit }: Comparison, file: string): boolean {
+  const { root } = project.config;
+  const before = readCommitted(root, baseCommit, file).get(file);
+  return before !== undefined && withLf(before) === withLf(readText(root, file) ?? "");
+}
+
+function updatedRecords(comparison: Comparison, id: string, before: Filed): Problem | undefined {
+  const now = comparison.ours.entries.get(id);
+  if (now === undefined || describeRewrite(before.entry, now.entry) !== undefined) return;
+  const changed = recordsChanged(before.entry, now.entry);
+  if (changed === undefined) return;
+  return {
+    code: "fixtures-updated",
+    file: now.file,
+    at: ["records"],
+    message: `The fixtures of ${id} were updated since ${comparison.ref}: ${changed}.`,
+    remedy: "Review the file's diff: it shows what changes for older callers.",
+  };
+}
+
+/** A branch must be able to repair a damaged file, but not to pass over one that it is too old for. */
+function unreadAt(ref: string, { code, file, message, remedy }: Problem): Problem {
+  const tooNew = code === "format-too-new";
+  return {
+    code: tooNew ? code : "ref-file-damaged",
+    file,
+    message: `This file cannot be compared with its copy in the history of ${ref}. There: ${message}`,
+    remedy: tooNew ? remedy : "Check by hand that the version is what was first published.",
+    unreadable: tooNew,
+  };
+}
+
+function nothingPublished({ config }: Project, ref: string): Problem {
+  return {
+    code: "ref-has-no-history",
+    file: config.definitions,
+    message: `${ref} has no published versions for this project, so there was nothing to compare.`,
+    remedy: "That is expected until the first publish is merged.",
+  };
+}

@@ -1,0 +1,108 @@
+// The little that check asks of git. Nothing here changes the repository.
+import { spawnSync } from "node:child_process";
+import { ProblemsError } from "../../support/problem.js";
+
+const FETCH_ALL = "in actions/checkout, set fetch-depth: 0";
+
+/** The commit that a ref names, and the last one that it shares with HEAD. */
+type Fork = { tip: string; base: string };
+
+type Answer = { output: Buffer } | { failure: string };
+
+function ask(root: string, args: string[], input?: string): Answer {
+  // A hook in a linked worktree gets GIT_DIR alone, with which git takes a sub-folder for the top.
+  const env = process.env.GIT_WORK_TREE ? process.env : { ...process.env, GIT_DIR: undefined };
+  const child = spawnSync("git", args, { cwd: root, env, input, maxBuffer: Infinity });
+  if (child.status === 0) return { output: child.stdout };
+  return { failure: child.error?.message ?? child.stderr.toString().trim() };
+}
+
+function unusable(code: string, message: string, remedy: string): ProblemsError {
+  return new ProblemsError([{ code, file: ".", message, remedy, unreadable: true }]);
+}
+
+function git(root: string, args: string[], input?: string): Buffer {
+  const answer = ask(root, args, input);
+  if ("output" in answer) return answer.output;
+  throw unusable(
+    "git-failed",
+    `--against needs git, which failed here: ${answer.failure}.`,
+    "Install git, and run check inside a clone of the repository.",
+  );
+}
+
+function commitOf(root: string, args: string[]): string | undefined {
+  const answer = ask(root, args);
+  return "output" in answer ? /^[\da-f]+$/.exec(answer.output.toString().trim())?.[0] : undefined;
+}
+
+/** Throws a `ProblemsError` where the two histories cannot be compared in full. */
+export function findFork(root: string, ref: string): Fork {
+  if (git(root, ["rev-parse", "--is-shallow-repository"]).toString().trim() === "true") {
+    throw unusable(
+      "shallow-clone",
+      `This clone is shallow, so its history cannot be compared with ${JSON.stringify(ref)}.`,
+      `Run git fetch --unshallow; ${FETCH_ALL}.`,
+    );
+  }
+  const tip = commitOf(root, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`]);
+  if (tip === undefined) {
+    throw unusable(
+      "ref-missing",
+      `git knows no commit ${JSON.stringify(ref)}.`,
+      `Check the name (in CI, a branch is usually origin/<name>) and fetch it; ${FETCH_ALL}.`,
+    );
+  }
+  const base = commitOf(root, ["merge-base", "HEAD", tip]);
+  if (base === undefined) {
+    throw unusable(
+      "ref-unrelated",
+      `HEAD shares no history with ${JSON.stringify(ref)}.`,
+      "Name the branch that this one will be merged into.",
+    );
+  }
+  return { tip, base };
+}
+
+/** The way from the repository's root down to `root`, ending in `/`; empty outside a repository. */
+export function repositoryPrefix(root: string): string {
+  const answer = ask(root, ["rev-parse", "--show-prefix"]);
+  return "output" in answer ? answer.output.toString().replace(/\n$/, "") : "";
+}
+
+/**
+ * The text of the wanted files at or under `path` in a commit, by their path from `root`. It takes
+ * two git processes however many there are.
+ */
+export function readCommitted(
+  root: string,
+  commit: string,
+  path: string,
+  isWanted: (file: string) => boolean = () => true,
+): Map<string, string> {
+  const listing = git(root, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", path]);
+  const blobs = listing
+    .toString()
+    .split("\0")
+    .flatMap((row) => {
+      const [, id, file] = /^\d+ blob ([\da-f]+)\t(.+)$/s.exec(row) ?? [];
+      return id !== undefined && file !== undefined && isWanted(file) ? [{ id, file }] : [];
+    });
+  if (blobs.length === 0) return new Map();
+
+  const ids = blobs.map(({ id }) => `${id}\n`).join("");
+  const output = git(root, ["cat-file", "--batch=%(objectsize)"], ids);
+  const decoder = new TextDecoder();
+  let offset = 0;
+  return new Map(
+    blobs.map(({ file }) => {
+      const start = output.indexOf("\n", offset) + 1;
+      const size = Number(output.toString("utf8", offset, start));
+      if (Number.isNaN(size)) {
+        throw unusable("git-failed", `git lacks ${file} of ${commit}.`, "Fetch the whole history.");
+      }
+      offset = start + size + 1;
+      return [file, decoder.decode(output.subarray(start, start + size))];
+    }),
+  );
+}

@@ -1,0 +1,73 @@
+// What `toolpin diff` compares: two tool lists, or a project's drafts.
+import type { Contract } from "../../../runtime/core/catalog.js";
+import { compareText } from "../../../runtime/core/json.js";
+import { compareContracts } from "../../analysis/diff/compare.js";
+import { findingOf, type Comparison } from "../../analysis/diff/finding.js";
+import { compareStep } from "../../analysis/diff/step.js";
+import { distinct } from "../../analysis/prover/shape.js";
+import type { Project, Tool } from "../../project/model.js";
+import { stepsOf } from "../../project/steps.js";
+
+export type ToolDiff = Comparison & {
+  name: string;
+  /** In a project, the versions compared. An edit to a published version has the same number twice. */
+  from?: number;
+  to?: number;
+  /** In a project, the tool that `to` belongs to, where that is another. */
+  replacedBy?: string;
+};
+
+type Listed = { name: string; contract: Contract };
+
+function added(): Comparison {
+  return { impact: "additive", findings: [findingOf("tool-added", "tool", "The tool is new.")] };
+}
+
+/** Every tool of either list, sorted by name. */
+export function diffLists(older: Listed[], newer: Listed[]): ToolDiff[] {
+  const byName = (tools: Listed[]): Map<string, Contract> =>
+    new Map(tools.map(({ name, contract }) => [name, contract]));
+  const [before, after] = [byName(older), byName(newer)];
+  return distinct([...before.keys(), ...after.keys()])
+    .toSorted(compareText)
+    .map((name) => {
+      const [was, is] = [before.get(name), after.get(name)];
+      if (was === undefined) return { name, ...added() };
+      if (is !== undefined) return { name, ...compareContracts(was, is) };
+      return {
+        name,
+        impact: "breaking",
+        findings: [findingOf("tool-removed", "tool", "The tool is removed.")],
+      };
+    });
+}
+
+/** One entry for each draft, and for each edit to a published version. */
+export function diffDrafts(project: Project): ToolDiff[] {
+  return project.tools.flatMap((tool) => draftsOf(project, tool));
+}
+
+function draftsOf(project: Project, tool: Tool): ToolDiff[] {
+  const { name, versions } = tool;
+  const first = versions
+    .filter(({ number, published }) => number === 1 && published === undefined)
+    .map((): ToolDiff => ({ name, to: 1, ...added() }));
+  const edits = versions.flatMap(({ number, contract, pendingEdit }): ToolDiff[] =>
+    pendingEdit === undefined
+      ? []
+      : [{ name, from: number, to: number, ...compareContracts(contract, pendingEdit) }],
+  );
+  const drafts = stepsOf(project, tool)
+    .filter(({ to }) => to.published === undefined)
+    .map((step): ToolDiff => {
+      const { from, to } = step;
+      return {
+        name,
+        from: from.number,
+        to: to.number,
+        ...(to.tool !== name && { replacedBy: to.tool }),
+        ...compareStep(step),
+      };
+    });
+  return [...first, ...edits, ...drafts];
+}

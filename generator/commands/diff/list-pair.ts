@@ -1,0 +1,37 @@
+import { readJson } from "../../support/files.js";
+import { collecting, ProblemsError, type Problem } from "../../support/problem.js";
+import { scanToolList, type ListedTool } from "../import/tool-list.js";
+
+/**
+ * Two tool lists, for comparing only: a schema that both hold unchanged reads as `{}`. So one that
+ * toolpin cannot use does not keep the other tools from being compared.
+ */
+export function readListPair(
+  root: string,
+  older: string,
+  newer: string,
+): [ListedTool[], ListedTool[]] {
+  const problems: Problem[] = [];
+  const documents = [older, newer].flatMap(
+    (file) => collecting(problems, () => ({ file, value: readJson(root, file) })) ?? [],
+  );
+  const [first, second] = documents.map(({ file, value }) => schemasIn(value, file));
+  const isUnchanged = (schema: string): boolean =>
+    Boolean(first?.has(schema) && second?.has(schema));
+  const [before = [], after = []] = documents.map(({ file, value }) => {
+    const list = scanToolList(value, file, isUnchanged);
+    problems.push(...list.problems);
+    return list.tools;
+  });
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return [before, after];
+}
+
+function schemasIn(list: unknown, file: string): Set<string> {
+  const schemas = new Set<string>();
+  scanToolList(list, file, (schema) => {
+    schemas.add(schema);
+    return true;
+  });
+  return schemas;
+}

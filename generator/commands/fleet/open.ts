@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
+import type { FleetProject } from "../../../runtime/operations/fleet/index.js";
+import type { Store } from "../../../runtime/store/index.js";
+import { loadProject } from "../../load/project.js";
+import type { Project } from "../../project/model.js";
+import { ProblemsError } from "../../support/problem.js";
+
+/** Opens a `--store` for the length of `work`. With `create` a missing file is made, but no folder. */
+export async function withStore<T>(
+  address: string | undefined,
+  { create }: { create: boolean },
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const store = await storeAt(address?.trim() ?? "", create);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}
+
+async function storeAt(address: string, create: boolean): Promise<Store> {
+  if (/^rediss?:/i.test(address)) {
+    const { redisStore } = await import("../../../runtime/integrations/redis.js").catch(
+      lacks("redis"),
+    );
+    return redisStore(address);
+  }
+  // Anything like a URL may hold a password, so it is never shown, nor taken for a file's name.
+  // Nor is host:port, or `route` would make a file of that name and kill nothing.
+  if (address !== "" && !/:\/\/|:[^/\\]*@|:\d+(\/\d*)?(\?|$)/.test(address)) {
+    const { sqliteStore } = await import("../../../runtime/integrations/sqlite.js").catch(
+      lacks("libsql"),
+    );
+    return sqliteStore(address, { create: create && existsSync(dirname(address)) });
+  }
+  throw new ToolpinError(
+    "invalid_options",
+    "Name the store with --store or TOOLPIN_STORE: the path of a SQLite file, or a redis:// or rediss:// URL.",
+  );
+}
+
+function lacks(peer: string): (cause: unknown) => never {
+  return (cause) => {
+    const message = `This store needs the package "${peer}", which could not be loaded. Run npm install ${peer}.`;
+    throw new ToolpinError("store_unavailable", message, { cause });
+  };
+}
+
+export function fleetProject({ tools, agents, routing }: Project): FleetProject {
+  return {
+    agents,
+    routing,
+    tools: tools.map(({ name, unversioned, replacedBy, tombstones, versions }) => ({
+      name,
+      unversioned,
+      replacedBy,
+      tombstones,
+      versions: versions.map(({ number }) => ({ version: number })),
+    })),
+  };
+}
+
+/** Refuses a project with problems: a pin or a tool that failed to load would go unseen. */
+export async function loadFleetProject(root: string): Promise<FleetProject> {
+  const { project, problems } = await loadProject(root);
+  const serious = problems.filter(({ code }) => code !== "published-edited");
+  if (serious.length > 0) throw new ProblemsError(serious);
+  if (project.tools.length > 0) return fleetProject(project);
+  const message = `There is no tool in ${join(root, project.config.definitions)}. Run this in the project's folder.`;
+  throw new ToolpinError("invalid_options", message);
+}

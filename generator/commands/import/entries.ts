@@ -1,0 +1,95 @@
+// Finding the tools in a document, whichever provider's wrapping is around them.
+import { isRecord, own } from "../../../runtime/core/json.js";
+
+export type Location = (string | number)[];
+
+export type Entry = { at: Location } & (
+  | { kind: "function"; fields: Record<string, unknown>; gemini: boolean }
+  | { kind: "built-in"; label: string }
+  | { kind: "unknown" }
+);
+
+export const INPUT_KEYS = [
+  "inputSchema",
+  "input_schema",
+  "parametersJsonSchema",
+  "parameters_json_schema",
+  "parameters",
+];
+
+const GEMINI_LISTS = ["functionDeclarations", "function_declarations"];
+const LISTS = ["tools", "functions", ...GEMINI_LISTS];
+
+/** JSON-RPC, Bedrock, the Gemini SDK, and OpenAI's and Anthropic's batch requests. */
+const ENVELOPES = ["result", "toolConfig", "tool_config", "config", "body", "params"];
+
+/** OpenAI Chat and Bedrock put each tool one level down. */
+const WRAPPERS = ["function", "toolSpec"];
+
+/** Every entry of the document's tool list, or `undefined` if it holds none. */
+export function findEntries(document: unknown): Entry[] | undefined {
+  const listed = isRecord(document) ? listsIn(document, []) : undefined;
+  if (listed !== undefined) return listed;
+  const entries = Array.isArray(document) ? entriesOf(document, []) : entryAt(document, []);
+  // With no key to say "tools", only a tool tells a list from any other JSON, such as package.json.
+  return entries.length === 0 || entries.some(isPlainlyTool) ? entries : undefined;
+}
+
+function isPlainlyTool(entry: Entry): boolean {
+  if (entry.kind !== "function") return false;
+  const { fields, at } = entry;
+  const wrapped = at.some((key) => typeof key === "string");
+  return wrapped || fields.type === "function" || hasInput(fields);
+}
+
+function hasInput(fields: Record<string, unknown>): boolean {
+  return INPUT_KEYS.some((key) => fields[key] !== undefined);
+}
+
+function listsIn(holder: Record<string, unknown>, at: Location): Entry[] | undefined {
+  const found = Object.entries(holder).flatMap(([key, value]) => {
+    if (LISTS.includes(key) && Array.isArray(value)) return [entriesOf(value, [...at, key])];
+    // Gemini's REST API takes one object in place of a list of one.
+    const opens = isRecord(value) && (key === "tools" || ENVELOPES.includes(key));
+    const inner = opens ? listsIn(value, [...at, key]) : undefined;
+    return inner === undefined ? [] : [inner];
+  });
+  return found.length === 0 ? undefined : found.flat();
+}
+
+function entriesOf(list: unknown[], at: Location): Entry[] {
+  return list.flatMap((item, index) => entryAt(item, [...at, index]));
+}
+
+function entryAt(item: unknown, at: Location): Entry[] {
+  if (!isRecord(item)) return [{ kind: "unknown", at }];
+  const gemini = GEMINI_LISTS.includes(String(at.at(-2)));
+  if (hasInput(item)) return [{ kind: "function", fields: item, gemini, at }];
+  for (const key of WRAPPERS) {
+    const fields = item[key];
+    if (isRecord(fields)) return [{ kind: "function", fields, gemini, at: [...at, key] }];
+  }
+  if (typeof item.type === "string" && item.type !== "function") {
+    const members = item.type === "namespace" ? listsIn(item, at) : undefined;
+    const label = typeof item.name === "string" ? item.name : item.type;
+    return members ?? [{ kind: "built-in", label, at }];
+  }
+  if (item.name !== undefined || item.type === "function") {
+    return [{ kind: "function", fields: item, gemini, at }];
+  }
+  return keyedEntries(item, at);
+}
+
+/** Gemini and Bedrock name the kind of an entry by its key: `{ googleSearch: {} }`. */
+function keyedEntries(item: Record<string, unknown>, at: Location): Entry[] {
+  const listed = listsIn(item, at);
+  const builtIn = Object.keys(item).filter((key) => {
+    const settings = own(item, key);
+    return isRecord(settings) && !hasInput(settings) && !ENVELOPES.includes(key);
+  });
+  if (listed === undefined && (builtIn.length === 0 || builtIn.length < Object.keys(item).length)) {
+    return [{ kind: "unknown", at }];
+  }
+  const skipped = builtIn.filter((key) => key !== "cachePoint");
+  return [...(listed ?? []), ...skipped.map((label): Entry => ({ kind: "built-in", label, at }))];
+}

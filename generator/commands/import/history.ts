@@ -1,0 +1,75 @@
+// Which of the listed definitions are new to the project.
+import { compareText } from "../../../runtime/core/json.js";
+import type { Tool } from "../../project/model.js";
+import { contractHash } from "../../support/hash.js";
+import type { ListedTool, ToolList } from "./tool-list.js";
+
+export type Listing = ListedTool & { source: string; hash: string };
+
+export type ToolHistory = {
+  name: string;
+  existing?: Tool;
+  /** The tool as the last list that has it shows it. */
+  latest: Listing;
+  added: (Listing & { number: number })[];
+  /** The newest version's number once `added` is in. */
+  newest: number;
+};
+
+/** One entry for each listed tool, sorted by name. `lists` are oldest first. */
+export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  const listings = new Map<string, Listing[]>();
+  for (const { source, tools: listed } of lists) {
+    for (const tool of listed) {
+      const listing = { ...tool, source, hash: contractHash(tool.contract) };
+      listings.set(tool.name, [...(listings.get(tool.name) ?? []), listing]);
+    }
+  }
+  // Several lists that start from what the project already has are its history, told again.
+  const retold =
+    lists.length > 1 &&
+    lists[0]?.tools.length !== 0 &&
+    lists[0]?.tools.every(({ name, contract }) =>
+      pastOf(byName.get(name)).some(({ hash }) => hash === contractHash(contract)),
+    );
+
+  const histories = [...listings].flatMap(([name, all]): ToolHistory[] => {
+    const existing = byName.get(name);
+    const past = pastOf(existing);
+    const steps = withoutRepeats(all);
+    const known = withoutRepeats(past).map(({ hash }) => hash);
+    const listed = steps.map(({ hash }) => hash);
+    const skipped = overlap(known, listed) || (retold ? matchedInOrder(known, listed) : 0);
+    const fresh = steps.slice(skipped);
+    if (fresh[0]?.hash === known.at(-1)) fresh.shift();
+    const last = past.at(-1)?.number ?? 0;
+    const added = fresh.map((listing, index) => ({ ...listing, number: last + 1 + index }));
+    const latest = all.at(-1);
+    return latest ? [{ name, existing, latest, added, newest: last + added.length }] : [];
+  });
+  return histories.toSorted((a, b) => compareText(a.name, b.name));
+}
+
+/** Every version that the tool has had, pruned ones included. */
+export function pastOf(tool: Tool | undefined): { number: number; hash: string }[] {
+  const pruned = tool?.tombstones.map(({ version, hash }) => ({ number: version, hash })) ?? [];
+  return [...pruned, ...(tool?.versions ?? [])];
+}
+
+function withoutRepeats<T extends { hash: string }>(steps: T[]): T[] {
+  return steps.filter(({ hash }, index) => hash !== steps[index - 1]?.hash);
+}
+
+/** The length of the longest start of `listed` with which `known` ends. */
+function overlap(known: string[], listed: string[]): number {
+  for (let length = Math.min(known.length, listed.length); length > 0; length -= 1) {
+    if (known.slice(-length).every((hash, index) => hash === listed[index])) return length;
+  }
+  return 0;
+}
+
+/** The length of the longest start of `listed` that `known` holds in order, with others between. */
+function matchedInOrder(known: string[], listed: string[]): number {
+  return known.reduce((matched, hash) => (hash === listed[matched] ? matched + 1 : matched), 0);
+}

@@ -1,0 +1,77 @@
+// The text of a tool.ts without its oldest versions.
+import { Node, SyntaxKind, type ElementAccessExpression } from "ts-morph";
+import type { Change } from "../../../runtime/core/define.js";
+import type { Version } from "../../project/model.js";
+import { changesCode } from "../../support/edit/changes-code.js";
+import { findField, withFields, type FieldCode } from "../../support/edit/fields.js";
+import { itemsOf, listWith, listWithout, replacing, unchanged } from "../../support/edit/splice.js";
+import { ToolSource } from "../../support/edit/tool-source.js";
+import { withoutUnused } from "../../support/edit/unused.js";
+import { versionEntry } from "../../support/edit/version-entry.js";
+import type { Cut } from "./refusals.js";
+
+export function prunedSource(original: ToolSource, { pruned, successor }: Cut): string {
+  const reopened = (text: string): ToolSource => new ToolSource(original.file, text);
+  let source = reopened(withoutStep(original, successor));
+  for (const { number } of pruned.toReversed()) {
+    source = reopened(withReferencesKept(source, number));
+    const { object, field } = versionEntry(source, number);
+    source = reopened(source.textAfter([replacing(object, listWithout(object, field))]));
+  }
+  return withoutUnused(original, source.text, "drop");
+}
+
+/** The step into the oldest version is gone. Only its aliases stay, since the model sees them. */
+function withoutStep(source: ToolSource, version: Version): string {
+  const { value } = versionEntry(source, version.number);
+  const fields: FieldCode = new Map();
+  if (!version.changes.every(isAlias))
+    fields.set("changes", aliasesCode(source, value, version.changes));
+  if (version.declaredImpact !== undefined) fields.set("impact", undefined);
+  if (version.customAdapter) fields.set("adapter", undefined);
+  return source.textAfter([replacing(value, withFields(source, value, fields, { changes: "[]" }))]);
+}
+
+function isAlias(change: Change | undefined): boolean {
+  return change?.kind === "renamed" && change.alias;
+}
+
+function aliasesCode(source: ToolSource, version: Node, changes: Change[]): string | undefined {
+  if (!changes.some(isAlias)) return undefined;
+  const list = source.listOf(findField(source, version, "changes")?.value, changes.length);
+  if (list === undefined) return changesCode(source, changes.filter(isAlias));
+  return listWith(
+    list,
+    itemsOf(list)
+      .filter((_, index) => isAlias(changes[index]))
+      .map(unchanged),
+  );
+}
+
+/** Where other code reads `older[1]`, that version becomes a constant of its own. */
+function withReferencesKept(source: ToolSource, number: number): string {
+  const { object, value } = versionEntry(source, number);
+  const readsIt = (access: ElementAccessExpression): boolean => {
+    const key = access.getArgumentExpression();
+    const isNumber = Node.isNumericLiteral(key) || Node.isStringLiteral(key);
+    return (
+      isNumber &&
+      Number(key.getLiteralValue()) === number &&
+      findField(source, access.getExpression(), String(number))?.value === value
+    );
+  };
+  const references = source.source
+    .getDescendantsOfKind(SyntaxKind.ElementAccessExpression)
+    .filter(readsIt);
+  const statement = object.getAncestors().at(-2);
+  if (references.length === 0 || statement === undefined) return source.text;
+
+  const taken = source.namesInUse();
+  let name = `v${number}`;
+  for (let count = 2; taken.has(name); count += 1) name = `v${number}_${count}`;
+  const start = statement.getLeadingCommentRanges()[0]?.getPos() ?? statement.getStart();
+  return source.textAfter([
+    { start, end: start, text: `const ${name} = ${value.getText()};\n\n` },
+    ...references.map((reference) => replacing(reference, name)),
+  ]);
+}

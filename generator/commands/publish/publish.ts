@@ -1,0 +1,101 @@
+import type { VersionId } from "../../../runtime/core/catalog.js";
+import type { Impact } from "../../../runtime/core/define.js";
+import { sameJson } from "../../../runtime/core/json.js";
+import type { PlanOptions } from "../../plan/plan.js";
+import { survey } from "../../plan/planned-project.js";
+import { findFixtureProblems } from "../../plan/run-fixtures.js";
+import type { Project, Tool } from "../../project/model.js";
+import { namedTool } from "../../project/named-tool.js";
+import {
+  publishedFiles,
+  publishedPath,
+  type PublishedVersion,
+} from "../../project/published-file.js";
+import { findTool, findVersion } from "../../project/steps.js";
+import { readText, removeFiles, writeFiles, type Files } from "../../support/files.js";
+import { ProblemsError } from "../../support/problem.js";
+import { recordsChanged } from "../check/rewrites.js";
+import { generate } from "../gen/generate.js";
+import { freezeDrafts, recordSteps, reopenRecords } from "./freeze.js";
+
+type PublishOptions = { tool?: string; updateFixtures?: boolean } & Pick<PlanOptions, "onProgress">;
+
+export type Publication = {
+  published: (VersionId & { impact?: Impact; file: string })[];
+  /** Versions that were already published, and whose fixtures or records changed. */
+  updated: (VersionId & { change: string; file: string })[];
+};
+
+/** Freezes drafts and regenerates. Throws a `ProblemsError`, with nothing written, if any cannot be. */
+export async function publish(root: string, options: PublishOptions = {}): Promise<Publication> {
+  const { project, plan, entries, problems } = await survey(root, {
+    onProgress: options.onProgress,
+  });
+  const sound = problems.length === 0;
+
+  const chosen = chooseTools(project, options.tool, sound)
+    .map((tool) => (options.updateFixtures ? reopenRecords(project, tool) : tool))
+    .map((tool) => (sound ? freezeDrafts(project, plan, tool) : tool));
+  const byName = new Map(chosen.map((tool) => [tool.name, tool]));
+  const frozen = { ...project, tools: project.tools.map((tool) => byName.get(tool.name) ?? tool) };
+  problems.push(...findFixtureProblems(frozen, plan, entries, chosen));
+  if (problems.length > 0) throw new ProblemsError(problems);
+
+  const publication: Publication = { published: [], updated: [] };
+  const files: Files = new Map();
+  for (const tool of chosen) {
+    for (const entry of recordSteps(frozen, plan, entries, tool)) {
+      const before = findVersion(project, entry)?.published;
+      if (sameJson(before, entry)) continue;
+      note(publication, before, entry, publishedPath(project.config, tool.folder, entry.version));
+      for (const [file, text] of publishedFiles(project.config, tool.folder, [entry]))
+        files.set(file, text);
+    }
+  }
+  await writeAndGenerate(root, files, options);
+  return publication;
+}
+
+/** With `sound` false, a name that is unknown may be that of a tool which did not load. */
+function chooseTools(project: Project, name: string | undefined, sound: boolean): Tool[] {
+  if (name === undefined) return project.tools;
+  return sound || findTool(project, name) !== undefined ? [namedTool(project, name)] : [];
+}
+
+function note(
+  publication: Publication,
+  before: PublishedVersion | undefined,
+  after: PublishedVersion,
+  file: string,
+): void {
+  const { tool, version, impact } = after;
+  if (before === undefined) {
+    publication.published.push({ tool, version, impact, file });
+    return;
+  }
+  const change = recordsChanged(before, after) ?? "its records were brought up to date";
+  publication.updated.push({ tool, version, change, file });
+}
+
+/** Files go in version order, so even a killed process leaves no published version after a draft. */
+async function writeAndGenerate(
+  root: string,
+  files: Files,
+  { onProgress }: PublishOptions,
+): Promise<void> {
+  const replaced = new Map<string, string | undefined>();
+  try {
+    for (const [file, text] of files) {
+      const before = readText(root, file);
+      writeFiles(root, new Map([[file, text]]));
+      replaced.set(file, before);
+    }
+    await generate(root, { onProgress });
+  } catch (error) {
+    for (const [file, text] of replaced) {
+      if (text === undefined) removeFiles(root, [file]);
+      else writeFiles(root, new Map([[file, text]]));
+    }
+    throw error;
+  }
+}

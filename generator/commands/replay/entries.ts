@@ -1,0 +1,107 @@
+// Splits a file into its JSON values: one a line, streamed, or else a document that is read whole.
+import { createReadStream, readFileSync, statSync } from "node:fs";
+import { parseExactly } from "../../../runtime/core/json-text/numbers.js";
+import { parseJson } from "../../support/files.js";
+import { collecting, ProblemsError, type Problem } from "../../support/problem.js";
+
+/** A part of a file. Written out one after another, the parts' `bytes` are the file again. */
+export type Entry = {
+  bytes: Uint8Array;
+  line: number;
+  /** Without a BOM. */
+  text: string;
+  /** Absent for a blank or broken part. */
+  value?: unknown;
+  /** Why it is broken, and at which line. */
+  fault?: { line: number; message: string };
+};
+
+/** Of one line, or of a document. */
+const MOST_BYTES = 64 * 1024 * 1024;
+const NEWLINE = 0x0a;
+
+/** Between two values that were pretty-printed one after the other, as jq writes them. */
+const BETWEEN_DOCUMENTS = /(?<=^[\]}]\r?\n)(?=\s*^[[{])/m;
+
+const decoder = new TextDecoder("utf-8", { fatal: true });
+
+/** In batches, since a promise for each line would cost more than to check it. */
+export async function* readEntries(file: string): AsyncGenerator<Entry[]> {
+  let line = 0;
+  let isStarted = false;
+  for await (const lines of readLines(file)) {
+    const entries = lines.map((bytes) => readEntry(bytes, (line += 1)));
+    const first: Entry | undefined = isStarted
+      ? undefined
+      : entries.find(({ value, fault }) => fault ?? value);
+    const documents = first?.fault && readDocuments(file, first.text);
+    if (documents) return yield documents;
+    isStarted ||= first !== undefined;
+    yield entries;
+  }
+}
+
+async function* readLines(file: string): AsyncGenerator<Buffer[]> {
+  let pieces: Buffer[] = [];
+  let size = 0;
+  const chunks: AsyncIterable<Buffer> = createReadStream(file);
+  for await (const chunk of chunks) {
+    const lines: Buffer[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
+      const last = chunk.subarray(start, end + 1);
+      lines.push(size === 0 ? last : Buffer.concat([...pieces, last]));
+      [pieces, size, start] = [[], 0, end + 1];
+    }
+    if (start < chunk.length) pieces.push(chunk.subarray(start));
+    size += chunk.length - start;
+    if (size > MOST_BYTES) throw tooLarge(file, "A line of this file");
+    yield lines;
+  }
+  if (size > 0) yield [Buffer.concat(pieces)];
+}
+
+function readEntry(bytes: Uint8Array, line: number): Entry {
+  let text = "";
+  try {
+    text = decoder.decode(bytes);
+    return { bytes, line, text, value: text.trim() === "" ? undefined : parseExactly(text) };
+  } catch {
+    if (text === "") return { bytes, line, text, fault: { line, message: "It is not UTF-8." } };
+    const problems: Problem[] = [];
+    collecting(problems, () => parseJson(text.trimEnd(), ""));
+    const { line: within = 1, message = "" } = problems[0] ?? {};
+    const fault = { line: line + within - 1, message: message.replace(/^The file/, "It") };
+    return { bytes, line, text, fault };
+  }
+}
+
+/** Nothing if the file is JSON Lines after all, whose first line is broken. */
+function readDocuments(file: string, firstLine: string): Entry[] | undefined {
+  if (!/^\s*[[{]/.test(firstLine)) return undefined;
+  const opensDocument = /^\s*[[{]\s*\{?\s*$/.test(firstLine);
+  const stats = statSync(file);
+  if (!stats.isFile() || stats.size > MOST_BYTES) {
+    if (!opensDocument) return undefined;
+    if (stats.isFile()) throw tooLarge(file, "This JSON document");
+    const message = "Only JSON Lines can be read from a pipe.";
+    const remedy = "Save the document to a file first.";
+    throw new ProblemsError([{ code: "file-unreadable", file, message, remedy, unreadable: true }]);
+  }
+  const whole = readEntry(readFileSync(file), 1);
+  if (whole.fault === undefined) return [whole];
+  if (!opensDocument) return undefined;
+  if (whole.text === "") return [whole];
+  let line = 1;
+  return whole.text.split(BETWEEN_DOCUMENTS).map((text) => {
+    const entry = readEntry(Buffer.from(text), line);
+    line += text.split("\n").length - 1;
+    return entry;
+  });
+}
+
+function tooLarge(file: string, what: string): ProblemsError {
+  const message = `${what} is larger than ${MOST_BYTES / 1024 / 1024} MiB.`;
+  const remedy = "Write one call or one conversation on each line, as JSON Lines.";
+  return new ProblemsError([{ code: "file-too-large", file, message, remedy, unreadable: true }]);
+}

@@ -1,0 +1,168 @@
+// Replays the calls of one file, as it is read.
+import { isRecord } from "../../../runtime/core/json.js";
+import {
+  describeFault,
+  findInRecording,
+  isWaiting,
+  judgeCall,
+  Pairing,
+  rewrite,
+  type CallReader,
+  type Exchange,
+  type Place,
+  type Stray,
+  type Verdict,
+} from "../../../runtime/operations/replay/index.js";
+import { ProblemsError } from "../../support/problem.js";
+import type { DraftTrials } from "./drafts.js";
+import { readEntries, type Entry } from "./entries.js";
+import { EntryText } from "./entry-text.js";
+import type { Output } from "./output.js";
+import type { Specimens } from "./save.js";
+import { calledAs, type FailureKind, type Tally } from "./tally.js";
+import { Unanswered } from "./unanswered.js";
+
+/** Where each message has a line of its own, how far below a call its result is looked for. */
+const MOST_HELD = { lines: 1000, bytes: 16 * 1024 * 1024 };
+
+/** `failed` calls, by their results, are left as they were. */
+export type Upgrade = { output: Output; upgraded: number; failed: number };
+
+export type Replay = {
+  reader: CallReader;
+  tally: Tally;
+  drafts: DraftTrials;
+  specimens: Specimens | undefined;
+  upgrade: Upgrade | undefined;
+  onProgress: ((calls: number) => void) | undefined;
+};
+
+type Held = { text: EntryText; exchanges: Exchange<EntryText>[] };
+
+export class FileReplay {
+  readonly #pairing = new Pairing<EntryText>((stray, text) => this.#refuseIfLate(stray, text));
+  readonly #unanswered = new Unanswered();
+  readonly #held: Held[] = [];
+  #heldBytes = 0;
+
+  constructor(
+    private readonly file: string,
+    private readonly replay: Replay,
+  ) {}
+
+  async run(): Promise<void> {
+    const { upgrade, tally, onProgress } = this.replay;
+    for await (const entries of readEntries(this.file)) {
+      const done = entries.flatMap((entry) => {
+        this.#hold(entry);
+        return this.#release(upgrade === undefined);
+      });
+      await upgrade?.output.write(done.map((text) => text.edited()));
+      onProgress?.(tally.calls);
+    }
+    const rest = this.#release(true);
+    await upgrade?.output.write(rest.map((text) => text.edited()));
+  }
+
+  #hold(entry: Entry): void {
+    const text = new EntryText(entry);
+    const found = findInRecording(entry.value);
+    const { fault, value } = entry;
+    if (fault) this.replay.tally.fail("unreadable", () => ({ file: this.file, ...fault }));
+    // The items of an array are held to what they would be as lines.
+    if (Array.isArray(value)) value.forEach((item, at) => this.#checkShape(item, [at], text));
+    else if (found.length === 0) this.#checkShape(value, [], text);
+    this.#held.push({ text, exchanges: this.#pairing.add(found, text) });
+    this.#heldBytes += entry.bytes.length;
+  }
+
+  #checkShape(value: unknown, at: Place, text: EntryText): void {
+    if (!isMisshapen(value) || findInRecording(value).length > 0) return;
+    this.replay.tally.fail("unreadable", () => ({
+      file: this.file,
+      line: text.lineOf(at),
+      message: 'It is neither a message nor a call, which has a "name" and "arguments".',
+    }));
+  }
+
+  /** Finishes the oldest entries: all, or those whose calls have their results or wait in vain. */
+  #release(all: boolean): EntryText[] {
+    const done: EntryText[] = [];
+    for (let [held] = this.#held; held !== undefined; [held] = this.#held) {
+      const isFull = this.#held.length > MOST_HELD.lines || this.#heldBytes > MOST_HELD.bytes;
+      if (!all && !isFull && held.exchanges.some(isWaiting)) break;
+      this.#held.shift();
+      this.#heldBytes -= held.text.entry.bytes.length;
+      for (const exchange of held.exchanges) this.#finish(exchange);
+      done.push(held.text);
+    }
+    return done;
+  }
+
+  #finish(exchange: Exchange<EntryText>): void {
+    const { reader, tally, drafts, specimens, upgrade } = this.replay;
+    const { call } = exchange;
+    if (isWaiting(exchange)) this.#pairing.forget(exchange);
+    tally.calls += 1;
+    if (!reader.owns(call)) return tally.otherTools.add(call.name);
+    const verdict = judgeCall(reader, call);
+    tally.count(verdict);
+    specimens?.add(verdict, call);
+    if (verdict.accepted !== undefined) drafts.add(verdict.accepted, call);
+    if (upgrade !== undefined) this.#upgrade(exchange, verdict, upgrade);
+    else if (verdict.outcome !== "ok")
+      this.#fail(exchange, verdict, verdict.outcome, () => describeFault(verdict.failed));
+  }
+
+  #upgrade(exchange: Exchange<EntryText>, verdict: Verdict, upgrade: Upgrade): void {
+    const { call, source, answer } = exchange;
+    const change = rewrite(exchange, verdict, this.replay.reader.scheme);
+    if (change.reason === "failed") {
+      upgrade.failed += 1;
+    } else if (change.reason !== undefined) {
+      this.#fail(exchange, verdict, change.reason, () => change.message);
+    } else {
+      source.edits.push(...change.call);
+      answer?.source.edits.push(...change.result);
+      if (change.call.length + change.result.length > 0) upgrade.upgraded += 1;
+      // A result may need converting though its call reads the same in both versions.
+      const isOlder = verdict.accepted?.from.next !== undefined;
+      if (isWaiting(exchange) && (isOlder || change.call.length > 0))
+        this.#unanswered.add(call, source.entry.line);
+    }
+  }
+
+  /** The call is written already, so this result would be read as the newest version's. */
+  #refuseIfLate(stray: Stray, { entry: { line } }: EntryText): void {
+    const callLine = this.#unanswered.lineFor(stray);
+    if (callLine === undefined) return;
+    const message = `This may be the result of the call on line ${callLine}, which is too far above to be upgraded with it. Nothing was written.`;
+    const remedy = "Put each conversation on one line, or save the file as one JSON array.";
+    throw new ProblemsError([
+      { code: "result-too-far", file: this.file, line, message, remedy, unreadable: true },
+    ]);
+  }
+
+  #fail(
+    { call, source }: Exchange<EntryText>,
+    verdict: Verdict,
+    kind: FailureKind,
+    message: () => string,
+  ): void {
+    this.replay.tally.fail(kind, () => ({
+      file: this.file,
+      line: source.lineOf(call.at),
+      name: call.name,
+      ...calledAs(verdict),
+      message: message(),
+    }));
+  }
+}
+
+/** A message without a call is in order, as is a provider's other item. A scalar, or half of a call, is not. */
+function isMisshapen(value: unknown): boolean {
+  if (value === undefined || Array.isArray(value)) return false;
+  if (!isRecord(value)) return true;
+  const isNamed = "name" in value && !("role" in value || "type" in value);
+  return ("arguments" in value || isNamed) && !("messages" in value);
+}

@@ -1,0 +1,61 @@
+import { createWriteStream } from "node:fs";
+import { open, rename, rm, stat, type FileHandle } from "node:fs/promises";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { ProblemsError } from "../../support/problem.js";
+
+/**
+ * The upgraded file. It appears whole or not at all. Until then it has no name, so a command that is
+ * stopped leaves nothing behind. A signal handler could not do that while an adapter is in a loop.
+ */
+export class Output {
+  private constructor(
+    private readonly file: string,
+    private readonly mode: number,
+    private readonly handle: FileHandle,
+  ) {}
+
+  /** Refuses the input under any of its names: a link, or another spelling of its path. */
+  static async open(file: string, input: string): Promise<Output> {
+    const refuse = (code: string, message: string): never => {
+      const remedy = "Give --out another file.";
+      throw new ProblemsError([{ code, file, message, remedy, unreadable: true }]);
+    };
+    const source = await stat(input);
+    const unnamed = `${file}.${process.pid}.part`;
+    const [target, folder] = await Promise.all(
+      [file, dirname(unnamed)].map((path) => stat(path).catch(() => undefined)),
+    );
+    if (target?.dev === source.dev && target.ino === source.ino)
+      refuse("output-taken", "This is the input, which is never overwritten.");
+    if (target?.isFile() === false) refuse("output-taken", "This is not a regular file.");
+    if (!folder?.isDirectory()) refuse("file-unwritable", "Its folder does not exist.");
+    // Conversations are often private, so the copy is no more readable than the input.
+    const mode = (source.mode & 0o666) | 0o600;
+    const handle = await open(unnamed, "wx+", mode);
+    await rm(unnamed);
+    return new Output(file, mode, handle);
+  }
+
+  async write(parts: Uint8Array[]): Promise<void> {
+    await this.handle.appendFile(Buffer.concat(parts));
+  }
+
+  async keep(): Promise<void> {
+    const temporary = `${this.file}.${process.pid}.tmp`;
+    try {
+      await pipeline(
+        this.handle.createReadStream({ start: 0, highWaterMark: 1024 * 1024 }),
+        createWriteStream(temporary, { flags: "wx", mode: this.mode }),
+      );
+      await rename(temporary, this.file);
+    } finally {
+      await rm(temporary, { force: true });
+    }
+  }
+
+  /** Does nothing after `keep`. */
+  async discard(): Promise<void> {
+    await this.handle.close();
+  }
+}

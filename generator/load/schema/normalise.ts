@@ -1,0 +1,124 @@
+import { own, sameJson, setOwn, type Json } from "../../../runtime/core/json.js";
+import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
+import { asObject } from "../../../runtime/schema/keywords.js";
+import { modernise, withDefinitions } from "../../../runtime/schema/modernise.js";
+import { dereference, refName, refTarget, refTo } from "../../../runtime/schema/refs.js";
+import { inPlaceSchemas, mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
+import { mergeIntersection } from "./merge.js";
+
+/** Under these a schema is a condition or a part of a description: closing it changes the verdict. */
+const STAY_OPEN = new Set(["not", "if", "then", "else", "dependentSchemas", "contains"]);
+
+const ANY_KEY = "^(.*)$";
+const FIRST_KEYWORDS = ["$ref", "type", "title", "description"];
+const LAST_KEYWORDS = ["properties", "required", "additionalProperties"];
+
+/**
+ * TypeBox's output as it should be served: modern, with objects that declare properties closed,
+ * intersections merged, unions of literals as `enum`, and records as `additionalProperties`.
+ */
+export function normalise(schema: SchemaObject): SchemaObject {
+  const root = modernise(schema);
+  const definitions = new Map<string, Schema>();
+
+  /** A definition that is used both closed and open needs a copy for each. */
+  function define(ref: string, close: boolean): string {
+    const name = close ? refName(ref) : `${refName(ref)}.open`;
+    if (!definitions.has(name)) {
+      definitions.set(name, true);
+      definitions.set(name, rewrite(asObject(refTarget(ref, root)), close));
+    }
+    return refTo(name);
+  }
+
+  function rewriteChild(child: Schema, close: boolean): Schema {
+    if (typeof child === "boolean") return child;
+    // A recursive type stands both where it is used and in `$defs`; once is enough.
+    const twin = Object.entries(root.$defs ?? {}).find(([, body]) => sameJson(body, child));
+    return rewrite(
+      twin !== undefined && child.properties !== undefined ? { $ref: refTo(twin[0]) } : child,
+      close,
+    );
+  }
+
+  function rewrite(source: SchemaObject, close: boolean): SchemaObject {
+    const node = recordAsMap(mergeIntersection(source, root));
+    const describers = [node.properties, node.$ref, node.anyOf, node.oneOf, ...(node.allOf ?? [])];
+    const describedTwice = describers.filter((part) => part !== undefined).length > 1;
+    const rewritten = mapSubschemas(node, (child, [keyword]) => {
+      const partial = describedTwice && ["allOf", "anyOf", "oneOf"].includes(keyword);
+      return rewriteChild(child, close && !partial && !STAY_OPEN.has(keyword));
+    });
+    if (node.$ref !== undefined) rewritten.$ref = define(node.$ref, close && !describedTwice);
+    return inReadingOrder(
+      foldLiterals(close ? { ...rewritten, ...closing(node, root) } : rewritten),
+    );
+  }
+
+  return withDefinitions(rewrite(withoutKeywords(root, "$defs"), true), definitions);
+}
+
+/** `Type.Record`'s pattern does not match a key that holds a newline, which would go unchecked. */
+function recordAsMap(node: SchemaObject): SchemaObject {
+  const values = own(node.patternProperties, ANY_KEY);
+  if (values === undefined || Object.keys(node.patternProperties ?? {}).length > 1) return node;
+  return { ...withoutKeywords(node, "patternProperties"), additionalProperties: values };
+}
+
+function closing(node: SchemaObject, root: SchemaObject): SchemaObject {
+  if (node.properties === undefined && node.patternProperties === undefined) return {};
+  if (node.additionalProperties !== undefined || node.unevaluatedProperties !== undefined)
+    return {};
+  const undeclared = (name: string): boolean => own(node.properties, name) === undefined;
+  if (node.properties !== undefined && node.required?.some(undeclared) === true) return {};
+  return fieldsDeclaredInPlace(node, root).some(undeclared)
+    ? { unevaluatedProperties: false }
+    : { additionalProperties: false };
+}
+
+function fieldsDeclaredInPlace(node: SchemaObject, root: SchemaObject): string[] {
+  const parts = [
+    ...inPlaceSchemas(node),
+    ...(node.$ref === undefined ? [] : [{ $ref: node.$ref }]),
+  ];
+  return parts
+    .map((part) => dereference(part, root))
+    .flatMap((part) => [
+      ...Object.keys(part.properties ?? {}),
+      ...fieldsDeclaredInPlace(part, root),
+    ]);
+}
+
+function foldLiterals(node: SchemaObject): SchemaObject {
+  const literals = (node.anyOf ?? []).map(asObject).filter(isBareLiteral);
+  if (node.anyOf === undefined || literals.length < 2) return node;
+  const members = literals.flatMap((literal): Json[] => literal.enum ?? [literal.const ?? null]);
+  const [type, ...otherTypes] = new Set(literals.flatMap((literal) => literal.type ?? []));
+  const folded: SchemaObject = {
+    type: otherTypes.length > 0 && type ? [type, ...otherTypes] : type,
+    enum: [...new Set(members)],
+  };
+  const others = node.anyOf.filter((branch) => !isBareLiteral(asObject(branch)));
+  if (others.length > 0) return { ...node, anyOf: [folded, ...others] };
+  const constrained = node.type !== undefined || node.enum !== undefined;
+  return constrained
+    ? { ...node, anyOf: [folded] }
+    : { ...withoutKeywords(node, "anyOf"), ...folded };
+}
+
+/** A literal with a description of its own stays a branch, or the model would lose that text. */
+function isBareLiteral(branch: SchemaObject): boolean {
+  const keywords = Object.keys(branch).toSorted().join();
+  return keywords === "const,type" || keywords === "enum,type";
+}
+
+function inReadingOrder(node: SchemaObject): SchemaObject {
+  const middle = Object.keys(node).filter(
+    (key) => !FIRST_KEYWORDS.includes(key) && !LAST_KEYWORDS.includes(key),
+  );
+  const ordered: SchemaObject = {};
+  for (const keyword of [...FIRST_KEYWORDS, ...middle, ...LAST_KEYWORDS]) {
+    if (node[keyword] !== undefined) setOwn(ordered, keyword, node[keyword]);
+  }
+  return ordered;
+}

@@ -1,0 +1,67 @@
+import { readFileSync, statSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import type { Config } from "../project/model.js";
+import { filesUnder, isFile, listFolder, readText, withLf } from "../support/files.js";
+import { MARKER } from "../support/header.js";
+import type { Plan } from "./plan.js";
+
+/** How generated/ on disk differs from a plan. */
+type Drift = {
+  stale: string[];
+  missing: string[];
+  /** Written by an earlier gen, and no longer planned. Anyone else's files are never listed. */
+  leftover: string[];
+};
+
+const TEXT_OUTPUT = /^[^/]+\/(?:(?:index|types|validators|adapters|v\d+\.test)\.ts|CHANGELOG\.md)$/;
+const JSON_OUTPUT = /^json\/(?:suffix|tagged)\/[^/]+\.v\d+\.json$/;
+
+export function findDrift(config: Config, plan: Pick<Plan, "generated">): Drift {
+  const drift: Drift = { stale: [], missing: [], leftover: [] };
+  const onDisk = filesInOutput(config);
+  const listed = new Set(onDisk);
+  for (const [file, planned] of plan.generated) {
+    // Nearly all of thousands are unchanged, and this is the quickest way to see it.
+    if (listed.has(file) && readFileSync(`${config.root}/${file}`, "utf8") === planned) continue;
+    const text = readText(config.root, file);
+    if (text === undefined) drift.missing.push(file);
+    else if (text !== planned && withLf(text) !== planned) drift.stale.push(file);
+  }
+  drift.leftover = onDisk.filter((file) => !plan.generated.has(file) && wasGenerated(config, file));
+  return drift;
+}
+
+/**
+ * Those of `files` that are someone else's. A folder that gen has written to is gen's, so that a
+ * file which a merge or an editor damaged is simply written again.
+ */
+export function foreignAmong(config: Config, files: string[]): string[] {
+  const isOurs = (folder: string): boolean =>
+    listFolder(config.root, folder).some(
+      (name) =>
+        /\.(?:ts|md)$/.test(name) &&
+        isFile(config.root, `${folder}/${name}`) &&
+        readText(config.root, `${folder}/${name}`)?.includes(MARKER),
+    );
+  return files.filter((file) => !file.endsWith(".json") && !isOurs(posix.dirname(file)));
+}
+
+function hasMarker(text: string | undefined): boolean {
+  return text?.slice(0, MARKER.length + 5).includes(MARKER) ?? false;
+}
+
+/** It takes both gen's place for a file and gen's content. JSON cannot carry the marker. */
+function wasGenerated(config: Config, file: string): boolean {
+  const inside = file.slice(config.generated.length + 1);
+  if (TEXT_OUTPUT.test(inside)) return hasMarker(readText(config.root, file));
+  return (
+    JSON_OUTPUT.test(inside) &&
+    /^\{\r?\n {2}(?="\w+": )[^]*"name": /.test(readText(config.root, file) ?? "")
+  );
+}
+
+function filesInOutput({ root, generated }: Config): string[] {
+  const folder = resolve(root, generated);
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return [];
+  return filesUnder(root, generated);
+}

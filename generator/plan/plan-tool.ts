@@ -1,0 +1,88 @@
+import { planAdapters } from "../adapters/plan.js";
+import type { StepAdapter } from "../adapters/step-adapter.js";
+import { renderChangelog } from "../analysis/diff/changelog.js";
+import { compareStep, type StepComparison } from "../analysis/diff/step.js";
+import { areDisjoint } from "../analysis/prove.js";
+import { emitFixtureTests } from "../emit/fixtures/test-files.js";
+import { emitModelJson } from "../emit/model-json.js";
+import { emitToolEntry } from "../emit/tool-entry.js";
+import { emitTypes } from "../emit/types.js";
+import { emitValidators } from "../emit/validators.js";
+import type { Project, Tool } from "../project/model.js";
+import { generatedPath } from "../project/names.js";
+import { findTool, stepsOf } from "../project/steps.js";
+import { header } from "../support/header.js";
+import type { Problem } from "../support/problem.js";
+import type { ToolPlan } from "./plan.js";
+import { findSchemaWarnings } from "./schema-warnings.js";
+
+/** All that gen derives from one tool. It reads the tool's adapters, and writes nothing. */
+export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> {
+  const { config } = project;
+  const steps = stepsOf(project, tool);
+  const compared = steps.map((step) => ({ step, ...compareStep(step) }));
+  const majors = majorsOf(tool, compared);
+  const { adapters, orphans, problems, ...derived } = await planAdapters(project, tool);
+  const json = emitModelJson(config, tool);
+  const successor = tool.replacedBy && findTool(project, tool.replacedBy.tool);
+  const path = (name: string): string => generatedPath(config, tool, name);
+
+  const generated: [string, string][] = [
+    [path("index.ts"), emitToolEntry(config, tool, adapters, majors)],
+  ];
+  if (tool.versions.length > 0) {
+    generated.push(
+      [path("types.ts"), emitTypes(config, tool, steps, successor)],
+      [path("validators.ts"), emitValidators(tool)],
+      [path("CHANGELOG.md"), `<!-- ${header(tool.file)} -->\n\n${renderChangelog(tool, compared)}`],
+      ...derived.generated,
+      ...json.files,
+      ...emitFixtureTests(project, tool, adapters),
+    );
+  }
+  return {
+    name: tool.name,
+    generated,
+    stubs: [...derived.stubs],
+    majors,
+    steps: compared.flatMap(({ step: { from, to }, impact, findings }, index) => {
+      const adapter: StepAdapter | undefined = adapters[index];
+      const ends = {
+        from: { tool: from.tool, version: from.number },
+        to: { tool: to.tool, version: to.number },
+      };
+      return adapter === undefined ? [] : [{ ...ends, impact, findings, adapter }];
+    }),
+    orphans,
+    problems: [...problems, ...findAmbiguousVersions(tool)],
+    warnings: [...derived.warnings, ...json.warnings, ...(await findSchemaWarnings(config, tool))],
+  };
+}
+
+/** A published version keeps the major that it was frozen with, since callers know it by that name. */
+function majorsOf({ versions }: Tool, steps: StepComparison[]): number[] {
+  let major = 0;
+  return versions.map(({ number, published }, index) => {
+    const startsMajor = index === 0 || steps[index - 1]?.impact === "breaking";
+    major = published?.major ?? (startsMajor ? number : major);
+    return major;
+  });
+}
+
+/** A call under the bare name must fit at most one of the `unversioned` versions. */
+function findAmbiguousVersions({ file, unversioned, versions }: Tool): Problem[] {
+  const listed = versions.filter(({ number }) => unversioned.includes(number));
+  return listed.flatMap((first, index) =>
+    listed
+      .slice(index + 1)
+      .filter((second) => !areDisjoint(first.input, second.input))
+      .map((second): Problem => ({
+        code: "unversioned-ambiguous",
+        file,
+        at: ["unversioned"],
+        message: `A call under the bare name may fit both v${first.number} and v${second.number}: it is not proved that none does.`,
+        remedy:
+          "List one of them, or only versions that each require a field which the other refuses.",
+      })),
+  );
+}

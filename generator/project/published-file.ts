@@ -1,0 +1,178 @@
+// Reads and writes definitions/<tool>/published/v1.json: a frozen version, or its tombstone.
+import type { Contract, VersionId } from "../../runtime/core/catalog.js";
+import type { Impact } from "../../runtime/core/define.js";
+import { own, type Json } from "../../runtime/core/json.js";
+import type { Outcome } from "../../runtime/operations/fixtures/index.js";
+import { listFolder, readJson, type Files } from "../support/files.js";
+import { contractHash, hashText } from "../support/hash.js";
+import { collecting, ProblemsError, type Problem } from "../support/problem.js";
+import type { Config } from "./model.js";
+import { definitionPath } from "./names.js";
+import { PUBLISHED_FORMAT, PUBLISHED_SHAPE } from "./published-shape.js";
+import { assertStored, storedText, type StoredKind } from "./stored-file.js";
+
+export type Fixture = { name: string; value: Json };
+export type Fixtures = { calls: Fixture[]; results: Fixture[] };
+
+/** What one step made of `from`'s calls and of `to`'s results, by fixture name. */
+export type StepRecord = {
+  from: VersionId;
+  to: VersionId;
+  calls: Record<string, Outcome>;
+  results: Record<string, Outcome>;
+};
+
+export type PublishedVersion = {
+  tool: string;
+  version: number;
+  /** The label of the step into this version. A first version has none. */
+  impact?: Impact;
+  major: number;
+  hash: string;
+  contract: Contract;
+  fixtures: Fixtures;
+  /** Of the step into this version, and of the one from it into a replacement. */
+  records: StepRecord[];
+};
+
+export type PublishedTombstone = {
+  tool: string;
+  version: number;
+  major: number;
+  hash: string;
+  replacedBy: VersionId;
+};
+
+export type PublishedEntry = PublishedVersion | PublishedTombstone;
+
+type StoredTombstone = Omit<PublishedTombstone, "replacedBy"> & { replaced_by: VersionId };
+type Stored = (PublishedVersion | StoredTombstone) & { checksum: string };
+
+/** How to give a version another number when two branches took the same one. */
+export const RENUMBER =
+  "Take the other branch's files in published/ and delete yours, move your version after theirs in tool.ts, renaming its adapter to match, then run toolpin gen and toolpin publish.";
+
+const RESTORE = "Restore the file from version control.";
+/** In place of the usual ones, since mending such a file by hand would fail its checksum. */
+const REMEDIES = {
+  "invalid-json": RESTORE,
+  "merge-conflict": `If both branches published it, renumber yours. ${RENUMBER}`,
+};
+const KIND: StoredKind = {
+  format: PUBLISHED_FORMAT,
+  shape: PUBLISHED_SHAPE,
+  code: "published-corrupt",
+  remedy: RESTORE,
+};
+
+export function isTombstone(entry: PublishedEntry): entry is PublishedTombstone {
+  return "replacedBy" in entry;
+}
+
+export function publishedPath(config: Config, folder: string, version: number): string {
+  return definitionPath(config, { folder }, "published", `v${version}.json`);
+}
+
+/** Dot files, merge backups and the like may sit in published/; any other JSON file is history. */
+export function isPublishedName(name: string): boolean {
+  return /^[^.].*\.json$/i.test(name);
+}
+
+/** Everything in a tool's published/ folder, oldest first. A file with a problem is left out. */
+export function readPublished(
+  config: Config,
+  folder: string,
+): { versions: PublishedVersion[]; tombstones: PublishedTombstone[]; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const directory = definitionPath(config, { folder }, "published");
+  const entries = listFolder(config.root, directory)
+    .filter(isPublishedName)
+    .map((name) => `${directory}/${name}`)
+    .flatMap(
+      (file) => collecting(problems, () => parsePublished(readJson(config.root, file), file)) ?? [],
+    )
+    .toSorted((a, b) => a.version - b.version);
+  return {
+    versions: entries.filter((entry): entry is PublishedVersion => !isTombstone(entry)),
+    tombstones: entries.filter(isTombstone),
+    problems: problems.map((problem) => ({
+      ...problem,
+      remedy: own(REMEDIES, problem.code) ?? problem.remedy,
+    })),
+  };
+}
+
+/** Throws a `ProblemsError` unless `value` is what `publishedFiles` would write at `file`. */
+export function parsePublished(value: Json, file: string): PublishedEntry {
+  assertStored<Stored>(value, file, KIND);
+  const stored: Stored = value;
+  const entry = fromStored(stored);
+  const name = `v${entry.version}.json`;
+  if (!file.endsWith(`/${name}`)) {
+    throw new ProblemsError([
+      {
+        code: "published-misnamed",
+        file,
+        at: ["version"],
+        message: `The file holds ${entry.tool}@${entry.version}, which belongs in ${name}.`,
+        remedy: `Rename it back, or delete it if it is a copy. To renumber a version that has not shipped, delete its file, renumber it in tool.ts and run toolpin publish.`,
+        unreadable: true,
+      },
+    ]);
+  }
+  const contractEdited = !isTombstone(entry) && contractHash(entry.contract) !== entry.hash;
+  if (contractEdited || checksumOf(entry) !== stored.checksum) {
+    throw new ProblemsError([
+      {
+        code: "published-file-edited",
+        file,
+        at: [contractEdited ? "contract" : "checksum"],
+        message: `${entry.tool}@${entry.version} is published, but this file was edited afterwards: ${contractEdited ? "its contract no longer matches its hash" : "it no longer matches its checksum"}.`,
+        remedy: `${RESTORE} To change the tool, add a version with toolpin bump.`,
+      },
+    ]);
+  }
+  return entry;
+}
+
+/** The files for `writeFiles`. A tombstone takes the place of its version's file. */
+export function publishedFiles(config: Config, folder: string, entries: PublishedEntry[]): Files {
+  return new Map(
+    entries.map((entry) => [
+      publishedPath(config, folder, entry.version),
+      storedText({
+        format: PUBLISHED_FORMAT,
+        ...frozenPart(entry),
+        checksum: checksumOf(entry),
+        records: isTombstone(entry) ? undefined : entry.records,
+      }),
+    ]),
+  );
+}
+
+function fromStored(stored: Stored): PublishedEntry {
+  const { tool, version, major, hash } = stored;
+  if ("replaced_by" in stored) {
+    return { tool, version, major, hash, replacedBy: stored.replaced_by };
+  }
+  const { impact, contract, fixtures, records } = stored;
+  return { tool, version, ...(impact && { impact }), major, hash, contract, fixtures, records };
+}
+
+function frozenPart(entry: PublishedEntry): object {
+  const { tool, version, major, hash } = entry;
+  if (isTombstone(entry)) {
+    const successor = { tool: entry.replacedBy.tool, version: entry.replacedBy.version };
+    return { tool, version, major, hash, replaced_by: successor };
+  }
+  const { impact, contract, fixtures } = entry;
+  return { tool, version, impact, major, hash, contract, fixtures };
+}
+
+/**
+ * Covers what `hash` does not: the label, `major`, the fixtures and the order of keywords. Records
+ * are left out, so that two branches' updates merge; running the fixtures checks them.
+ */
+function checksumOf(entry: PublishedEntry): string {
+  return hashText(JSON.stringify(frozenPart(entry)));
+}

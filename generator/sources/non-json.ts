@@ -1,0 +1,127 @@
+import { isRecord, own } from "../../runtime/core/json.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import { visitSchemas } from "../../runtime/schema/walk.js";
+
+/** What is wrong at one place in a schema or a value. */
+export type SchemaFault = { at: (string | number)[]; message: string; remedy: string };
+
+const MAX_SCHEMA_DEPTH = 200;
+
+const LEAVE_OUT = "Leave it out: only JSON travels to and from a model.";
+
+/** By the `type` that TypeBox writes for them. */
+const JSON_ALTERNATIVES: Record<string, string> = {
+  Date: 'Use Type.String({ format: "date-time" }).',
+  RegExp: 'Use Type.String({ pattern: "..." }).',
+  bigint: 'Use Type.Integer(), or Type.String({ pattern: "^-?[0-9]+$" }) beyond 2^53.',
+  Uint8Array: 'Use Type.String({ contentEncoding: "base64" }).',
+  undefined: "Use Type.Optional(...) for a field that may be absent, or Type.Null().",
+  void: "Use Type.Null(), or leave the schema out.",
+  symbol: "Use Type.String().",
+  Function: LEAVE_OUT,
+  Constructor: LEAVE_OUT,
+  Promise: "Use the schema of the resolved value.",
+  Iterator: "Use Type.Array(...).",
+  AsyncIterator: "Use Type.Array(...).",
+};
+
+const HOLDS_SCHEMA =
+  /^(items|contains|not|if|then|else|propertyNames|contentSchema|(additional|unevaluated)(Items|Properties)|x-.*)$/;
+
+const KIND = Symbol.for("TypeBox.Kind");
+const TRANSFORM = Symbol.for("TypeBox.Transform");
+
+/** TypeBox types that are not JSON Schema, or whose meaning would be lost on the way to JSON. */
+export function findNonJsonTypes(schema: SchemaObject): SchemaFault[] {
+  const faults: SchemaFault[] = [];
+  visitSchemas(schema, (node, at) => {
+    const remedy = typeof node.type === "string" ? own(JSON_ALTERNATIVES, node.type) : undefined;
+    if (remedy !== undefined) {
+      faults.push({ at, message: `${String(node.type)} is not a JSON type.`, remedy });
+    } else if (TRANSFORM in node) {
+      faults.push({
+        at,
+        message: "A Type.Transform is not JSON, and would never run.",
+        remedy: "Declare the JSON type alone, and convert the value in the handler.",
+      });
+    } else if (holdsBareFields(node)) {
+      faults.push({
+        at,
+        message: "These are fields with no object around them, so any value would pass.",
+        remedy: "Wrap them: Type.Object({ ... }).",
+      });
+    }
+    for (const [name, field] of Object.entries(node.properties ?? {})) {
+      if (field !== undefined || !Array.isArray(node.required) || !node.required.includes(name))
+        continue;
+      faults.push({
+        at: [...at, "properties", name],
+        message: "The field's schema is undefined.",
+        remedy: "Give it one, and check for a circular import.",
+      });
+    }
+  });
+  return faults;
+}
+
+/** `{ query: Type.String() }`, as some SDKs take it: TypeBox schemas where no keyword wants one. */
+function holdsBareFields(node: SchemaObject): boolean {
+  return (
+    !(KIND in node) &&
+    node.type !== "object" &&
+    Object.entries(node).some(
+      ([key, value]) => isRecord(value) && KIND in value && !HOLDS_SCHEMA.test(key),
+    )
+  );
+}
+
+/** Places that `JSON.stringify` would change or fail on. A field that is `undefined` is absent. */
+export function findNonJsonValues(value: unknown): SchemaFault[] {
+  const faults: SchemaFault[] = [];
+  const ancestors = new Set<unknown>();
+  const at: (string | number)[] = [];
+  const fault = (message: string, remedy: string): void => {
+    faults.push({ at: [...at], message, remedy });
+  };
+
+  function visit(part: unknown): void {
+    if (part === null || typeof part === "string" || typeof part === "boolean") return;
+    if (Number.isFinite(part)) return;
+    if (!Array.isArray(part) && !isPlainObject(part)) return fault(...explain(part));
+    if (ancestors.has(part)) return fault("It contains itself.", "Use Type.Recursive.");
+    if (at.length > MAX_SCHEMA_DEPTH) {
+      return fault(`It is nested more than ${MAX_SCHEMA_DEPTH} levels deep.`, "Flatten it.");
+    }
+    ancestors.add(part);
+    for (const [key, child] of Array.isArray(part) ? part.entries() : Object.entries(part)) {
+      at.push(key);
+      if (child !== undefined || typeof key === "number") visit(child);
+      at.pop();
+    }
+    ancestors.delete(part);
+  }
+
+  visit(value);
+  return faults;
+}
+
+function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && [null, Object.prototype].includes(Object.getPrototypeOf(value));
+}
+
+function explain(value: unknown): [message: string, remedy: string] {
+  if (value instanceof Object && "~standard" in value) {
+    return [
+      "This is a schema of another library, such as Zod.",
+      "Write it in TypeBox, or export it as JSON Schema and run toolpin import.",
+    ];
+  }
+  const name =
+    value instanceof Object
+      ? `A ${value.constructor.name}`
+      : `The ${typeof value} ${String(value)}`;
+  return [
+    `${name} is not a JSON value.`,
+    "Use a string, finite number, boolean, null, array or plain object.",
+  ];
+}

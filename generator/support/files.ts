@@ -1,0 +1,141 @@
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, relative, resolve, sep } from "node:path";
+import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
+import { compareText, type Json } from "../../runtime/core/json.js";
+import { messageOf, ProblemsError, type Problem } from "./problem.js";
+
+/** File contents by path. */
+export type Files = Map<string, string>;
+
+const decoder = new TextDecoder("utf-8", { fatal: true });
+
+/** A file's text without its BOM, or `undefined` if there is no such file. */
+export function readText(root: string, file: string): string | undefined {
+  const path = resolve(root, file);
+  if (statSync(path, { throwIfNoEntry: false }) === undefined) return undefined;
+  const bytes = readFileSync(path);
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    const [message, remedy] = ["The file is not UTF-8 text.", "Save it as UTF-8."];
+    throw new ProblemsError([{ code: "file-unreadable", file, message, remedy, unreadable: true }]);
+  }
+}
+
+/** Throws a `ProblemsError` that names the line if the file is missing or is not JSON. */
+export function readJson(root: string, file: string): Json {
+  const unreadable = (message: string): ProblemsError =>
+    new ProblemsError([
+      { code: "file-unreadable", file, message, remedy: "Check the path.", unreadable: true },
+    ]);
+  let text: string | undefined;
+  try {
+    text = readText(root, file);
+  } catch (error) {
+    if (error instanceof ProblemsError) throw error;
+    throw unreadable(`The file cannot be read: ${messageOf(error)}.`);
+  }
+  if (text === undefined) throw unreadable("There is no such file.");
+  return parseJson(text, file);
+}
+
+export function parseJson(text: string, file: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new ProblemsError([syntaxProblem(text, file)]);
+  }
+}
+
+function syntaxProblem(text: string, file: string): Problem {
+  const conflict = text.search(/^<{7}( |\r?$)/m);
+  if (conflict !== -1) {
+    return {
+      code: "merge-conflict",
+      file,
+      ...positionOf(text, conflict),
+      message: "The file holds merge conflict markers.",
+      remedy: "Resolve the conflict.",
+      unreadable: true,
+    };
+  }
+  // JSON.parse gives no position for many faults, so a second parser finds it.
+  const errors: ParseError[] = [];
+  parse(text, errors, { disallowComments: true });
+  const [first] = errors;
+  const cause = first && printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+  return {
+    code: "invalid-json",
+    file,
+    ...positionOf(text, first?.offset ?? 0),
+    message: `The file is not valid JSON: ${cause?.toLowerCase() ?? "it cannot be parsed"}.`,
+    remedy: "Fix the syntax, and save the file as UTF-8.",
+    unreadable: true,
+  };
+}
+
+export function positionOf(text: string, offset: number): { line: number; column: number } {
+  const before = text.slice(0, offset);
+  return { line: before.split("\n").length, column: offset - before.lastIndexOf("\n") };
+}
+
+export function isFile(root: string, file: string): boolean {
+  return statSync(resolve(root, file), { throwIfNoEntry: false })?.isFile() ?? false;
+}
+
+/** The names in a folder, sorted; none if there is no such folder. */
+export function listFolder(root: string, folder: string): string[] {
+  const path = resolve(root, folder);
+  const exists = statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  return exists ? readdirSync(path).toSorted(compareText) : [];
+}
+
+/** The paths of the files in a folder and below it, sorted. Links are not followed. */
+export function filesUnder(root: string, folder: string): string[] {
+  return readdirSync(resolve(root, folder), { withFileTypes: true })
+    .flatMap((entry) => {
+      const path = `${folder}/${entry.name}`;
+      return entry.isDirectory() ? filesUnder(root, path) : entry.isFile() ? [path] : [];
+    })
+    .sort(compareText);
+}
+
+/** Each file is replaced whole, so an interrupted command never leaves half of one. */
+export function writeFiles(root: string, files: Files): void {
+  for (const [file, text] of files) {
+    const path = resolve(root, file);
+    const temporary = `${path}.${process.pid}.tmp`;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(temporary, text);
+    renameSync(temporary, path);
+  }
+}
+
+/** Also removes the folders that this leaves empty. */
+export function removeFiles(root: string, files: Iterable<string>): void {
+  for (const file of files) {
+    rmSync(resolve(root, file), { force: true });
+    let folder = dirname(file);
+    while (folder !== dirname(folder) && listFolder(root, folder).length === 0) {
+      rmSync(resolve(root, folder), { recursive: true, force: true });
+      folder = dirname(folder);
+    }
+  }
+}
+
+/** git may check a file out with CRLF; that is no edit. */
+export function withLf(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}
+
+export function relativePath(root: string, path: string): string {
+  return relative(root, resolve(root, path)).replaceAll(sep, "/");
+}

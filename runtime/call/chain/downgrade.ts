@@ -1,0 +1,86 @@
+import type { Json } from "../../core/json.js";
+import type { Path } from "../../core/path.js";
+import { refusePromise, settle } from "../../core/plain-json.js";
+import { isRefusal } from "../../core/signals.js";
+import { clip } from "../../core/text.js";
+import { shapeOf } from "../../schema/view/shape.js";
+import { explain, summarise } from "../explain/explain.js";
+import type { Link } from "../link.js";
+import { failed, type Failed } from "../result.js";
+import { idOf, stepsTaken, type ValidCall } from "../valid-call.js";
+import { labelOf, type LinkedVersion } from "../version.js";
+
+class UnfitResult extends Error {
+  constructor(
+    message: string,
+    readonly paths: Path[] = [],
+  ) {
+    super(message);
+  }
+}
+
+/**
+ * Checks a handler's result against `validCall.at` and takes it down to the caller's version. Returns
+ * that result, as plain JSON where an output is declared, or a `Failed`. Never throws.
+ */
+export function downgradeResult(validCall: ValidCall, result: unknown): unknown {
+  let link: Link | undefined;
+  try {
+    let version = validCall.at;
+    let converted = check(version, result);
+    for (let given = validCall.given; given !== undefined; given = given.earlier) {
+      link = given.link;
+      version = link.from;
+      const returned = link.step.downgrade?.(converted, given.args);
+      refusePromise(returned);
+      converted = check(version, returned);
+    }
+    return version === validCall.from ? converted : check(validCall.from, converted);
+  } catch (cause) {
+    return resultFailure(validCall, cause, link);
+  }
+}
+
+function check(version: LinkedVersion, result: unknown): unknown {
+  const { compiled } = version;
+  if (compiled.acceptsOutput === undefined) return result;
+  const json = asSent(result);
+  if (json !== undefined && compiled.acceptsOutput(json)) return json;
+  const unfit = `The result does not fit the output of ${labelOf(version)}.`;
+  if (json === undefined) throw new UnfitResult(`${unfit} Nothing was returned.`);
+  const faults = explain(shapeOf(version.output ?? {}), json);
+  throw new UnfitResult(
+    unfit + summarise(faults),
+    faults.map(({ path }) => path),
+  );
+}
+
+/** The result as its reader will get it: a Date as text, NaN as null, no `undefined` fields. */
+function asSent(result: unknown): Json | undefined {
+  try {
+    const settled = settle(result);
+    if (settled !== undefined) return settled;
+  } catch {
+    // A cycle. `JSON.stringify` throws too, and says where it is.
+  }
+  const text: string | undefined = JSON.stringify(result);
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+function resultFailure(validCall: ValidCall, cause: unknown, link: Link | undefined): Failed {
+  const reason = isRefusal(cause) ? `: ${clip(cause.message, 500)}` : ".";
+  return failed(
+    "result_invalid",
+    validCall.from,
+    {
+      message: `The tool did run, but its result cannot be returned${reason}`,
+      hint: "Do not repeat the call: whatever it does has been done. Report that the result is unavailable.",
+    },
+    {
+      cause,
+      paths: cause instanceof UnfitResult ? cause.paths : [],
+      steps: stepsTaken(validCall),
+      failedStep: link && idOf(link),
+    },
+  );
+}

@@ -1,0 +1,51 @@
+import { cloneJson } from "../../core/json-copy.js";
+import { findUndeclared } from "../../schema/view/undeclared.js";
+import { fillDefaults } from "../accept/defaults.js";
+import type { Failed } from "../result.js";
+import type { ValidCall } from "../valid-call.js";
+import type { LinkedVersion } from "../version.js";
+import { carry, Clash } from "./carry.js";
+import { addStepWarnings } from "./step-warnings.js";
+import { upgradeFailure, type Stage } from "./upgrade-failure.js";
+
+/**
+ * Takes a call up its chain, to the top or to `to`, and validates it there. `validCall` is not changed,
+ * so it can be upgraded again. Never throws.
+ */
+export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): ValidCall | Failed {
+  const first = validCall.at.next;
+  if (first === undefined || validCall.at === to) return validCall;
+  let { warnings, given } = validCall;
+  let stage: Stage = { link: first, input: validCall.args, earlier: undefined };
+  try {
+    for (;;) {
+      const { link, input } = stage;
+      const { step, to: at } = link;
+      if (step.downgrade !== undefined) given = { link, args: cloneJson(input), earlier: given };
+      const older = link.from.prepared;
+      const undeclared = older.isOpen ? findUndeclared(older.shape, input) : undefined;
+      let output = link.upgrade(input);
+      if (undeclared !== undefined) {
+        const carried = carry(link, input, output, undeclared);
+        if (carried instanceof Clash) return upgradeFailure(validCall, stage, { cause: carried });
+        if (!at.compiled.acceptsInput(carried))
+          return upgradeFailure(validCall, stage, { invalid: carried, returned: output });
+        output = carried;
+      }
+      if (step.backfills !== undefined || step.ignores !== undefined) {
+        warnings = addStepWarnings(warnings, validCall, link, input, output);
+      }
+      const newer = at.prepared;
+      const args = newer.hasDefaults ? fillDefaults(newer, output, false) : output;
+      if (at !== to && at.next !== undefined) {
+        stage = { link: at.next, input: args, earlier: stage };
+      } else if (at.compiled.acceptsInput(args)) {
+        return { from: validCall.from, at, args, warnings, sent: validCall.sent, given };
+      } else {
+        return upgradeFailure(validCall, stage, { invalid: output });
+      }
+    }
+  } catch (cause) {
+    return upgradeFailure(validCall, stage, { cause });
+  }
+}

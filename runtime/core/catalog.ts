@@ -1,0 +1,119 @@
+// The contract between generated code and the runtime.
+import type { Json, JsonObject } from "./json.js";
+import type { SchemaObject } from "./schema-types.js";
+
+/** Raised whenever generated code from an earlier release would be misread. */
+export const CATALOG_FORMAT = 1;
+
+export const SCHEMES = ["suffix", "tagged", "plain", "major"] as const;
+export type Scheme = (typeof SCHEMES)[number];
+
+export const FORMATS = [
+  "mcp",
+  "openai-chat",
+  "openai-responses",
+  "anthropic",
+  "gemini",
+  "bedrock",
+] as const;
+export type Format = (typeof FORMATS)[number];
+
+export type VersionId = { tool: string; version: number };
+
+/** A field's path in the older version and in the newer one. */
+export type Rename = { from: string; to: string };
+
+/** All that a model can see of one version. Publishing freezes it. */
+export type Contract = {
+  description?: string;
+  /** As served: normalised or, for a verbatim version, in whichever dialect it came. */
+  input: SchemaObject;
+  output?: SchemaObject;
+  /** Older names that this version accepts too. `input` has only the new name, a sibling of the old. */
+  aliases?: Rename[];
+};
+
+export type CompiledVersion = {
+  /** Of the contract; the order of keywords and of `required` does not count. */
+  hash: string;
+  /** A `Contract` as JSON text, so that only the versions in use are ever parsed. */
+  contract: string;
+  acceptsInput(value: unknown): boolean;
+  acceptsOutput?(value: unknown): boolean;
+};
+
+/** The way from one version to the next, or into the tool that replaces it. */
+export type Step = {
+  /** Gets the older version's arguments, valid and with defaults filled in. Must not change them. */
+  upgrade(this: void, args: unknown): unknown;
+  /** gen wrote `upgrade`, so it makes plain JSON of plain JSON. A person's is looked over for that. */
+  derived?: boolean;
+  /** Present where the output changed. `args` is what `upgrade` was given. */
+  downgrade?(result: unknown, args: unknown): unknown;
+  /** Input fields that the step renames or moves. */
+  renames?: Rename[];
+  /** Input fields, by their newer path, that get a value which the caller did not send. */
+  backfills?: { path: string; value: Json }[];
+  /** Input fields, by their older path, that the step leaves out without refusing the call. */
+  ignores?: string[];
+  /** For stored results: the adapter's own way up, or else what the step declares about them. */
+  upgradeResult?(result: unknown, args: unknown): unknown;
+  output?: OutputChanges;
+};
+
+/** From the older version's result to the newer's. `values` and `drops` are by their older path. */
+export type OutputChanges = {
+  renames?: Rename[];
+  values?: { path: string; pairs: [from: Json, to: Json][] }[];
+  drops?: string[];
+};
+
+export type VersionEntry = {
+  version: number;
+  /** The latest version, up to this one, that began with a breaking step; at least 1. */
+  major: number;
+  compiled: CompiledVersion;
+  /** Absent only on the newest version of a tool that nothing replaces. */
+  next?: Step;
+};
+
+/** A pruned version. Its number and names stay reserved. */
+export type Tombstone = { version: number; major: number; replacedBy: VersionId };
+
+export type ToolEntry = {
+  name: string;
+  title?: string;
+  annotations?: JsonObject;
+  _meta?: JsonObject;
+  /** Proved not to overlap. May name a pruned version. */
+  unversioned?: number[];
+  replacedBy?: VersionId;
+  tombstones?: Tombstone[];
+  /** Oldest first, with no gaps. Empty when every version is pruned. */
+  versions: VersionEntry[];
+};
+
+export type Catalog = {
+  catalogFormat: number;
+  /** The project's defaults for `start`. */
+  scheme: Scheme;
+  format: Format;
+  strict: boolean;
+  /** Sorted by name. */
+  tools: ToolEntry[];
+  agents: Record<string, Record<string, number>>;
+  /** The committed routing table, as written. */
+  routing: JsonObject;
+};
+
+/** What generated code tells the type checker about a project. It has no value at run time. */
+export type ProjectTypes = {
+  format: Format;
+  agent: string;
+  /** Each tool's version numbers, all optional. */
+  pins: object;
+  /** By tool and version: `{ args, result }`, with defaults filled in `args`. */
+  versions: object;
+  /** The same for the newest version of each tool that needs a handler. */
+  newest: object;
+};

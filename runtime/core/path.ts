@@ -1,0 +1,103 @@
+// Paths into a JSON value: their syntax, reading values by them, and following them across renames.
+import type { Rename } from "./catalog.js";
+import { isJsonObject, own, type Json } from "./json.js";
+
+/** Stands for every item of an array, or every value of a map. Written `[]`. */
+export const EACH: unique symbol = Symbol("each");
+
+/** A place in a value: a field name, an index, or `EACH`. The root is the empty path. */
+export type Path = readonly (string | number | typeof EACH)[];
+
+const SEGMENT = /\[\]|\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\]|(?:^|(?<!^)\.)([^.[\]]+)/gy;
+
+/** Reads `filter.tags[].name`; a name with dots or brackets is written `["a.b"]`. */
+export function parsePath(text: string): Path | undefined {
+  const matches = [...text.matchAll(SEGMENT)];
+  if (matches.map(([whole]) => whole).join("") !== text) return undefined;
+  try {
+    return matches.map(([, index, quoted, name]) => {
+      if (quoted !== undefined) return String(JSON.parse(quoted));
+      return index === undefined ? (name ?? EACH) : Number(index);
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+export function formatPath(path: Path): string {
+  return path
+    .map((segment, position) => {
+      if (segment === EACH) return "[]";
+      if (typeof segment === "number") return `[${segment}]`;
+      if (!/^[^.[\]]+$/.test(segment)) return `[${JSON.stringify(segment)}]`;
+      return position === 0 ? segment : `.${segment}`;
+    })
+    .join("");
+}
+
+export function startsWith(path: Path, prefix: Path): boolean {
+  return prefix.length <= path.length && prefix.every((segment, index) => segment === path[index]);
+}
+
+export function samePath(a: Path, b: Path): boolean {
+  return a.length === b.length && startsWith(a, b);
+}
+
+/** A `Rename`, parsed. */
+export type Move = { from: Path; to: Path };
+
+export function readPath(text: string): Path {
+  const path = parsePath(text);
+  if (path === undefined)
+    throw new Error(`${JSON.stringify(text)} is not a path. Run toolpin gen.`);
+  return path;
+}
+
+export function readMoves(renames: readonly Rename[] = []): Move[] {
+  return renames.map(({ from, to }) => ({ from: readPath(from), to: readPath(to) }));
+}
+
+export function valueAt(value: Json | undefined, path: Path): Json | undefined {
+  let found = value;
+  for (const key of path) {
+    if (typeof key === "string") found = isJsonObject(found) ? own(found, key) : undefined;
+    else found = key !== EACH && Array.isArray(found) ? found[key] : undefined;
+  }
+  return found;
+}
+
+/** The places in `value` that hold something and that `pattern`, with its `EACH`, stands for. */
+export function* placesOf(value: Json | undefined, pattern: Path, at: Path = []): Generator<Path> {
+  if (value === undefined) return;
+  const segment = pattern[at.length];
+  if (segment === undefined) return yield at;
+  for (const key of segment === EACH ? keysOf(value) : [segment]) {
+    yield* placesOf(valueAt(value, [key]), pattern, [...at, key]);
+  }
+}
+
+export function keysOf(value: Json): Iterable<string | number> {
+  if (Array.isArray(value)) return value.keys();
+  return isJsonObject(value) ? Object.keys(value) : [];
+}
+
+/** Whether `path` is at or below a place that `pattern` stands for. */
+export function isUnder(path: Path, pattern: Path): boolean {
+  return (
+    pattern.length <= path.length &&
+    pattern.every((segment, index) => segment === EACH || segment === path[index])
+  );
+}
+
+/** Where the value at `path` goes. The most specific move decides, since each is written in full. */
+export function follow(path: Path, moves: readonly Move[]): Path {
+  let best: Move | undefined;
+  for (const move of moves) {
+    if (isUnder(path, move.from) && move.from.length > (best?.from.length ?? -1)) best = move;
+  }
+  if (best === undefined) return path;
+  const { from, to } = best;
+  const keys = path.filter((_, index) => from[index] === EACH);
+  const moved = to.map((segment) => (segment === EACH ? (keys.shift() ?? EACH) : segment));
+  return [...moved, ...path.slice(from.length)];
+}

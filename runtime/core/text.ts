@@ -1,0 +1,54 @@
+// Pieces of messages. Whatever a caller sent is cut short before it goes into one.
+import { formatPath, type Path } from "./path.js";
+
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  // Half of a surrogate pair would make providers refuse the whole message.
+  return `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** A value from a schema, or a name, as short JSON. */
+export function quote(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(clip(value, 64));
+  return clip(JSON.stringify(value) ?? "nothing", 64);
+}
+
+export function showPath(path: Path): string {
+  const short = path.map((segment) => (typeof segment === "string" ? clip(segment, 64) : segment));
+  const text = formatPath(short).replace(/\p{Cs}|\p{Cc}/gu, "\ufffd");
+  if (text.length <= 160) return text;
+  return clip(text, 60) + text.slice(-100).replace(/^[\udc00-\udfff]/, "");
+}
+
+/** A field as the subject of a sentence. */
+export function nameOf(path: Path): string {
+  return path.length === 0 ? "The value" : `"${showPath(path)}"`;
+}
+
+/** `a, b or c`, with as many as fit a line or two and a count of the rest. */
+export function listOf<T>(
+  items: readonly T[],
+  show: (item: T) => string,
+  conjunction: "or" | "and",
+): string {
+  const shown: string[] = [];
+  let room = 240;
+  for (const item of items) {
+    if (room <= 0) break;
+    const text = show(item);
+    shown.push(text);
+    room -= text.length + 2;
+  }
+  if (shown.length < items.length) shown.push(`${items.length - shown.length} more`);
+  const last = shown.pop() ?? "";
+  return shown.length === 0 ? last : `${shown.join(", ")} ${conjunction} ${last}`;
+}
+
+/** `1,000`, as `toLocaleString` would write it, whose first use takes 25 ms. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${grouped(count)} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,60 @@
+import { ToolpinError } from "./toolpin-error.js";
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export function positive(name: string, value: number, most = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value === "number" && value > 0 && value <= most) return value;
+  const limit = most === Number.MAX_SAFE_INTEGER ? "" : ` and at most ${most}`;
+  throw new ToolpinError("invalid_options", `${name} must be a number above 0${limit}.`);
+}
+
+/** Settles as `work` does, or as `late` does once `ms` have passed. */
+export async function within<T>(ms: number, work: Promise<T>, late: () => T): Promise<T> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const deadline = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, ms);
+  });
+  try {
+    return await Promise.race([work, deadline.then(late)]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * Runs `work` again and again, `ms` after it last ended, and returns what stops it. The pause lets a
+ * process exit even while every request to its store hangs.
+ */
+export function repeat(ms: number, work: () => Promise<unknown>): () => void {
+  let isStopped = false;
+  let timer: ReturnType<typeof setTimeout>;
+  const pause = (): void => {
+    if (!isStopped) timer = background(setTimeout(() => void work().then(pause), ms));
+  };
+  pause();
+  return () => {
+    isStopped = true;
+    clearTimeout(timer);
+  };
+}
+
+/** Keeps a timer from holding the process open. Outside Node a timer is only a number. */
+export function background<T extends number | { unref(): unknown }>(timer: T): T {
+  if (typeof timer === "object") timer.unref();
+  return timer;
+}
+
+export const UNITS = { d: DAY, h: HOUR, m: MINUTE, s: SECOND } as const;
+
+/** Rounded down, so that a window that is nearly full never reads as full. */
+export function duration(ms: number): string {
+  const [unit, size] = Object.entries(UNITS).find(([, each]) => ms >= each) ?? ["s", SECOND];
+  return `${Math.floor((Math.max(ms, 0) / size) * 10) / 10}${unit}`;
+}
+
+export function moment(time: number | undefined): string | null {
+  return time === undefined ? null : new Date(time).toISOString();
+}

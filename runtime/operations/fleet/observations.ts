@@ -1,0 +1,110 @@
+// All that a store knows about who is using what, short of the counts themselves.
+import type { VersionId } from "../../core/catalog.js";
+import { own } from "../../core/json.js";
+import {
+  readBundle,
+  readCountKey,
+  readDeploy,
+  readLease,
+  readWriter,
+  requireNumbers,
+} from "../../store/records.js";
+import type { Span, Store } from "../../store/store.js";
+import { label } from "./project.js";
+import * as keys from "../../store/keys.js";
+
+/** By version (see `label`), then by agent. */
+type ByAgent = Map<string, Map<string, number>>;
+
+export type Observations = {
+  now: number;
+  spans: Span[];
+  writers: keys.WriterRecord[];
+  lastCalls: ByAgent;
+  openRuns: ByAgent;
+  /** Until when runs may be open whose pins the store does not hold. */
+  unknownRunsUntil: number;
+  dataLostAt: number;
+  recoveredAt: number;
+  deploys: (keys.DeployRecord & { seenAt: number })[];
+};
+
+export async function readWriters(store: Store): Promise<keys.WriterRecord[]> {
+  return (await store.readEntries("writer")).map(readWriter);
+}
+
+export async function observe(store: Store): Promise<Observations> {
+  // Processes write meanwhile. In this order, whatever they vouch for is read after they vouched.
+  const writers = await readWriters(store);
+  const { spans, marks } = await store.readCoverage();
+  const leases = (await store.readEntries("lease")).map(readLease);
+  const bundles = (await store.readEntries("bundle")).map(readBundle);
+  const deploys = (await store.readEntries("deploy")).map(readDeploy);
+  const now = Date.now();
+
+  for (const { from, through } of spans)
+    requireNumbers("span", `${from}-${through}`, from, through);
+  for (const { key, at } of marks) requireNumbers("mark", key, at);
+  const markAt = new Map(marks.map(({ key, at }) => [key, at]));
+  const lastCalls: ByAgent = new Map();
+  for (const { key, at } of marks.filter((mark) => mark.key.startsWith("["))) {
+    const series = readCountKey(key);
+    agentsOf(lastCalls, series).set(series.agent, at);
+  }
+  const open = leases.filter(({ expires_at }) => expires_at > now);
+  const { openRuns, unknownUntil } = countRuns(open, bundles);
+  return {
+    now,
+    spans,
+    writers,
+    lastCalls,
+    openRuns,
+    unknownRunsUntil: Math.max(unknownUntil, markAt.get(keys.UNLEASED_RUNS) ?? 0),
+    dataLostAt: markAt.get(keys.DATA_LOST) ?? 0,
+    recoveredAt: markAt.get(keys.RECOVERED) ?? 0,
+    deploys: deploys.map((each) => ({ ...each, seenAt: markAt.get(keys.deployKey(each)) ?? now })),
+  };
+}
+
+function agentsOf(byAgent: ByAgent, id: VersionId): Map<string, number> {
+  const agents = byAgent.get(label(id)) ?? new Map<string, number>();
+  byAgent.set(label(id), agents);
+  return agents;
+}
+
+function countRuns(
+  leases: keys.LeaseRecord[],
+  bundles: keys.BundleRecord[],
+): { openRuns: ByAgent; unknownUntil: number } {
+  const held = new Map(
+    bundles.map(({ id, pins }) => [id, { pins, runs: new Map<string, number>() }]),
+  );
+  let unknownUntil = 0;
+  for (const { bundle, agent, expires_at } of leases) {
+    const runs = held.get(bundle)?.runs;
+    if (runs === undefined) unknownUntil = Math.max(unknownUntil, expires_at);
+    else runs.set(agent, (runs.get(agent) ?? 0) + 1);
+  }
+  const openRuns: ByAgent = new Map();
+  for (const { pins, runs } of held.values()) {
+    for (const [tool, version] of Object.entries(pins)) {
+      const agents = agentsOf(openRuns, { tool, version });
+      for (const [agent, count] of runs) agents.set(agent, (agents.get(agent) ?? 0) + count);
+    }
+  }
+  return { openRuns, unknownUntil };
+}
+
+export function latest(times: Iterable<number> = []): number | undefined {
+  return [...times].reduce<number | undefined>((last, at) => Math.max(last ?? at, at), undefined);
+}
+
+export function sum(amounts: Iterable<number> = []): number {
+  return [...amounts].reduce((total, amount) => total + amount, 0);
+}
+
+/** When a process last reported whose deploy has nothing newer than this version to offer. */
+export function lastNewest({ deploys }: Observations, id: VersionId): number | undefined {
+  const behind = deploys.filter(({ newest }) => (own(newest, id.tool) ?? Infinity) <= id.version);
+  return latest(behind.map(({ seenAt }) => seenAt));
+}

@@ -1,0 +1,21 @@
+import type { Catalog, VersionId } from "../../core/catalog.js";
+import type { RoutedTool } from "../../routing/resolve.js";
+
+export type FleetTool = {
+  name: string;
+  unversioned?: number[] | undefined;
+  replacedBy?: VersionId | undefined;
+  tombstones?: { version: number }[] | undefined;
+  versions: { version: number }[];
+};
+
+/** The part of a project that judging a fleet needs. A catalog is one. */
+export type FleetProject = Pick<Catalog, "agents" | "routing"> & { tools: FleetTool[] };
+
+export function routed({ name, versions, replacedBy }: FleetTool): RoutedTool {
+  return { name, versions: versions.map(({ version }) => version), replacedBy };
+}
+
+export function label({ tool, version }: VersionId): string {
+  return `${tool}@${version}`;
+}

@@ -1,0 +1,75 @@
+// The committed table with a store's overrides on top, and changes to those overrides.
+import type { VersionId } from "../../core/catalog.js";
+import type { JsonObject } from "../../core/json.js";
+import { ToolpinError } from "../../core/toolpin-error.js";
+import {
+  describeFaults,
+  mergeRouting,
+  parseRouting,
+  type RoutingTable,
+} from "../../routing/table.js";
+import { readOverrides, type Overrides, type RoutingChange } from "../../store/overrides.js";
+import type { Store } from "../../store/store.js";
+import { label } from "./project.js";
+
+const CHANGES_KEPT_PER_VERSION = 10;
+const ATTEMPTS = 20;
+
+export type LiveRouting = Overrides & { revision: number };
+
+export async function readLiveRouting(store: Store): Promise<LiveRouting> {
+  const stored = (await store.readRouting()) ?? { revision: 0, text: "" };
+  return { ...readOverrides(stored), revision: stored.revision };
+}
+
+/** Throws `invalid_routing` if either table has a bad row. */
+export function effectiveTable(committed: JsonObject, overrides: JsonObject): RoutingTable {
+  const reset = " To clear a row of the store's, run toolpin route <tool>@<version> --reset.";
+  return mergeRouting(sound("routing.json", committed), sound("The store", overrides, reset));
+}
+
+function sound(source: string, value: JsonObject, remedy = ""): RoutingTable {
+  const { table, faults } = parseRouting(value);
+  if (faults.length === 0) return table;
+  const message = `${source} has a bad routing row. ${describeFaults(faults)}${remedy}`;
+  throw new ToolpinError("invalid_routing", message);
+}
+
+export function changesOf(history: RoutingChange[], { tool, version }: VersionId): RoutingChange[] {
+  return history.filter((change) => change.tool === tool && change.schema_version === version);
+}
+
+export type Decision<T> = { table: JsonObject; changes: RoutingChange[]; outcome: T };
+
+/**
+ * Writes what `decide` makes of the live routing, unless someone else writes first: then it decides
+ * again on what they wrote. A decision with no changes writes nothing.
+ */
+export async function changeRouting<T>(
+  store: Store,
+  decide: (live: LiveRouting) => Decision<T> | Promise<Decision<T>>,
+): Promise<T> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const live = await readLiveRouting(store);
+    const { table, changes, outcome } = await decide(live);
+    if (changes.length === 0) return outcome;
+    const next: Overrides = { table, history: trimmed([...live.history, ...changes]) };
+    // Following the clock keeps revisions rising even after a store has lost its data.
+    const revision = Math.max(live.revision + 1, Date.now());
+    const text = JSON.stringify(next);
+    if (await store.writeRouting({ revision, text }, live.revision)) return outcome;
+  }
+  const message = "Others kept changing the store's routing, so nothing was written. Try again.";
+  throw new ToolpinError("store_unavailable", message);
+}
+
+function trimmed(history: RoutingChange[]): RoutingChange[] {
+  const seen = new Map<string, number>();
+  const kept = history.toReversed().filter(({ tool, schema_version: version }) => {
+    const key = label({ tool, version });
+    const later = seen.get(key) ?? 0;
+    seen.set(key, later + 1);
+    return later < CHANGES_KEPT_PER_VERSION;
+  });
+  return kept.toReversed();
+}

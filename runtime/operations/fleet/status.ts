@@ -1,0 +1,99 @@
+import type { VersionId } from "../../core/catalog.js";
+import { compareText } from "../../core/json.js";
+import { moment } from "../../core/time.js";
+import type { EffectiveRow } from "../../routing/resolve.js";
+import type { RoutingChange } from "../../store/overrides.js";
+import { coveredSince, type Blocker } from "./coverage.js";
+import { lastNewest, latest, sum } from "./observations.js";
+import { label } from "./project.js";
+import { changesOf } from "./routing.js";
+import { groupBy, signalsOf, type Reading, type Signals } from "./signals.js";
+import { judgeFleet, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
+
+type Usage = Signals & { open_runs: number; last_call_at: string | null };
+
+export type VersionStatus = { tool: string; schema_version: number } & EffectiveRow &
+  Usage & {
+    default: boolean;
+    deprecated_at: string | null;
+    /** From deprecation to the last call so far. */
+    drain_seconds: number | null;
+    next: NextStatus | null;
+    blockers: Blocker[];
+    agents: ({ agent: string | null } & Usage)[];
+    changes: RoutingChange[];
+  };
+
+export type FleetStatus = {
+  at: string;
+  window_seconds: number;
+  covered_seconds: number;
+  processes: { reporting: number; silent: number };
+  /** What blocks every version alike. Each version lists these too. */
+  blockers: Blocker[];
+  versions: VersionStatus[];
+  /** Calls that named no tool or version of this project. */
+  other_calls: ({ tool: string | null; schema_version: number | null } & Signals)[];
+};
+
+/** `readings` are the counts of the window. */
+export function statusOf(fleet: Fleet, readings: Reading[]): FleetStatus {
+  const { seen, coverage, policy } = fleet;
+  const byVersion = groupBy(readings, label);
+  const verdicts = judgeFleet(fleet);
+  const known = new Set(verdicts.map(label));
+  const others = [...byVersion].filter(([key]) => !known.has(key));
+  return {
+    at: new Date(seen.now).toISOString(),
+    window_seconds: policy.windowMs / 1000,
+    covered_seconds: Math.floor(Math.min(coveredSince(coverage.spans, 0), policy.windowMs) / 1000),
+    processes: { reporting: coverage.reporting, silent: coverage.silent },
+    blockers: coverage.blockers,
+    versions: verdicts.map((each) => versionStatus(fleet, each, byVersion.get(label(each)) ?? [])),
+    other_calls: others
+      .toSorted(([a], [b]) => compareText(a, b))
+      .map(([, group]) => ({
+        tool: group[0]?.tool || null,
+        schema_version: group[0]?.version || null,
+        ...signalsOf(group),
+      })),
+  };
+}
+
+function versionStatus(fleet: Fleet, verdict: Verdict, readings: Reading[]): VersionStatus {
+  const lastCalls = fleet.seen.lastCalls.get(label(verdict)) ?? new Map<string, number>();
+  const openRuns = fleet.seen.openRuns.get(label(verdict)) ?? new Map<string, number>();
+  const byAgent = groupBy(readings, ({ agent }) => agent);
+  const lastCall = latest(lastCalls.values());
+  const isCurrent = verdict.row.status === "active" || verdict.row.status === "shadow";
+  const deprecated = isCurrent ? undefined : deprecatedAt(fleet, verdict);
+  return {
+    tool: verdict.tool,
+    schema_version: verdict.version,
+    ...verdict.row,
+    default: verdict.isDefault,
+    ...signalsOf(readings),
+    open_runs: sum(openRuns.values()),
+    last_call_at: moment(lastCall),
+    deprecated_at: moment(deprecated),
+    drain_seconds:
+      deprecated === undefined
+        ? null
+        : Math.round(Math.max(0, (lastCall ?? 0) - deprecated) / 1000),
+    next: verdict.next ?? null,
+    blockers: verdict.blockers,
+    agents: [...new Set([...byAgent.keys(), ...openRuns.keys()])].toSorted().map((agent) => ({
+      agent: agent || null,
+      ...signalsOf(byAgent.get(agent) ?? []),
+      open_runs: openRuns.get(agent) ?? 0,
+      last_call_at: moment(lastCalls.get(agent)),
+    })),
+    changes: changesOf(fleet.history, verdict),
+  };
+}
+
+/** When it was routed away from `active`, or else when the last deploy with nothing newer ended. */
+function deprecatedAt({ history, seen }: Fleet, id: VersionId): number | undefined {
+  const change = changesOf(history, id).findLast(({ from }) => from.status === "active");
+  return change === undefined ? lastNewest(seen, id) : Date.parse(change.at);
+}

@@ -1,0 +1,137 @@
+// Checks a recorded call against the version that it was made in, by the path that a live call takes.
+import { Failed, readArguments, type LinkedVersion, type ValidCall } from "../../call/index.js";
+import { SCHEMES, type Catalog, type Format, type Scheme } from "../../core/catalog.js";
+import { own } from "../../core/json.js";
+import { quote } from "../../core/text.js";
+import { ToolpinError } from "../../core/toolpin-error.js";
+import { findUnsupported, renderTools, type Undo } from "../../providers/index.js";
+import { Admission } from "../../toolbox/dispatch/admission.js";
+import { choice, policyOf, requireCurrent } from "../../toolbox/options.js";
+import { OpenDirectory, type Address, type Directory } from "../../toolbox/resolve/directory.js";
+import { Refusals } from "../../toolbox/resolve/refusals.js";
+import { Routes, type Route, type ToolRoutes } from "../../toolbox/resolve/routes.js";
+import type { ToolboxOptions } from "../../toolbox/types.js";
+import type { RecordedCall } from "./find.js";
+
+/** How the calls were made. */
+export type RecordingOptions = {
+  /** For calls whose own name or tag gives no version: this agent's pins, then `pins` over them. */
+  agent?: string;
+  pins?: Readonly<Record<string, number | undefined>>;
+  /** The project's by default. */
+  scheme?: Scheme;
+  strict?: boolean;
+} & Pick<ToolboxOptions, "lenient" | "limits">;
+
+const neverRun = (): never => {
+  throw new Error("Replay runs no handler.");
+};
+
+export class CallReader {
+  readonly scheme: Scheme;
+  readonly #routes: Routes;
+  readonly #directory: Directory;
+  readonly #admission: Admission;
+  readonly #undos = new Map<string, Undo | undefined>();
+
+  /** Throws `unknown_agent`, `pin_refused` or `invalid_options`. */
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly options: RecordingOptions,
+  ) {
+    requireCurrent(catalog);
+    this.scheme = choice("scheme", options.scheme ?? catalog.scheme, SCHEMES);
+    const routes = new Routes(catalog, { handlers: {} });
+    // Today's routing says nothing about a call from the past, so every version is open.
+    routes.apply({}, 0);
+    for (const tool of routes.tools.values()) {
+      for (const route of tool.routes.values()) {
+        route.target = route.linked;
+        route.handler = neverRun;
+      }
+    }
+    const open = new OpenDirectory(routes, this.scheme);
+    const pins = pinsOf(catalog, routes, options);
+    this.#routes = routes;
+    this.#admission = new Admission(new Refusals(routes, open), policyOf(options));
+    this.#directory = {
+      scheme: this.scheme,
+      pins: undefined,
+      find: (name) => withPin(open.find(name), pins),
+      offered: () => open.offered(),
+      nameOf: (route) => open.nameOf(route),
+    };
+  }
+
+  /** Whether the call is to one of these tools, if perhaps in a version that does not exist. */
+  owns({ name, isForeign }: RecordedCall): boolean {
+    const { tools } = this.#routes;
+    return !isForeign && (tools.has(name) || tools.has(name.replace(/_v\d+$/, "")));
+  }
+
+  /** The call, valid in its own version and not yet upgraded. */
+  accept(call: RecordedCall): ValidCall | Failed {
+    const accepted = this.#admit(call, call.arguments);
+    const isStrict = this.options.strict ?? this.catalog.strict;
+    if (!isStrict || !(accepted instanceof Failed)) return accepted;
+    // What strict mode changed depends on the version, which only the first attempt has told.
+    const { error, tool = "", schema_version: version = 0 } = accepted.failure;
+    const linked = error === "schema_mismatch" && this.#routes.find({ tool, version })?.linked;
+    const undo = linked && this.#undoFor(linked, call.format ?? this.catalog.format);
+    if (!undo) return accepted;
+    const { limits } = policyOf(this.options);
+    const args = readArguments(call.arguments, limits);
+    return args instanceof Failed ? args : this.#admit(call, undo(args, limits));
+  }
+
+  #admit({ name, schema_version }: RecordedCall, args: unknown): ValidCall | Failed {
+    // Admission reads any value here, as it must for a live call.
+    const call = { name, arguments: args, schema_version: schema_version as number | undefined };
+    const admitted = this.#admission.admit(this.#directory, call);
+    return admitted instanceof Failed ? admitted : admitted.accepted;
+  }
+
+  #undoFor({ tool, version, contract }: LinkedVersion, format: Format): Undo | undefined {
+    const key = JSON.stringify([format, tool, version]);
+    if (!this.#undos.has(key)) {
+      const shown = [{ name: "tool", tool, version, contract, tagged: false }];
+      const canBeStrict = findUnsupported(format, shown, { strict: true }).length === 0;
+      const rendered = canBeStrict ? renderTools(format, shown, { strict: true }) : undefined;
+      this.#undos.set(key, rendered?.undo.get("tool"));
+    }
+    return this.#undos.get(key);
+  }
+}
+
+/** A pin decides only among the versions that the name leaves open. */
+function withPin(address: Address | undefined, pins: Map<ToolRoutes, Route>): Address | undefined {
+  const pin = address && pins.get(address.tool);
+  if (pin === undefined || address?.allowed?.includes(pin) === false) return address;
+  return address && { ...address, implied: [pin] };
+}
+
+function pinsOf(
+  { agents }: Catalog,
+  routes: Routes,
+  { agent, pins }: RecordingOptions,
+): Map<ToolRoutes, Route> {
+  const agentPins = agent === undefined ? {} : own(agents, agent);
+  if (agentPins === undefined) {
+    const known = Object.keys(agents).join(", ") || "none";
+    throw new ToolpinError("unknown_agent", `agents.ts has no ${quote(agent)}. It has: ${known}.`);
+  }
+  const pinned = new Map<ToolRoutes, Route>();
+  for (const [tool, version] of [...Object.entries(agentPins), ...Object.entries(pins ?? {})]) {
+    if (version === undefined) continue;
+    const route = routes.find({ tool, version });
+    if (route === undefined) {
+      const versions = routes.tools.get(tool)?.versions.join(", ");
+      const remedy = versions
+        ? `Its versions are ${versions}.`
+        : "Use a tool's own name, unsuffixed.";
+      throw new ToolpinError("pin_refused", `There is no ${tool}@${version} to pin. ${remedy}`);
+    }
+    pinned.set(route.owner, route);
+  }
+  return pinned;
+}

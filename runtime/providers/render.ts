@@ -1,0 +1,104 @@
+import type { Format } from "../core/catalog.js";
+import { ToolpinError } from "../core/toolpin-error.js";
+import { PROVIDERS, type Provider } from "./capabilities.js";
+import { asObjectSchema, ENVELOPES } from "./envelopes.js";
+import { shownInput } from "./shown-input.js";
+import { strictInput } from "./strict/index.js";
+import { requestFaults } from "./strict/limits.js";
+import type { DrawnTool, ShownTool, ToolList, Undo } from "./tool-list.js";
+import { reportTo, unsupportedError, type Unsupported } from "./unsupported.js";
+
+/** The newest renderer. A released renderer's bytes never change: a fix is a new number. */
+export const RENDERER = 1;
+
+type RenderOptions = {
+  /** Has no effect on `mcp` and `gemini`, which have no strict mode. */
+  strict?: boolean;
+  renderer?: number;
+};
+
+type Rendered<F extends Format> = {
+  tools: ToolList<F>;
+  /** By wire name, for the tools that need one. Apply it to parsed arguments, before validation. */
+  undo: ReadonlyMap<string, Undo>;
+};
+
+/** The list for a provider, in the order given. Throws `unsupported_schema`, naming every fault. */
+export function renderTools<F extends Format>(
+  format: F,
+  tools: readonly ShownTool[],
+  options: RenderOptions = {},
+): Rendered<F> {
+  const { faults, ...rendered } = render(format, tools, options);
+  if (faults.length > 0) throw unsupportedError(faults);
+  return rendered;
+}
+
+/** What `renderTools` would throw for, as data. */
+export function findUnsupported(
+  format: Format,
+  tools: readonly ShownTool[],
+  options: RenderOptions = {},
+): Unsupported[] {
+  return render(format, tools, options).faults;
+}
+
+function render<F extends Format>(
+  format: F,
+  tools: readonly ShownTool[],
+  { strict = false, renderer = RENDERER }: RenderOptions,
+): Rendered<F> & { faults: Unsupported[] } {
+  if (renderer !== RENDERER) {
+    throw new ToolpinError(
+      "bundle_unavailable",
+      `These tools were drawn by renderer ${renderer}, which this release of toolpin lacks. Upgrade toolpin, or start a new run.`,
+    );
+  }
+  const provider = PROVIDERS[format];
+  const rules = strict ? provider.strict : undefined;
+  const faults = countFaults(provider, tools.length);
+  const undo = new Map<string, Undo>();
+  const drawn = tools.map((shown) => {
+    const report = reportTo(faults, shown);
+    if (!provider.name.pattern.test(shown.name)) {
+      report(
+        [],
+        `${provider.label} refuses the name ${JSON.stringify(shown.name)}: it takes ${provider.name.rule}.`,
+        "Continue the tool under such a name, with replacedBy.",
+      );
+    }
+    const input = shownInput(shown.contract, shown.tagged ? shown.version : undefined, report);
+    const { schema, undo: back } = rules
+      ? strictInput(input, shown.contract.aliases, rules, report)
+      : { schema: provider.loose(input, report) };
+    if (back) undo.set(shown.name, back);
+    provider.check?.(schema, report);
+    const { description } = shown.contract;
+    return fitDescription({ shown, description, input: asObjectSchema(schema) }, provider);
+  });
+  if (rules) faults.push(...requestFaults(drawn, rules));
+  return { tools: ENVELOPES[format](drawn, strict), undo, faults };
+}
+
+function countFaults(provider: Provider, count: number): Unsupported[] {
+  const { label, minTools = 0, maxTools = Infinity } = provider;
+  if (count < minTools) {
+    const remedy = "Pin a tool, or send the request without a run.";
+    return [{ path: "", message: `${label} refuses an empty list of tools.`, remedy }];
+  }
+  if (count <= maxTools) return [];
+  const message = `It has ${count} tools, and ${label} takes ${maxTools}.`;
+  return [{ path: "", message, remedy: "Give each agent fewer tools, in agents.ts or with pins." }];
+}
+
+/** The end of a description that is too long continues in that of the arguments. */
+function fitDescription(tool: DrawnTool, { maxDescription = Infinity }: Provider): DrawnTool {
+  const characters = Array.from(tool.description ?? "");
+  if (characters.length <= maxDescription) return tool;
+  const breaks = ["\n", " "].map((gap) => characters.lastIndexOf(gap, maxDescription - 1) + 1);
+  const end = breaks.find((index) => index > maxDescription / 2) ?? maxDescription;
+  const rest = `The tool's description continues: ${characters.slice(end).join("")}`;
+  const description = [rest, tool.input.description].filter((part) => typeof part === "string");
+  const input = { ...tool.input, description: description.join("\n") };
+  return { ...tool, description: characters.slice(0, end).join(""), input };
+}

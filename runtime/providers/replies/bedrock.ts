@@ -1,0 +1,60 @@
+import { isJsonObject, type JsonObject } from "../../core/json.js";
+import { contentAsText, mediaOf, type Content } from "../content.js";
+import { reasonOtherThan, type Dialect } from "./dialect.js";
+import { replyBlocks, type Reply } from "./reply.js";
+
+type ToolUse = { toolUseId?: string; name?: string; input?: unknown; type?: string };
+
+type BedrockResponse = {
+  stopReason?: string;
+  output?: { message?: { content?: readonly { toolUse?: ToolUse }[] } };
+};
+
+const IMAGE_FORMATS = ["png", "jpeg", "gif", "webp"] as const;
+
+type Block =
+  | { text: string }
+  | { json: JsonObject }
+  | { image: { format: (typeof IMAGE_FORMATS)[number]; source: { bytes: Uint8Array } } };
+
+type BedrockMessage = {
+  role: "user";
+  content: { toolResult: { toolUseId: string; content: Block[]; status?: "error" } }[];
+};
+
+export const bedrock: Dialect<BedrockResponse, BedrockMessage> = {
+  calls: ({ output }) =>
+    output?.message?.content
+      ?.flatMap((block) => block.toolUse ?? [])
+      .filter(({ type }) => type !== "server_tool_use")
+      .map(({ toolUseId, name = "", input }) => ({ id: toolUseId, name, arguments: input })),
+  cutOff: ({ stopReason }) => reasonOtherThan(["tool_use", "end_turn"], stopReason),
+  messages: (answers) => [
+    {
+      role: "user",
+      content: answers.map(({ call, reply }) => ({
+        toolResult: {
+          toolUseId: call.id ?? "",
+          content: resultBlocks(reply),
+          ...(reply.failed && { status: "error" }),
+        },
+      })),
+    },
+  ],
+};
+
+/** A `json` block must hold an object. */
+function resultBlocks(reply: Reply): Block[] {
+  const blocks = replyBlocks(reply).map(resultBlock);
+  return !reply.failed && isJsonObject(reply.value)
+    ? blocks.with(0, { json: reply.value })
+    : blocks;
+}
+
+function resultBlock(block: Content): Block {
+  const { mimeType, data = "" } = mediaOf(block) ?? {};
+  const format = IMAGE_FORMATS.find((known) => `image/${known}` === mimeType);
+  if (format === undefined) return { text: contentAsText(block) };
+  const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
+  return { image: { format, source: { bytes } } };
+}

@@ -1,0 +1,85 @@
+import { Failed, failure, type CallFailure, type CallResult } from "../../call/result.js";
+import type { Json } from "../../core/json.js";
+import { contentAsText, mediaOf, type Content } from "../content.js";
+import { wellFormedBlock, wellFormedJson } from "./well-formed.js";
+
+/** The outcome of a call, with the content that its handler gave to `withContent`. */
+export type Outcome = CallResult & { content?: readonly Content[] };
+
+/** What the model is told about one call, in no provider's spelling yet. */
+export type Reply = {
+  failed: boolean;
+  /** The result or the error, as plain JSON; absent when the handler returned nothing. */
+  value?: Json;
+  /** `value` as text. Never blank, which some providers refuse. */
+  text: string;
+  content: Content[];
+  warnings: string[];
+};
+
+/** Never throws: a result that cannot be sent is a `result_invalid` failure, given to `onInvalid`. */
+export function toReply(outcome: Outcome, onInvalid?: (failed: Failed) => void): Reply {
+  if (!outcome.ok) return failureReply(outcome);
+  try {
+    return {
+      failed: false,
+      ...serialise(outcome.result),
+      content: (outcome.content ?? []).map(wellFormedBlock).filter(isWorthSending),
+      warnings: (outcome.warnings ?? []).map(({ message }) => `Warning: ${message}`),
+    };
+  } catch (cause) {
+    const invalid = failure("result_invalid", {
+      tool: outcome.tool,
+      schema_version: outcome.schema_version,
+      message: "The tool ran, but its result cannot be returned.",
+      hint: "Do not repeat the call: it may have taken effect.",
+    });
+    onInvalid?.(new Failed(invalid, { cause }));
+    return failureReply(invalid);
+  }
+}
+
+/** Spread into a call's options, so that a result that `toReply` would refuse counts as a failure. */
+export const FOR_REPLY = {
+  vet(outcome: Outcome): Failed | undefined {
+    let invalid: Failed | undefined;
+    toReply(outcome, (failed) => (invalid = failed));
+    return invalid;
+  },
+};
+
+function serialise(result: unknown): Pick<Reply, "value" | "text"> {
+  if (result === undefined) return { text: "Done." };
+  const text = wellFormedJson(result);
+  const value: Json = JSON.parse(text);
+  return { value, text: typeof value === "string" && value.trim() !== "" ? value : text };
+}
+
+function isWorthSending(block: Content): boolean {
+  return (mediaOf(block)?.data ?? contentAsText(block).trim()) !== "";
+}
+
+/** Leaves out what is there for programs, and details that the message already gives. */
+function failureReply({ error, message, details = [], hint, retryable }: CallFailure): Reply {
+  const unsaid = details.filter((detail) => !message.includes(detail.message));
+  const value = {
+    error,
+    message,
+    ...(unsaid.length > 0 && { details: unsaid }),
+    hint,
+    ...(retryable && { retryable }),
+  };
+  return { failed: true, ...serialise(value), content: [], warnings: [] };
+}
+
+/** The result, then its content, then its warnings. */
+export function replyBlocks({ value, text, content, warnings }: Reply): Content[] {
+  const asBlock = (line: string): Content => ({ type: "text", text: line });
+  const first = value === undefined && content.length > 0 ? [] : [asBlock(text)];
+  return [...first, ...content, ...warnings.map(asBlock)];
+}
+
+/** The whole reply, for a provider that takes only text. */
+export function replyText(reply: Reply): string {
+  return replyBlocks(reply).map(contentAsText).join("\n\n");
+}

@@ -1,0 +1,169 @@
+import { Failed, failure, type CallFailure } from "../call/result.js";
+import type { Format } from "../core/catalog.js";
+import { isRecord } from "../core/json.js";
+import { isToolError } from "../core/signals.js";
+import { ToolpinError } from "../core/toolpin-error.js";
+import { hasContent } from "./content.js";
+import { anthropic } from "./replies/anthropic.js";
+import { bedrock } from "./replies/bedrock.js";
+import type { Dialect, FoundCall } from "./replies/dialect.js";
+import { gemini } from "./replies/gemini.js";
+import { mcp } from "./replies/mcp.js";
+import { chat, responses } from "./replies/openai.js";
+import { toReply, type Outcome } from "./replies/reply.js";
+
+type Dialects = {
+  mcp: typeof mcp;
+  "openai-chat": typeof chat;
+  "openai-responses": typeof responses;
+  anthropic: typeof anthropic;
+  gemini: typeof gemini;
+  bedrock: typeof bedrock;
+};
+
+/** The whole response of a format's SDK; for MCP, the `params` of a `tools/call` request. */
+export type ModelResponse<F extends Format> = Parameters<Dialects[F]["calls"]>[0];
+
+/** What is appended to the conversation; for MCP, the result of the request. */
+export type ResultMessage<F extends Format> = ReturnType<Dialects[F]["messages"]>[number];
+
+const DIALECTS: { [F in Format]: Dialect<ModelResponse<F>, ResultMessage<F>> } = {
+  mcp,
+  "openai-chat": chat,
+  "openai-responses": responses,
+  anthropic,
+  gemini,
+  bedrock,
+};
+
+/** A call as the provider sent it: `arguments` is JSON text from OpenAI, and a value otherwise. */
+export type ModelCall = {
+  name: string;
+  arguments: unknown;
+  id?: string;
+  /** The OpenAI namespace or Anthropic toolset that the tool is in. */
+  namespace?: string;
+};
+
+/** What `respond` needs of a run. */
+type RespondPort = {
+  /** Whether the name is one of the toolbox's, in any version, pinned by this run or not. */
+  owns(name: string): boolean;
+  /** Does not throw. */
+  dispatch(call: ModelCall): Promise<Outcome>;
+  /** Hears of the failures that `dispatch` never saw, such as a cut-off call, to count and log them. */
+  report(call: ModelCall, failed: Failed, isOurs: boolean): void;
+};
+
+export type RespondOptions = {
+  /** How many calls may run at once; 8 unless given. They start, and are answered, in order. */
+  concurrency?: number;
+  /**
+   * What to do with a call to a tool that is not toolpin's. `"refuse"`, the default, answers it with
+   * `unknown_tool`. `"skip"` leaves it for you to answer. A function runs it, as a handler would.
+   */
+  otherTools?: "refuse" | "skip" | ((call: ModelCall) => unknown);
+  /** Once it aborts, no further call starts. */
+  signal?: AbortSignal;
+};
+
+/** Answers every call in a response. Calls are told apart by position, since ids can repeat. */
+export async function respond<F extends Format>(
+  format: F,
+  response: ModelResponse<F>,
+  port: RespondPort,
+  { concurrency = 8, otherTools = "refuse", signal }: RespondOptions = {},
+): Promise<ResultMessage<F>[]> {
+  if (!(concurrency >= 1)) {
+    throw new ToolpinError("invalid_options", `concurrency must be 1 or more, not ${concurrency}.`);
+  }
+  const dialect = DIALECTS[format];
+  const found = isRecord(response) ? dialect.calls(response) : undefined;
+  if (found === undefined) {
+    throw new ToolpinError(
+      "invalid_options",
+      `This is not a response in the run's format, "${format}". Pass the SDK's whole response, not a part of it or a stream.`,
+    );
+  }
+  const cutOff = dialect.cutOff(response);
+  const isOurs = (call: FoundCall): boolean => !call.foreign && port.owns(call.name);
+
+  async function settle(found: FoundCall, call: ModelCall): Promise<Outcome | Failed> {
+    if (cutOff !== undefined) return new Failed(truncated(cutOff));
+    if (typeof otherTools === "function" && !isOurs(found)) {
+      return signal?.aborted ? cancelled() : runOther(otherTools, call);
+    }
+    return found.foreign ? new Failed(unknownTool()) : port.dispatch(call);
+  }
+
+  const wanted = otherTools === "skip" ? found.filter(isOurs) : found;
+  const answers = await mapBounded(wanted, concurrency, async (found) => {
+    const call = {
+      name: found.name,
+      arguments: found.arguments,
+      ...(found.id && { id: found.id }),
+      ...(found.namespace && { namespace: found.namespace }),
+    };
+    const report = (failed: Failed): void => port.report(call, failed, isOurs(found));
+    const settled = await settle(found, call);
+    if (settled instanceof Failed) report(settled);
+    const outcome = settled instanceof Failed ? settled.failure : settled;
+    return { call: found, reply: toReply(outcome, report) };
+  });
+  return answers.length === 0 ? [] : dialect.messages(answers);
+}
+
+function truncated(reason: string): CallFailure {
+  return failure("arguments_truncated", {
+    message: `The response ended early (${reason}), so none of its calls was run.`,
+    hint: "Send the call again. If it was long, send less at a time.",
+  });
+}
+
+function cancelled(): CallFailure {
+  return failure("tool_error", {
+    message: "The call was cancelled before it started, so nothing was done.",
+    hint: "Send it again if it is still wanted.",
+    retryable: true,
+  });
+}
+
+function unknownTool(): CallFailure {
+  return failure("unknown_tool", {
+    message: "This tool is not available.",
+    hint: "Use one of the other tools.",
+  });
+}
+
+async function runOther(
+  run: (call: ModelCall) => unknown,
+  call: ModelCall,
+): Promise<Outcome | Failed> {
+  try {
+    const returned = await run(call);
+    const { result, content } = hasContent(returned) ? returned : { result: returned, content: [] };
+    return { ok: true, tool: call.name, schema_version: 0, result, content };
+  } catch (cause) {
+    if (isToolError(cause)) {
+      const { message, hint = "Take this into account before going on.", retryable } = cause;
+      return failure("tool_error", { message, hint, retryable });
+    }
+    const fields = { message: "The tool failed.", hint: "Tell the user that it is not working." };
+    return new Failed(failure("handler_error", fields), { cause });
+  }
+}
+
+async function mapBounded<Item, Result>(
+  items: Item[],
+  limit: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  // The workers share one iterator, so each item is taken once.
+  const queue = items.entries();
+  const drain = async (): Promise<void> => {
+    for (const [index, item] of queue) results[index] = await work(item);
+  };
+  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, drain));
+  return results;
+}

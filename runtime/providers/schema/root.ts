@@ -1,0 +1,123 @@
+import { canonicalJson, own, sameJson } from "../../core/json.js";
+import type { Schema, SchemaObject } from "../../core/schema-types.js";
+import { fits } from "../../schema/faults.js";
+import { asObject, declaredTypes, isAssertion } from "../../schema/keywords.js";
+import { withDefinitions } from "../../schema/modernise.js";
+import { withoutKeywords } from "../../schema/walk.js";
+import type { Report } from "../unsupported.js";
+import { acceptsNothing, flatten, merge, unionKeyword } from "./merge.js";
+import { moveToDescription, withNote } from "./notes.js";
+
+/** Providers refuse these at the root of a tool's schema. */
+export const NOT_AT_ROOT = ["anyOf", "oneOf", "allOf", "enum", "const", "not"];
+
+/** The objects that a modern schema offers, through nested unions, each with the shared fields. */
+function objectForms(schema: Schema, root: SchemaObject): SchemaObject[] {
+  if (acceptsNothing(schema, root)) return [];
+  const node = flatten(schema, root);
+  if (declaredTypes(node)?.includes("object") === false) return [];
+  const keyword = unionKeyword(node);
+  if (keyword === undefined) return [node];
+  const shared = withoutKeywords(node, keyword, "description", "title", "$defs");
+  return (node[keyword] ?? [])
+    .flatMap((branch) => objectForms(branch, root))
+    .flatMap((form) => objectForms(merge(shared, form), root));
+}
+
+/** Whether the branches of a union only add rules, such as "one of these two is required". */
+export function onlyConstrains(node: SchemaObject, root: SchemaObject): boolean {
+  const declared = node.properties;
+  return (
+    declared !== undefined && objectForms(node, root).every((f) => sameJson(f.properties, declared))
+  );
+}
+
+/** A modern schema as one object that shows every field. The rest goes into its description. */
+export function plainRoot(root: SchemaObject, report: Report): SchemaObject {
+  const node = flatten(withoutKeywords(root, "$defs"), root);
+  const united = unionKeyword(node) === undefined || onlyConstrains(node, root);
+  const plain = united ? node : uniteForms(node, root);
+  const hidden = NOT_AT_ROOT.some((keyword) => node[keyword] !== undefined);
+  const takesFields = plain.additionalProperties !== false;
+  if (hidden && takesFields && Object.keys(plain.properties ?? {}).length === 0) {
+    report(
+      [],
+      "The provider needs a plain object at the root, and this schema has no fields to show in one.",
+      "Move the schema into a property of an object.",
+    );
+  }
+  const body = moveToDescription({ ...plain, type: "object" }, NOT_AT_ROOT);
+  return withDefinitions(body, new Map(Object.entries(root.$defs ?? {})));
+}
+
+function uniteForms(node: SchemaObject, root: SchemaObject): SchemaObject {
+  const forms = objectForms(node, root);
+  const wording = withoutKeywords(node, ...Object.keys(node).filter(isAssertion));
+  if (forms.length === 1) return { ...forms[0], ...wording };
+  const properties = uniteFields(forms);
+  const names = Object.keys(properties);
+  const united: SchemaObject = {
+    ...withoutKeywords(node, "anyOf", "oneOf", "additionalProperties", "discriminator"),
+    properties,
+    required: names.filter((name) => forms.every((form) => form.required?.includes(name))),
+  };
+  if (forms.every((form) => form.additionalProperties === false)) {
+    united.additionalProperties = false;
+  }
+  const lines = forms.map((form) => `- ${describeForm(form, united)}`);
+  const lead = `The arguments must fit ${node.oneOf ? "exactly " : ""}one of these forms:`;
+  return withNote(united, [lead, ...lines].join("\n"));
+}
+
+function fieldsOf(form: SchemaObject): Record<string, Schema> {
+  return Object.fromEntries(
+    Object.entries(form.properties ?? {}).filter(([, field]) => field !== false),
+  );
+}
+
+/** Each field that any of `forms` declares, accepting what it does in any of them. */
+export function uniteFields(forms: SchemaObject[]): Record<string, Schema> {
+  const names = new Set(forms.flatMap((form) => Object.keys(fieldsOf(form))));
+  return Object.fromEntries([...names].map((name) => [name, uniteField(name, forms)]));
+}
+
+function uniteField(name: string, forms: SchemaObject[]): Schema {
+  const found = forms.flatMap((form): Schema[] => {
+    const field = own(fieldsOf(form), name);
+    return field === undefined ? [] : [field];
+  });
+  const distinct = [...new Map(found.map((field) => [canonicalJson(field), field])).values()];
+  return distinct.length > 1 ? { anyOf: distinct } : (distinct[0] ?? true);
+}
+
+/** Such as `{ kind: "card", number, note? }`, spelling out only what the united object does not. */
+function describeForm(form: SchemaObject, united: SchemaObject): string {
+  const names = new Set([...Object.keys(fieldsOf(form)), ...(form.required ?? [])]);
+  const fields = [...names].map((name) => {
+    const label = form.required?.includes(name) ? name : `${name}?`;
+    const field = own(form.properties, name);
+    if (field === undefined || sameJson(field, own(united.properties, name))) return label;
+    const { const: only, enum: members } = asObject(field);
+    const literals = only === undefined ? members : [only];
+    const options = literals ?? [field];
+    return `${label}: ${options.map((option) => JSON.stringify(option)).join(" | ")}`;
+  });
+  const rules = Object.keys(form).filter(
+    (keyword) =>
+      isAssertion(keyword) &&
+      !["type", "properties", "required"].includes(keyword) &&
+      !sameJson(form[keyword], united[keyword]),
+  );
+  const { description } = moveToDescription(form, rules);
+  return `{ ${fields.join(", ")} }${description ? ` ${description}` : ""}`;
+}
+
+/** Root fields where `null` is a value in one form of a union, and not in another. */
+export function partlyNullableFields(root: SchemaObject): string[] {
+  const forms = objectForms(root, root);
+  return Object.keys(uniteFields(forms)).filter((name) => {
+    const verdicts = forms.map((form) => fits(own(form.properties, name) ?? false, null, root));
+    const alwaysSent = forms.every((form) => form.required?.includes(name));
+    return !alwaysSent && verdicts.includes(true) && verdicts.includes(false);
+  });
+}

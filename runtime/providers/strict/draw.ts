@@ -1,0 +1,188 @@
+import { own, sameJson } from "../../core/json.js";
+import { EACH, type Path } from "../../core/path.js";
+import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
+import { hasType } from "../../schema/faults.js";
+import { asObject, listedBy } from "../../schema/keywords.js";
+import { dereference, refName, refTarget } from "../../schema/refs.js";
+import { withoutKeywords } from "../../schema/walk.js";
+import { acceptsNothing, flatten } from "../schema/merge.js";
+import { moveToDescription, withNote } from "../schema/notes.js";
+import { TAG } from "../schema/tag.js";
+import type { Report } from "../unsupported.js";
+import type { Drawing } from "./drawing.js";
+import { describe, WORDING } from "./keywords.js";
+import type { StrictRules } from "./rules.js";
+import {
+  asReference,
+  branchesOf,
+  dependsOnAbsence,
+  isMap,
+  neededFields,
+  offersNull,
+  typesOf,
+  withConditionalFields,
+} from "./shapes.js";
+
+/** A definition that is merged into a part of itself opens out for ever. */
+const MAX_PATH = 100;
+
+/** The strict form of a modern schema whose root is a plain object. */
+export function draw(root: SchemaObject, rules: StrictRules, report: Report): Drawing {
+  const optional = new Set<Schema>();
+  const encoded = new Set<Schema>();
+  const definitions = new Map<string, SchemaObject | "under way">();
+  let endless = false;
+
+  function refuse(path: Path, what: string, remedy: string): SchemaObject {
+    report(path, `${rules.label} cannot express ${what}.`, `${remedy}, or turn strict off.`);
+    return {};
+  }
+
+  function drawValue(schema: Schema, path: Path): SchemaObject {
+    if (path.length > MAX_PATH) {
+      endless = true;
+      refuse(path.slice(0, 1), "recursion through allOf", "Refer to the definition by $ref alone");
+    }
+    if (endless) return {};
+    const reference = asReference(schema, root);
+    if (reference?.$ref !== undefined) return drawReference(reference.$ref, reference, path);
+    const node = flatten(schema, root);
+    const branches = branchesOf(node, root);
+    if (branches !== undefined) return drawUnion(node, branches, path);
+    const types = typesOf(node);
+    if (types === undefined) return refuse(path, "a free-form value", "Give it a type");
+    if (acceptsNothing(node, root)) return refuse(path, "a value that nothing fits", "Remove it");
+    if (!types.includes("object") && !types.includes("array")) return drawScalar(node, types);
+    if (listedBy(node) !== undefined) {
+      return refuse(path, "an object or a list as a literal", "Describe its members instead");
+    }
+    if (types.length === 1)
+      return types[0] === "array" ? drawList(node, path) : drawObject(node, path);
+    const bare = withoutKeywords(node, ...WORDING);
+    return drawUnion(
+      node,
+      types.map((type) => ({ ...bare, type })),
+      path,
+    );
+  }
+
+  function drawReference($ref: string, node: SchemaObject, path: Path): SchemaObject {
+    const name = refName($ref);
+    if (!definitions.has(name)) {
+      definitions.set(name, "under way");
+      definitions.set(name, drawValue(refTarget($ref, root), path));
+    } else if (definitions.get(name) === "under way" && !rules.takesRecursion) {
+      return refuse(path, "recursion", "Spell out the levels that you need");
+    }
+    const wording = moveToDescription(describe(node, [], rules), ["default"]);
+    if (Object.keys(wording).length === 0) return { $ref };
+    return rules.takesWordingBesideRef ? { $ref, ...wording } : { anyOf: [{ $ref }], ...wording };
+  }
+
+  function drawUnion(node: SchemaObject, branches: Schema[], path: Path): SchemaObject {
+    if (branches.length === 0) return refuse(path, "a value that nothing fits", "Remove it");
+    const drawn = branches.map((branch) => drawValue(branch, path));
+    return { ...(asOneEnum(drawn) ?? { anyOf: drawn }), ...describe(node, [], rules) };
+  }
+
+  function drawScalar(node: SchemaObject, types: JsonType[]): SchemaObject {
+    // A member of another type can never be sent, and must not be offered.
+    const members = node.enum?.filter((member) => types.some((type) => hasType(member, type)));
+    return {
+      type: types.length === 1 ? types[0] : types,
+      ...(node.const === undefined ? members && { enum: members } : { const: node.const }),
+      ...describe(node, types, rules),
+    };
+  }
+
+  /** A tuple is a list of any of its members; which goes where is said in the description. */
+  function drawList(node: SchemaObject, path: Path): SchemaObject {
+    const { prefixItems = [], items = true, maxItems = Infinity } = node;
+    const longest = items === false ? Math.min(maxItems, prefixItems.length) : maxItems;
+    const members = [...prefixItems, ...(longest > prefixItems.length ? [items] : [])];
+    const kinds = members.filter((one, at) => members.findIndex((m) => sameJson(m, one)) === at);
+    const item = kinds.length > 1 ? { anyOf: kinds } : (kinds[0] ?? { type: "null" });
+    const bounded = longest === Infinity ? node : { ...node, maxItems: longest };
+    const drawn = drawValue(item, [...path, EACH]);
+    return { type: "array", items: drawn, ...describe(bounded, ["array"], rules) };
+  }
+
+  function drawObject(written: SchemaObject, path: Path): SchemaObject {
+    const node = withConditionalFields(written, root);
+    const declared = Object.entries(node.properties ?? {});
+    const hasFields = declared.some(([name]) => path.length > 0 || name !== TAG);
+    if (isMap(node, hasFields))
+      return refuse(path, "a map", "Use a list of { key, value } objects");
+    if (!hasFields && path.length > 0 && node.additionalProperties !== false) {
+      return drawJsonText(node);
+    }
+    const fields = declared.filter(([, field]) => !acceptsNothing(field, root));
+    const names = fields.map(([name]) => name);
+    for (const name of neededFields(node, root)) {
+      if (!names.includes(name))
+        refuse([...path, name], "a required field with no schema", "Declare it");
+    }
+    return {
+      type: "object",
+      ...describe(node, ["object"], rules),
+      properties: Object.fromEntries(names.map((name) => [name, drawField(node, name, path)])),
+      required: rules.requiresAll ? names : (node.required ?? []),
+      additionalProperties: false,
+    };
+  }
+
+  /** Closing an open object that lists no fields would leave the model only `{}` to send. */
+  function drawJsonText(node: SchemaObject): SchemaObject {
+    const wording = moveToDescription(
+      { ...describe(node, ["object"], rules), required: node.required },
+      ["default", "required"],
+    );
+    const text = withNote({ type: "string", ...wording }, "A JSON object, written as a string.");
+    encoded.add(text);
+    return text;
+  }
+
+  function drawField(owner: SchemaObject, name: string, parent: Path): SchemaObject {
+    const path = [...parent, name];
+    const field = own(owner.properties, name) ?? true;
+    const drawn = drawValue(field, path);
+    if (!rules.requiresAll || owner.required?.includes(name)) return drawn;
+    if (!offersNull(field, root)) return orAbsent(drawn);
+    if (dependsOnAbsence(owner, name)) {
+      return refuse(path, "a rule about a nullable field being left out", "Make it not nullable");
+    }
+    if (dereference(field, root).default === null) return drawn;
+    const note = "Here null is a value of its own: it does not mean that the field is left out.";
+    return withNote(drawn.$ref === undefined ? drawn : { anyOf: [drawn] }, note);
+  }
+
+  function orAbsent(drawn: SchemaObject): SchemaObject {
+    const { title, description, anyOf } = drawn;
+    // An encoded string is known by its identity, so it stays whole.
+    const whole = encoded.has(drawn);
+    const bare = whole ? drawn : withoutKeywords(drawn, "title", "description");
+    const nullable: SchemaObject = {
+      anyOf: [...(anyOf ?? [bare]), { type: "null" }],
+      ...(!whole && { title, description }),
+    };
+    optional.add(nullable);
+    return nullable;
+  }
+
+  const schema = drawValue({ ...withoutKeywords(root, "$defs"), type: "object" }, []);
+  if (definitions.size > 0) {
+    schema.$defs = Object.fromEntries(
+      [...definitions].map(([name, drawn]) => [name, drawn === "under way" ? {} : drawn]),
+    );
+  }
+  return { schema, optional, encoded };
+}
+
+/** A union of bare literals of one type. Claude counts unions against a limit, and not enums. */
+function asOneEnum(branches: SchemaObject[]): SchemaObject | undefined {
+  const { type } = asObject(branches[0] ?? true);
+  const alike = branches.every(
+    (branch) => branch.type === type && listedBy(branch) && Object.keys(branch).length === 2,
+  );
+  return alike ? { type, enum: branches.flatMap((branch) => listedBy(branch) ?? []) } : undefined;
+}

@@ -1,0 +1,42 @@
+import type { Rename } from "../../core/catalog.js";
+import type { SchemaObject } from "../../core/schema-types.js";
+import { modernise } from "../../schema/modernise.js";
+import { parseAliases } from "../schema/aliases.js";
+import { flatten, unionKeyword } from "../schema/merge.js";
+import { onlyConstrains, partlyNullableFields, plainRoot } from "../schema/root.js";
+import type { Undo } from "../tool-list.js";
+import type { Report } from "../unsupported.js";
+import { reportAmbiguity } from "./ambiguity.js";
+import { draw } from "./draw.js";
+import { reportToolLimits } from "./limits.js";
+import type { StrictRules } from "./rules.js";
+import { undoDrawing } from "./undo.js";
+
+/** An input under a provider's strict rules, and the way back where calls will differ from it. */
+export function strictInput(
+  input: SchemaObject,
+  renames: Rename[] | undefined,
+  rules: StrictRules,
+  report: Report,
+): { schema: SchemaObject; undo?: Undo } {
+  const drawing = draw(singleRoot(modernise(input), rules, report), rules, report);
+  const { schema, optional, encoded } = drawing;
+  const aliases = rules.requiresAll ? parseAliases(renames) : [];
+  reportToolLimits(schema, rules, report);
+  if (optional.size + encoded.size + aliases.length === 0) return { schema };
+  reportAmbiguity(drawing, report);
+  return { schema, undo: undoDrawing(drawing, aliases) };
+}
+
+function singleRoot(root: SchemaObject, rules: StrictRules, report: Report): SchemaObject {
+  const node = flatten(root, root);
+  if (unionKeyword(node) === undefined || onlyConstrains(node, root)) return root;
+  for (const name of rules.requiresAll ? partlyNullableFields(root) : []) {
+    report(
+      [name],
+      `${rules.label} shows this union as one object, where null would be a value in one form and absence in another.`,
+      "Move the union into a property of an object, or turn strict off.",
+    );
+  }
+  return plainRoot(root, report);
+}

@@ -1,0 +1,124 @@
+import { parseWithin } from "../../core/json-text/read.js";
+import { isJsonObject, own, setOwn, type Json, type JsonObject } from "../../core/json.js";
+import { DEFAULT_LIMITS } from "../../core/limits.js";
+import { EACH, type Path } from "../../core/path.js";
+import type { Schema, SchemaObject } from "../../core/schema-types.js";
+import { listedBy } from "../../schema/keywords.js";
+import type { Alias } from "../schema/aliases.js";
+import type { Undo } from "../tool-list.js";
+import { alternatives, takesKind, type Drawing } from "./drawing.js";
+
+/**
+ * Reads arguments back through a drawing. In a union it follows every branch that the value may have
+ * meant, and changes only what all of them agree on.
+ */
+export function undoDrawing({ schema: root, optional, encoded }: Drawing, aliases: Alias[]): Undo {
+  const opened = new Map<Schema, SchemaObject[]>();
+  function open(schema: Schema): SchemaObject[] {
+    const nodes = opened.get(schema) ?? alternatives(schema, root);
+    opened.set(schema, nodes);
+    return nodes;
+  }
+
+  /** For a call that strict mode did not hold to the schema: no field speaks against this branch. */
+  function resembles(node: SchemaObject, value: Json): boolean {
+    if (!isJsonObject(value)) return true;
+    return Object.entries(value).every(([name, member]) => {
+      const field = own(node.properties, name);
+      return field && open(field).some((one) => !listedBy(one) || takesKind(one, member));
+    });
+  }
+
+  return (args, limits = DEFAULT_LIMITS, onUnread) => {
+    // Without this, a union inside recursion would cost twice as much at each level.
+    const verdicts = new Map<Json, Map<SchemaObject, boolean>>();
+
+    function matches(node: SchemaObject, value: Json): boolean {
+      if (!takesKind(node, value)) return false;
+      if (typeof value !== "object" || value === null) return true;
+      const known = verdicts.get(value) ?? new Map<SchemaObject, boolean>();
+      const verdict = known.get(node) ?? membersMatch(node, value);
+      verdicts.set(value, known.set(node, verdict));
+      return verdict;
+    }
+
+    function membersMatch(node: SchemaObject, value: Json[] | JsonObject): boolean {
+      const fit = (schema: Schema | undefined, member: Json): boolean =>
+        schema !== undefined && open(schema).some((one) => matches(one, member));
+      if (Array.isArray(value)) return value.every((item) => fit(node.items, item));
+      return (
+        (node.required ?? []).every((name) => Object.hasOwn(value, name)) &&
+        Object.entries(value).every(([name, member]) => fit(own(node.properties, name), member))
+      );
+    }
+
+    function meant(schemas: Schema[], value: Json): SchemaObject[] {
+      const nodes = [...new Set(schemas.flatMap(open))].filter((node) => takesKind(node, value));
+      if (nodes.length < 2) return nodes;
+      const exact = nodes.filter((node) => matches(node, value));
+      const likely = exact.length > 0 ? exact : nodes.filter((node) => resembles(node, value));
+      return likely.length > 0 ? likely : nodes;
+    }
+
+    function restore(schemas: Schema[], value: Json, path: Path): Json {
+      if (typeof value !== "object" && encoded.size === 0) return value;
+      const nodes = meant(schemas, value);
+      if (nodes.length === 0) return value;
+      if (Array.isArray(value)) {
+        const items = nodes.map((node) => node.items ?? true);
+        return value.map((item, index) => restore(items, item, [...path, index]));
+      }
+      if (isJsonObject(value)) return restoreFields(nodes, value, path);
+      const isJsonText = typeof value === "string" && nodes.every((node) => encoded.has(node));
+      return isJsonText ? decode(value, path) : value;
+    }
+
+    /** Text that holds no object within the limits stays text. */
+    function decode(text: string, path: Path): Json {
+      try {
+        const value = parseWithin(text, { ...limits, maxDepth: limits.maxDepth - path.length });
+        if (isJsonObject(value)) return value;
+        onUnread?.(path, undefined);
+      } catch (thrown) {
+        onUnread?.(path, thrown);
+      }
+      return text;
+    }
+
+    function restoreFields(nodes: SchemaObject[], value: JsonObject, path: Path): JsonObject {
+      const restored: JsonObject = {};
+      for (const [name, member] of Object.entries(value)) {
+        const fields = nodes
+          .map((node) => own(node.properties, name))
+          .filter((f) => f !== undefined);
+        const absent = member === null && fields.length > 0 && fields.every((f) => optional.has(f));
+        if (!absent) setOwn(restored, name, restore(fields, member, [...path, name]));
+      }
+      return restored;
+    }
+
+    const restored = restore([root], args, []);
+    // Shallowest first, since a parent may have two names as well.
+    for (const alias of aliases.toReversed()) keepOneName(restored, alias.parent, alias, aliases);
+    return restored;
+  };
+}
+
+/** A nullable field with two names must be sent under both; the spare one is `null`. */
+function keepOneName(value: Json | undefined, rest: Path, alias: Alias, aliases: Alias[]): void {
+  if (typeof value !== "object" || value === null) return;
+  const [segment, ...deeper] = rest;
+  if (segment !== undefined) {
+    const depth = alias.parent.length - rest.length;
+    const older = aliases.find((one) => one.parent.length === depth && one.name === segment)?.older;
+    for (const [key, member] of Object.entries(value)) {
+      const onPath = segment === EACH || key === String(segment) || key === older;
+      if (onPath) keepOneName(member, deeper, alias, aliases);
+    }
+  } else if (isJsonObject(value)) {
+    const names = [alias.older, alias.name];
+    const spare = names.find((name) => own(value, name) === null);
+    if (spare !== undefined && names.every((name) => Object.hasOwn(value, name)))
+      delete value[spare];
+  }
+}

@@ -1,0 +1,57 @@
+// Structural copies of what each provider's SDK takes, so that toolpin depends on none of them.
+import type { Contract, Format } from "../core/catalog.js";
+import type { Json, JsonObject } from "../core/json.js";
+import type { Limits } from "../core/limits.js";
+import type { Path } from "../core/path.js";
+
+/** One version of a tool, as a run offers it. */
+export type ShownTool = {
+  /** On the wire. */
+  name: string;
+  tool: string;
+  version: number;
+  contract: Contract;
+  /** Whether calls carry a `schema_version` argument. */
+  tagged: boolean;
+  title?: string;
+  annotations?: JsonObject;
+  _meta?: JsonObject;
+};
+
+export type ObjectSchema = JsonObject & {
+  type: "object";
+  properties?: Record<string, JsonObject>;
+  required?: string[];
+};
+
+type Named = { name: string; description?: string };
+
+type ListEntries = {
+  mcp: Named & {
+    title?: string;
+    inputSchema: ObjectSchema;
+    outputSchema?: ObjectSchema;
+    annotations?: JsonObject;
+    _meta?: JsonObject;
+  };
+  "openai-chat": {
+    type: "function";
+    function: Named & { parameters: ObjectSchema; strict?: boolean };
+  };
+  "openai-responses": Named & { type: "function"; parameters: ObjectSchema; strict: boolean };
+  anthropic: Named & { input_schema: ObjectSchema; strict?: boolean };
+  gemini: { functionDeclarations: (Named & { parametersJsonSchema: ObjectSchema })[] };
+  bedrock: { toolSpec: Named & { inputSchema: { json: ObjectSchema }; strict?: boolean } };
+};
+
+/** The value of a request's `tools`; for Bedrock, of its `toolConfig.tools`. */
+export type ToolList<F extends Format> = ListEntries[F][];
+
+/** Turns parsed arguments, as the rendered schema asks for them, into what the contract expects. */
+export type Undo = (args: Json, limits?: Limits, onUnread?: OnUnread) => Json;
+
+/** Hears of a string that should hold an object and is left as text, with what parsing it threw. */
+export type OnUnread = (path: Path, thrown: unknown) => void;
+
+/** A tool whose input is ready for a provider. */
+export type DrawnTool = { shown: ShownTool; description?: string; input: ObjectSchema };

@@ -1,0 +1,3 @@
+// What the generator uses of this folder.
+export { defaultVersion, effectiveRow, isServed, type EffectiveRow } from "./resolve.js";
+export { mergeRouting, parseRouting, type RoutingRow, type RoutingTable } from "./table.js";

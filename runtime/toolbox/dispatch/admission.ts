@@ -1,0 +1,70 @@
+// All of a call before its handler: its version is found, its arguments checked and then upgraded.
+import {
+  acceptArguments,
+  Failed,
+  upgradeArguments,
+  type Policy,
+  type ValidCall,
+} from "../../call/index.js";
+import { failed } from "../../call/result.js";
+import { labelOf } from "../../call/version.js";
+import { quote } from "../../core/text.js";
+import type { AnyHandler } from "../handlers.js";
+import type { Directory } from "../resolve/directory.js";
+import type { Refusals } from "../resolve/refusals.js";
+import { VersionResolver, type Resolved, type SentCall } from "../resolve/resolver.js";
+import type { Route } from "../resolve/routes.js";
+import type { ToolCall } from "../types.js";
+
+/** A call that is past every check. Later changes of routing do not touch it. */
+export type Admitted = {
+  readonly id: string | undefined;
+  readonly route: Route;
+  readonly handler: AnyHandler;
+  /** In the version that it was sent in, and in the handler's. */
+  readonly accepted: ValidCall;
+  readonly validCall: ValidCall;
+};
+
+export class Admission {
+  readonly #resolver: VersionResolver;
+
+  constructor(
+    refusals: Refusals,
+    private readonly policy: Policy,
+  ) {
+    this.#resolver = new VersionResolver(refusals, policy);
+  }
+
+  /** Synchronous, so that the routing table cannot change under it. Never throws. */
+  admit(directory: Directory, call: SentCall): Admitted | Failed {
+    try {
+      const resolved = this.#resolver.resolve(directory, call);
+      return resolved instanceof Failed ? resolved : this.#accept(resolved, call);
+    } catch (cause) {
+      const message = "The call could not be read.";
+      const hint = 'Send an object with a "name" and its "arguments".';
+      return failed("invalid_json", undefined, { message, hint }, { cause });
+    }
+  }
+
+  #accept({ route, version, args }: Resolved, { id }: ToolCall): Admitted | Failed {
+    const { target, handler } = route;
+    if (handler === undefined) return lacksOwnHandler(route);
+    const accepted = acceptArguments(version, args, this.policy);
+    if (accepted instanceof Failed) return accepted;
+    const validCall = target === version ? accepted : upgradeArguments(accepted, target);
+    return validCall instanceof Failed ? validCall : { id, route, handler, accepted, validCall };
+  }
+}
+
+function lacksOwnHandler({ id }: Route): Failed {
+  const cause = new Error(
+    `The routing row of ${labelOf(id)} says "handler": "own", but versionHandlers[${quote(id.tool)}][${id.version}] is not set. Add it, or clear that field.`,
+  );
+  const fields = {
+    message: "The tool is not set up to run this version, so the call was not run.",
+    hint: "Go on without this tool, or tell the user.",
+  };
+  return failed("handler_error", id, fields, { cause });
+}

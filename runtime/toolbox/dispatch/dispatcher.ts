@@ -1,0 +1,181 @@
+// The one path of a call, whoever sends it. It is hot: see what is left out when nobody listens.
+import { Failed, stepsTaken } from "../../call/index.js";
+import { failed } from "../../call/result.js";
+import { clip } from "../../core/text.js";
+import type { LiveRouting } from "../../routing/live.js";
+import type { Counter } from "../../store/counter.js";
+import type { Lease } from "../../store/lease.js";
+import type { StoreLink } from "../../store/link.js";
+import type { Telemetry } from "../../store/telemetry.js";
+import type { CallIdentity, Emit } from "../events.js";
+import type { Directory } from "../resolve/directory.js";
+import type { Route, Routes } from "../resolve/routes.js";
+import type { Prepared, ToolCall, ToolResult } from "../types.js";
+import type { Admission, Admitted } from "./admission.js";
+import { answerOf, failureOf, handlerCall } from "./answer.js";
+import { InFlight } from "./in-flight.js";
+import { copyOf, type Shadows } from "./shadow.js";
+
+/** Who is calling: a run, or anyone who uses a scheme's names. */
+export type Caller = {
+  readonly directory: Directory;
+  readonly agent: string | undefined;
+  readonly lease: Lease | undefined;
+};
+
+export type AnyCallOptions = {
+  context?: unknown;
+  signal?: AbortSignal | undefined;
+  /** From a transport: fails a result that it could not send, before the call is counted. */
+  vet?: (result: ToolResult) => Failed | undefined;
+};
+
+type Parts = {
+  routes: Routes;
+  routing: LiveRouting;
+  admission: Admission;
+  link: StoreLink;
+  shadows: Shadows;
+  emit: Emit | undefined;
+  telemetry: Telemetry | undefined;
+};
+
+export class Dispatcher {
+  readonly inFlight = new InFlight();
+
+  constructor(private readonly parts: Parts) {}
+
+  dispatch(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
+    const { telemetry } = this.parts;
+    if (telemetry === undefined) return this.#serve(caller, call, options);
+    return telemetry.trace(identify(caller, call), () => this.#serve(caller, call, options));
+  }
+
+  prepare({ directory }: Caller, call: ToolCall): Prepared {
+    this.parts.routing.tick();
+    const admitted = this.parts.admission.admit(directory, call);
+    if (admitted instanceof Failed) return admitted.failure;
+    const { route, validCall } = admitted;
+    const warnings = [...(validCall.warnings ?? []), ...(route.flag ? [route.flag] : [])];
+    return {
+      ok: true,
+      tool: validCall.at.tool,
+      schema_version: validCall.at.version,
+      arguments: validCall.args,
+      calledAs: route.id,
+      ...(warnings.length > 0 && { warnings }),
+    };
+  }
+
+  /** Counts and reports a call that runs no handler. */
+  refuse(caller: Caller, call: ToolCall, refusal: Failed, startedAt?: number): ToolResult {
+    const counter = this.#counterFor(refusal.failure, caller.agent);
+    counter.begin(caller.lease);
+    return this.#conclude(caller, call, counter, refusal, startedAt);
+  }
+
+  async #serve(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
+    const { routing, admission, shadows, emit } = this.parts;
+    const startedAt = emit && performance.now();
+    routing.tick();
+    const admitted = admission.admit(caller.directory, call);
+    if (admitted instanceof Failed) return this.refuse(caller, call, admitted, startedAt);
+    const { route, handler, validCall } = admitted;
+    const signal = options?.signal;
+    if (signal?.aborted) return this.refuse(caller, call, cancelled(route, signal), startedAt);
+
+    const { flag, shadowHandler } = route;
+    const copy = shadowHandler && copyOf(shadowHandler, admitted.accepted);
+    const given = handlerCall(options?.context, signal, admitted.id, caller.agent, route.id);
+    const counter = this.#counterOf(route, caller.agent);
+    counter.begin(caller.lease);
+    const wave = this.inFlight.enter();
+    let outcome: ToolResult | Failed;
+    try {
+      outcome = answerOf(validCall, await handler(validCall.args, given));
+      if (options?.vet && !(outcome instanceof Failed)) outcome = options.vet(outcome) ?? outcome;
+    } catch (cause) {
+      outcome = failureOf(validCall, cause, signal);
+    }
+    wave.leave();
+
+    if (flag !== undefined && !(outcome instanceof Failed) && outcome.ok) {
+      outcome.warnings = outcome.warnings ? [...outcome.warnings, flag] : [flag];
+    }
+    const result = this.#conclude(caller, call, counter, outcome, startedAt, admitted);
+    if (copy !== undefined) shadows.send(copy, given, result, identify(caller, call, result));
+    return result;
+  }
+
+  #conclude(
+    caller: Caller,
+    call: ToolCall,
+    counter: Counter,
+    outcome: ToolResult | Failed,
+    startedAt?: number,
+    admitted?: Admitted,
+  ): ToolResult {
+    const fault = outcome instanceof Failed ? outcome : undefined;
+    const result = outcome instanceof Failed ? outcome.failure : outcome;
+    const error = fault?.failure.error;
+    counter.end(error, caller.lease);
+    this.parts.emit?.({
+      type: "call",
+      ...identify(caller, call, result),
+      ok: result.ok,
+      error,
+      steps: admitted ? stepsTaken(admitted.validCall) : (fault?.steps ?? []),
+      failed_step: fault?.failedStep,
+      warnings: structuredClone((result.ok && result.warnings) || []),
+      cause: fault?.cause,
+      duration_ms: startedAt === undefined ? 0 : performance.now() - startedAt,
+    });
+    return result;
+  }
+
+  #counterOf(route: Route, agent: string | undefined): Counter {
+    const { link } = this.parts;
+    if (agent === undefined) return (route.counter ??= link.counter(route.id.tool, route.version));
+    const known = route.agentCounters?.get(agent);
+    if (known !== undefined) return known;
+    const counter = link.counter(route.id.tool, route.version, agent);
+    // The link pools agents past a limit; keeping those here would undo its bound.
+    if (counter.series.agent === agent) (route.agentCounters ??= new Map()).set(agent, counter);
+    return counter;
+  }
+
+  #counterFor({ tool, schema_version = 0 }: Named, agent: string | undefined): Counter {
+    const owner = tool === undefined ? undefined : this.parts.routes.tools.get(tool);
+    const route = owner?.routes.get(schema_version);
+    return route
+      ? this.#counterOf(route, agent)
+      : this.parts.link.counter(owner?.name, undefined, agent);
+  }
+}
+
+type Named = { tool?: string; schema_version?: number };
+
+function identify({ agent, lease }: Caller, call: ToolCall, result: Named = {}): CallIdentity {
+  const { tool, schema_version } = result;
+  const name = textIn(call, "name") ?? "";
+  return { name, id: textIn(call, "id"), agent, run_id: lease?.id, tool, schema_version };
+}
+
+/** A call comes from outside, so it may be anything at all. */
+function textIn(call: ToolCall, field: "name" | "id"): string | undefined {
+  try {
+    const text = call[field];
+    return typeof text === "string" ? clip(text, 256) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function cancelled({ id }: Route, signal: AbortSignal): Failed {
+  const fields = {
+    message: "The call was cancelled before it started, so nothing was done.",
+    hint: "Send it again if it is still wanted.",
+    retryable: true,
+  };
+  return failed("tool_error", id, fields, { cause: signal.reason });
+}

@@ -1,0 +1,104 @@
+import { Failed, upgradeArguments, type ValidCall } from "../../call/index.js";
+import { sameJson } from "../../core/json.js";
+import { positive } from "../../core/time.js";
+import { backgroundTimer } from "../../routing/source.js";
+import type { CallIdentity, Emit, ShadowEvent } from "../events.js";
+import type { AnyHandler } from "../handlers.js";
+import type { HandlerCall, ShadowLimits, ToolResult } from "../types.js";
+import { answerOf, failureOf } from "./answer.js";
+
+type Verdict = Pick<ShadowEvent, "outcome" | "agreed" | "error" | "cause">;
+
+/** A live call's arguments, taken before its handler could change them. */
+type Copy = { handler: AnyHandler; validCall: ValidCall };
+
+export function copyOf(handler: AnyHandler, accepted: ValidCall): Copy {
+  const { args, sent } = structuredClone({ args: accepted.args, sent: accepted.sent });
+  return { handler, validCall: { ...accepted, args, sent, warnings: undefined } };
+}
+
+/** Runs copies of live calls after those have been answered. Nothing here reaches a caller. */
+export class Shadows {
+  readonly #concurrency: number;
+  readonly #timeoutMs: number;
+  /** A handler that ignores its signal keeps its place, so that stuck work cannot pile up. */
+  readonly #running = new Set<AbortController>();
+
+  constructor(
+    { concurrency = 16, timeoutMs = 30_000 }: ShadowLimits = {},
+    private readonly emit: Emit | undefined,
+  ) {
+    this.#concurrency = positive("shadowLimits.concurrency", concurrency);
+    this.#timeoutMs = positive("shadowLimits.timeoutMs", timeoutMs);
+  }
+
+  send(copy: Copy, call: HandlerCall<unknown>, live: ToolResult, identity: CallIdentity): void {
+    const { tool, version } = copy.validCall.from.top;
+    const report = (verdict: Verdict): void =>
+      this.emit?.({ type: "shadow", ...identity, shadow: { tool, version }, ...verdict });
+    if (this.#running.size >= this.#concurrency) {
+      report({ outcome: "skipped", agreed: false });
+      return;
+    }
+    const controller = new AbortController();
+    this.#running.add(controller);
+    const { context, id, agent, calledAs } = call;
+    const shadowCall = { context, signal: controller.signal, id, agent, calledAs };
+    const expected = essence(live);
+    // On a later turn, so that even a handler that blocks lets the live answer go first.
+    setTimeout(() => void this.#run(copy, shadowCall, controller, expected, report), 0);
+  }
+
+  close(): void {
+    for (const controller of this.#running) controller.abort();
+  }
+
+  async #run(
+    copy: Copy,
+    call: HandlerCall<unknown>,
+    controller: AbortController,
+    expected: string | undefined,
+    report: (verdict: Verdict) => void,
+  ): Promise<void> {
+    const timer = backgroundTimer(() => {
+      controller.abort();
+      report({ outcome: "timed_out", agreed: false });
+    }, this.#timeoutMs);
+    const verdict = controller.signal.aborted ? undefined : judge(await play(copy, call), expected);
+    clearTimeout(timer);
+    this.#running.delete(controller);
+    if (verdict !== undefined && !controller.signal.aborted) report(verdict);
+  }
+}
+
+async function play(copy: Copy, call: HandlerCall<unknown>): Promise<ToolResult | Failed> {
+  const { handler } = copy;
+  const validCall = upgradeArguments(copy.validCall);
+  if (validCall instanceof Failed) return validCall;
+  try {
+    return answerOf(validCall, await handler(validCall.args, call));
+  } catch (cause) {
+    return failureOf(validCall, cause);
+  }
+}
+
+function judge(outcome: ToolResult | Failed, expected: string | undefined): Verdict {
+  const actual = essence(outcome instanceof Failed ? outcome.failure : outcome);
+  const agreed =
+    actual !== undefined &&
+    expected !== undefined &&
+    sameJson(JSON.parse(actual), JSON.parse(expected));
+  if (!(outcome instanceof Failed)) return { outcome: "ok", agreed };
+  return { outcome: "failed", agreed, error: outcome.failure.error, cause: outcome.cause };
+}
+
+/** What two answers must share to agree. As text, because the caller may go on to change its own. */
+function essence(answer: ToolResult): string | undefined {
+  try {
+    const { content } = answer;
+    return JSON.stringify(answer.ok ? { result: answer.result, content } : answer.error);
+  } catch {
+    // A result that is not JSON agrees with nothing.
+    return undefined;
+  }
+}

@@ -1,0 +1,72 @@
+// What a call's arguments say about its version.
+import { acceptArguments, Failed, type LinkedVersion, type Policy } from "../../call/index.js";
+import { cloneJson } from "../../core/json-copy.js";
+import { own, type Json } from "../../core/json.js";
+import type { Schema } from "../../core/schema-types.js";
+import { refTarget } from "../../schema/refs.js";
+import { Judge } from "../../schema/view/judge.js";
+import type { Route } from "./routes.js";
+
+const declaresTag = new WeakMap<Route, boolean>();
+
+/** Whether `schema_version` is one of the version's own arguments, and so cannot be a tag. */
+export function ownsTagField(route: Route): boolean {
+  const owns = declaresTag.get(route) ?? (route.linked ? declaresTagField(route.linked) : false);
+  declaresTag.set(route, owns);
+  return owns;
+}
+
+function declaresTagField(version: LinkedVersion): boolean {
+  if (!version.compiled.contract.includes("schema_version")) return false;
+  const root = version.input;
+  // A set, which is iterated as it grows, so that a cycle of references ends.
+  const parts = new Set<Schema | undefined>([root]);
+  for (const part of parts) {
+    if (typeof part !== "object") continue;
+    if (own(part.properties, "schema_version") !== undefined) return true;
+    const { allOf = [], anyOf = [], oneOf = [], $ref } = part;
+    for (const next of [...allOf, ...anyOf, ...oneOf, part.then, part.else]) parts.add(next);
+    if ($ref !== undefined) parts.add(refTarget($ref, root));
+  }
+  return false;
+}
+
+type Candidate = { route: Route; version: LinkedVersion };
+
+/**
+ * Which of several `unversioned` versions the arguments are in: the only one that they fit or, so
+ * that it can explain the mismatch, the nearest. Undefined if they fit more than one, which gen's
+ * proof rules out except through repairs, or for later versions under `major`.
+ */
+export function versionByShape(
+  routes: readonly Route[],
+  args: Json,
+  policy: Policy,
+): Route | undefined {
+  const candidates = routes.flatMap((route) =>
+    route.linked ? [{ route, version: route.linked }] : [],
+  );
+  const exact = candidates.filter(({ version }) => version.compiled.acceptsInput(args));
+  const fitting =
+    exact.length > 0
+      ? exact
+      : candidates.filter(
+          ({ version }) => !(acceptArguments(version, cloneJson(args), policy) instanceof Failed),
+        );
+  if (fitting.length > 1) return undefined;
+  return (fitting[0] ?? nearest(candidates, args))?.route ?? routes.at(-1);
+}
+
+/** Prefers a version that is served, then the fewest faults, then the newest. */
+function nearest(candidates: Candidate[], args: Json): Candidate | undefined {
+  const served = candidates.filter(({ route }) => route.serving !== undefined);
+  const weighed = (served.length > 0 ? served : candidates).map((candidate) => ({
+    candidate,
+    faults: countFaults(candidate.version, args),
+  }));
+  return weighed.toSorted((a, b) => b.faults - a.faults).at(-1)?.candidate;
+}
+
+function countFaults({ input, prepared }: LinkedVersion, args: Json): number {
+  return new Judge(prepared.shape.survey).faults(input, args).length;
+}

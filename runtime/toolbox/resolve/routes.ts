@@ -1,0 +1,176 @@
+// Routing, resolved when the table changes, so that a call only reads fields.
+import {
+  linksBetween,
+  linkVersions,
+  type CallWarning,
+  type LinkedVersion,
+} from "../../call/index.js";
+import type { Catalog, ToolEntry, VersionId } from "../../core/catalog.js";
+import {
+  defaultVersion,
+  effectiveRow,
+  isServed,
+  type EffectiveRow,
+  type RoutedTool,
+} from "../../routing/resolve.js";
+import type { RoutingTable } from "../../routing/table.js";
+import type { Counter } from "../../store/counter.js";
+import { handlerOf, memberOf, type AnyHandler } from "../handlers.js";
+
+type HandlerOptions = {
+  handlers: unknown;
+  versionHandlers?: unknown;
+  shadowHandlers?: unknown;
+};
+
+/** One version of a tool, pruned or not, and what happens to calls sent in it now. */
+export class Route {
+  readonly id: Readonly<VersionId>;
+  row: EffectiveRow = { status: "deleted" };
+  /** `linked`, while calls sent in it are admitted. */
+  serving: LinkedVersion | undefined = undefined;
+  /** The version that `handler` speaks. */
+  target: LinkedVersion | undefined = undefined;
+  /** Missing only where a row asks for an own handler that this deploy lacks. */
+  handler: AnyHandler | undefined = undefined;
+  shadowHandler: AnyHandler | undefined = undefined;
+  flag: Readonly<CallWarning> | undefined = undefined;
+  /** Of calls with no agent, and by agent. */
+  counter: Counter | undefined = undefined;
+  agentCounters: Map<string, Counter> | undefined = undefined;
+
+  constructor(
+    readonly owner: ToolRoutes,
+    readonly version: number,
+    readonly linked: LinkedVersion | undefined,
+  ) {
+    this.id = Object.freeze({ tool: owner.name, version });
+  }
+}
+
+export class ToolRoutes implements RoutedTool {
+  readonly name: string;
+  readonly versions: number[];
+  readonly replacedBy: VersionId | undefined;
+  /** Oldest first, pruned versions included. */
+  readonly routes = new Map<number, Route>();
+  default: Route | undefined = undefined;
+
+  constructor(
+    readonly entry: ToolEntry,
+    linked: ReadonlyMap<number, LinkedVersion> | undefined,
+  ) {
+    this.name = entry.name;
+    this.versions = entry.versions.map(({ version }) => version);
+    this.replacedBy = entry.replacedBy ?? endOfPrunedChain(entry);
+    const pruned = (entry.tombstones ?? []).map(({ version }) => version);
+    for (const version of [...pruned, ...this.versions].toSorted((a, b) => a - b)) {
+      this.routes.set(version, new Route(this, version, linked?.get(version)));
+    }
+  }
+
+  /** The versions whose calls are admitted. */
+  get supported(): number[] {
+    return this.versions.filter((version) => this.routes.get(version)?.serving !== undefined);
+  }
+}
+
+/** A tool with no version left knows what replaced it only from its last tombstone. */
+function endOfPrunedChain({ name, versions, tombstones = [] }: ToolEntry): VersionId | undefined {
+  if (versions.length > 0) return undefined;
+  return tombstones.findLast(({ replacedBy }) => replacedBy.tool !== name)?.replacedBy;
+}
+
+export class Routes {
+  /** In the catalog's order. */
+  readonly tools = new Map<string, ToolRoutes>();
+  /** What a run with no pins gets. A new array whenever routing changes. */
+  defaults: Route[] = [];
+
+  constructor(
+    catalog: Catalog,
+    private readonly options: HandlerOptions,
+  ) {
+    const linked = linkVersions(catalog.tools);
+    for (const entry of catalog.tools) {
+      this.tools.set(entry.name, new ToolRoutes(entry, linked.get(entry.name)));
+    }
+  }
+
+  find({ tool, version }: VersionId): Route | undefined {
+    return this.tools.get(tool)?.routes.get(version);
+  }
+
+  apply(table: RoutingTable, now: number): void {
+    const tools = [...this.tools.values()];
+    for (const tool of tools) {
+      for (const route of tool.routes.values()) {
+        route.row = effectiveRow(table, tool, route.version, now);
+      }
+      tool.default = tool.routes.get(defaultVersion(table, tool, now) ?? 0);
+    }
+    for (const tool of tools) for (const route of tool.routes.values()) this.#connect(route);
+    this.defaults = tools.flatMap((tool) => {
+      const offered = this.offeredFor(tool);
+      return offered?.owner === tool ? [offered] : [];
+    });
+  }
+
+  /**
+   * What new callers of `tool` should use: the default version of the last tool in its line of
+   * replacements that has one. So a replaced tool is offered only while its successor cannot be.
+   */
+  offeredFor(tool: ToolRoutes): Route | undefined {
+    let offered = tool.default;
+    for (const { successor, from } of this.successorsOf(tool)) {
+      const route = successor.default;
+      if (route !== undefined && route.version >= from) offered = route;
+    }
+    return offered;
+  }
+
+  /** The tools that replace `tool`, nearest first, each with the version at which it is joined. */
+  successorsOf(tool: ToolRoutes): { successor: ToolRoutes; from: number }[] {
+    const line: { successor: ToolRoutes; from: number }[] = [];
+    let next = tool.replacedBy;
+    while (next !== undefined) {
+      const successor = this.tools.get(next.tool);
+      // Tombstones can name each other, which gen's check for cycles does not see.
+      if (successor === undefined || line.some((met) => met.successor === successor)) break;
+      line.push({ successor, from: next.version });
+      next = successor.replacedBy;
+    }
+    return line;
+  }
+
+  #connect(route: Route): void {
+    const { linked, row } = route;
+    if (linked === undefined) return;
+    const { handlers, versionHandlers, shadowHandlers } = this.options;
+    const { top } = linked;
+    const isOwn = row.handler === "own";
+    route.serving = isServed(row.status) && row.killed === undefined ? linked : undefined;
+    route.target = isOwn ? linked : top;
+    route.handler = isOwn
+      ? handlerOf(memberOf(versionHandlers, linked.tool), String(linked.version))
+      : handlerOf(handlers, top.tool);
+    const shadowHandler = handlerOf(shadowHandlers, top.tool);
+    route.shadowHandler = shadowHandler && this.#leadsToShadow(linked) ? shadowHandler : undefined;
+    route.flag = row.status === "active" ? undefined : deprecation(route);
+  }
+
+  #leadsToShadow(linked: LinkedVersion): boolean {
+    return linksBetween(linked).some(({ to }) => {
+      const row = this.find(to)?.row;
+      return row?.status === "shadow" && row.killed === undefined;
+    });
+  }
+}
+
+// It names no newer version: a model that is pinned would try it, and be refused.
+function deprecation({ id, row }: Route): Readonly<CallWarning> {
+  const until = row.sunset_at === undefined ? "" : ` It stops at ${row.sunset_at}.`;
+  const see = row.migration_url === undefined ? "" : ` See ${row.migration_url}`;
+  const message = `${id.tool} v${id.version} is deprecated, but still works.${until}${see}`;
+  return Object.freeze({ code: "deprecated", message });
+}

@@ -1,0 +1,65 @@
+import { Failed } from "../../call/index.js";
+import type { Format, ProjectTypes } from "../../core/catalog.js";
+import {
+  FOR_REPLY,
+  respond,
+  type ModelCall,
+  type RespondOptions,
+  type ToolList,
+} from "../../providers/index.js";
+import type { Lease } from "../../store/lease.js";
+import type { AnyCallOptions, Caller, Dispatcher } from "../dispatch/dispatcher.js";
+import type { Bundle, Run } from "../types.js";
+import type { DrawnBundle } from "./bundles.js";
+import { writeCheckpoint } from "./checkpoint.js";
+
+export function viewOf({ id, manifest, names, text }: DrawnBundle): Bundle {
+  let tools: ToolList<Format> | undefined;
+  return {
+    bundleId: id,
+    format: manifest.tool_format,
+    pins: manifest.pins,
+    names,
+    get tools() {
+      const copy: ToolList<Format> = tools ?? JSON.parse(text);
+      return (tools = copy);
+    },
+  };
+}
+
+type AnyRun = Run<ProjectTypes, unknown>;
+
+export function openRun(
+  dispatcher: Dispatcher,
+  owns: (name: string) => boolean,
+  bundle: DrawnBundle,
+  lease: Lease,
+  agent: string | undefined,
+): AnyRun {
+  const caller: Caller = { directory: bundle.directory, agent, lease };
+  const members: Omit<AnyRun, keyof Bundle> = {
+    id: lease.id,
+    agent,
+    dispatch: (call, options) => dispatcher.dispatch(caller, call, options),
+    prepare: (call) => dispatcher.prepare(caller, call),
+    respond(response, options?: AnyCallOptions & RespondOptions) {
+      const port = {
+        owns,
+        dispatch: (call: ModelCall) =>
+          dispatcher.dispatch(caller, call, { ...options, ...FOR_REPLY }),
+        report(call: ModelCall, failed: Failed, isOurs: boolean) {
+          const id = isOurs ? caller.directory.find(call.name)?.implied[0]?.id : undefined;
+          const failure = { ...failed.failure, tool: id?.tool, schema_version: id?.version };
+          dispatcher.refuse(caller, call, new Failed(failure, failed));
+        },
+      };
+      return respond(bundle.manifest.tool_format, response, port, options);
+    },
+    checkpoint() {
+      lease.renew();
+      return writeCheckpoint(bundle.manifest, { bundle_id: bundle.id, run_id: lease.id, agent });
+    },
+    end: async () => lease.end(),
+  };
+  return Object.assign(viewOf(bundle), members);
+}
