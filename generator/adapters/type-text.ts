@@ -4,7 +4,7 @@ import type { JsonType, Schema, SchemaObject } from "../../runtime/core/schema-t
 import { hasType, usableDefault } from "../../runtime/schema/faults.js";
 import { asObject, declaredTypes } from "../../runtime/schema/keywords.js";
 import { refName } from "../../runtime/schema/refs.js";
-import { partsOf } from "../../runtime/schema/view/parts.js";
+import { partsOf } from "../../runtime/schema/view/index.js";
 import { docComment, keyLiteral, valueLiteral } from "../support/code.js";
 import { declaration, indented, unionText } from "../support/layout.js";
 import { alternativesOf, fieldsOf, kindOf } from "./shapes.js";

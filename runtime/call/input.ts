@@ -2,8 +2,7 @@ import type { CompiledVersion, Contract } from "../core/catalog.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { isAssertion } from "../schema/keywords.js";
 import { modernise } from "../schema/modernise.js";
-import { reaches } from "../schema/view/parts.js";
-import { givesDefault, shapeOf, type Shape } from "../schema/view/shape.js";
+import { givesDefault, reaches, shapeOf, type Shape } from "../schema/view/index.js";
 import { readAliases, type Alias } from "./accept/aliases.js";
 
 /** Keywords that still hold once a field has been given a default that its own schema accepts. */

@@ -48,7 +48,7 @@ export class LinkedVersion {
 
   /** The input schema in its modern form. */
   get input(): SchemaObject {
-    return this.prepared.shape.survey.root;
+    return this.prepared.shape.root;
   }
 
   get prepared(): Input {

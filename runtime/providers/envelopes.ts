@@ -3,9 +3,9 @@ import type { Schema, SchemaObject } from "../core/schema-types.js";
 import { declaredTypes } from "../schema/keywords.js";
 import { modernise } from "../schema/modernise.js";
 import { flatten, unionKeyword } from "./schema/merge.js";
-import type { DrawnTool, ObjectSchema, ToolList } from "./tool-list.js";
+import type { ObjectSchema, RenderedTool, ToolList } from "./tool-list.js";
 
-type Envelope<F extends Format> = (tools: DrawnTool[], strict: boolean) => ToolList<F>;
+type Envelope<F extends Format> = (tools: RenderedTool[], strict: boolean) => ToolList<F>;
 
 /** How each provider wants a list of tools spelled. The order of keys here is part of the bytes. */
 export const ENVELOPES: { [F in Format]: Envelope<F> } = {
@@ -36,11 +36,11 @@ export function asObjectSchema(schema: SchemaObject): ObjectSchema {
 }
 
 /** Bedrock refuses an empty description. */
-function named({ shown, description }: DrawnTool): { name: string; description?: string } {
+function named({ shown, description }: RenderedTool): { name: string; description?: string } {
   return { name: shown.name, ...(description && { description }) };
 }
 
-function mcpTool({ shown, description, input }: DrawnTool): ToolList<"mcp">[number] {
+function mcpTool({ shown, description, input }: RenderedTool): ToolList<"mcp">[number] {
   const { name, title, annotations, _meta, contract } = shown;
   const { output } = contract;
   return {

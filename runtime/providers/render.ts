@@ -5,7 +5,7 @@ import { asObjectSchema, ENVELOPES } from "./envelopes.js";
 import { shownInput } from "./shown-input.js";
 import { strictInput } from "./strict/index.js";
 import { requestFaults } from "./strict/limits.js";
-import type { DrawnTool, ShownTool, ToolList, Undo } from "./tool-list.js";
+import type { RenderedTool, ShownTool, ToolList, Undo } from "./tool-list.js";
 import { reportTo, unsupportedError, type Unsupported } from "./unsupported.js";
 
 /** The newest renderer. A released renderer's bytes never change: a fix is a new number. */
@@ -51,14 +51,14 @@ function render<F extends Format>(
   if (renderer !== RENDERER) {
     throw new ToolpinError(
       "bundle_unavailable",
-      `These tools were drawn by renderer ${renderer}, which this release of toolpin lacks. Upgrade toolpin, or start a new run.`,
+      `These tools were rendered by renderer ${renderer}, which this release of toolpin lacks. Upgrade toolpin, or start a new run.`,
     );
   }
   const provider = PROVIDERS[format];
   const rules = strict ? provider.strict : undefined;
   const faults = countFaults(provider, tools.length);
   const undo = new Map<string, Undo>();
-  const drawn = tools.map((shown) => {
+  const listed = tools.map((shown) => {
     const report = reportTo(faults, shown);
     if (!provider.name.pattern.test(shown.name)) {
       report(
@@ -76,8 +76,8 @@ function render<F extends Format>(
     const { description } = shown.contract;
     return fitDescription({ shown, description, input: asObjectSchema(schema) }, provider);
   });
-  if (rules) faults.push(...requestFaults(drawn, rules));
-  return { tools: ENVELOPES[format](drawn, strict), undo, faults };
+  if (rules) faults.push(...requestFaults(listed, rules));
+  return { tools: ENVELOPES[format](listed, strict), undo, faults };
 }
 
 function countFaults(provider: Provider, count: number): Unsupported[] {
@@ -92,7 +92,7 @@ function countFaults(provider: Provider, count: number): Unsupported[] {
 }
 
 /** The end of a description that is too long continues in that of the arguments. */
-function fitDescription(tool: DrawnTool, { maxDescription = Infinity }: Provider): DrawnTool {
+function fitDescription(tool: RenderedTool, { maxDescription = Infinity }: Provider): RenderedTool {
   const characters = Array.from(tool.description ?? "");
   if (characters.length <= maxDescription) return tool;
   const breaks = ["\n", " "].map((gap) => characters.lastIndexOf(gap, maxDescription - 1) + 1);

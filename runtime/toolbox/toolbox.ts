@@ -12,7 +12,7 @@ import { policyOf, requireCurrent, styleOf } from "./options.js";
 import { OpenDirectory, type Directory } from "./resolve/directory.js";
 import { Refusals } from "./resolve/refusals.js";
 import { Routes } from "./resolve/routes.js";
-import { Bundles, type DrawnBundle } from "./runs/bundles.js";
+import { Bundles, type RenderedBundle } from "./runs/bundles.js";
 import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./runs/checkpoint.js";
 import { pinsToResume, pinsToStart } from "./runs/pins.js";
 import { openRun, viewOf } from "./runs/run.js";
@@ -169,7 +169,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     return this.#loading;
   }
 
-  async #pin(options: StartOptions): Promise<DrawnBundle> {
+  async #pin(options: StartOptions): Promise<RenderedBundle> {
     const style = styleOf(this.#catalog, options);
     if (!this.#isReady) await this.#ready();
     this.#routing.tick();
@@ -177,7 +177,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     return this.#bundles.get(pinned, style);
   }
 
-  async #restore(manifest: Manifest): Promise<DrawnBundle> {
+  async #restore(manifest: Manifest): Promise<RenderedBundle> {
     if (!this.#isReady) await this.#ready();
     this.#routing.tick();
     return this.#bundles.get(pinsToResume(this.#routes, manifest), manifest);
@@ -195,7 +195,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     throw new ToolpinError("bundle_unavailable", message);
   }
 
-  async #open(bundle: DrawnBundle, agent?: string, runId?: string): Promise<AnyRun> {
+  async #open(bundle: RenderedBundle, agent?: string, runId?: string): Promise<AnyRun> {
     const lease = await this.#link.openLease(bundle.record, agent, runId);
     return openRun(this.#dispatcher, this.has, bundle, lease, agent);
   }

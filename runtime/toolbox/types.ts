@@ -127,7 +127,7 @@ export type Prepared<P extends ProjectTypes = ProjectTypes> =
       ? AnyReached
       : Reached<P["versions"]>));
 
-/** A fixed set of tool versions, drawn for one format. */
+/** A fixed set of tool versions, rendered for one format. */
 export type Bundle<P extends ProjectTypes = ProjectTypes, F extends Format = Format> = {
   /** A hash of the content: the same in every process. */
   readonly bundleId: string;

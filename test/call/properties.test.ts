@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { compileValidator } from "../../generator/support/ajv.js";
 import { Failed } from "../../runtime/call/index.js";
 import { explain } from "../../runtime/call/explain/explain.js";
-import { shapeOf } from "../../runtime/schema/view/shape.js";
+import { shapeOf } from "../../runtime/schema/view/index.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { chain, closed, integer, open, prepare, string } from "./support.js";

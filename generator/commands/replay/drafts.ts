@@ -10,7 +10,7 @@ import {
 import type { JsonObject } from "../../../runtime/core/json.js";
 import { EACH, formatPath, type Path } from "../../../runtime/core/path.js";
 import { asWritten, type RecordedCall } from "../../../runtime/operations/replay/index.js";
-import { findUndeclared } from "../../../runtime/schema/view/undeclared.js";
+import { findUndeclared } from "../../../runtime/schema/view/index.js";
 import type { Project } from "../../project/model.js";
 import { findVersion } from "../../project/steps.js";
 import { BoundedCounts } from "./counts.js";

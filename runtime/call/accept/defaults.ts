@@ -1,8 +1,7 @@
 import { cloneJson } from "../../core/json-copy.js";
 import { isJsonObject, own, setOwn, type Json, type JsonObject } from "../../core/json.js";
 import { keysOf, valueAt } from "../../core/path.js";
-import { Judge } from "../../schema/view/judge.js";
-import type { Default, Shape } from "../../schema/view/shape.js";
+import { Matcher, type Default, type Shape } from "../../schema/view/index.js";
 import type { Input } from "../input.js";
 
 /** How often a value is validated to find the defaults that it can take. The rest are left out. */
@@ -14,7 +13,7 @@ const MOST_TRIALS = 100;
  */
 export function fillDefaults(input: Input, value: JsonObject, isOwned: boolean): JsonObject {
   const { shape, hasRiskyDefaults, accepts } = input;
-  const filler = new Filler(new Judge(shape.survey, true), isOwned && !hasRiskyDefaults);
+  const filler = new Filler(new Matcher(shape.root, true), isOwned && !hasRiskyDefaults);
   const filled = filler.fillFields(shape, value);
   if (!hasRiskyDefaults || filled === value || accepts(filled)) return filled;
   return accepts(value) ? keepValid(value, cloneJson(filled), accepts) : value;
@@ -25,12 +24,12 @@ class Filler {
   private expanding: Json[] | undefined;
 
   constructor(
-    private readonly judge: Judge,
+    private readonly matcher: Matcher,
     private readonly inPlace: boolean,
   ) {}
 
   fillFields(shape: Shape, value: JsonObject): JsonObject {
-    const chosen = shape.choose(value, this.judge);
+    const chosen = shape.choose(value, this.matcher);
     const reach = chosen.defaulted;
     if (reach === null) return value;
     let filled = value;
@@ -53,7 +52,7 @@ class Filler {
   private fill(shape: Shape, value: Json): Json {
     if (typeof value !== "object" || value === null || shape.defaulted === null) return value;
     if (!Array.isArray(value)) return this.fillFields(shape, value);
-    const chosen = shape.choose(value, this.judge);
+    const chosen = shape.choose(value, this.matcher);
     let filled = value;
     value.forEach((item, index) => {
       const next = this.fill(chosen.item(index), item);

@@ -5,9 +5,7 @@ import { isJsonObject, setOwn, type Json, type JsonObject } from "../../core/jso
 import type { Limits } from "../../core/limits.js";
 import type { Path } from "../../core/path.js";
 import { nameOf, showPath } from "../../core/text.js";
-import { Judge } from "../../schema/view/judge.js";
-import { possibleTypes, typeOf } from "../../schema/view/parts.js";
-import type { Shape } from "../../schema/view/shape.js";
+import { Matcher, possibleTypes, typeOf, type Shape } from "../../schema/view/index.js";
 import type { CallWarning } from "../result.js";
 
 const MOST_WARNINGS = 10;
@@ -16,7 +14,7 @@ const QUOTED_JSON = /^(?:true$|false$|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)
 
 /** A repaired copy of `value`, which may still not fit. */
 export function repair(shape: Shape, value: Json, limits: Limits, warnings: CallWarning[]): Json {
-  const repairer = new Repairer(new Judge(shape.survey), limits, warnings);
+  const repairer = new Repairer(new Matcher(shape.root), limits, warnings);
   const repaired = repairer.repair(shape, value);
   const unlisted = repairer.count - MOST_WARNINGS;
   if (unlisted > 0) {
@@ -31,7 +29,7 @@ class Repairer {
   readonly #types = new Map<Shape, string[]>();
 
   constructor(
-    private readonly judge: Judge,
+    private readonly matcher: Matcher,
     private readonly limits: Limits,
     private readonly warnings: CallWarning[],
   ) {}
@@ -39,7 +37,7 @@ class Repairer {
   repair(shape: Shape, sent: Json): Json {
     const value = typeof sent === "string" ? this.#unquote(shape, sent) : sent;
     if (typeof value !== "object" || value === null) return value;
-    const chosen = shape.choose(value, this.judge);
+    const chosen = shape.choose(value, this.matcher);
     if (isJsonObject(value)) return this.#repairFields(chosen, value);
     return value.map((item, index) => {
       this.#path.push(index);
@@ -84,11 +82,11 @@ class Repairer {
 
   #fits(shape: Shape, value: Json): boolean {
     if (!this.#typesOf(shape).includes(typeOf(value))) return false;
-    return shape.parts.every((part) => this.judge.faults(part, value).length === 0);
+    return shape.parts.every((part) => this.matcher.faults(part, value).length === 0);
   }
 
   #typesOf(shape: Shape): string[] {
-    const types = this.#types.get(shape) ?? possibleTypes(shape.parts, shape.survey.root);
+    const types = this.#types.get(shape) ?? possibleTypes(shape.parts, shape.root);
     this.#types.set(shape, types);
     return types;
   }

@@ -10,8 +10,7 @@ import {
   type JsonObject,
 } from "../../core/json.js";
 import { follow, formatPath, isUnder, keysOf, valueAt, type Path } from "../../core/path.js";
-import { Judge } from "../../schema/view/judge.js";
-import { findUndeclared, type Undeclared } from "../../schema/view/undeclared.js";
+import { findUndeclared, Matcher, type Undeclared } from "../../schema/view/index.js";
 import type { Link } from "../link.js";
 
 /** Fields, by their path in the older version, that have no place in the newer one. */
@@ -74,8 +73,8 @@ export function findRefused(
   if (arrived.size === 0) return undefined;
 
   const { shape, accepts } = link.to.prepared;
-  const blamed = new Judge(shape.survey)
-    .faults(shape.survey.root, output)
+  const blamed = new Matcher(shape.root)
+    .faults(shape.root, output)
     .flatMap(({ path }) =>
       path.flatMap((_, index) => arrived.get(formatPath(path.slice(0, index + 1))) ?? []),
     );

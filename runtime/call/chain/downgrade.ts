@@ -3,7 +3,7 @@ import type { Path } from "../../core/path.js";
 import { refusePromise, settle } from "../../core/plain-json.js";
 import { isRefusal } from "../../core/signals.js";
 import { clip } from "../../core/text.js";
-import { shapeOf } from "../../schema/view/shape.js";
+import { shapeOf } from "../../schema/view/index.js";
 import { explain, summarise } from "../explain/explain.js";
 import type { Link } from "../link.js";
 import { failed, type Failed } from "../result.js";

@@ -1,7 +1,7 @@
 import { sameJson, type Json, type JsonObject } from "../../core/json.js";
 import { follow, isUnder, placesOf, valueAt, type Path } from "../../core/path.js";
 import { nameOf, showPath } from "../../core/text.js";
-import { Judge } from "../../schema/view/judge.js";
+import { Matcher } from "../../schema/view/index.js";
 import type { Backfill, Link } from "../link.js";
 import type { CallWarning } from "../result.js";
 import type { ValidCall } from "../valid-call.js";
@@ -61,7 +61,7 @@ function asSent(
   for (const earlier of linksBetween(validCall.from, link.from).toReversed()) {
     const { shape } = earlier.to.prepared;
     const here = path;
-    const { defaults } = shape.at(here.slice(0, -1), undefined, new Judge(shape.survey));
+    const { defaults } = shape.at(here.slice(0, -1), undefined, new Matcher(shape.root));
     isSupplied ||=
       defaults.some((entry) => entry.name === here.at(-1) && sameJson(entry.value, value)) ||
       earlier.declared.backfills.some((backfill) => isUnder(here, backfill.path));
@@ -69,7 +69,7 @@ function asSent(
   }
   if (valueAt(validCall.sent, path) !== undefined) return path;
   const { shape } = validCall.from.prepared;
-  const { names } = shape.at(path.slice(0, -1), validCall.sent, new Judge(shape.survey));
+  const { names } = shape.at(path.slice(0, -1), validCall.sent, new Matcher(shape.root));
   // Otherwise a hand-written adapter made it out of something that the caller did send.
   return isSupplied || names.has(String(path.at(-1))) ? undefined : place;
 }

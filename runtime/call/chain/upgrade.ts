@@ -1,5 +1,5 @@
 import { cloneJson } from "../../core/json-copy.js";
-import { findUndeclared } from "../../schema/view/undeclared.js";
+import { findUndeclared } from "../../schema/view/index.js";
 import { fillDefaults } from "../accept/defaults.js";
 import type { Failed } from "../result.js";
 import type { ValidCall } from "../valid-call.js";

@@ -2,7 +2,7 @@
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
 import { clip, listOf, quote } from "../../core/text.js";
 import { declaredTypes, listedBy } from "../../schema/keywords.js";
-import { branchListsOf, partsOf } from "../../schema/view/parts.js";
+import { branchListsOf, partsOf } from "../../schema/view/index.js";
 
 const ANYTHING = "any value";
 

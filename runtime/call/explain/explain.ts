@@ -5,10 +5,13 @@ import type { Schema } from "../../core/schema-types.js";
 import { listOf, nameOf, quote } from "../../core/text.js";
 import type { Fault } from "../../schema/faults.js";
 import { listedBy } from "../../schema/keywords.js";
-import { Judge } from "../../schema/view/judge.js";
-import { partsOf, typeOf } from "../../schema/view/parts.js";
-import type { Shape } from "../../schema/view/shape.js";
-import { unevaluatedFaults } from "../../schema/view/unevaluated.js";
+import {
+  Matcher,
+  partsOf,
+  typeOf,
+  unevaluatedFaults,
+  type Shape,
+} from "../../schema/view/index.js";
 import type { LinkedVersion } from "../version.js";
 import { describeSchema } from "./expected.js";
 import { namesIn } from "./other-names.js";
@@ -24,10 +27,10 @@ const MOST_STRAYS = 20;
  * use of `unevaluated*` is explained. With `version`, fields are known by their other versions' names.
  */
 export function explain(shape: Shape, value: Json, version?: LinkedVersion): Explanation[] {
-  const judge = new Judge(shape.survey);
-  const explainer = new Explainer(shape, value, judge, version);
-  const faults = judge.faults(shape.survey.root, value);
-  return (faults.length > 0 ? faults : unevaluatedFaults(shape, value, judge))
+  const matcher = new Matcher(shape.root);
+  const explainer = new Explainer(shape, value, matcher, version);
+  const faults = matcher.faults(shape.root, value);
+  return (faults.length > 0 ? faults : unevaluatedFaults(shape, value, matcher))
     .filter(
       ({ path }, index, all) => all.findIndex((other) => samePath(other.path, path)) === index,
     )
@@ -43,7 +46,7 @@ class Explainer {
   constructor(
     private readonly shape: Shape,
     private readonly value: Json,
-    private readonly judge: Judge,
+    private readonly matcher: Matcher,
     private readonly version: LinkedVersion | undefined,
   ) {}
 
@@ -81,7 +84,7 @@ class Explainer {
 
   #wrong({ path, keyword, schema, value }: Fault): Explanation {
     const allowed = this.#describe(schema);
-    const parts = partsOf([schema, ...(schema.anyOf ?? [])], this.shape.survey.root);
+    const parts = partsOf([schema, ...(schema.anyOf ?? [])], this.shape.root);
     const options = parts
       .flatMap((part) => listedBy(part) ?? [])
       .filter((each) => typeof each === "string");
@@ -153,11 +156,11 @@ class Explainer {
   }
 
   #shapeAt(path: Path): Shape {
-    return this.shape.at(path, this.value, this.judge);
+    return this.shape.at(path, this.value, this.matcher);
   }
 
   #describe(schema: Schema): string {
-    return describeSchema(schema, this.shape.survey.root);
+    return describeSchema(schema, this.shape.root);
   }
 }
 

@@ -9,7 +9,7 @@ export type Declaration = {
   strict?: boolean;
 };
 
-/** A framework adds its own envelope, but the schemas stay as they were drawn for the provider. */
+/** A framework adds its own envelope, but the schemas stay as they were rendered for the provider. */
 export function declarationsOf(tools: ToolList<Format>): Declaration[] {
   return tools.flatMap((entry) => {
     if ("functionDeclarations" in entry) {

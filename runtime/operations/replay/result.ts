@@ -17,8 +17,7 @@ import {
 } from "../../core/path.js";
 import { settle } from "../../core/plain-json.js";
 import type { Schema } from "../../core/schema-types.js";
-import { Judge } from "../../schema/view/judge.js";
-import { Survey } from "../../schema/view/survey.js";
+import { Matcher } from "../../schema/view/index.js";
 
 /** Why a result has no newer form. */
 export class NoNewerForm {
@@ -59,20 +58,16 @@ function takeUp({ link: { step, to }, args }: Given, result: Json): Json | undef
   }
 }
 
-const surveys = new WeakMap<LinkedVersion, Survey>();
-
 /** Whether missing fields are its only fault. `String(id)` would give back an id of either type. */
 function fitsSoFar(version: LinkedVersion, result: Json): boolean {
   if (version.compiled.acceptsOutput?.(result) ?? true) return true;
-  const survey = surveys.get(version) ?? new Survey(version.output ?? {});
-  surveys.set(version, survey);
-  const judge = new Judge(survey);
+  const matcher = new Matcher(version.output ?? {});
   const fits = (schema: Schema, whole: unknown): boolean =>
-    [...survey.find(schema, whole)].every(({ keyword, union, value }) => {
-      const branch = union && judge.branchOf(union, value);
+    [...matcher.survey.find(schema, whole)].every(({ keyword, union, value }) => {
+      const branch = union && matcher.branchOf(union, value);
       return branch ? fits(branch.schema, value) : /^(required|dependentRequired)$/.test(keyword);
     });
-  return fits(survey.root, result);
+  return fits(matcher.survey.root, result);
 }
 
 function withoutDropped({ output }: Step, result: Json): Json {

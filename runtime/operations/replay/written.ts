@@ -15,8 +15,7 @@ import {
   type JsonObject,
 } from "../../core/json.js";
 import { follow, valueAt, type Path } from "../../core/path.js";
-import { Judge } from "../../schema/view/judge.js";
-import type { Shape } from "../../schema/view/shape.js";
+import { Matcher, type Shape } from "../../schema/view/index.js";
 import type { RecordedCall } from "./find.js";
 
 /**
@@ -26,7 +25,7 @@ import type { RecordedCall } from "./find.js";
 export function asWritten(validCall: ValidCall, call: RecordedCall): JsonObject {
   const { from, at, args } = validCall;
   const { shape: root, hasDefaults } = at.prepared;
-  const judge = new Judge(root.survey);
+  const matcher = new Matcher(root.root);
   const sent = hasDefaults ? readArguments(call.arguments) : null;
   const links = linksBetween(from, at);
   const wasSent = (path: Path): boolean => {
@@ -37,12 +36,12 @@ export function asWritten(validCall: ValidCall, call: RecordedCall): JsonObject 
   function write(shape: Shape, value: Json, path: Path): Json {
     if (isJsonObject(value)) return writeFields(shape, value, path);
     if (!Array.isArray(value)) return value;
-    const chosen = shape.choose(value, judge);
+    const chosen = shape.choose(value, matcher);
     return value.map((item, index) => write(chosen.item(index), item, [...path, index]));
   }
 
   function writeFields(shape: Shape, value: JsonObject, path: Path): JsonObject {
-    const chosen = shape.choose(value, judge);
+    const chosen = shape.choose(value, matcher);
     const fields: JsonObject = {};
     for (const name of new Set([...chosen.names, ...Object.keys(value)])) {
       const field = own(value, name);

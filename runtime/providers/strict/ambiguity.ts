@@ -3,13 +3,13 @@ import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { asObject, declaredTypes, listedBy } from "../../schema/keywords.js";
 import { visitFields } from "../schema/fields.js";
 import type { Report } from "../unsupported.js";
-import { alternatives, takesKind, type Drawing } from "./drawing.js";
+import { alternatives, takesKind, type StrictSchema } from "./strict-schema.js";
 
 type Relation = (a: Schema, b: Schema) => boolean;
 
 /** Reports each union where one value fits two branches, and is undone differently by them. */
 export function reportAmbiguity(
-  { schema: root, optional, encoded }: Drawing,
+  { schema: root, optional, encoded }: StrictSchema,
   report: Report,
 ): void {
   const memberPairs = (a: SchemaObject, b: SchemaObject): [Schema, Schema][] =>

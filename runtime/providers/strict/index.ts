@@ -7,10 +7,10 @@ import { onlyConstrains, partlyNullableFields, plainRoot } from "../schema/root.
 import type { Undo } from "../tool-list.js";
 import type { Report } from "../unsupported.js";
 import { reportAmbiguity } from "./ambiguity.js";
-import { draw } from "./draw.js";
 import { reportToolLimits } from "./limits.js";
+import { renderStrict } from "./render.js";
 import type { StrictRules } from "./rules.js";
-import { undoDrawing } from "./undo.js";
+import { undoStrict } from "./undo.js";
 
 /** An input under a provider's strict rules, and the way back where calls will differ from it. */
 export function strictInput(
@@ -19,13 +19,13 @@ export function strictInput(
   rules: StrictRules,
   report: Report,
 ): { schema: SchemaObject; undo?: Undo } {
-  const drawing = draw(singleRoot(modernise(input), rules, report), rules, report);
-  const { schema, optional, encoded } = drawing;
+  const strict = renderStrict(singleRoot(modernise(input), rules, report), rules, report);
+  const { schema, optional, encoded } = strict;
   const aliases = rules.requiresAll ? parseAliases(renames) : [];
   reportToolLimits(schema, rules, report);
   if (optional.size + encoded.size + aliases.length === 0) return { schema };
-  reportAmbiguity(drawing, report);
-  return { schema, undo: undoDrawing(drawing, aliases) };
+  reportAmbiguity(strict, report);
+  return { schema, undo: undoStrict(strict, aliases) };
 }
 
 function singleRoot(root: SchemaObject, rules: StrictRules, report: Report): SchemaObject {

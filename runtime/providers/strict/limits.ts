@@ -2,7 +2,7 @@ import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { asObject, listedBy } from "../../schema/keywords.js";
 import { refTarget } from "../../schema/refs.js";
 import { visitFields } from "../schema/fields.js";
-import type { DrawnTool } from "../tool-list.js";
+import type { RenderedTool } from "../tool-list.js";
 import type { Report, Unsupported } from "../unsupported.js";
 import type { StrictRules } from "./rules.js";
 
@@ -42,7 +42,7 @@ export function reportToolLimits(root: SchemaObject, rules: StrictRules, report:
   }
 }
 
-export function requestFaults(tools: DrawnTool[], rules: StrictRules): Unsupported[] {
+export function requestFaults(tools: RenderedTool[], rules: StrictRules): Unsupported[] {
   const { label, perRequest: limits } = rules;
   if (limits === undefined) return [];
   const over = (

@@ -6,13 +6,16 @@ import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { listedBy } from "../../schema/keywords.js";
 import type { Alias } from "../schema/aliases.js";
 import type { Undo } from "../tool-list.js";
-import { alternatives, takesKind, type Drawing } from "./drawing.js";
+import { alternatives, takesKind, type StrictSchema } from "./strict-schema.js";
 
 /**
- * Reads arguments back through a drawing. In a union it follows every branch that the value may have
+ * Reads arguments back through a strict schema. In a union it follows every branch that the value may have
  * meant, and changes only what all of them agree on.
  */
-export function undoDrawing({ schema: root, optional, encoded }: Drawing, aliases: Alias[]): Undo {
+export function undoStrict(
+  { schema: root, optional, encoded }: StrictSchema,
+  aliases: Alias[],
+): Undo {
   const opened = new Map<Schema, SchemaObject[]>();
   function open(schema: Schema): SchemaObject[] {
     const nodes = opened.get(schema) ?? alternatives(schema, root);

@@ -2,7 +2,7 @@ import { own, type Json } from "../../core/json.js";
 import { EACH, valueAt, type Path } from "../../core/path.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { fieldSchemas, usableDefault } from "../faults.js";
-import type { Judge } from "./judge.js";
+import type { Matcher } from "./matcher.js";
 import { partsOf, reaches } from "./parts.js";
 import { Survey } from "./survey.js";
 import type { Branch, Union } from "./union.js";
@@ -20,12 +20,12 @@ export type Default = { name: string; value: Json };
 type Family = { survey: Survey; ids: Map<SchemaObject, number>; shapes: Map<string, Shape> };
 
 export function shapeOf(root: SchemaObject): Shape {
-  return intern({ survey: new Survey(root), ids: new Map(), shapes: new Map() }, [root], 0);
+  return intern({ survey: Survey.of(root), ids: new Map(), shapes: new Map() }, [root], 0);
 }
 
 /** All that a modern schema says about one place in a value, worked out once and on demand. */
 export class Shape {
-  readonly survey: Survey;
+  readonly root: SchemaObject;
   /** The fields that `properties` names. */
   readonly names: ReadonlySet<string>;
   readonly required: ReadonlySet<string>;
@@ -47,7 +47,7 @@ export class Shape {
     /** How many of the unions in `parts` have had a branch chosen, and added to `parts`. */
     private readonly chosen: number,
   ) {
-    this.survey = family.survey;
+    this.root = family.survey.root;
     this.names = new Set(parts.flatMap((part) => Object.keys(part.properties ?? {})));
     this.required = new Set(parts.flatMap((part) => part.required ?? []));
     this.hasProperties = parts.some((part) => part.properties !== undefined);
@@ -58,14 +58,14 @@ export class Shape {
   }
 
   /** This shape with the union branches that `value` fits, or was meant for. */
-  choose(value: unknown, judge: Judge): Shape {
+  choose(value: unknown, matcher: Matcher): Shape {
     const union = this.#unions[this.chosen];
-    const branch = union && judge.branchOf(union, value);
+    const branch = union && matcher.branchOf(union, value);
     if (branch === undefined) return this;
     const shape =
       this.#children.get(branch) ??
       this.#adopt(branch, [...this.parts, branch.schema], this.chosen + 1);
-    return shape.choose(value, judge);
+    return shape.choose(value, matcher);
   }
 
   field(name: string): Shape {
@@ -81,13 +81,13 @@ export class Shape {
   }
 
   /** The shape at `path` in `value`, with branches chosen; an absent value is taken for an object. */
-  at(path: Path, value: Json | undefined, judge: Judge): Shape {
+  at(path: Path, value: Json | undefined, matcher: Matcher): Shape {
     const [key, ...rest] = path;
     const isField = key === undefined || typeof key === "string";
-    const chosen = this.choose(value === undefined ? (isField ? {} : []) : value, judge);
+    const chosen = this.choose(value === undefined ? (isField ? {} : []) : value, matcher);
     if (key === undefined) return chosen;
     const child = typeof key === "string" ? chosen.field(key) : chosen.item(key === EACH ? 0 : key);
-    return child.at(rest, valueAt(value, [key]), judge);
+    return child.at(rest, valueAt(value, [key]), matcher);
   }
 
   /** The optional fields that have a usable default. */
@@ -111,7 +111,7 @@ export class Shape {
   }
 
   #reach(test: (schema: SchemaObject, root: SchemaObject) => boolean): Reach | null {
-    const holds = (schemas: Schema[]): boolean => reaches(schemas, this.survey.root, test);
+    const holds = (schemas: Schema[]): boolean => reaches(schemas, this.root, test);
     if (!holds(this.parts)) return null;
     const others = this.parts.flatMap((part) => [
       part.additionalProperties ?? true,
@@ -125,7 +125,7 @@ export class Shape {
 
   #defaultOf(name: string): Json | undefined {
     const found = this.parts.map((part) =>
-      usableDefault(own(part.properties, name) ?? true, this.survey.root),
+      usableDefault(own(part.properties, name) ?? true, this.root),
     );
     return found.find((value): value is Json => value !== undefined);
   }

@@ -14,6 +14,14 @@ const REWRITTEN = "~";
  * trying the branches. Trying them blindly doubles the work at each level of a recursive union.
  */
 export class Survey {
+  static readonly #known = new WeakMap<SchemaObject, Survey>();
+
+  static of(root: SchemaObject): Survey {
+    const survey = Survey.#known.get(root) ?? new Survey(root);
+    Survey.#known.set(root, survey);
+    return survey;
+  }
+
   readonly #unions = new Map<Schema[], Union>();
   readonly #markers = new Map<SchemaObject, Union>();
   readonly #rewritten = new Map<SchemaObject, SchemaObject>();

@@ -2,7 +2,7 @@ import { own, type Json, type JsonObject } from "../../core/json.js";
 import type { Path } from "../../core/path.js";
 import type { SchemaObject } from "../../core/schema-types.js";
 import { declaredTypes, isAssertion } from "../keywords.js";
-import { Judge } from "./judge.js";
+import { Matcher } from "./matcher.js";
 import type { Shape } from "./shape.js";
 
 /** A field that the schema lets through without naming it, so that no adapter knows of it. */
@@ -17,7 +17,7 @@ export function findUndeclared(
   args: JsonObject,
   withinOpaque = false,
 ): Undeclared[] | undefined {
-  const search = new Search(new Judge(shape.survey, true), withinOpaque);
+  const search = new Search(new Matcher(shape.root, true), withinOpaque);
   search.visitFields(shape, args);
   return search.found;
 }
@@ -27,12 +27,12 @@ class Search {
   private readonly path: (string | number)[] = [];
 
   constructor(
-    private readonly judge: Judge,
+    private readonly matcher: Matcher,
     private readonly withinOpaque: boolean,
   ) {}
 
   visitFields(unchosen: Shape, holder: JsonObject): void {
-    const shape = unchosen.choose(holder, this.judge);
+    const shape = unchosen.choose(holder, this.matcher);
     const isFielded = shape.hasProperties || this.countsKeysOf(shape);
     if (isFielded && !shape.isClosed) {
       for (const name in holder) {
@@ -59,7 +59,7 @@ class Search {
     if (shape.open === null && !this.withinOpaque) return;
     this.path.push(key);
     if (Array.isArray(value)) {
-      const chosen = shape.choose(value, this.judge);
+      const chosen = shape.choose(value, this.matcher);
       value.forEach((item, index) => this.visit(chosen.item(index), index, item));
     } else {
       this.visitFields(shape, value);

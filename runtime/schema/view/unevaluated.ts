@@ -2,7 +2,7 @@ import type { Json } from "../../core/json.js";
 import { keysOf, valueAt, type Path } from "../../core/path.js";
 import type { SchemaObject } from "../../core/schema-types.js";
 import { fieldSchemas, type Fault } from "../faults.js";
-import type { Judge } from "./judge.js";
+import type { Matcher } from "./matcher.js";
 import { branchListsOf, partsOf } from "./parts.js";
 import type { Shape } from "./shape.js";
 
@@ -12,14 +12,14 @@ const MOST_FAULTS = 12;
  * The fields and items that `unevaluatedProperties: false` or `unevaluatedItems: false` refuses
  * whichever branches apply. One that only some branch describes is not found.
  */
-export function unevaluatedFaults(root: Shape, args: Json, judge: Judge): Fault[] {
+export function unevaluatedFaults(root: Shape, args: Json, matcher: Matcher): Fault[] {
   const faults: Fault[] = [];
   const visit = (unchosen: Shape, holder: Json, at: Path): void => {
     if (typeof holder !== "object" || holder === null) return;
-    const shape = unchosen.choose(holder, judge);
+    const shape = unchosen.choose(holder, matcher);
     const keyword = Array.isArray(holder) ? "unevaluatedItems" : "unevaluatedProperties";
     const schema = shape.parts.find((part) => part[keyword] === false);
-    const parts = schema && possibleParts(schema, shape.survey.root);
+    const parts = schema && possibleParts(schema, shape.root);
     for (const key of keysOf(holder)) {
       if (faults.length === MOST_FAULTS) return;
       const [path, value = null] = [[...at, key], valueAt(holder, [key])];

@@ -4,7 +4,7 @@ import { cloneJson } from "../../core/json-copy.js";
 import { own, type Json } from "../../core/json.js";
 import type { Schema } from "../../core/schema-types.js";
 import { refTarget } from "../../schema/refs.js";
-import { Judge } from "../../schema/view/judge.js";
+import { Matcher } from "../../schema/view/index.js";
 import type { Route } from "./routes.js";
 
 const declaresTag = new WeakMap<Route, boolean>();
@@ -68,5 +68,5 @@ function nearest(candidates: Candidate[], args: Json): Candidate | undefined {
 }
 
 function countFaults({ input, prepared }: LinkedVersion, args: Json): number {
-  return new Judge(prepared.shape.survey).faults(input, args).length;
+  return new Matcher(prepared.shape.root).faults(input, args).length;
 }

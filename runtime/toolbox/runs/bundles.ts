@@ -9,11 +9,11 @@ import type { Pinned } from "./pins.js";
 
 const MOST_CACHED = 128;
 
-/** How a set of pins is drawn. `names` are those that a resumed run was shown. */
+/** How a set of pins is rendered. `names` are those that a resumed run was shown. */
 export type Style = Pick<Manifest, "renderer" | "tool_format" | "scheme" | "strict" | "names">;
 
 /** What the runs on one bundle share. */
-export type DrawnBundle = {
+export type RenderedBundle = {
   readonly id: string;
   readonly manifest: Manifest;
   readonly names: Readonly<Record<string, string>>;
@@ -23,18 +23,18 @@ export type DrawnBundle = {
   readonly record: BundleRecord;
 };
 
-/** Draws each bundle once, and keeps those that were used last. */
+/** Renders each bundle once, and keeps those that were used last. */
 export class Bundles {
-  readonly #cache = new Map<string, Promise<DrawnBundle>>();
+  readonly #cache = new Map<string, Promise<RenderedBundle>>();
 
   constructor(private readonly everyName: Directory) {}
 
   /** Throws `unsupported_schema`, or `bundle_unavailable` for a renderer that this release lacks. */
-  get(pinned: readonly Pinned[], style: Style): Promise<DrawnBundle> {
+  get(pinned: readonly Pinned[], style: Style): Promise<RenderedBundle> {
     const { renderer, tool_format, scheme, strict, names } = style;
     const ids = pinned.map((route) => route.id);
     const key = JSON.stringify([renderer, tool_format, scheme, strict, names, ids]);
-    const bundle = this.#cache.get(key) ?? this.#draw(pinned, style);
+    const bundle = this.#cache.get(key) ?? this.#render(pinned, style);
     this.#cache.delete(key);
     this.#cache.set(key, bundle);
     const [oldest = key] = this.#cache.keys();
@@ -42,7 +42,7 @@ export class Bundles {
     return bundle;
   }
 
-  async #draw(pinned: readonly Pinned[], style: Style): Promise<DrawnBundle> {
+  async #render(pinned: readonly Pinned[], style: Style): Promise<RenderedBundle> {
     const { renderer, tool_format, scheme, strict } = style;
     const nameOf = ({ owner, version }: Pinned): string =>
       own(style.names, owner.name) ?? wireName(scheme, owner.entry, version);

@@ -10,10 +10,10 @@ import {
 import type { Lease } from "../../store/lease.js";
 import type { AnyCallOptions, Caller, Dispatcher } from "../dispatch/dispatcher.js";
 import type { Bundle, Run } from "../types.js";
-import type { DrawnBundle } from "./bundles.js";
+import type { RenderedBundle } from "./bundles.js";
 import { writeCheckpoint } from "./checkpoint.js";
 
-export function viewOf({ id, manifest, names, text }: DrawnBundle): Bundle {
+export function viewOf({ id, manifest, names, text }: RenderedBundle): Bundle {
   let tools: ToolList<Format> | undefined;
   return {
     bundleId: id,
@@ -32,7 +32,7 @@ type AnyRun = Run<ProjectTypes, unknown>;
 export function openRun(
   dispatcher: Dispatcher,
   owns: (name: string) => boolean,
-  bundle: DrawnBundle,
+  bundle: RenderedBundle,
   lease: Lease,
   agent: string | undefined,
 ): AnyRun {

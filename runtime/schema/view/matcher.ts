@@ -1,7 +1,7 @@
 import { isRecord, own } from "../../core/json.js";
-import type { Schema } from "../../core/schema-types.js";
+import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import type { Fault } from "../faults.js";
-import type { Survey } from "./survey.js";
+import { Survey } from "./survey.js";
 import { allowsTag, overlap, type Branch, type Union } from "./union.js";
 
 /** Enough to fill an error, and to tell a near branch from a far one. */
@@ -14,14 +14,18 @@ type Verdict = { branch: Branch | undefined; faults: Fault[] };
  * Finds faults inside the union branches that were meant. It remembers its verdicts, which keeps
  * recursive unions linear, so make one for each value.
  */
-export class Judge {
+export class Matcher {
   #verdicts: Map<Union, Map<unknown, Verdict>> | undefined;
 
+  readonly survey: Survey;
+
   constructor(
-    private readonly survey: Survey,
+    root: SchemaObject,
     /** A valid value fits the only candidate of a union, which saves looking. */
     private readonly isValid = false,
-  ) {}
+  ) {
+    this.survey = Survey.of(root);
+  }
 
   faults(schema: Schema, value: unknown): Fault[] {
     const faults: Fault[] = [];

@@ -9,7 +9,6 @@ import { acceptsNothing, flatten } from "../schema/merge.js";
 import { moveToDescription, withNote } from "../schema/notes.js";
 import { TAG } from "../schema/tag.js";
 import type { Report } from "../unsupported.js";
-import type { Drawing } from "./drawing.js";
 import { describe, WORDING } from "./keywords.js";
 import type { StrictRules } from "./rules.js";
 import {
@@ -22,12 +21,13 @@ import {
   typesOf,
   withConditionalFields,
 } from "./shapes.js";
+import type { StrictSchema } from "./strict-schema.js";
 
 /** A definition that is merged into a part of itself opens out for ever. */
 const MAX_PATH = 100;
 
 /** The strict form of a modern schema whose root is a plain object. */
-export function draw(root: SchemaObject, rules: StrictRules, report: Report): Drawing {
+export function renderStrict(root: SchemaObject, rules: StrictRules, report: Report): StrictSchema {
   const optional = new Set<Schema>();
   const encoded = new Set<Schema>();
   const definitions = new Map<string, SchemaObject | "under way">();
@@ -38,39 +38,39 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     return {};
   }
 
-  function drawValue(schema: Schema, path: Path): SchemaObject {
+  function renderValue(schema: Schema, path: Path): SchemaObject {
     if (path.length > MAX_PATH) {
       endless = true;
       refuse(path.slice(0, 1), "recursion through allOf", "Refer to the definition by $ref alone");
     }
     if (endless) return {};
     const reference = asReference(schema, root);
-    if (reference?.$ref !== undefined) return drawReference(reference.$ref, reference, path);
+    if (reference?.$ref !== undefined) return renderReference(reference.$ref, reference, path);
     const node = flatten(schema, root);
     const branches = branchesOf(node, root);
-    if (branches !== undefined) return drawUnion(node, branches, path);
+    if (branches !== undefined) return renderUnion(node, branches, path);
     const types = typesOf(node);
     if (types === undefined) return refuse(path, "a free-form value", "Give it a type");
     if (acceptsNothing(node, root)) return refuse(path, "a value that nothing fits", "Remove it");
-    if (!types.includes("object") && !types.includes("array")) return drawScalar(node, types);
+    if (!types.includes("object") && !types.includes("array")) return renderScalar(node, types);
     if (listedBy(node) !== undefined) {
       return refuse(path, "an object or a list as a literal", "Describe its members instead");
     }
     if (types.length === 1)
-      return types[0] === "array" ? drawList(node, path) : drawObject(node, path);
+      return types[0] === "array" ? renderList(node, path) : renderObject(node, path);
     const bare = withoutKeywords(node, ...WORDING);
-    return drawUnion(
+    return renderUnion(
       node,
       types.map((type) => ({ ...bare, type })),
       path,
     );
   }
 
-  function drawReference($ref: string, node: SchemaObject, path: Path): SchemaObject {
+  function renderReference($ref: string, node: SchemaObject, path: Path): SchemaObject {
     const name = refName($ref);
     if (!definitions.has(name)) {
       definitions.set(name, "under way");
-      definitions.set(name, drawValue(refTarget($ref, root), path));
+      definitions.set(name, renderValue(refTarget($ref, root), path));
     } else if (definitions.get(name) === "under way" && !rules.takesRecursion) {
       return refuse(path, "recursion", "Spell out the levels that you need");
     }
@@ -79,13 +79,13 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     return rules.takesWordingBesideRef ? { $ref, ...wording } : { anyOf: [{ $ref }], ...wording };
   }
 
-  function drawUnion(node: SchemaObject, branches: Schema[], path: Path): SchemaObject {
+  function renderUnion(node: SchemaObject, branches: Schema[], path: Path): SchemaObject {
     if (branches.length === 0) return refuse(path, "a value that nothing fits", "Remove it");
-    const drawn = branches.map((branch) => drawValue(branch, path));
-    return { ...(asOneEnum(drawn) ?? { anyOf: drawn }), ...describe(node, [], rules) };
+    const rendered = branches.map((branch) => renderValue(branch, path));
+    return { ...(asOneEnum(rendered) ?? { anyOf: rendered }), ...describe(node, [], rules) };
   }
 
-  function drawScalar(node: SchemaObject, types: JsonType[]): SchemaObject {
+  function renderScalar(node: SchemaObject, types: JsonType[]): SchemaObject {
     // A member of another type can never be sent, and must not be offered.
     const members = node.enum?.filter((member) => types.some((type) => hasType(member, type)));
     return {
@@ -96,25 +96,25 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
   }
 
   /** A tuple is a list of any of its members; which goes where is said in the description. */
-  function drawList(node: SchemaObject, path: Path): SchemaObject {
+  function renderList(node: SchemaObject, path: Path): SchemaObject {
     const { prefixItems = [], items = true, maxItems = Infinity } = node;
     const longest = items === false ? Math.min(maxItems, prefixItems.length) : maxItems;
     const members = [...prefixItems, ...(longest > prefixItems.length ? [items] : [])];
     const kinds = members.filter((one, at) => members.findIndex((m) => sameJson(m, one)) === at);
     const item = kinds.length > 1 ? { anyOf: kinds } : (kinds[0] ?? { type: "null" });
     const bounded = longest === Infinity ? node : { ...node, maxItems: longest };
-    const drawn = drawValue(item, [...path, EACH]);
-    return { type: "array", items: drawn, ...describe(bounded, ["array"], rules) };
+    const rendered = renderValue(item, [...path, EACH]);
+    return { type: "array", items: rendered, ...describe(bounded, ["array"], rules) };
   }
 
-  function drawObject(written: SchemaObject, path: Path): SchemaObject {
+  function renderObject(written: SchemaObject, path: Path): SchemaObject {
     const node = withConditionalFields(written, root);
     const declared = Object.entries(node.properties ?? {});
     const hasFields = declared.some(([name]) => path.length > 0 || name !== TAG);
     if (isMap(node, hasFields))
       return refuse(path, "a map", "Use a list of { key, value } objects");
     if (!hasFields && path.length > 0 && node.additionalProperties !== false) {
-      return drawJsonText(node);
+      return renderJsonText(node);
     }
     const fields = declared.filter(([, field]) => !acceptsNothing(field, root));
     const names = fields.map(([name]) => name);
@@ -125,14 +125,14 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     return {
       type: "object",
       ...describe(node, ["object"], rules),
-      properties: Object.fromEntries(names.map((name) => [name, drawField(node, name, path)])),
+      properties: Object.fromEntries(names.map((name) => [name, renderField(node, name, path)])),
       required: rules.requiresAll ? names : (node.required ?? []),
       additionalProperties: false,
     };
   }
 
   /** Closing an open object that lists no fields would leave the model only `{}` to send. */
-  function drawJsonText(node: SchemaObject): SchemaObject {
+  function renderJsonText(node: SchemaObject): SchemaObject {
     const wording = moveToDescription(
       { ...describe(node, ["object"], rules), required: node.required },
       ["default", "required"],
@@ -142,25 +142,25 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     return text;
   }
 
-  function drawField(owner: SchemaObject, name: string, parent: Path): SchemaObject {
+  function renderField(owner: SchemaObject, name: string, parent: Path): SchemaObject {
     const path = [...parent, name];
     const field = own(owner.properties, name) ?? true;
-    const drawn = drawValue(field, path);
-    if (!rules.requiresAll || owner.required?.includes(name)) return drawn;
-    if (!offersNull(field, root)) return orAbsent(drawn);
+    const rendered = renderValue(field, path);
+    if (!rules.requiresAll || owner.required?.includes(name)) return rendered;
+    if (!offersNull(field, root)) return orAbsent(rendered);
     if (dependsOnAbsence(owner, name)) {
       return refuse(path, "a rule about a nullable field being left out", "Make it not nullable");
     }
-    if (dereference(field, root).default === null) return drawn;
+    if (dereference(field, root).default === null) return rendered;
     const note = "Here null is a value of its own: it does not mean that the field is left out.";
-    return withNote(drawn.$ref === undefined ? drawn : { anyOf: [drawn] }, note);
+    return withNote(rendered.$ref === undefined ? rendered : { anyOf: [rendered] }, note);
   }
 
-  function orAbsent(drawn: SchemaObject): SchemaObject {
-    const { title, description, anyOf } = drawn;
+  function orAbsent(rendered: SchemaObject): SchemaObject {
+    const { title, description, anyOf } = rendered;
     // An encoded string is known by its identity, so it stays whole.
-    const whole = encoded.has(drawn);
-    const bare = whole ? drawn : withoutKeywords(drawn, "title", "description");
+    const whole = encoded.has(rendered);
+    const bare = whole ? rendered : withoutKeywords(rendered, "title", "description");
     const nullable: SchemaObject = {
       anyOf: [...(anyOf ?? [bare]), { type: "null" }],
       ...(!whole && { title, description }),
@@ -169,10 +169,10 @@ export function draw(root: SchemaObject, rules: StrictRules, report: Report): Dr
     return nullable;
   }
 
-  const schema = drawValue({ ...withoutKeywords(root, "$defs"), type: "object" }, []);
+  const schema = renderValue({ ...withoutKeywords(root, "$defs"), type: "object" }, []);
   if (definitions.size > 0) {
     schema.$defs = Object.fromEntries(
-      [...definitions].map(([name, drawn]) => [name, drawn === "under way" ? {} : drawn]),
+      [...definitions].map(([name, rendered]) => [name, rendered === "under way" ? {} : rendered]),
     );
   }
   return { schema, optional, encoded };

@@ -8,7 +8,7 @@ import { refTarget } from "../../schema/refs.js";
  * A strict schema, and where it asks for something other than the contract does. Its nodes are only
  * references, unions, closed objects, lists and scalars. Both marks go by the identity of a node.
  */
-export type Drawing = {
+export type StrictSchema = {
   schema: SchemaObject;
   /** Fields whose `null` stands for leaving them out. */
   optional: Set<Schema>;
