@@ -2,9 +2,14 @@
 import { distance } from "fastest-levenshtein";
 import type { Change } from "../../runtime/core/define.js";
 import {
+  destinationOf,
   EACH,
   formatPath,
+  isBeneath,
+  moved,
+  originOf,
   parsePath,
+  reversed,
   samePath,
   startsWith,
   type Path,
@@ -16,15 +21,7 @@ import { stringLiteral } from "../support/code.js";
 import type { Problem } from "../support/problem.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import { checkFill, resolvePairs } from "./change-values.js";
-import {
-  destinationOf,
-  isBeneath,
-  moved,
-  originOf,
-  reversed,
-  type Intent,
-  type Move,
-} from "./intent.js";
+import type { Intent, Move } from "./intent.js";
 import { listed, quoted, versionLabels } from "./messages.js";
 import { pathsOf, schemasAt, soleObject } from "./shapes.js";
 

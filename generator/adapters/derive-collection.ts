@@ -1,10 +1,9 @@
 // Mappings of lists and maps.
 import { mapValues } from "../../runtime/core/json.js";
-import { startsWith } from "../../runtime/core/path.js";
+import { originOf, startsWith } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { deriveValue } from "./derive-value.js";
-import { originOf } from "./intent.js";
 import { contains, todo, type Mapping } from "./mapping.js";
 import { canCarry, carry, itemPlace, type Place, type Scope, type Shape } from "./scope.js";
 import { kindOf, schemasAt } from "./shapes.js";

@@ -1,9 +1,9 @@
 // Mappings of objects: each field of the target is traced back to where its value comes from.
 import type { Json } from "../../runtime/core/json.js";
-import { samePath, startsWith } from "../../runtime/core/path.js";
+import { isBeneath, originOf, samePath, startsWith } from "../../runtime/core/path.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { deriveValue } from "./derive-value.js";
-import { isBeneath, originOf, type Move } from "./intent.js";
+import type { Move } from "./intent.js";
 import { checkLeftover, leftoversOf, takeReplaced, type Leftover } from "./leftovers.js";
 import {
   anyOf,

@@ -1,11 +1,12 @@
 // Derives the mapping of one value, whichever way the adapter runs.
 import { canonicalJson } from "../../runtime/core/json.js";
+import { isBeneath } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { deriveCollection } from "./derive-collection.js";
 import { deriveLiterals, deriveScalar } from "./derive-literals.js";
 import { deriveObject, deriveUnsourced } from "./derive-object.js";
-import { isBeneath, touches } from "./intent.js";
+import { touches } from "./intent.js";
 import { choice, exhaustive, isWhole, todo, type Case, type Mapping } from "./mapping.js";
 import {
   assertSame,

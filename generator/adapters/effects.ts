@@ -1,8 +1,8 @@
 // What the runtime and the fixtures need to know of an upgrade.
 import type { OutputChanges, Rename } from "../../runtime/core/catalog.js";
-import { formatPath, type Path } from "../../runtime/core/path.js";
+import { formatPath, originOf, type Path } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
-import { originOf, type Intent } from "./intent.js";
+import type { Intent } from "./intent.js";
 import { outcomesOf, type Mapping } from "./mapping.js";
 import { alternativesOf, fieldsOf, schemasAt } from "./shapes.js";
 import type { StepAdapter } from "./step-adapter.js";

@@ -1,9 +1,9 @@
 // Source fields that have no place in the target.
 import { mapValues, setOwn, type Json } from "../../runtime/core/json.js";
-import { EACH, samePath } from "../../runtime/core/path.js";
+import { destinationOf, EACH, isBeneath, samePath } from "../../runtime/core/path.js";
 import type { Schema } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
-import { destinationOf, isBeneath, type Move } from "./intent.js";
+import type { Move } from "./intent.js";
 import { todo, type Case, type Test } from "./mapping.js";
 import {
   fieldPlace,

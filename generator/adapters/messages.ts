@@ -1,13 +1,13 @@
 // What todos and refusals say. A todo names what changed and the line that would settle it.
 import type { Json } from "../../runtime/core/json.js";
-import { EACH, formatPath, parsePath, type Path } from "../../runtime/core/path.js";
+import { EACH, formatPath, parsePath, reversed, type Path } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { isAssertion } from "../../runtime/schema/keywords.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { likelyRenames } from "../analysis/diff/renames.js";
 import type { Step } from "../project/model.js";
 import { keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
-import { reversed, type Move } from "./intent.js";
+import type { Move } from "./intent.js";
 import type { Place } from "./scope.js";
 import { allLiterals, alternativesOf, fieldsOf, kindOf, literalsOf } from "./shapes.js";
 

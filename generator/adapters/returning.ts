@@ -1,10 +1,10 @@
 // A field that is ignored at one step and declared again later would lose its value unnoticed.
-import { formatPath, type Path } from "../../runtime/core/path.js";
+import { destinationOf, formatPath, type Path } from "../../runtime/core/path.js";
 import type { Project, Step, Version } from "../project/model.js";
 import { chainFrom } from "../project/steps.js";
 import type { Problem } from "../support/problem.js";
 import { resolveChanges } from "./changes.js";
-import { destinationOf, type Intent } from "./intent.js";
+import type { Intent } from "./intent.js";
 import { quoted, versionLabels } from "./messages.js";
 import { schemasAt } from "./shapes.js";
 

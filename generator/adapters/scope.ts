@@ -1,12 +1,12 @@
 // Where a derivation stands: the places on both sides, and what is known of the value there.
 import type { Json } from "../../runtime/core/json.js";
-import { EACH, startsWith, type Path } from "../../runtime/core/path.js";
+import { EACH, isBeneath, startsWith, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits, usableDefault } from "../../runtime/schema/faults.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { isSubset } from "../analysis/prove.js";
 import { stringLiteral } from "../support/code.js";
-import { isBeneath, type Intent } from "./intent.js";
+import type { Intent } from "./intent.js";
 import { includesTest, type Mapping, type Test } from "./mapping.js";
 import type { Wording } from "./messages.js";
 import { assertionText, fieldsOf, kindOf, rulesOf, soleObject } from "./shapes.js";

@@ -1,11 +1,10 @@
 // Telling the branches of a union apart, and pairing them across versions.
 import type { Json } from "../../runtime/core/json.js";
-import { samePath } from "../../runtime/core/path.js";
+import { originOf, samePath } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { stringLiteral, valueLiteral } from "../support/code.js";
 import { isOneOf, renamedTo } from "./derive-literals.js";
-import { originOf } from "./intent.js";
 import type { Condition } from "./mapping.js";
 import {
   fieldPlace,

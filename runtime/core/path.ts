@@ -43,6 +43,11 @@ export function samePath(a: Path, b: Path): boolean {
   return a.length === b.length && startsWith(a, b);
 }
 
+/** Whether `path` lies strictly inside `parent`. */
+export function isBeneath(path: Path, parent: Path): boolean {
+  return path.length > parent.length && startsWith(path, parent);
+}
+
 /** A `Rename`, parsed. */
 export type Move = { from: Path; to: Path };
 
@@ -89,15 +94,42 @@ export function isUnder(path: Path, pattern: Path): boolean {
   );
 }
 
-/** Where the value at `path` goes. The most specific move decides, since each is written in full. */
+export function reversed<M extends Move>(moves: readonly M[]): M[] {
+  return moves.map((move) => ({ ...move, from: move.to, to: move.from }));
+}
+
+/**
+ * Where the value at `path` goes: `tags[].id` to `labels[].id` sends `tags[2].id` to `labels[2].id`.
+ * The most specific move decides, since each move is written in full.
+ */
 export function follow(path: Path, moves: readonly Move[]): Path {
+  return applyMove(path, moves, isUnder);
+}
+
+function applyMove(path: Path, moves: readonly Move[], covers: typeof isUnder): Path {
   let best: Move | undefined;
   for (const move of moves) {
-    if (isUnder(path, move.from) && move.from.length > (best?.from.length ?? -1)) best = move;
+    if (covers(path, move.from) && move.from.length > (best?.from.length ?? -1)) best = move;
   }
   if (best === undefined) return path;
   const { from, to } = best;
   const keys = path.filter((_, index) => from[index] === EACH);
-  const moved = to.map((segment) => (segment === EACH ? (keys.shift() ?? EACH) : segment));
-  return [...moved, ...path.slice(from.length)];
+  const start = to.map((segment) => (segment === EACH ? (keys.shift() ?? EACH) : segment));
+  return [...start, ...path.slice(from.length)];
+}
+
+/** `follow` for a path in a schema, where `[]` does not stand for a declared field. */
+export function moved(path: Path, moves: readonly Move[]): Path {
+  return applyMove(path, moves, startsWith);
+}
+
+/** Where the schema's field at `path` goes; nowhere, if another field takes that place. */
+export function destinationOf(path: Path, moves: readonly Move[]): Path | undefined {
+  const destination = moved(path, moves);
+  return samePath(moved(destination, reversed(moves)), path) ? destination : undefined;
+}
+
+/** Where the schema's field at `path` came from; nowhere, if that place went to another field. */
+export function originOf(path: Path, moves: readonly Move[]): Path | undefined {
+  return destinationOf(path, reversed(moves));
 }

@@ -1,7 +1,13 @@
 // Makes a walk's notes read as the user declared them, without ever hiding a break.
 import type { Change } from "../../../runtime/core/define.js";
 import { own, sameJson, type Json } from "../../../runtime/core/json.js";
-import { formatPath, parsePath, startsWith, type Path } from "../../../runtime/core/path.js";
+import {
+  formatPath,
+  parsePath,
+  samePath,
+  startsWith,
+  type Path,
+} from "../../../runtime/core/path.js";
 import { listWords, show } from "../describe.js";
 import type { Term } from "../prover/shape.js";
 import { reach } from "./reach.js";
@@ -28,10 +34,6 @@ export type Walked = {
   terms: Versions<Term>;
   requires: Versions<(path: Path) => boolean>;
 };
-
-function same(a: Path, b: Path): boolean {
-  return a.length === b.length && startsWith(a, b);
-}
 
 /** Removes the notes that match, and returns them. */
 function withdraw(walk: Walk, matches: (found: Note) => boolean): Note[] {
@@ -102,8 +104,8 @@ function applyRename(walked: Walked, change: Declared<"renamed">): void {
   }
   const replaced = withdraw(walk, (found) =>
     found.rule === "field-removed" || found.rule === "field-unlisted"
-      ? same(found.olderPath, from)
-      : found.field !== undefined && same(found.path, to),
+      ? samePath(found.olderPath, from)
+      : found.field !== undefined && samePath(found.path, to),
   );
   walk.notes.push({
     ...at,
@@ -125,10 +127,10 @@ function compareAlias(walked: Walked, from: Path, to: Path, shown: Path): void {
       isAbout(found) &&
       (!isBreak(walk.side, found) ||
         isAboutDefault(found.rule) ||
-        (found.rule === "required-added" && same(found.path, to))),
+        (found.rule === "required-added" && samePath(found.path, to))),
   );
   compareAcross(walked, from, to, true);
-  withdraw(walk, ({ rule, path }) => rule === "description-changed" && same(path, to));
+  withdraw(walk, ({ rule, path }) => rule === "description-changed" && samePath(path, to));
 }
 
 /** For an alias that the older version had and the newer has not. */
@@ -136,7 +138,7 @@ export function applyEndedAlias(walked: Walked, older: Path, current: Path): voi
   const { walk } = walked;
   const removed = withdraw(
     walk,
-    ({ rule, olderPath }) => rule === "field-removed" && same(olderPath, older),
+    ({ rule, olderPath }) => rule === "field-removed" && samePath(olderPath, older),
   );
   if (removed.length === 0) return;
   if (reach(walk.space, walked.terms.newer, current) !== undefined)
@@ -155,7 +157,7 @@ function applyValues(walk: Walk, path: Path, { values }: Declared<"renamedValues
   const replaced = withdraw(
     walk,
     (found) =>
-      found.values !== undefined && (same(found.path, path) || same(found.olderPath, path)),
+      found.values !== undefined && (samePath(found.path, path) || samePath(found.olderPath, path)),
   );
   const isMapped = (value: Json): boolean =>
     own(values, typeof value === "string" ? value : JSON.stringify(value)) !== undefined;
@@ -192,7 +194,7 @@ function applyBackfill(
       : ["field-removed", "required-removed"];
   const about = walk.notes.filter(
     (found) =>
-      rules.includes(found.rule) && (same(found.path, path) || same(found.olderPath, path)),
+      rules.includes(found.rule) && (samePath(found.path, path) || samePath(found.olderPath, path)),
   );
   for (const found of about) found.field = undefined;
   const field = reach(space, terms.newer, path);
@@ -213,7 +215,7 @@ function applyDrop(walk: Walk, path: Path, { ignore }: Declared<"dropped">): voi
   const replaced = withdraw(
     walk,
     ({ rule, olderPath }) =>
-      (rule === "field-removed" || rule === "field-unlisted") && same(olderPath, path),
+      (rule === "field-removed" || rule === "field-unlisted") && samePath(olderPath, path),
   );
   const fate = ignore ? "is served without it" : "is refused";
   const message = `${JSON.stringify(formatPath(path))} is dropped; an older call that sends it ${fate}.`;
