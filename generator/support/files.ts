@@ -9,6 +9,8 @@ import {
 } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
+import { NotJson } from "../../runtime/core/json-copy.js";
+import { parseDocument, type MayRound } from "../../runtime/core/json-text/read.js";
 import { compareText, type Json } from "../../runtime/core/json.js";
 import { messageOf, ProblemsError, type Problem } from "./problem.js";
 
@@ -31,7 +33,7 @@ export function readText(root: string, file: string): string | undefined {
 }
 
 /** Throws a `ProblemsError` that names the line if the file is missing or is not JSON. */
-export function readJson(root: string, file: string): Json {
+export function readJson(root: string, file: string, mayRound?: MayRound): Json {
   const unreadable = (message: string): ProblemsError =>
     new ProblemsError([
       { code: "file-unreadable", file, message, remedy: "Check the path.", unreadable: true },
@@ -44,18 +46,32 @@ export function readJson(root: string, file: string): Json {
     throw unreadable(`The file cannot be read: ${messageOf(error)}.`);
   }
   if (text === undefined) throw unreadable("There is no such file.");
-  return parseJson(text, file);
+  return parseJson(text, file, mayRound);
 }
 
-export function parseJson(text: string, file: string): Json {
+export function parseJson(text: string, file: string, mayRound?: MayRound): Json {
   try {
-    return JSON.parse(text);
-  } catch {
-    throw new ProblemsError([syntaxProblem(text, file)]);
+    return parseDocument(text, mayRound);
+  } catch (thrown) {
+    throw new ProblemsError([jsonProblem(thrown, text, file)]);
   }
 }
 
-function syntaxProblem(text: string, file: string): Problem {
+/** Says where and why the reader of JSON text refused `text`. */
+export function jsonProblem(thrown: unknown, text: string, file: string): Problem {
+  if (thrown instanceof NotJson) {
+    return {
+      code: "invalid-json",
+      file,
+      ...positionOf(text, thrown.offset ?? 0),
+      message: thrown.message,
+      remedy:
+        thrown.reason === "repeat"
+          ? "Merge the two, or remove one."
+          : `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or write it as a string.`,
+      unreadable: true,
+    };
+  }
   const conflict = text.search(/^<{7}( |\r?$)/m);
   if (conflict !== -1) {
     return {

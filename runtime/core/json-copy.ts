@@ -1,13 +1,30 @@
 import { setOwn, type Json, type JsonObject } from "./json.js";
 import { exceedsBytes, type Limits } from "./limits.js";
+import { nameOf } from "./text.js";
 
-/** Why a value cannot be taken as JSON, and where. */
+const FAULTS = {
+  size: "is too large",
+  depth: "is nested too deeply",
+  cycle: "contains itself",
+  number: "is a number too large to be held exactly",
+  type: "is not a JSON value",
+  repeat: "is given twice, with different values",
+};
+
+/** Why a value or a text cannot be taken as JSON, and where. */
 export class NotJson extends Error {
   constructor(
-    readonly reason: "size" | "depth" | "cycle" | "number" | "type" | "repeat",
+    readonly reason: keyof typeof FAULTS,
     readonly path: (string | number)[] = [],
+    /** In the text, if text was read. */
+    readonly offset?: number,
   ) {
-    super(`Not usable as JSON (${reason}).`);
+    super();
+  }
+
+  /** A getter, since `path` grows while the error travels up a value. */
+  override get message(): string {
+    return `${nameOf(this.path)} ${FAULTS[this.reason]}.`;
   }
 }
 

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { findRepeatedKey } from "../core/json-text/repeated-keys.js";
+import { NotJson } from "../core/json-copy.js";
+import { parseDocument } from "../core/json-text/read.js";
 import type { RoutingSource } from "../routing/source.js";
 
 /**
@@ -13,16 +14,13 @@ export function routingFile(path: string | URL, options: { ttlMs?: number } = {}
     ttlMs: options.ttlMs ?? 250,
     async load(signal) {
       const text = new TextDecoder().decode(await readFile(file, { signal }));
-      let table: unknown;
       try {
-        table = JSON.parse(text);
+        return parseDocument(text);
       } catch (cause) {
-        throw new Error(`${String(file)} is not JSON: ${String(cause)}`, { cause });
+        const fault =
+          cause instanceof NotJson ? `: ${cause.message}` : ` is not JSON: ${String(cause)}`;
+        throw new Error(String(file) + fault, { cause });
       }
-      // `JSON.parse` keeps only the last, and the first may have held a kill.
-      const repeated = findRepeatedKey(text);
-      if (repeated === undefined) return table;
-      throw new Error(`${String(file)} has "${repeated.join(".")}" twice. Merge the two.`);
     },
   };
 }

@@ -1,4 +1,5 @@
 // Reading what keys.ts describes. A record that cannot be read is an error, never an absence.
+import { parseDocument } from "../core/json-text/read.js";
 import { isRecord } from "../core/json.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import type { BundleRecord, DeployRecord, LeaseRecord, Series, WriterRecord } from "./keys.js";
@@ -9,7 +10,7 @@ const LAST_DATE = 8.64e15;
 
 export function readRecord<T>(what: string, text: string, fits: (value: unknown) => value is T): T {
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parseDocument(text);
     if (fits(value)) return value;
   } catch {
     // Reported below, like any other damage.

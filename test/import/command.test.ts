@@ -198,9 +198,20 @@ test("the empty maps and lists that Go writes as null are imported and served", 
   }
 });
 
-test("a value that had to be rounded is noted, and a bound is not", async () => {
-  const text = list(tool("a", { n: { default: "BIG" } }), tool("b", { n: { maximum: "BIG" } }));
-  const project = new Scratch({ "1.json": text.replaceAll('"BIG"', "9223372036854775807") });
-  const { notes } = JSON.parse((await project.must("import", "1.json", "--json")).stdout);
+test("a value that would be rounded is refused, one that may have been is noted, and a bound passes", async () => {
+  const text = list(
+    tool("b", { default: { maximum: "BIG" } }),
+    tool("a", { n: { default: "BIG" } }),
+  );
+  const project = new Scratch({
+    "1.json": text.replaceAll('"BIG"', "9223372036854775807"),
+    "2.json": text.replaceAll('"BIG"', "9223372036854776000"),
+  });
+  const { problems } = JSON.parse((await project.cli("import", "1.json", "--json")).stdout);
+  expect(problems).toMatchObject([
+    { code: "invalid-json", message: expect.stringMatching(/\.n\.default" is a number too large/) },
+  ]);
+  await project.must("diff", "1.json", "1.json");
+  const { notes } = JSON.parse((await project.must("import", "2.json", "--json")).stdout);
   expect(notes).toEqual([expect.stringMatching(/^"a" .* now 9223372036854776000/)]);
 });

@@ -24,6 +24,28 @@ const calls = [
   { name: "weather", arguments: {} },
 ];
 
+test("a repeated key makes its line unreadable, and a rounded number only its call invalid", async () => {
+  const lines = [
+    '{"name":"ticket_v1","arguments":{"title":"a","title":"b","body":"c"}}',
+    '{"name":"invoice_v1","arguments":{"dollars":9007199254740993}}',
+    JSON.stringify({ ...good, sent_at_ns: "BIG" }).replace('"BIG"', "1767006000123456789"),
+  ];
+  const { calls, failures } = await replay(lines.join("\n"));
+  expect(calls).toBe(2);
+  expect(failures).toMatchObject([
+    {
+      line: 1,
+      kind: "unreadable",
+      message: expect.stringContaining('"arguments.title" is given twice'),
+    },
+    {
+      line: 2,
+      kind: "invalid",
+      message: expect.stringContaining('"dollars" is a number too large'),
+    },
+  ]);
+});
+
 test("tells an invalid call from one that an adapter broke or refused, each at its line", async () => {
   const report = await replay(jsonLines(...calls));
   expect(report).toMatchObject({ code: 1, calls: 7, other_tools: [{ name: "weather", calls: 1 }] });

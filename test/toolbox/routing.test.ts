@@ -266,9 +266,9 @@ describe("live sources", () => {
       return routingFile(project.path("twice.json")).load(new AbortController().signal);
     };
     const kill = '"ticket": { "1": { "killed": "temporary", "migration_url": "}\\"1\\":" } }';
-    await expect(load(`{ ${kill}, "ticket" : {} }`)).rejects.toThrow('has "ticket" twice');
+    await expect(load(`{ ${kill}, "ticket" : {} }`)).rejects.toThrow('"ticket" is given twice');
     const respelt = '{ "ticket": { "1": { "killed": "temporary" }, "\\u0031": {} } }';
-    await expect(load(respelt)).rejects.toThrow('has "ticket.1" twice');
+    await expect(load(respelt)).rejects.toThrow('"ticket.1" is given twice');
     expect(Object.keys(await load(`{ ${kill}, "order": { "1": {} } }`))).toHaveLength(2);
   });
 

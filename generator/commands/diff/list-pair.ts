@@ -12,8 +12,9 @@ export function readListPair(
   newer: string,
 ): [ListedTool[], ListedTool[]] {
   const problems: Problem[] = [];
+  // Nothing is stored or served from these lists, so a rounded number cannot reach a handler.
   const documents = [older, newer].flatMap(
-    (file) => collecting(problems, () => ({ file, value: readJson(root, file) })) ?? [],
+    (file) => collecting(problems, () => ({ file, value: readJson(root, file, () => true) })) ?? [],
   );
   const [first, second] = documents.map(({ file, value }) => schemasIn(value, file));
   const isUnchanged = (schema: string): boolean =>

@@ -14,7 +14,7 @@ export function notesOn(histories: ToolHistory[]): string[] {
   return outgrown ? [...notes, advice] : notes;
 }
 
-/** A rounded bound does no harm. A rounded value would reach a handler, or be shown as a choice. */
+/** The MCP client parses a server's list, so there a large value may have been rounded already. */
 function notesOnRounding({ name, added }: ToolHistory): string[] {
   const rounded = new Set<Json | undefined>();
   for (const { contract } of added) {

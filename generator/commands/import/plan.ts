@@ -26,11 +26,20 @@ export type ImportPlan = { files: Files; tools: ImportedTool[]; notes: string[] 
 /** A file's tools. What is wrong with it is kept, to be reported with the other files' problems. */
 export function scanFile(root: string, file: string): ToolList {
   try {
-    return scanToolList(readJson(root, file), file);
+    return scanToolList(readJson(root, file, mayRound), file);
   } catch (error) {
     if (!(error instanceof ProblemsError)) throw error;
     return { source: file, tools: [], notes: [], problems: error.problems };
   }
+}
+
+/**
+ * Real lists have bounds such as `"maximum": 9223372036854775807`, which are harmless to round. A
+ * rounded `const`, `enum` or `default` would give the handler another number.
+ */
+function mayRound(path: (string | number)[]): boolean {
+  const keywords = path.filter((_, index) => path[index - 1] !== "properties");
+  return !keywords.some((key) => key === "const" || key === "enum" || key === "default");
 }
 
 /** `lists` are oldest first. Throws a `ProblemsError` with all that stands in the way. */

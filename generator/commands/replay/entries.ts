@@ -1,8 +1,9 @@
 // Splits a file into its JSON values: one a line, streamed, or else a document that is read whole.
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { parseExactly } from "../../../runtime/core/json-text/numbers.js";
-import { parseJson } from "../../support/files.js";
-import { collecting, ProblemsError, type Problem } from "../../support/problem.js";
+import { parseEnvelope } from "../../../runtime/core/json-text/read.js";
+import { isJsonText } from "../../../runtime/core/json.js";
+import { jsonProblem } from "../../support/files.js";
+import { ProblemsError } from "../../support/problem.js";
 
 /** A part of a file. Written out one after another, the parts' `bytes` are the file again. */
 export type Entry = {
@@ -65,12 +66,10 @@ function readEntry(bytes: Uint8Array, line: number): Entry {
   let text = "";
   try {
     text = decoder.decode(bytes);
-    return { bytes, line, text, value: text.trim() === "" ? undefined : parseExactly(text) };
-  } catch {
+    return { bytes, line, text, value: text.trim() === "" ? undefined : parseEnvelope(text) };
+  } catch (thrown) {
     if (text === "") return { bytes, line, text, fault: { line, message: "It is not UTF-8." } };
-    const problems: Problem[] = [];
-    collecting(problems, () => parseJson(text.trimEnd(), ""));
-    const { line: within = 1, message = "" } = problems[0] ?? {};
+    const { line: within = 1, message } = jsonProblem(thrown, text.trimEnd(), "");
     const fault = { line: line + within - 1, message: message.replace(/^The file/, "It") };
     return { bytes, line, text, fault };
   }
@@ -89,7 +88,7 @@ function readDocuments(file: string, firstLine: string): Entry[] | undefined {
     throw new ProblemsError([{ code: "file-unreadable", file, message, remedy, unreadable: true }]);
   }
   const whole = readEntry(readFileSync(file), 1);
-  if (whole.fault === undefined) return [whole];
+  if (whole.fault === undefined || isJsonText(whole.text)) return [whole];
   if (!opensDocument) return undefined;
   if (whole.text === "") return [whole];
   let line = 1;

@@ -57,7 +57,7 @@ export class EntryText {
     return JSON.stringify(value, null, inner.slice(outer.length)).replaceAll("\n", newline + outer);
   }
 
-  /** Of a repeated key the last counts, as it does for `JSON.parse`. */
+  /** A key may be repeated with the same value; the last one is the one that readers take. */
   #nodeAt(place: Place): Node | undefined {
     let node = (this.#tree ??= treeOf(this.entry.text));
     for (const key of place) {

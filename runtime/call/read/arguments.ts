@@ -4,7 +4,7 @@ import { parseWithin } from "../../core/json-text/read.js";
 import { isTruncated } from "../../core/json-text/truncation.js";
 import type { Json } from "../../core/json.js";
 import { DEFAULT_LIMITS, type Limits } from "../../core/limits.js";
-import { nameOf, showPath } from "../../core/text.js";
+import { showPath } from "../../core/text.js";
 import { failed, type Failed } from "../result.js";
 
 /** The tool and version to name in a failure, as far as they are known before the arguments are. */
@@ -12,17 +12,11 @@ type Callee = { tool: string; version?: number };
 
 const PLAIN_VALUES = "Send only plain objects, arrays, strings, finite numbers, booleans and null.";
 
-const FAULTS = {
-  number: {
-    fault: "is a number too large to be held exactly",
-    hint: `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`,
-  },
-  repeat: {
-    fault: "is given twice, with different values",
-    hint: "Send each field once. If both values are wanted, make a call for each.",
-  },
-  cycle: { fault: "contains itself", hint: PLAIN_VALUES },
-  type: { fault: "is not a JSON value", hint: PLAIN_VALUES },
+const HINTS = {
+  number: `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or send a string if the field allows one.`,
+  repeat: "Send each field once. If both values are wanted, make a call for each.",
+  cycle: PLAIN_VALUES,
+  type: PLAIN_VALUES,
 };
 
 /**
@@ -46,7 +40,7 @@ export function readArguments(
   }
 }
 
-function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): Failed {
+function unusable({ reason, path, message }: NotJson, limits: Limits, callee?: Callee): Failed {
   if (reason === "depth") return tooDeep(limits, callee);
   if (reason === "size") {
     return failed("arguments_too_large", callee, {
@@ -54,10 +48,13 @@ function unusable({ reason, path }: NotJson, limits: Limits, callee?: Callee): F
       hint: "Send less in one call, or split the work over several calls.",
     });
   }
-  const { fault, hint } = FAULTS[reason];
-  const message = `${nameOf(path)} ${fault}.`;
   const details = [{ path: showPath(path), message }];
-  return failed("invalid_json", callee, { message, details, hint }, { paths: [path] });
+  return failed(
+    "invalid_json",
+    callee,
+    { message, details, hint: HINTS[reason] },
+    { paths: [path] },
+  );
 }
 
 export function tooDeep(limits: Limits, callee?: Callee): Failed {

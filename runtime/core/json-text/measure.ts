@@ -1,24 +1,36 @@
-// One pass over freshly parsed JSON, which says whether its text needs a closer look. It is hot.
+// One pass over freshly parsed JSON, which says whether its text needs a scan. Every call runs it.
 import type { Json } from "../json.js";
 import { isInSafeRange } from "./numbers.js";
 
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const SHORTEST_FIELD = '"":0,'.length;
+
 export class Measure {
+  isTooDeep = false;
+  #hasLargeNumber = false;
   /** At every depth. */
-  fields = 0;
-  /** Within the depth limit, and with every number in the safe range. */
-  isOrdinary = true;
+  #fields = 0;
+
+  /** False if parsing `text` into `value` certainly lost nothing. */
+  mayHaveLost(text: string, value: Json, maxDepth: number): boolean {
+    const spare = text.length - this.#leastLength(value, maxDepth);
+    if (this.isTooDeep || this.#hasLargeNumber) return true;
+    // A repeated key needs both room in the text and a colon that the value does not explain.
+    return spare >= SHORTEST_FIELD && mostKeysIn(text) > this.#fields;
+  }
 
   /** Walks the value. Returns a length that no JSON text for it is shorter than. */
-  leastLength(value: Json | undefined, levels: number): number {
+  #leastLength(value: Json | undefined, levels: number): number {
     if (typeof value === "number") {
       if (isInSafeRange(value)) return leastDigits(value);
-      this.isOrdinary = false;
+      this.#hasLargeNumber = true;
       return 1;
     }
     if (typeof value === "string") return value.length + 2;
     if (typeof value !== "object" || value === null) return value === false ? 5 : 4;
     if (levels < 1) {
-      this.isOrdinary = false;
+      this.isTooDeep = true;
       return 1;
     }
     // The opening bracket. Each member brings the comma or the bracket after it.
@@ -27,15 +39,15 @@ export class Measure {
       for (let index = 0; index < value.length; index += 1) {
         const item = value[index];
         length +=
-          1 + (typeof item === "string" ? item.length + 2 : this.leastLength(item, levels - 1));
+          1 + (typeof item === "string" ? item.length + 2 : this.#leastLength(item, levels - 1));
       }
     } else {
       for (const name in value) {
         const field = value[name];
-        this.fields += 1;
+        this.#fields += 1;
         length += name.length + 4;
         length +=
-          typeof field === "string" ? field.length + 2 : this.leastLength(field, levels - 1);
+          typeof field === "string" ? field.length + 2 : this.#leastLength(field, levels - 1);
       }
     }
     return length;
@@ -49,4 +61,18 @@ function leastDigits(value: number): number {
   let digits = 1;
   for (let bound = 10; bound <= size; bound *= 10) digits += 1;
   return digits > 3 && size % 10 === 0 ? 3 : digits;
+}
+
+/** Counts the colons that may follow a key. Some of them may be inside strings. */
+function mostKeysIn(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(":"); at !== -1; at = text.indexOf(":", at + 1)) {
+    const before = text.charCodeAt(at - 1);
+    if (before > QUOTE) continue;
+    // A quote after one backslash is inside a string, as in a recorded call's arguments.
+    const isEscaped =
+      text.charCodeAt(at - 2) === BACKSLASH && text.charCodeAt(at - 3) !== BACKSLASH;
+    if (!isEscaped) count += 1;
+  }
+  return count;
 }

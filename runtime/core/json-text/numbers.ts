@@ -1,10 +1,6 @@
 // Beyond 2^53 a JavaScript number skips integers, so an id there can silently become another id.
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-
-const MAY_BE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE])/;
-
-/** A rounded id all but never ends in so many zeros that only this many digits are left. */
+/** A number with no more digits than this before its final zeros, such as 5e18, is no rounded id. */
 const ROUND_NUMBER_DIGITS = 10;
 
 export function isInSafeRange(value: number): boolean {
@@ -16,19 +12,6 @@ export function keepsDigits(literal: string): boolean {
   const value = Number(literal);
   if (!Number.isFinite(value) || digitsOf(literal) !== digitsOf(String(value))) return false;
   return isInSafeRange(value) || /[.eE]/.test(literal) || BigInt(literal) === BigInt(value);
-}
-
-/** Valid JSON text in which each large number that parsing would change reads as Infinity. */
-export function markRoundedNumbers(text: string): string {
-  return text.replace(STRING_OR_NUMBER, (token) =>
-    token.startsWith('"') || isInSafeRange(Number(token)) || keepsDigits(token) ? token : "1e999",
-  );
-}
-
-/** Parses a call or a recording. A number that would be rounded reads as Infinity, and so is refused. */
-export function parseExactly(text: string): unknown {
-  const parsed: unknown = JSON.parse(text);
-  return MAY_BE_LARGE.test(text) ? JSON.parse(markRoundedNumbers(text)) : parsed;
 }
 
 /** For a number that someone else parsed, whose literal is gone. */

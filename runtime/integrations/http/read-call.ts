@@ -1,8 +1,7 @@
 import { failure, type CallFailure } from "../../call/index.js";
-import { parseExactly } from "../../core/json-text/numbers.js";
-import { findRepeatedKey } from "../../core/json-text/repeated-keys.js";
+import { NotJson } from "../../core/json-copy.js";
+import { parseEnvelope } from "../../core/json-text/read.js";
 import { isRecord } from "../../core/json.js";
-import { nameOf } from "../../core/text.js";
 import type { SentCall } from "../../toolbox/resolve/resolver.js";
 
 const CALL_FIELDS = ["name", "arguments", "schema_version", "id"];
@@ -18,10 +17,9 @@ export async function readCall(
       const message = `The request is larger than ${maxBytes} bytes.`;
       return failure("arguments_too_large", { message, hint: "Send less in one call." });
     }
-    body = parseExactly(text);
-    const repeated = findRepeatedKey(text);
-    if (repeated) return notACall(`${nameOf(repeated)} is given twice, with different values.`);
-  } catch {
+    body = parseEnvelope(text);
+  } catch (thrown) {
+    if (thrown instanceof NotJson) return notACall(thrown.message);
     return notACall("The request body is not JSON in UTF-8.");
   }
   if (!isRecord(body) || typeof body.name !== "string") return notACall("The call has no name.");

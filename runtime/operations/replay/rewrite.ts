@@ -1,5 +1,5 @@
 // What to change in one call, and in its result, to put them in the newest version.
-import type { ValidCall } from "../../call/index.js";
+import { readArguments, type ValidCall } from "../../call/index.js";
 import { labelOf } from "../../call/version.js";
 import type { Scheme } from "../../core/catalog.js";
 import { sameJson, type Json } from "../../core/json.js";
@@ -58,7 +58,7 @@ function callEdits(call: RecordedCall, validCall: ValidCall, name: string, schem
   const written = asWritten(validCall, call);
   const args = scheme === "tagged" ? { schema_version: at.version, ...written } : written;
   const isText = typeof call.arguments === "string";
-  if (!sameJson(args, isText ? parsed(call.arguments) : (call.arguments ?? {})))
+  if (!sameJson(args, isText ? readArguments(call.arguments) : (call.arguments ?? {})))
     set(call.argumentsKey, isText ? JSON.stringify(args) : args);
 
   // A record with no version would be taken for the older one again.
@@ -66,11 +66,6 @@ function callEdits(call: RecordedCall, validCall: ValidCall, name: string, schem
   if (isUnmarked || (call.schema_version ?? at.version) !== at.version)
     set("schema_version", at.version);
   return edits;
-}
-
-/** The text has been read once already, so it is JSON or blank. */
-function parsed(text: unknown): unknown {
-  return JSON.parse(String(text).trim() || "{}");
 }
 
 function bodyEdits(result: RecordedResult, validCall: ValidCall): Edit[] | NoNewerForm {
