@@ -1,32 +1,25 @@
-// A pattern as an automaton. Only its structure is read here: RegExp judges each character.
+// A pattern as a nondeterministic automaton. regexpp parses it, and RegExp tests each character.
+import { RegExpParser, type AST } from "@eslint-community/regexpp";
 import { compilePattern } from "../../../runtime/schema/primitives.js";
 
 /** A state moves on by a character that `takes` matches, or freely, or only at one end of the text. */
-export type State = { id: number; next: State[]; takes?: RegExp; only?: "^" | "$" };
+export type State = { id: number; next: State[]; takes?: RegExp; only?: "start" | "end" };
 
 export type Automaton = { start: State; end: State; unicode: boolean };
 
-/** Builds the states that lead to `next`. A repetition calls it many times. */
-type Piece = (next: State) => State;
-
 const MOST_STATES = 3000;
-const ANY = /[^]/;
-const ESCAPE = String.raw`\\(?:u\{[\da-fA-F]+\}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[A-Za-z]|[^])`;
-const TOKEN = new RegExp(
-  String.raw`\[(?:\\[^]|[^\]\\])*\]|${ESCAPE}|\((?:\?:|\?<\w+>)?|(?:[*+?]|\{\d+(?:,\d*)?\})\??|[^]`,
-  "gu",
-);
-const QUANTIFIER = /^(?:([*+?])|\{(\d+)(?:(,)(\d*))?\})\??$/;
 
-/** Look-around, back-references, word boundaries, property escapes and halves of a surrogate pair. */
-const UNSUPPORTED = /\(\?(?!:|<\w+>)|\\(?:[\dbBkpP]|u[dD][89a-fA-F]|c(?![A-Za-z]))/;
+export function parsePattern(pattern: string): AST.Pattern {
+  const { unicode } = compilePattern(pattern);
+  return new RegExpParser().parsePattern(pattern, 0, pattern.length, { unicode });
+}
 
-/** Accepts the texts within which the pattern matches, or is `undefined` if that is out of reach. */
+/**
+ * Accepts the texts within which the pattern matches. There is none for a very large pattern, or for
+ * one with look-around, a back-reference, a word boundary, a property escape or a flag modifier.
+ */
 export function automatonOf(pattern: string): Automaton | undefined {
   const { flags, unicode } = compilePattern(pattern);
-  if (UNSUPPORTED.test(pattern.replaceAll("\\\\", "__"))) return undefined;
-  if (!unicode && /\\u\{|[\u{10000}-\u{10ffff}]/u.test(pattern)) return undefined;
-  const tokens: string[] = pattern.match(TOKEN) ?? [];
   let count = 0;
 
   function state(fields: Omit<State, "id">): State {
@@ -35,65 +28,54 @@ export function automatonOf(pattern: string): Automaton | undefined {
     return { id: count, ...fields };
   }
 
-  function alternatives(): Piece {
-    const options: Piece[][] = [[]];
-    for (let token = tokens.shift(); token !== undefined && token !== ")"; token = tokens.shift()) {
-      if (token === "|") options.push([]);
-      else options.at(-1)?.push(quantified(atom(token)));
-    }
-    return (next) =>
-      state({
-        next: options.map((pieces) => pieces.reduceRight((after, piece) => piece(after), next)),
-      });
+  /** The first of the states that match `node` and then lead to `next`. */
+  function build(node: AST.Pattern | AST.Element, next: State): State {
+    if (isUnsupported(node)) throw new RangeError("The pattern has no automaton.");
+    if (node.type === "Quantifier") return repeat(node, next);
+    if (node.type === "Assertion")
+      return state({ next: [next], only: node.kind === "start" ? "start" : "end" });
+    if (!("alternatives" in node))
+      return state({ next: [next], takes: new RegExp(`^${sourceOf(node)}$`, flags) });
+    const sequence = ({ elements }: AST.Alternative): State =>
+      elements.reduceRight((after, element) => build(element, after), next);
+    return state({ next: node.alternatives.map(sequence) });
   }
 
-  function atom(token: string): Piece {
-    if (token.startsWith("(")) return alternatives();
-    if (token === "^" || token === "$") return (next) => state({ next: [next], only: token });
-    const takes = new RegExp(`^${token}$`, flags);
-    return (next) => state({ next: [next], takes });
-  }
-
-  function quantified(piece: Piece): Piece {
-    const [found, sign, from, comma, to] = QUANTIFIER.exec(tokens[0] ?? "") ?? [];
-    if (found === undefined) return piece;
-    tokens.shift();
-    if (sign !== undefined)
-      return repeated(piece, sign === "+" ? 1 : 0, sign === "?" ? 1 : Infinity);
-    return repeated(
-      piece,
-      Number(from),
-      to === "" ? Infinity : Number(comma === undefined ? from : to),
-    );
-  }
-
-  function repeated(piece: Piece, least: number, most: number): Piece {
-    return (next) => {
-      let first = state({ next: [next] });
-      if (most === Infinity) first.next.push(piece(first));
-      else
-        for (let done = least; done < most; done += 1)
-          first = state({ next: [piece(first), next] });
-      for (let done = 0; done < least; done += 1) first = piece(first);
-      return first;
-    };
+  function repeat({ element, min, max }: AST.Quantifier, next: State): State {
+    let first = state({ next: [next] });
+    if (max === Infinity) first.next.push(build(element, first));
+    else for (let i = min; i < max; i += 1) first = state({ next: [build(element, first), next] });
+    for (let i = 0; i < min; i += 1) first = build(element, first);
+    return first;
   }
 
   try {
-    const anything = repeated((next) => state({ next: [next], takes: ANY }), 0, Infinity);
     const end = state({ next: [] });
-    return { start: anything(alternatives()(anything(end))), end, unicode };
+    const anywhere = parsePattern(`[^]*(?:${pattern})[^]*`);
+    return { start: build(anywhere, end), end, unicode };
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;
   }
 }
 
-/** The states that can be reached from these without taking a character. */
-export function settle(states: State[], at: { start: boolean; end: boolean }): State[] {
+/** A lone backslash, as in `\c`, is a character that does not compile by itself. */
+function sourceOf({ raw }: AST.Node): string {
+  return raw === "\\" ? "\\\\" : raw;
+}
+
+function isUnsupported(node: AST.Node): boolean {
+  if (node.type === "CharacterClass") return node.elements.some(isUnsupported);
+  if (node.type === "CharacterSet") return node.kind === "property";
+  if (node.type === "Assertion") return node.kind !== "start" && node.kind !== "end";
+  return node.type === "Backreference" || (node.type === "Group" && node.modifiers !== null);
+}
+
+/** The epsilon closure: the states that these lead to without taking a character. */
+export function closure(states: State[], at: { start: boolean; end: boolean }): State[] {
   const reached = new Set(states);
   for (const { takes, only, next } of reached) {
-    if (takes !== undefined || (only === "^" && !at.start) || (only === "$" && !at.end)) continue;
+    if (takes !== undefined || (only !== undefined && !at[only])) continue;
     for (const following of next) reached.add(following);
   }
   return [...reached];

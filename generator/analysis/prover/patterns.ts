@@ -1,5 +1,6 @@
 // Decides whether some patterns imply another, by running their automata side by side.
-import { automatonOf, settle, type Automaton, type State } from "./automaton.js";
+import { visitRegExpAST } from "@eslint-community/regexpp";
+import { automatonOf, closure, parsePattern, type Automaton, type State } from "./automaton.js";
 import { distinct, type Bounds } from "./shape.js";
 
 /** `counterexample` is the shortest text that shows otherwise, where the search got that far. */
@@ -7,7 +8,7 @@ type Implication = { proved: boolean; counterexample?: string };
 
 const MOST_MOVES = 20_000;
 
-/** Where `\s` and `.` change their minds beyond ASCII, and where surrogates and wider characters begin. */
+/** The code points beyond ASCII at which `\s`, `.`, the surrogates or the astral planes begin or end. */
 const EDGES = [
   0x80, 0xa0, 0x1680, 0x2000, 0x200a, 0x2028, 0x2029, 0x202f, 0x205f, 0x3000, 0xd800, 0xdfff,
   0xfeff, 0x10000,
@@ -27,7 +28,7 @@ export function implies(given: string[], length: Bounds, wanted: string): Implic
 function decide(given: string[], { least, most }: Bounds, wanted: string): Implication {
   const goal = automatonOf(wanted);
   if (goal === undefined) return { proved: false };
-  // Leaving out what cannot be used only makes the claim harder to prove.
+  // A given pattern with no automaton is left out, which is sound: it only weakens the premise.
   const usable = (patterns: string[]): Automaton[] =>
     patterns
       .flatMap((pattern) => automatonOf(pattern) ?? [])
@@ -48,10 +49,10 @@ export function mayMatch(pattern: string, text: string): boolean {
   const characters = automaton.unicode ? Array.from(text) : text.split("");
   const last = characters.reduce(
     (states, character, index) =>
-      advance(settle(states, { start: index === 0, end: false }), character),
+      advance(closure(states, { start: index === 0, end: false }), character),
     [automaton.start],
   );
-  return settle(last, { start: text === "", end: true }).includes(automaton.end);
+  return closure(last, { start: text === "", end: true }).includes(automaton.end);
 }
 
 export function lengthPattern(least: number, most: number): string {
@@ -60,15 +61,9 @@ export function lengthPattern(least: number, most: number): string {
 
 /** One character from each class that the automata tell apart. */
 function alphabetOf(patterns: string[], automata: Automaton[]): string[] {
-  const text = patterns.join("");
-  const escaped = [...text.matchAll(/\\(?:u\{([\da-f]+)|u([\da-f]{4})|x([\da-f]{2}))/gi)].map(
-    (match) => parseInt(match.slice(1).join(""), 16),
-  );
-  const named = [
-    ...EDGES,
-    ...escaped,
-    ...Array.from(text, (character) => character.codePointAt(0) ?? 0),
-  ];
+  const named = [...EDGES];
+  for (const pattern of patterns)
+    visitRegExpAST(parsePattern(pattern), { onCharacterEnter: ({ value }) => named.push(value) });
   const last = automata[0]?.unicode ? 0x10ffff : 0xffff;
   const points = [
     ...Array.from({ length: 128 }, (_, index) => (index + 32) % 128),
@@ -97,10 +92,10 @@ function search(known: Automaton[], goal: Automaton, alphabet: string[]): Implic
   for (const { text, positions } of queue) {
     const start = text === "";
     const [reachesGoal, ...reachesKnown] = automata.map(({ end }, index) =>
-      settle(positions[index] ?? [], { start, end: true }).includes(end),
+      closure(positions[index] ?? [], { start, end: true }).includes(end),
     );
     if (!reachesGoal && reachesKnown.every(Boolean)) return { proved: false, counterexample: text };
-    const ready = positions.map((states) => settle(states, { start, end: false }));
+    const ready = positions.map((states) => closure(states, { start, end: false }));
     for (const character of alphabet) {
       moves += 1;
       if (moves > MOST_MOVES) return { proved: false };
