@@ -7,7 +7,7 @@ import { canCarry, carry, type Place, type Scope } from "./scope.js";
 import { alternativesOf, kindOf, literalsOf } from "./shapes.js";
 
 /** What `renamedValues` says a value becomes at `target`. A way back may have several answers. */
-export function renamedTo(value: Json, target: Place, scope: Scope): Json[] {
+function renamedTo(value: Json, target: Place, scope: Scope): Json[] {
   return pairsAt(target, scope).flatMap(([from, to]) => (from === value ? [to] : []));
 }
 

@@ -26,7 +26,7 @@ import {
   kindOf,
   literalsOf,
 } from "./shapes.js";
-import { branchesOf, counterpartOf } from "./unions.js";
+import { branchesOf, counterpartsOf } from "./unions.js";
 
 export function deriveValue(source: Place, target: Place, scope: Scope): Mapping {
   const isPlain = !touches(scope.intent, source.path, target.path);
@@ -130,8 +130,13 @@ function deriveBranches(
   scope: Scope,
 ): Case[] {
   const branches = branchesOf(source, kind, scope.side);
-  const derived = branches.map(({ shape, when }) => {
-    const counterpart = counterpartOf(shape, target, scope);
+  const counterparts = counterpartsOf(
+    branches.map(({ shape }) => shape),
+    target,
+    scope,
+  );
+  const derived = branches.map(({ shape, when }, index) => {
+    const counterpart = counterparts[index];
     const gives = counterpart
       ? deriveShape(shape, counterpart, scope)
       : deriveUnpaired(shape, target, kind, scope);

@@ -37,6 +37,7 @@ function derive(step: Step, side: Side, source: Place, target: Place, intent: In
   return deriveValue(source, target, {
     side,
     intent,
+    changes: step.changes,
     wording: new Wording(step, side),
     parents: [],
     known: [],

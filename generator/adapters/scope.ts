@@ -1,4 +1,5 @@
 // Where a derivation stands: the places on both sides, and what is known of the value there.
+import type { Change } from "../../runtime/core/define.js";
 import type { Json } from "../../runtime/core/json.js";
 import { EACH, isBeneath, startsWith, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
@@ -29,6 +30,8 @@ export type Shape = Place<SchemaObject>;
 export type Scope = {
   side: Side;
   intent: Intent;
+  /** As they were declared, for pairing the branches of unions. */
+  changes: readonly Change[];
   wording: Wording;
   /** The source objects that enclose this place, innermost first. */
   parents: Shape[];

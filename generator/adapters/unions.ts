@@ -1,14 +1,13 @@
-// Telling the branches of a union apart, and pairing them across versions.
+// The tests by which an adapter tells the branches of a union apart.
 import type { Json } from "../../runtime/core/json.js";
-import { originOf, samePath } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Side } from "../analysis/diff/finding.js";
+import { pairBranches } from "../analysis/prove.js";
 import { stringLiteral, valueLiteral } from "../support/code.js";
-import { isOneOf, renamedTo } from "./derive-literals.js";
+import { isOneOf } from "./derive-literals.js";
 import type { Condition } from "./mapping.js";
 import {
   fieldPlace,
-  findOrigin,
   isAlwaysThere,
   presentType,
   type Place,
@@ -78,30 +77,20 @@ function markOf(shape: Shape, rivals: Shape[], side: Side): Mark | undefined {
   return name === undefined ? undefined : { name };
 }
 
-/** The one branch of `target` that every value of `source` belongs in. */
-export function counterpartOf(source: Shape, target: Place, scope: Scope): Shape | undefined {
-  const branches = branchesOf(target, kindOf(source.schema) === "array" ? "array" : "object");
-  const [match, ...others] =
-    branches.length === 1
-      ? branches
-      : branches.filter(({ shape, mark }) => mark && bears(source, shape, mark, scope));
-  return others.length === 0 ? match?.shape : undefined;
-}
-
-function bears(source: Shape, target: Shape, { name, values }: Mark, scope: Scope): boolean {
-  const field = fieldPlace(target, name, true);
-  const inner = { ...scope, parents: [source, ...scope.parents] };
-  const path = originOf(field.path, scope.intent.moves);
-  const origin = path && findOrigin(path, inner);
-  const isCertain = origin?.guards.length === 0;
-  if (values === undefined) return isCertain;
-  const fill = scope.intent.fills.find((one) => samePath(one.path, field.path));
-  const sent = origin ? allLiterals(origin.place.schema, origin.place.root) : [];
-  if (sent === undefined || (!isCertain && fill === undefined)) return false;
-  const arriving = sent.map((value) => {
-    const [renamed = value] = renamedTo(value, field, scope);
-    return renamed;
+/** For each of `sources`, the branch of `target` that it is paired with, if that is one which a type can name. */
+export function counterpartsOf(
+  sources: Shape[],
+  target: Place,
+  { side, changes }: Scope,
+): (Shape | undefined)[] {
+  const [first] = sources;
+  if (first === undefined) return [];
+  const targets = branchesOf(target, kindOf(first.schema) === "array" ? "array" : "object");
+  if (sources.length === 1 && targets.length < 2) return [targets[0]?.shape];
+  const sent = { ...first, branches: sources.map(({ schema }) => schema) };
+  const read = { ...target, branches: targets.map(({ shape }) => shape.schema) };
+  return pairBranches(side, sent, read, changes).map(([index = -1, ...others]) => {
+    const { shape, mark } = targets[index] ?? {};
+    return others.length === 0 && (targets.length === 1 || mark) ? shape : undefined;
   });
-  if (!isCertain && fill) arriving.push(fill.value);
-  return arriving.every((value) => values.includes(value));
 }

@@ -33,18 +33,11 @@ export function compareContracts(
   newer: Contract,
   changes: readonly Change[] = [],
 ): Comparison {
+  const on = (side: Side): Change[] => changes.filter((change) => change.side === side);
   const findings = [
     ...descriptionFindings(older, newer),
-    ...inputFindings(
-      older,
-      newer,
-      changes.filter(({ side }) => side === "input"),
-    ),
-    ...outputFindings(
-      older,
-      newer,
-      changes.filter(({ side }) => side === "output"),
-    ),
+    ...inputFindings(older, newer, on("input")),
+    ...outputFindings(older, newer, on("output")),
   ].toSorted((a, b) => IMPACTS.indexOf(a.impact) - IMPACTS.indexOf(b.impact));
   return { impact: worstImpact(findings.map(({ impact }) => impact)), findings };
 }
@@ -112,10 +105,11 @@ function schemaFindings(
 ): Finding[] {
   if (changes.length + kept.length === 0 && isSpelledAlike(shown)) return [];
   const schemas = { older: modernise(shown.older), newer: modernise(shown.newer) };
-  const { walk, terms } = startWalk(side, {
-    older: whole(schemas.older),
-    newer: whole(schemas.newer),
-  });
+  const { walk, terms } = startWalk(
+    side,
+    { older: whole(schemas.older), newer: whole(schemas.newer) },
+    changes,
+  );
   walk.findWitness = witnessFinder(walk, terms, schemas);
   compareTerms(walk, terms, ROOT);
 
@@ -128,7 +122,7 @@ function schemaFindings(
     applyEndedAlias(walked, parsePath(from) ?? [], parsePath(to) ?? []);
   for (const path of kept.map(({ to }) => parsePath(to) ?? []))
     noteRequirement(walked, { ...ROOT, path, olderPath: path });
-  applyChanges(walked, changes);
+  applyChanges(walked);
   for (const pair of pairRenames(walk)) {
     const { from, to } = renameOf(pair);
     pair.removed.suggestion = `renamed(${stringLiteral(from)}, ${stringLiteral(to)}${side === "output" ? ', { side: "output" }' : ""})`;

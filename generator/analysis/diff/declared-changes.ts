@@ -9,6 +9,7 @@ import {
   type Path,
 } from "../../../runtime/core/path.js";
 import { listWords, show } from "../describe.js";
+import { fieldNames, fieldTerm } from "../prover/children.js";
 import type { Term } from "../prover/shape.js";
 import { reach } from "./reach.js";
 import { isAboutDefault, type RuleId } from "./rules.js";
@@ -38,7 +39,7 @@ export type Walked = {
 /** Removes the notes that match, and returns them. */
 function withdraw(walk: Walk, matches: (found: Note) => boolean): Note[] {
   const taken = walk.notes.filter(matches);
-  walk.notes = walk.notes.filter((found) => !taken.includes(found));
+  walk.notes = walk.notes.filter((found) => !matches(found));
   return taken;
 }
 
@@ -47,17 +48,16 @@ function firstWitness(notes: Note[]): Pick<Note, "witness"> {
   return witness === undefined ? {} : { witness };
 }
 
-export function applyChanges(walked: Walked, changes: readonly Change[]): void {
+export function applyChanges(walked: Walked): void {
+  const { changes } = walked.walk;
   const renames = changes.filter((change) => change.kind === "renamed");
   // Outer fields first, since comparing one under its new name brings up the fields within.
   for (const change of renames.toSorted((a, b) => a.from.length - b.from.length))
     applyRename(walked, change);
   for (const change of changes) {
-    const path = change.kind === "renamed" ? undefined : parsePath(change.path);
-    if (path === undefined) continue;
-    if (change.kind === "renamedValues") applyValues(walked.walk, path, change);
-    else if (change.kind === "backfilled") applyBackfill(walked, path, change);
-    else if (change.kind === "dropped") applyDrop(walked.walk, path, change);
+    if (change.kind === "renamedValues") applyValues(walked.walk, change.at, change);
+    else if (change.kind === "backfilled") applyBackfill(walked, change.at, change);
+    else if (change.kind === "dropped") applyDrop(walked.walk, change.at, change);
   }
 }
 
@@ -84,7 +84,27 @@ function compareAcross(walked: Walked, from: Path, to: Path, safe: boolean): voi
     omissible: walk.side === "input" && !requires.older(from),
   };
   noteRequirement(walked, place);
-  compareTerms(walk, { older: older.term, newer: newer.term }, place);
+  const [was, is] = [String(from.at(-1)), String(to.at(-1))];
+  // Within a union, the field of each branch is compared with that of the branch's partner.
+  const parents = walk.objects.filter(
+    ({ place: { path, olderPath }, shapes }) =>
+      samePath([...olderPath, was], from) &&
+      samePath([...path, is], to) &&
+      fieldNames(shapes.older).includes(was) &&
+      fieldNames(shapes.newer).includes(is),
+  );
+  if (parents.length === 0) compareTerms(walk, { older: older.term, newer: newer.term }, place);
+  for (const { place: parent, shapes } of parents) {
+    const descent = byRole(walk.side, {
+      older: { shape: shapes.older, key: was },
+      newer: { shape: shapes.newer, key: is },
+    }).sender;
+    const fields = {
+      older: fieldTerm(walk.space, shapes.older, was),
+      newer: fieldTerm(walk.space, shapes.newer, is),
+    };
+    compareTerms(walk, fields, { ...place, trail: [...parent.trail, descent] });
+  }
 }
 
 function applyRename(walked: Walked, change: Declared<"renamed">): void {

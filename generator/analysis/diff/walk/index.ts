@@ -1,4 +1,6 @@
 // Walks two versions of a schema side by side. The prover gives the verdict; this explains it.
+import type { Change } from "../../../../runtime/core/define.js";
+import { parsePath } from "../../../../runtime/core/path.js";
 import type { Schema } from "../../../../runtime/core/schema-types.js";
 import { callsOf } from "../../prover/declared.js";
 import { gapsBetween } from "../../prover/gaps.js";
@@ -28,6 +30,7 @@ const MOST_USES = 20;
 export function startWalk(
   side: Side,
   { older, newer }: Versions<Located>,
+  declared: readonly Change[] = [],
 ): { walk: Walk; terms: Versions<Term> } {
   const { space, first, second } = together(older, newer);
   const prover = new Prover(space, [first, second]);
@@ -37,10 +40,22 @@ export function startWalk(
     side === "input"
       ? { older: calls(first, older), newer: termOf(...schemasOf(calls(second, newer))) }
       : { older: termOf(first), newer: termOf(second) };
-  return {
-    walk: { side, space, prover, notes: [], active: new Set(), visited: new Map(), skipped: 0 },
-    terms,
+  const changes = declared.flatMap((change) => {
+    const at = parsePath(change.kind === "renamed" ? change.to : change.path);
+    return at === undefined || change.side !== side ? [] : [{ ...change, at }];
+  });
+  const moves = changes.flatMap((change) => {
+    const from = change.kind === "renamed" ? parsePath(change.from) : undefined;
+    return from === undefined ? [] : [{ from, to: change.at }];
+  });
+  const progress = {
+    notes: [],
+    objects: [],
+    active: new Set<string>(),
+    visited: new Map(),
+    skipped: 0,
   };
+  return { walk: { side, space, prover, changes, moves, ...progress }, terms };
 }
 
 export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): void {
@@ -85,7 +100,7 @@ function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
   };
   const { sender, reader } = byRole(side, terms);
   const read = inhabited(reader);
-  const matches = matchShapes(prover, inhabited(sender), read);
+  const matches = matchShapes(walk, place, inhabited(sender), read);
   const lost = place.safe ? [] : matches.filter(({ shape }) => !prover.covers(shape, read));
 
   const {
@@ -102,7 +117,7 @@ function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
   const isExplained = walk.notes
     .slice(before)
     .some((found) => isBreak(side, found) && !isAboutDefault(found.rule));
-  // What was passed over may explain it; if not, that shows at the top.
+  // A pair that was skipped may explain the loss. If none does, the outermost place reports it.
   const canWait = walk.skipped > skipped && walk.active.size > 1;
   if (lost.length > 0 && !isExplained && !canWait) noteUnexplained(walk, place, lost, read);
 }
@@ -117,11 +132,12 @@ function compareChildren(
   for (const partner of partners) {
     if (walk.prover.isSpent) return;
     const shapes = byAge(walk.side, shape, partner);
-    // A result may leave a field to another of its branches; a call's field must go where the call goes.
+    // An older result's field is kept if any newer branch that shares its values has it. A call's must be in its own partner.
     const siblings =
       walk.side === "input"
         ? []
         : matches.filter((other) => other.partners.includes(partner)).map((other) => other.shape);
+    if (shape.kind === "object") walk.objects.push({ place, shapes });
     const children =
       shape.kind === "array"
         ? itemChildren(walk, place, shapes)

@@ -1,6 +1,7 @@
 // What a walk over two versions of a schema carries with it.
 import type { Json } from "../../../../runtime/core/json.js";
-import { formatPath, type Path } from "../../../../runtime/core/path.js";
+import type { Change } from "../../../../runtime/core/define.js";
+import { formatPath, type Move, type Path } from "../../../../runtime/core/path.js";
 import type { Prover } from "../../prover/prover.js";
 import type { Shape, Term } from "../../prover/shape.js";
 import type { Space } from "../../prover/space.js";
@@ -8,7 +9,7 @@ import type { Descent } from "../../samples/values.js";
 import type { Side } from "../finding.js";
 import { impactOf, type RuleId } from "../rules.js";
 
-/** A finding in the making. */
+/** A finding, before declared changes are applied to it. */
 export type Note = {
   rule: RuleId;
   path: Path;
@@ -29,6 +30,11 @@ export type Walk = {
   space: Space;
   prover: Prover;
   notes: Note[];
+  /** The step's declarations for this side, each with the path that it is about, and its renames. */
+  changes: (Change & { at: Path })[];
+  moves: Move[];
+  /** The objects that were compared field by field. */
+  objects: { place: Place; shapes: Versions<Shape> }[];
   /** Looks for a whole value with one of `suspects` at the end of `trail`. */
   findWitness?: (trail: Descent[], suspects: Shape[]) => Json | undefined;
   /** The pairs of terms being compared, and all that have been. */
@@ -41,7 +47,7 @@ export type Walk = {
 export type Place = {
   path: Path;
   olderPath: Path;
-  /** The way here through the sender's shapes. */
+  /** The sender's shapes from the root down to this place. */
   trail: Descent[];
   /** An older call may leave this field out. */
   omissible?: boolean;
