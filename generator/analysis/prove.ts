@@ -8,7 +8,7 @@ import { matchShapes } from "./diff/walk/pairing.js";
 import { byAge, byRole, isBreak, ROOT } from "./diff/walk/place.js";
 import { together, whole, type Located } from "./prover/prepare.js";
 import { Prover } from "./prover/prover.js";
-import { NOTHING, schemasOf, termOf, type Shape, type Term } from "./prover/shape.js";
+import { isContainer, NOTHING, termOf, type Shape } from "./prover/shape.js";
 
 export type { Located };
 
@@ -45,30 +45,14 @@ export function pairBranches(
     { older: located(older), newer: located(newer) },
     changes,
   );
-  const indexesOf = (term: Term): Map<Shape, number> =>
-    new Map(
-      schemasOf(term)
-        .flatMap((union) => (typeof union === "boolean" ? [] : (union.anyOf ?? [])))
-        .map((branch) =>
-          term.declared.length > 0 ? { declared: [branch], plain: [] } : termOf(branch),
-        )
-        .flatMap((branch, index) => walk.space.shapes(branch).map((shape) => [shape, index])),
-    );
-  const { sender, reader } = byRole(side, {
-    older: indexesOf(terms.older),
-    newer: indexesOf(terms.newer),
-  });
+  const { sender, reader } = byRole(side, terms);
   const place = { ...ROOT, path: newer.path, olderPath: older.path };
+  const matches = matchShapes(walk, place, walk.space.shapes(sender), walk.space.shapes(reader));
+  const indexOf = ({ parts: [union, branch] }: Shape): number =>
+    union?.anyOf?.indexOf(branch ?? false) ?? -1;
   const pairs = sent.branches.map(() => new Set<number>());
-  for (const { shape, partners } of matchShapes(
-    walk,
-    place,
-    [...sender.keys()],
-    [...reader.keys()],
-  )) {
-    if (shape.kind !== "object" && shape.kind !== "array") continue;
-    for (const partner of partners) pairs[sender.get(shape) ?? -1]?.add(reader.get(partner) ?? -1);
-  }
+  for (const { shape, partners } of matches.filter((match) => isContainer(match.shape)))
+    for (const partner of partners) pairs[indexOf(shape)]?.add(indexOf(partner));
   return pairs.map((indexes) => [...indexes]);
 }
 

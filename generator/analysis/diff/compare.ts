@@ -35,21 +35,16 @@ export function compareContracts(
 ): Comparison {
   const on = (side: Side): Change[] => changes.filter((change) => change.side === side);
   const findings = [
-    ...descriptionFindings(older, newer),
+    ...descriptionFindings(older.description, newer.description),
     ...inputFindings(older, newer, on("input")),
     ...outputFindings(older, newer, on("output")),
   ].toSorted((a, b) => IMPACTS.indexOf(a.impact) - IMPACTS.indexOf(b.impact));
   return { impact: worstImpact(findings.map(({ impact }) => impact)), findings };
 }
 
-function descriptionFindings(
-  { description: older }: Contract,
-  { description: newer }: Contract,
-): Finding[] {
-  if ((older ?? "") === (newer ?? "")) return [];
-  return [
-    findingOf("description-changed", "tool", wordingMessage("The description", { older, newer })),
-  ];
+function descriptionFindings(older: string | undefined, newer: string | undefined): Finding[] {
+  const message = wordingMessage("The description", { older, newer });
+  return (older ?? "") === (newer ?? "") ? [] : [findingOf("description-changed", "tool", message)];
 }
 
 function inputFindings(older: Contract, newer: Contract, changes: Change[]): Finding[] {
@@ -129,13 +124,8 @@ function schemaFindings(
   }
 
   if (walk.notes.length === 0 && !isSpelledAlike(schemas)) {
-    return [
-      findingOf(
-        "respelled",
-        side,
-        `${subject(side, [])} has a schema that is written another way.`,
-      ),
-    ];
+    const message = `${subject(side, [])} has a schema that is written another way.`;
+    return [findingOf("respelled", side, message)];
   }
   // Branches of a union often share a change.
   const notes = new Map(walk.notes.toReversed().map((found) => [found.message, found]));

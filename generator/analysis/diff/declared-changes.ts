@@ -1,4 +1,4 @@
-// Makes a walk's notes read as the user declared them, without ever hiding a break.
+// Rewrites a walk's notes in terms of the declared changes. A break always stays a break.
 import type { Change } from "../../../runtime/core/define.js";
 import { own, sameJson, type Json } from "../../../runtime/core/json.js";
 import {
@@ -13,7 +13,7 @@ import { fieldNames, fieldTerm } from "../prover/children.js";
 import type { Term } from "../prover/shape.js";
 import { reach } from "./reach.js";
 import { isAboutDefault, type RuleId } from "./rules.js";
-import { defaultHolder } from "./walk/defaults.js";
+import { defaultHolder } from "./walk/annotations.js";
 import { compareTerms } from "./walk/index.js";
 import {
   byRole,
@@ -29,7 +29,7 @@ import { valuesRemark } from "./walk/values.js";
 
 type Declared<Kind> = Extract<Change, { kind: Kind }>;
 
-/** A walk that has been all the way down, and whether each version truly requires a field. */
+/** A finished walk. `requires` reads the schemas as written, since an alias hides `required`. */
 export type Walked = {
   walk: Walk;
   terms: Versions<Term>;
@@ -46,6 +46,17 @@ function withdraw(walk: Walk, matches: (found: Note) => boolean): Note[] {
 function firstWitness(notes: Note[]): Pick<Note, "witness"> {
   const witness = notes.find((found) => found.witness !== undefined)?.witness;
   return witness === undefined ? {} : { witness };
+}
+
+/** Adds a note in place of `replaced`, and keeps their witness. */
+function report(
+  walk: Walk,
+  rule: RuleId,
+  path: Path,
+  message: string,
+  replaced: Note[] = [],
+): void {
+  walk.notes.push({ rule, path, olderPath: path, message, ...firstWitness(replaced) });
 }
 
 export function applyChanges(walked: Walked): void {
@@ -115,11 +126,8 @@ function applyRename(walked: Walked, change: Declared<"renamed">): void {
   const at = { path: to, olderPath: from };
   if (change.alias) {
     compareAlias(walked, from, to, to);
-    walk.notes.push({
-      ...at,
-      rule: "field-aliased",
-      message: `${renaming}, and both names are accepted.`,
-    });
+    const message = `${renaming}, and both names are accepted.`;
+    walk.notes.push({ ...at, rule: "field-aliased", message });
     return;
   }
   const replaced = withdraw(walk, (found) =>
@@ -164,13 +172,7 @@ export function applyEndedAlias(walked: Walked, older: Path, current: Path): voi
   if (reach(walk.space, walked.terms.newer, current) !== undefined)
     compareAlias(walked, current, current, older);
   const message = `${subject(walk.side, older)} is no longer accepted as a name for ${subject(walk.side, current)}.`;
-  walk.notes.push({
-    rule: "alias-removed",
-    path: older,
-    olderPath: older,
-    message,
-    ...firstWitness(removed),
-  });
+  report(walk, "alias-removed", older, message, removed);
 }
 
 function applyValues(walk: Walk, path: Path, { values }: Declared<"renamedValues">): void {
@@ -196,10 +198,8 @@ function applyValues(walk: Walk, path: Path, { values }: Declared<"renamedValues
       : [{ path: at, olderPath, ...valuesRemark(walk.side, at, direction, rest) }];
   });
   const message = `In ${subject(walk.side, path)}, ${listWords(pairs, "and")}.`;
-  walk.notes.push(
-    { rule: "values-renamed", path, olderPath: path, message, ...firstWitness(replaced) },
-    ...unexplained,
-  );
+  report(walk, "values-renamed", path, message, replaced);
+  walk.notes.push(...unexplained);
 }
 
 function applyBackfill(
@@ -224,7 +224,7 @@ function applyBackfill(
   // Omitting the field then means one thing in an older call, and another in a newer one.
   if (side === "input" && !isDefault && !about.some((found) => isBreak(side, found))) {
     const message = `An older call that omits ${subject(side, path)} gets ${show(value)}, and a newer one does not.`;
-    walk.notes.push({ rule: "field-backfilled", path, olderPath: path, message });
+    report(walk, "field-backfilled", path, message);
     return;
   }
   for (const found of about)
@@ -239,11 +239,5 @@ function applyDrop(walk: Walk, path: Path, { ignore }: Declared<"dropped">): voi
   );
   const fate = ignore ? "is served without it" : "is refused";
   const message = `${JSON.stringify(formatPath(path))} is dropped; an older call that sends it ${fate}.`;
-  walk.notes.push({
-    rule: "field-removed",
-    path,
-    olderPath: path,
-    message,
-    ...firstWitness(replaced),
-  });
+  report(walk, "field-removed", path, message, replaced);
 }

@@ -23,11 +23,8 @@ export function reach(
   const [segment, ...rest] = path;
   if (segment === undefined) {
     const last = trail.at(-1);
-    return {
-      term,
-      trail,
-      required: typeof last?.key !== "string" || requiredNames(last.shape).includes(last.key),
-    };
+    const required = typeof last?.key !== "string" || requiredNames(last.shape).includes(last.key);
+    return { term, trail, required };
   }
   for (const shape of space.shapes(term)) {
     const step = stepInto(space, shape, segment);

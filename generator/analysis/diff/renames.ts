@@ -68,10 +68,10 @@ export function pairRenames({ space, notes }: Walk): LikelyRename[] {
   return pairs.filter(
     (pair) =>
       !pairs.some(
-        (rival) =>
-          rival !== pair &&
-          rival.score >= pair.score &&
-          (rival.removed === pair.removed || rival.added === pair.added),
+        (other) =>
+          other !== pair &&
+          other.score >= pair.score &&
+          (other.removed === pair.removed || other.added === pair.added),
       ),
   );
 }

@@ -16,13 +16,8 @@ export function compareStep({ from, to, changes }: Step): StepComparison {
     };
   }
   if (to.declaredImpact === "breaking") {
-    findings.unshift(
-      findingOf(
-        "impact-declared",
-        "tool",
-        "This version is declared to change what a call or its result means.",
-      ),
-    );
+    const message = "This version is declared to change what a call or its result means.";
+    findings.unshift(findingOf("impact-declared", "tool", message));
   }
   const label = worstImpact([impact, to.declaredImpact, to.published?.impact]);
   return { impact: label === "none" ? "additive" : label, findings };

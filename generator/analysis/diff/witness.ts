@@ -7,14 +7,14 @@ import { mentionsUnevaluated } from "../prover/prepare.js";
 import { schemasOf, type Shape, type Term } from "../prover/shape.js";
 import type { Space } from "../prover/space.js";
 import { limited } from "../samples/limited.js";
-import { Builder, spotAt, type Descent } from "../samples/values.js";
+import { Builder, positionAt, type Descent } from "../samples/values.js";
 import { byRole, type Versions, type Walk } from "./walk/place.js";
 
 type Effort = { values: number; lookups: number };
 
 const THOROUGH: Effort = { values: 60, lookups: 100_000 };
 const BRIEF: Effort = { values: 3, lookups: 10_000 };
-const HOLDERS_A_VALUE = 6;
+const WRAPPINGS_PER_VALUE = 6;
 /** After this many searches that found nothing, the remaining findings get few tries, and then none. */
 const THOROUGH_FAILURES = 2;
 const MOST_FAILURES = 20;
@@ -46,11 +46,11 @@ export function witnessFinder(
 
   function search(trail: Descent[], suspects: Shape[], most: number): Json | undefined {
     const builder = new Builder(space);
-    const spot = spotAt(trail.map(({ key }) => key));
-    for (const way of waysAlong(space, trail)) {
+    const position = positionAt(trail.map(({ key }) => key));
+    for (const way of trailsToTry(space, trail)) {
       for (const shape of suspects) {
-        for (const value of limited(builder.ofShape(shape, spot), most)) {
-          for (const whole of limited(builder.around(way, value), HOLDERS_A_VALUE)) {
+        for (const value of limited(builder.ofShape(shape, position), most)) {
+          for (const whole of limited(builder.around(way, value), WRAPPINGS_PER_VALUE)) {
             if (isWitness(whole)) return whole;
           }
         }
@@ -68,8 +68,8 @@ export function witnessFinder(
   };
 }
 
-/** With every optional tag sent, so that no other branch takes the value; then as it is. */
-function waysAlong(space: Space, trail: Descent[]): Descent[][] {
+/** First the trail with every optional tag sent, so that no other branch takes the value. Then the trail as it is. */
+function trailsToTry(space: Space, trail: Descent[]): Descent[][] {
   const tagged = trail.map((descent) => {
     const present = requiredNames(descent.shape);
     const required = constantFields(descent.shape).filter((name) => !present.includes(name));

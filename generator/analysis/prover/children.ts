@@ -41,7 +41,7 @@ export function namesSameFields(a: Shape, b: Shape): boolean {
   return ours.length === theirs.length && ours.every((name, index) => name === theirs[index]);
 }
 
-/** With the fields that `dependentRequired` then asks for. */
+/** The required and `present` fields, and those that `dependentRequired` asks for because of them. */
 export function requiredNames({ parts }: Shape, present: string[] = []): string[] {
   const names = new Set([...parts.flatMap(({ required = [] }) => required), ...present]);
   for (const name of names) {
@@ -73,7 +73,7 @@ function findFieldTerm(space: Space, shape: Shape, name: string): Term {
   });
 }
 
-/** Every name that needs a look of its own; `restTerm` speaks for the others. */
+/** The names that must be compared one by one. `restTerm` covers all others. */
 export function knownNames(space: Space, shape: Shape): string[] {
   const listed = listedKeys(space, shape)?.filter((key) => typeof key === "string") ?? [];
   return distinct([
@@ -83,7 +83,7 @@ export function knownNames(space: Space, shape: Shape): string[] {
   ]);
 }
 
-/** At least the values of the other fields, given patterns that their names do and do not match. */
+/** A superset of the values of the fields outside `knownNames`, given patterns that their names do and do not match. */
 export function restTerm(
   space: Space,
   shape: Shape,
@@ -102,7 +102,7 @@ export function restTerm(
   });
 }
 
-/** At least the names of the other fields. */
+/** A superset of the names of the fields outside `knownNames`. */
 export function keyTerm({ parts }: Shape): Term {
   const rules = parts.flatMap(
     ({ propertyNames, patternProperties = {}, additionalProperties }): Schema[] => {

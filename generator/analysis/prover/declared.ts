@@ -17,7 +17,7 @@ export function isArguments({ parts }: Shape): boolean {
   return parts.includes(ARGUMENTS);
 }
 
-/** Whether the shape gives other fields than those it names a schema of their own. */
+/** Whether `additionalProperties` gives a schema to the fields that the shape does not name. */
 export function isMap(shape: Shape): boolean {
   return opened(shape).parts.some(
     ({ additionalProperties: rest }) =>
@@ -30,26 +30,26 @@ export function closeShapes(space: Space, shapes: Shape[]): Shape[] {
   return shapes.map((shape) => {
     if (shape.kind !== "object" || !needsClosing(shape))
       return { ...shape, declaring: shape.parts.length };
-    // A call may draw on every branch of an anyOf that it can fit at once.
-    const lenders = shapes.filter(
-      (other) => declaresMore(other, shape) && canCoincide(space, shape, other),
+    // A call that fits several branches of an anyOf may use the fields of them all.
+    const overlapping = shapes.filter(
+      (other) => declaresMore(other, shape) && mayOverlap(space, shape, other),
     );
-    return closed({ ...shape, declaring: shape.parts.length }, lenders);
+    return closed({ ...shape, declaring: shape.parts.length }, overlapping);
   });
 }
 
 /** The calls of a shape that use no field of another branch. */
-export const unmixed = perShape((shape): Shape =>
-  shape.lenders?.length ? closed(shape, []) : shape,
+export const ownCalls = perShape((shape): Shape =>
+  shape.overlapping?.length ? closed(shape, []) : shape,
 );
 
-/** The other calls, by the first of the lenders that they fit. */
-export function* mixtures(shape: Shape): Generator<Shape> {
-  const { parts, declaring, lenders = [] } = shape;
-  for (const [index, lender] of lenders.entries()) {
+/** The calls that also fit an overlapping branch and may use its fields, as one shape for each branch. */
+export function* sharedCalls(shape: Shape): Generator<Shape> {
+  const { parts, declaring, overlapping = [] } = shape;
+  for (const [index, branch] of overlapping.entries()) {
     yield closed(
-      { ...shape, parts: [...lender.parts, ...parts], declaring: lender.parts.length + declaring },
-      lenders.slice(index + 1),
+      { ...shape, parts: [...branch.parts, ...parts], declaring: branch.parts.length + declaring },
+      overlapping.slice(index + 1),
     );
   }
 }
@@ -58,15 +58,15 @@ function declaresMore(other: Shape, shape: Shape): boolean {
   return fieldNames(other).some((name) => !fieldNames(shape).includes(name));
 }
 
-function closed(shape: Shape, lenders: Shape[]): Shape {
+function closed(shape: Shape, overlapping: Shape[]): Shape {
   const { parts } = opened(shape);
   const patterns = parts.flatMap(({ patternProperties = {} }) => Object.keys(patternProperties));
   const closing: SchemaObject = {
-    properties: allowing([shape, ...lenders].flatMap(fieldNames)),
+    properties: allowing([shape, ...overlapping].flatMap(fieldNames)),
     patternProperties: allowing(patterns),
     additionalProperties: false,
   };
-  return { ...shape, parts: [...parts, closing], closing, lenders };
+  return { ...shape, parts: [...parts, closing], closing, overlapping };
 }
 
 function allowing(keys: string[]): Record<string, Schema> {
@@ -85,7 +85,7 @@ function needsClosing(shape: Shape): boolean {
   return isArguments(shape) && !invitesAnything;
 }
 
-function canCoincide(space: Space, a: Shape, b: Shape): boolean {
+function mayOverlap(space: Space, a: Shape, b: Shape): boolean {
   const rulesOut = (one: Shape, other: Shape): boolean =>
     other.parts.some((part) => one.excluded.includes(part));
   return b.kind === "object" && !rulesOut(a, b) && !rulesOut(b, a) && !haveOtherTags(space, a, b);

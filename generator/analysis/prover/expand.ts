@@ -9,7 +9,7 @@ const MOST_NODES = 20_000;
 
 /** One way to satisfy a union or a condition. */
 type Choice = { all: Schema[]; none: Schema[] };
-type Fork = { source: SchemaObject; choices: Choice[] };
+type Disjunction = { source: SchemaObject; choices: Choice[] };
 
 /** The values of `start` that also fit every one of `schemas`. */
 export function expand(start: Shape[], schemas: Schema[], root: SchemaObject): Shape[] {
@@ -24,10 +24,10 @@ export function expand(start: Shape[], schemas: Schema[], root: SchemaObject): S
     const referred = schema.$ref === undefined ? [] : [refTarget(schema.$ref, root)];
     const joined = left.map((shape) => withPart(shape, schema));
     const merged = [...referred, ...(schema.allOf ?? [])].reduce(narrow, joined);
-    return forksOf(schema).reduce(fork, merged);
+    return disjunctionsOf(schema).reduce(distribute, merged);
   }
 
-  function fork(shapes: Shape[], { source, choices }: Fork): Shape[] {
+  function distribute(shapes: Shape[], { source, choices }: Disjunction): Shape[] {
     const ways = shapes.length / new Set(shapes.map(({ kind }) => kind)).size;
     if (ways > 1 && ways * choices.length > MOST_COMBINATIONS) {
       return shapes.map((shape) => withOpaque(shape, source));
@@ -55,11 +55,11 @@ function withOpaque(shape: Shape, node: SchemaObject): Shape {
   return { ...shape, opaque: [...shape.opaque, node] };
 }
 
-function forksOf(node: SchemaObject): Fork[] {
+function disjunctionsOf(node: SchemaObject): Disjunction[] {
   const { anyOf, oneOf, if: condition, then: whenMet = true, else: otherwise = true } = node;
-  const forks: Fork[] = [];
+  const disjunctions: Disjunction[] = [];
   if (anyOf !== undefined) {
-    forks.push({
+    disjunctions.push({
       source: { anyOf },
       choices: anyOf.map((branch) => ({ all: [branch], none: [] })),
     });
@@ -69,16 +69,16 @@ function forksOf(node: SchemaObject): Fork[] {
       all: [branch],
       none: oneOf.toSpliced(index, 1),
     }));
-    forks.push({ source: { oneOf }, choices });
+    disjunctions.push({ source: { oneOf }, choices });
   }
-  if (condition !== undefined) forks.push(conditional(condition, whenMet, otherwise));
+  if (condition !== undefined) disjunctions.push(conditional(condition, whenMet, otherwise));
   for (const [name, dependent] of Object.entries(node.dependentSchemas ?? {})) {
-    forks.push(conditional({ type: "object", required: [name] }, dependent, true));
+    disjunctions.push(conditional({ type: "object", required: [name] }, dependent, true));
   }
-  return forks;
+  return disjunctions;
 }
 
-function conditional(condition: Schema, whenMet: Schema, otherwise: Schema): Fork {
+function conditional(condition: Schema, whenMet: Schema, otherwise: Schema): Disjunction {
   return {
     source: { anyOf: [{ allOf: [condition, whenMet] }, { not: condition, allOf: [otherwise] }] },
     choices: [

@@ -59,7 +59,7 @@ export type Gap = {
 type Gaps = Generator<Gap, void, undefined>;
 
 /**
- * Lazily, cheapest first. None means that `source` lies within `target`, unless `withChildren` is
+ * Yields the cheapest first. No gap means that `source` lies within `target`, unless `withChildren` is
  * false, which leaves named fields and items to the caller.
  */
 export function* gapsBetween(
@@ -87,7 +87,7 @@ function split(topic: Gap["topic"], demand: SchemaObject, violation: Schema): Ga
   return { topic, demand, violation, splits: true };
 }
 
-function unmet(
+export function unmet(
   topic: Gap["topic"],
   demand: SchemaObject,
   violation: Schema = { not: demand },
@@ -112,12 +112,8 @@ function* sizeGaps(source: Shape, target: Shape): Gaps {
   if (keywords === undefined) return;
   const [min, max] = keywords;
   const size = sizeOf(source);
-  if (
-    source.kind === "string" &&
-    source.parts.some(({ format }) => format !== undefined && !fitsFormat("", format))
-  ) {
-    size.least = Math.max(1, size.least);
-  }
+  const refusesEmpty = source.parts.some(({ format }) => format && !fitsFormat("", format));
+  if (source.kind === "string" && refusesEmpty) size.least = Math.max(1, size.least);
   const { least, most } = sizeOf(target);
   const patterns = source.kind === "string" ? patternsOf(source) : [];
   const byPattern = (from: number, to: number): boolean =>
@@ -202,15 +198,10 @@ function* presenceGaps(source: Shape, { parts }: Shape): Gaps {
     if (present.has(name)) continue;
     yield split("required", { required: [name] }, { properties: { [name]: false } });
   }
-  for (const [name, needs] of parts.flatMap(({ dependentRequired = {} }) =>
-    Object.entries(dependentRequired),
-  )) {
+  for (const [name, needs] of parts.flatMap((one) => Object.entries(one.dependentRequired ?? {}))) {
     for (const needed of needs.filter((other) => other !== name)) {
-      yield split(
-        "dependency",
-        { dependentRequired: { [name]: [needed] } },
-        { required: [name], properties: { [needed]: false } },
-      );
+      const violation = { required: [name], properties: { [needed]: false } };
+      yield split("dependency", { dependentRequired: { [name]: [needed] } }, violation);
     }
   }
 }
@@ -223,12 +214,9 @@ function* itemGaps(prover: Prover, source: Shape, target: Shape): Gaps {
   const length = tupleLength(source, target);
   for (let index = 0; index <= length; index += 1) {
     const wanted = itemTerm(target, index);
-    if (
-      prover.includes(itemTerm(source, index), wanted) ||
-      !prover.allows(source, holding(index, true))
-    )
-      continue;
-    yield (index < length ? split : unmet)("child", {}, outside(index, wanted));
+    if (prover.includes(itemTerm(source, index), wanted)) continue;
+    if (prover.allows(source, holding(index, true)))
+      yield (index < length ? split : unmet)("child", {}, outside(index, wanted));
   }
 }
 
@@ -236,24 +224,16 @@ function* fieldGaps(prover: Prover, source: Shape, target: Shape): Gaps {
   const { space } = prover;
   for (const name of distinct([...knownNames(space, source), ...knownNames(space, target)])) {
     const wanted = fieldTerm(space, target, name);
-    if (
-      prover.includes(fieldTerm(space, source, name), wanted) ||
-      !prover.allows(source, holding(name, true))
-    )
-      continue;
-    yield split("child", {}, outside(name, wanted));
+    if (prover.includes(fieldTerm(space, source, name), wanted)) continue;
+    if (prover.allows(source, holding(name, true))) yield split("child", {}, outside(name, wanted));
   }
 }
 
 function* restGaps(prover: Prover, source: Shape, target: Shape): Gaps {
   const { space } = prover;
   if (prover.includes(restTerm(space, source), NOTHING)) return;
-  for (const {
-    properties = {},
-    patternProperties = {},
-    additionalProperties = true,
-    propertyNames,
-  } of target.parts) {
+  for (const { propertyNames, ...part } of target.parts) {
+    const { properties = {}, patternProperties = {}, additionalProperties = true } = part;
     if (propertyNames !== undefined && !prover.includes(keyTerm(source), termOf(propertyNames))) {
       yield unmet("keys", { propertyNames });
     }
@@ -267,10 +247,7 @@ function* restGaps(prover: Prover, source: Shape, target: Shape): Gaps {
       [...knownNames(space, source), ...Object.keys(properties)].map((name) => [name, true]),
     );
     const violation = { not: { properties: names, patternProperties, additionalProperties } };
-    yield unmet(
-      additionalProperties === false ? "keys" : "child",
-      { additionalProperties },
-      violation,
-    );
+    const topic = additionalProperties === false ? "keys" : "child";
+    yield unmet(topic, { additionalProperties }, violation);
   }
 }

@@ -20,11 +20,11 @@ export function whole(root: SchemaObject): Located {
 }
 
 export function prepare({ schema, root }: Located): { body: Schema; definitions: Definitions } {
-  const $defs = withoutIdleLoops(root.$defs ?? {});
-  const settle = (node: Schema): Schema =>
-    mentionsUnevaluated(node) ? settleUnevaluated(node, { $defs }) : node;
+  const $defs = withoutUnguardedCycles(root.$defs ?? {});
+  const resolve = (node: Schema): Schema =>
+    mentionsUnevaluated(node) ? resolveUnevaluated(node, { $defs }) : node;
   const body = typeof schema === "boolean" ? schema : withoutKeywords(schema, "$defs");
-  return { body: settle(body), definitions: mapValues($defs, settle) };
+  return { body: resolve(body), definitions: mapValues($defs, resolve) };
 }
 
 /**
@@ -62,8 +62,8 @@ function differingNames(first: Definitions, second: Definitions): Set<string> {
   return differing;
 }
 
-/** A reference that leads back to itself without entering the value adds nothing, and never ends. */
-function withoutIdleLoops(definitions: Definitions): Definitions {
+/** Cuts references that lead back to themselves with no field or item between, as in A = anyOf [A, B]. */
+function withoutUnguardedCycles(definitions: Definitions): Definitions {
   const done = new Map<string, Schema>();
   const active = new Set<string>();
 
@@ -95,9 +95,9 @@ export function mentionsUnevaluated(schema: Schema): boolean {
 }
 
 /** Where no condition decides what is evaluated, `additionalProperties` says the same. */
-function settleUnevaluated(schema: Schema, root: SchemaObject): Schema {
+function resolveUnevaluated(schema: Schema, root: SchemaObject): Schema {
   if (typeof schema === "boolean") return schema;
-  const node = mapSubschemas(schema, (child) => settleUnevaluated(child, root));
+  const node = mapSubschemas(schema, (child) => resolveUnevaluated(child, root));
   const { unevaluatedProperties: others, oneOf } = node;
   if (others === undefined) return node;
   const rest = withoutKeywords(node, "unevaluatedProperties", "oneOf");
@@ -112,7 +112,7 @@ function settleUnevaluated(schema: Schema, root: SchemaObject): Schema {
   return { ...rest, anyOf };
 }
 
-const UNSETTLED = [
+const CONDITIONAL = [
   "anyOf",
   "oneOf",
   "if",
@@ -121,7 +121,7 @@ const UNSETTLED = [
   "unevaluatedProperties",
 ];
 
-/** Holds the fields that none of `schemas` names to `others`, if their names can be known. */
+/** Applies `others` to the fields that none of `schemas` names, unless those depend on the value. */
 function closingOf(
   schemas: Schema[],
   others: Schema,
@@ -134,7 +134,7 @@ function closingOf(
     }
   }
   const parts = [...merged];
-  if (parts.some((part) => UNSETTLED.some((keyword) => keyword in part))) return undefined;
+  if (parts.some((part) => CONDITIONAL.some((keyword) => keyword in part))) return undefined;
   const allowed = (keyword: "properties" | "patternProperties"): Definitions =>
     Object.fromEntries(
       parts.flatMap((part) => Object.keys(part[keyword] ?? {}).map((key) => [key, true])),

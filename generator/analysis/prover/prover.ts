@@ -1,3 +1,16 @@
+// Proves that every value of one schema fits another, by treating schemas as sets of values.
+//
+// 1. prepare.ts puts both schemas under one set of definitions, in a Space, which caches the work.
+// 2. A Term is an intersection of schemas. expand.ts rewrites it in disjunctive normal form: a union
+//    of Shapes, each with one JSON type, plain keywords and schemas that it excludes.
+// 3. `includes` holds if each shape of the source is covered by the target's shapes. A few values
+//    are tested one by one. Otherwise gaps.ts lists each demand of a target that the source may
+//    fail, and asks `includes` about fields and items. No gap means that the target covers it.
+// 4. If no one target does, the source is split along one target's gaps, and the other targets must
+//    cover each piece: 1..10 lies in 1..5 or 6..10, since its piece "over 5" lies in the second.
+//
+// Recursion is handled by coinduction: a claim is assumed while it is being proved. The prover is
+// sound and incomplete: "no" means "not proved", which is also its answer once its steps run out.
 import type { Json } from "../../../runtime/core/json.js";
 import type { Schema } from "../../../runtime/core/schema-types.js";
 import { withoutWording } from "../../../runtime/schema/keywords.js";
@@ -11,23 +24,31 @@ import {
   restTerm,
   tupleLength,
 } from "./children.js";
-import { haveOtherTags, mixtures, optionalTag, unmixed } from "./declared.js";
+import { haveOtherTags, sharedCalls, optionalTag, ownCalls } from "./declared.js";
 import { gapsBetween } from "./gaps.js";
 import { mentionsUnevaluated } from "./prepare.js";
-import { isListed, NOTHING, schemasOf, sizeOf, termOf, type Shape, type Term } from "./shape.js";
+import {
+  isContainer,
+  isListed,
+  NOTHING,
+  schemasOf,
+  sizeOf,
+  termOf,
+  type Shape,
+  type Term,
+} from "./shape.js";
 import type { Space } from "./space.js";
 
 /** Counted in steps, not time, so that every machine gives the same verdict. */
 const MOST_STEPS = 600_000;
 const MOST_DEPTH = 250;
 
-/** Proves that sets of values lie within others. "No" always means "not proved". */
 export class Prover {
   readonly #verdicts = new Map<string, boolean>();
-  /** Claims taken as true, oldest first. A later one may rest on an earlier one. */
-  readonly #accepted: string[] = [];
-  /** `fits` does not check `unevaluated*`, so with those it cannot judge objects and arrays. */
-  readonly #judgesContainers: boolean;
+  /** Claims proved or assumed, oldest first. A later one may rest on an earlier one. */
+  readonly #assumptions: string[] = [];
+  /** `fits` does not check `unevaluated*`, so with those it cannot test objects and arrays. */
+  readonly #canTestContainers: boolean;
   readonly #assertionIds = new Map<Schema, number>();
   #steps = 0;
   #depth = 0;
@@ -36,17 +57,17 @@ export class Prover {
     readonly space: Space,
     schemas: Schema[],
   ) {
-    this.#judgesContainers = ![space.root, ...schemas].some(mentionsUnevaluated);
+    this.#canTestContainers = ![space.root, ...schemas].some(mentionsUnevaluated);
   }
 
-  /** The whole comparison has used up its allowance, and whatever takes part in it should stop. */
-  get isSpent(): boolean {
+  /** The comparison has used up its steps, so the walk and the search for witnesses should stop too. */
+  get isOutOfSteps(): boolean {
     return this.#steps + this.space.lookups > MOST_STEPS;
   }
 
   /** Whether every value of `source` is in `target`. A recursive schema may assume its own claim. */
   includes(source: Term, target: Term): boolean {
-    if (this.isSpent) return false;
+    if (this.isOutOfSteps) return false;
     const { space } = this;
     const given = schemasOf(source).map((schema) => space.id(schema));
     const wanted = schemasOf(target).filter(
@@ -57,17 +78,17 @@ export class Prover {
     const known = this.#verdicts.get(claim);
     if (known !== undefined) return known;
 
-    const mark = this.#accepted.push(claim) - 1;
+    const mark = this.#assumptions.push(claim) - 1;
     this.#verdicts.set(claim, true);
     const targets = space.shapes(termOf(...wanted));
     if (space.shapes(source).every((shape) => this.covers(shape, targets))) return true;
-    for (const doubtful of this.#accepted.splice(mark)) this.#verdicts.delete(doubtful);
+    for (const dependent of this.#assumptions.splice(mark)) this.#verdicts.delete(dependent);
     this.#verdicts.set(claim, false);
     return false;
   }
 
   covers(source: Shape, targets: Shape[]): boolean {
-    return this.leftover(source, targets) === undefined;
+    return this.uncovered(source, targets) === undefined;
   }
 
   isEmpty(shape: Shape): boolean {
@@ -85,7 +106,7 @@ export class Prover {
   }
 
   /** Those of `targets` that neither their kind nor a tag sets apart from `source`. */
-  rivals(source: Shape, targets: Shape[]): Shape[] {
+  candidates(source: Shape, targets: Shape[]): Shape[] {
     const alike = targets.filter(({ kind }) => kind === source.kind);
     if (source.kind !== "object" || alike.length < 2) return alike;
     return alike.filter((target) => !haveOtherTags(this.space, source, target));
@@ -107,29 +128,29 @@ export class Prover {
   }
 
   /** A piece of `source` that is not proved to lie in the union of `targets`, if there is one. */
-  leftover(source: Shape, targets: Shape[]): Shape | undefined {
+  uncovered(source: Shape, targets: Shape[]): Shape | undefined {
     this.#steps += 1;
-    if (this.#depth > MOST_DEPTH || this.isSpent) return source;
+    if (this.#depth > MOST_DEPTH || this.isOutOfSteps) return source;
     this.#depth += 1;
-    const piece = this.#subtractCalls(source, this.rivals(source, targets));
+    const piece = this.#subtractCalls(source, this.candidates(source, targets));
     this.#depth -= 1;
     return piece;
   }
 
   /** A field of another branch counts as declared only in a call that fits that branch. */
   #subtractCalls(source: Shape, targets: Shape[]): Shape | undefined {
-    if (!source.lenders?.length) return this.#subtract(source, targets);
-    const plain = this.#subtract(unmixed(source), targets);
+    if (!source.overlapping?.length) return this.#subtract(source, targets);
+    const plain = this.#subtract(ownCalls(source), targets);
     if (plain !== undefined) return plain;
-    if (targets.some((target) => this.#takesAll(source, target))) return undefined;
-    for (const mixed of mixtures(source)) {
-      const piece = this.leftover(mixed, targets);
+    if (targets.some((target) => this.#hasNoGap(source, target))) return undefined;
+    for (const mixed of sharedCalls(source)) {
+      const piece = this.uncovered(mixed, targets);
       if (piece !== undefined) return piece;
     }
     return undefined;
   }
 
-  #takesAll(source: Shape, target: Shape): boolean {
+  #hasNoGap(source: Shape, target: Shape): boolean {
     return gapsBetween(this, source, target).next().done === true;
   }
 
@@ -144,24 +165,24 @@ export class Prover {
     }
     const tags =
       targets.length < 2 ? [] : targets.map((target) => optionalTag(space, source, target));
-    // The likeliest go first, since a proof that fails may do so deep down.
+    // Targets with the same fields go first: they are the likeliest to succeed, and failing is costly.
     const likely = targets
       .filter((_, index) => tags[index] === undefined)
       .toSorted((a, b) => Number(namesSameFields(source, b)) - Number(namesSameFields(source, a)));
-    if (likely.some((target) => this.#takesAll(source, target)) || this.#contradicts(source))
+    if (likely.some((target) => this.#hasNoGap(source, target)) || this.#contradicts(source))
       return undefined;
 
-    // The values that carry their tag have few places to go, so a loss shows soonest among them.
+    // Values that send their optional tag fit few targets, so a counterexample is found soonest there.
     const tag = tags.find((name) => name !== undefined);
     for (const tagged of tag === undefined ? [] : space.refine(source, { required: [tag] })) {
-      const piece = this.leftover(tagged, targets);
+      const piece = this.uncovered(tagged, targets);
       if (piece !== undefined) return piece;
     }
 
     // "A without B lies in C" is "A lies in B or C".
     const ruledOut = source.excluded.flatMap((schema) => space.shapes(termOf(schema)));
     const positive = { ...source, excluded: [] };
-    const near = [...this.rivals(source, ruledOut), ...targets].filter((target) =>
+    const near = [...this.candidates(source, ruledOut), ...targets].filter((target) =>
       this.overlap(positive, target),
     );
     const isPlain = [source, ...near].every(({ excluded }) => excluded.length === 0);
@@ -170,19 +191,18 @@ export class Prover {
     return piece && { ...piece, excluded: [...piece.excluded, ...source.excluded] };
   }
 
-  /** Takes one target away from `source`, and leaves each way of missing it to the other targets. */
+  /** Splits `source` by the gaps of one target. The other targets must cover each piece. */
   #splitAlong(source: Shape, targets: Shape[]): Shape | undefined {
     const misses = targets.map((target) => ({
       target,
       gaps: [...gapsBetween(this, source, target)],
     }));
-    const ways = misses.map(({ gaps }) => gaps.map(({ violation }) => this.space.id(violation)));
-    const missesAllAlike = ways[0]?.some((way) => ways.every((others) => others.includes(way)));
-    if (
-      missesAllAlike &&
-      misses.every(({ gaps }) => gaps.every(({ topic }) => topic !== "exclusion"))
-    )
-      return source;
+    const violations = misses.map(({ gaps }) =>
+      gaps.map(({ violation }) => this.space.id(violation)),
+    );
+    const shareGap = violations[0]?.some((id) => violations.every((ids) => ids.includes(id)));
+    const excludes = misses.some(({ gaps }) => gaps.some(({ topic }) => topic === "exclusion"));
+    if (shareGap && !excludes) return source;
     const [best] = misses
       .filter(({ gaps }) => gaps.every(({ splits }) => splits))
       .toSorted((a, b) => a.gaps.length - b.gaps.length);
@@ -191,36 +211,37 @@ export class Prover {
     for (const missed of best.gaps.flatMap(({ violation }) =>
       this.space.refine(source, violation),
     )) {
-      const piece = this.leftover(missed, others);
+      const piece = this.uncovered(missed, others);
       if (piece !== undefined) return piece;
     }
     return undefined;
   }
 
   #members(shape: Shape, limit?: number): Json[] | undefined {
-    const isContainer = shape.kind === "object" || shape.kind === "array";
-    return isContainer && !this.#judgesContainers ? undefined : this.space.members(shape, limit);
+    return isContainer(shape) && !this.#canTestContainers
+      ? undefined
+      : this.space.members(shape, limit);
   }
 
   #contradicts(shape: Shape): boolean {
     this.#steps += 1;
-    if (this.isSpent) return false;
+    if (this.isOutOfSteps) return false;
     const members = this.#members(shape);
     if (members !== undefined) return members.length === 0;
     const { least, most } = sizeOf(shape);
     if (least > most) return true;
-    const isVoid = (term: Term): boolean => this.includes(term, NOTHING);
+    const isEmptyTerm = (term: Term): boolean => this.includes(term, NOTHING);
     if (shape.kind === "array") {
       const length = Math.min(least, tupleLength(shape) + 1);
-      return Array.from({ length }, (_, index) => itemTerm(shape, index)).some(isVoid);
+      return Array.from({ length }, (_, index) => itemTerm(shape, index)).some(isEmptyTerm);
     }
     if (shape.kind !== "object") return false;
     const { space } = this;
-    const isBarred = (name: string): boolean => isVoid(fieldTerm(space, shape, name));
+    const isForbidden = (name: string): boolean => isEmptyTerm(fieldTerm(space, shape, name));
     const required = requiredNames(shape);
-    if (required.length > most || required.some(isBarred)) return true;
-    if (least <= required.length || !isVoid(restTerm(space, shape))) return false;
-    return knownNames(space, shape).filter((name) => !isBarred(name)).length < least;
+    if (required.length > most || required.some(isForbidden)) return true;
+    if (least <= required.length || !isEmptyTerm(restTerm(space, shape))) return false;
+    return knownNames(space, shape).filter((name) => !isForbidden(name)).length < least;
   }
 }
 

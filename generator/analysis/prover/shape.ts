@@ -18,12 +18,14 @@ export type Shape = {
   declaring: number;
   /** The part, if any, that was added to keep undeclared fields out. */
   closing?: SchemaObject;
-  /** The other branches whose fields `closing` lets in, for a call that fits them too. */
-  lenders?: Shape[];
+  /** Other branches of the union that a call may fit too. `closing` allows their fields as well. */
+  overlapping?: Shape[];
   excluded: Schema[];
   /** Constraints that hold too, but are not reasoned about. */
   opaque: SchemaObject[];
 };
+
+type Sized = "Length" | "Items" | "Properties";
 
 export type Bounds = { least: number; most: number };
 
@@ -51,7 +53,7 @@ export function childTerm(shape: Shape, pick: (part: SchemaObject) => Schema[]):
 export function opened(shape: Shape): Shape {
   if (shape.declaring === 0) return shape;
   const parts = shape.parts.filter((part) => part !== shape.closing);
-  return { ...shape, parts, declaring: 0, closing: undefined, lenders: undefined };
+  return { ...shape, parts, declaring: 0, closing: undefined, overlapping: undefined };
 }
 
 export function kindOf(value: Json): Kind {
@@ -69,6 +71,10 @@ export function allowsKind(node: SchemaObject, kind: Kind): boolean {
   return typed !== false && listedBy(node)?.some((value) => kindOf(value) === kind) !== false;
 }
 
+export function isContainer({ kind }: Shape): boolean {
+  return kind === "object" || kind === "array";
+}
+
 /** Whether an `enum` or `const` names the shape's values. */
 export function isListed(shape: Shape): boolean {
   return shape.parts.some((part) => listedBy(part) !== undefined);
@@ -79,14 +85,7 @@ export function patternsOf({ parts }: Shape): string[] {
 }
 
 /** The keywords that bound the size of each kind that has one. */
-export function sizeKeywords(
-  kind: Kind,
-):
-  | readonly [
-      "minLength" | "minItems" | "minProperties",
-      "maxLength" | "maxItems" | "maxProperties",
-    ]
-  | undefined {
+export function sizeKeywords(kind: Kind): [`min${Sized}`, `max${Sized}`] | undefined {
   if (kind === "string") return ["minLength", "maxLength"];
   if (kind === "array") return ["minItems", "maxItems"];
   return kind === "object" ? ["minProperties", "maxProperties"] : undefined;
@@ -103,7 +102,7 @@ export function sizeOf({ kind, parts }: Shape): Bounds {
   };
 }
 
-/** Works a thing out once for each shape. Unions ask the same of a shape for every other branch. */
+/** Memoises by shape, since a union asks the same of a shape once for each other branch. */
 export function perShape<T>(compute: (shape: Shape) => T): (shape: Shape) => T {
   const known = new WeakMap<Shape, T>();
   return (shape) => {

@@ -18,7 +18,7 @@ const EVERYTHING: Shape[] = KINDS.map((kind) => ({
 }));
 const FEW_NUMBERS = 16;
 
-class Overrun extends Error {}
+class OutOfLookups extends Error {}
 
 /** Turns terms into shapes, under one set of definitions, and remembers the answers. */
 export class Space {
@@ -27,7 +27,7 @@ export class Space {
   readonly #shapes = new Map<string, Shape[]>();
   readonly #ownKeywords = new WeakMap<SchemaObject, SchemaObject>();
   readonly #listed = new WeakMap<Shape, Json[]>();
-  /** Nested unions without tags make `fits` exponential, and only its use of references shows that. */
+  /** The root, with each reference followed counted as a lookup, so that `attempt` can stop a slow `fits`. */
   readonly #countedRoot: SchemaObject;
   #lookups = 0;
   #ceiling = Infinity;
@@ -44,7 +44,7 @@ export class Space {
     };
   }
 
-  /** How many questions it was asked. Proofs, walks and searches all ask, so this measures their work. */
+  /** The number of calls made to it. Proofs, walks and searches all make them, so it measures their work. */
   get lookups(): number {
     return this.#lookups;
   }
@@ -55,7 +55,7 @@ export class Space {
     try {
       return search();
     } catch (error) {
-      if (error instanceof Overrun) return undefined;
+      if (error instanceof OutOfLookups) return undefined;
       throw error;
     } finally {
       this.#ceiling = Infinity;
@@ -79,7 +79,7 @@ export class Space {
     return `${this.#listIds(declared)}/${this.#listIds(plain)}`;
   }
 
-  /** Their union is the term. Some of them may hold no value. */
+  /** The shapes whose union is the term. Some of them may hold no value. */
   shapes(term: Term): Shape[] {
     const key = this.key(term);
     let shapes = this.#shapes.get(key);
@@ -130,7 +130,7 @@ export class Space {
 
   #count(): void {
     this.#lookups += 1;
-    if (this.#lookups > this.#ceiling) throw new Overrun();
+    if (this.#lookups > this.#ceiling) throw new OutOfLookups();
   }
 
   #listIds(schemas: Schema[]): string {

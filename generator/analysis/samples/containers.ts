@@ -13,8 +13,8 @@ import {
 } from "../prover/children.js";
 import { isMap } from "../prover/declared.js";
 import { distinct, sizeOf, type Shape, type Term } from "../prover/shape.js";
-import { limited } from "./limited.js";
-import type { Builder, Spot } from "./values.js";
+import { find, limited } from "./limited.js";
+import type { Builder, Position } from "./values.js";
 
 const LONGEST_LIST = 2000;
 /** How many other values of one field or item are tried when the first does not suit the whole. */
@@ -22,8 +22,8 @@ const ALTERNATIVES = 8;
 
 type Fields = Map<string, Json>;
 
-function below(spot: Spot, key: Key): Spot {
-  return { ...spot, path: [...spot.path, key], fill: Math.max(0, spot.fill - 1) };
+function below(position: Position, key: Key): Position {
+  return { ...position, path: [...position.path, key], fill: Math.max(0, position.fill - 1) };
 }
 
 /** Names for fields that a map or a free-form object does not list. */
@@ -40,12 +40,16 @@ export function* freshKeys(builder: Builder, shape: Shape): Generator<string> {
   }
 }
 
-export function* objectCandidates(builder: Builder, shape: Shape, spot: Spot): Generator<Json> {
+export function* objectCandidates(
+  builder: Builder,
+  shape: Shape,
+  position: Position,
+): Generator<Json> {
   const { space } = builder;
   const { least, most } = sizeOf(shape);
   const names = knownNames(space, shape);
   const valuesOf = (name: string): Iterable<Json> =>
-    builder.ofTerm(fieldTerm(space, shape, name), below(spot, name));
+    builder.ofTerm(fieldTerm(space, shape, name), below(position, name));
   const ordered = (fields: Fields): Json => {
     const positions = new Map(
       distinct([...names, ...fields.keys()]).map((name, index) => [name, index]),
@@ -80,22 +84,16 @@ export function* objectCandidates(builder: Builder, shape: Shape, spot: Spot): G
     if (base.size >= least) break;
   }
 
-  if (spot.fill > 0) {
+  if (position.fill > 0) {
     const takesOthers =
       isMap(shape) ||
       fieldNames(shape).length === 0 ||
       shape.parts.some((part) => part.patternProperties !== undefined && part !== shape.closing);
     const mayRefuse = shape.excluded.length + shape.opaque.length > 0;
     let full = base;
-    for (const name of [
-      ...fieldNames(shape),
-      ...(takesOthers
-        ? limited(
-            names.length > 0 && fieldNames(shape).length === 0 ? names : freshKeys(builder, shape),
-            1,
-          )
-        : []),
-    ]) {
+    const listsKeys = names.length > 0 && fieldNames(shape).length === 0;
+    const others = takesOthers ? limited(listsKeys ? names : freshKeys(builder, shape), 1) : [];
+    for (const name of [...fieldNames(shape), ...others]) {
       if (!builder.hasRoom) break;
       const fuller = extend(full, [name]);
       if (fuller !== undefined && (!mayRefuse || space.admits(shape, ordered(fuller))))
@@ -108,22 +106,26 @@ export function* objectCandidates(builder: Builder, shape: Shape, spot: Spot): G
   for (const name of limited(spareNames(), names.length + ALTERNATIVES)) {
     const present = extend(base, [name]);
     if (present === undefined) continue;
-    for (const value of varied(builder, fieldTerm(space, shape, name), below(spot, name))) {
+    for (const value of varied(builder, fieldTerm(space, shape, name), below(position, name))) {
       yield ordered(new Map(present).set(name, value));
     }
   }
 }
 
 /** Values from each branch of a term in turn, so that one long branch does not hide the others. */
-function* varied(builder: Builder, term: Term, spot: Spot): Generator<Json> {
-  yield* limited(builder.ofTerm(term, spot), ALTERNATIVES);
+function* varied(builder: Builder, term: Term, position: Position): Generator<Json> {
+  yield* limited(builder.ofTerm(term, position), ALTERNATIVES);
   for (const shape of builder.space.shapes(term).slice(1, ALTERNATIVES)) {
     const branch = { ...term, plain: [...term.plain, { type: shape.kind }] };
-    yield* limited(builder.ofTerm(branch, spot), 1);
+    yield* limited(builder.ofTerm(branch, position), 1);
   }
 }
 
-export function* arrayCandidates(builder: Builder, shape: Shape, spot: Spot): Generator<Json> {
+export function* arrayCandidates(
+  builder: Builder,
+  shape: Shape,
+  position: Position,
+): Generator<Json> {
   const { least, most } = sizeOf(shape);
   const needed = shape.parts.flatMap(({ contains, minContains = 1 }) =>
     contains === undefined
@@ -137,10 +139,12 @@ export function* arrayCandidates(builder: Builder, shape: Shape, spot: Spot): Ge
   /** The last items are those that `contains` asks for. */
   function build(length: number): Json[] | undefined {
     const items: Json[] = [];
+    const isUsable = (value: Json): boolean =>
+      !unique || !items.some((used) => sameJson(used, value));
     for (let index = 0; index < length; index += 1) {
       const term = itemTerm(shape, index);
       const wanted = { ...term, plain: [...term.plain, needed[length - 1 - index] ?? true] };
-      const item = firstOf(builder.ofTerm(wanted, below(spot, index)), unique ? items : []);
+      const item = find(builder.ofTerm(wanted, below(position, index)), isUsable);
       if (item === undefined) return undefined;
       items.push(item);
     }
@@ -148,8 +152,8 @@ export function* arrayCandidates(builder: Builder, shape: Shape, spot: Spot): Ge
   }
 
   const full =
-    spot.fill > 0 && builder.hasRoom
-      ? [Math.max(tupleLength(shape), spot.path.length > 1 ? 1 : 2), 1]
+    position.fill > 0 && builder.hasRoom
+      ? [Math.max(tupleLength(shape), position.path.length > 1 ? 1 : 2), 1]
       : [];
   const lengths = [
     ...full,
@@ -165,12 +169,7 @@ export function* arrayCandidates(builder: Builder, shape: Shape, spot: Spot): Ge
     const [first] = items;
     if (first === undefined) continue;
     yield items.map(() => first);
-    for (const last of varied(builder, itemTerm(shape, length - 1), below(spot, length - 1)))
+    for (const last of varied(builder, itemTerm(shape, length - 1), below(position, length - 1)))
       yield items.with(-1, last);
   }
-}
-
-function firstOf(values: Iterable<Json>, except: Json[]): Json | undefined {
-  for (const value of values) if (!except.some((used) => sameJson(used, value))) return value;
-  return undefined;
 }

@@ -8,8 +8,8 @@ import { mentionsUnevaluated, prepare, whole } from "../prover/prepare.js";
 import type { Shape, Term } from "../prover/shape.js";
 import { Space } from "../prover/space.js";
 import { freshKeys } from "./containers.js";
-import { limited } from "./limited.js";
-import { Builder, spotAt, type Descent } from "./values.js";
+import { find, limited } from "./limited.js";
+import { Builder, positionAt, type Descent } from "./values.js";
 import { FULL, variantsOf, type Variant } from "./variants.js";
 
 type Sample = { name: string; value: Json };
@@ -38,54 +38,37 @@ export function sampleValues(schema: SchemaObject): Sample[] {
 
   function add(name: string, values: Iterable<Json>): void {
     builder.refresh();
-    const value = firstValid(values, isValid);
+    const value = find(values, isValid);
     const text = canonicalJson(value);
-    if (
-      value === undefined ||
-      samples.has(text) ||
-      (text.length > LARGEST_SAMPLE && samples.size > 0)
-    )
-      return;
+    const isTooLarge = text.length > LARGEST_SAMPLE && samples.size > 0;
+    if (value === undefined || samples.has(text) || isTooLarge) return;
     const count = (names.get(name) ?? 0) + 1;
     names.set(name, count);
     samples.set(text, { name: count === 1 ? name : `${name} (${count})`, value });
   }
 
   const term = callsOf(body);
-  add("least", builder.ofTerm(term, spotAt([])));
-  add("fullest", builder.ofTerm(term, spotAt([], FULL)));
-  for (const { place, variant } of inTurn(builder, term)) {
+  add("least", builder.ofTerm(term, positionAt([])));
+  add("fullest", builder.ofTerm(term, positionAt([], FULL)));
+  for (const { place, variant } of roundRobin(builder, term)) {
     if (samples.size >= MOST_SAMPLES) break;
     const subject = formatPath(place.path);
-    add(
-      subject === "" ? variant.name : `${subject}: ${variant.name}`,
-      wholeValues(builder, place, variant),
-    );
+    const name = subject === "" ? variant.name : `${subject}: ${variant.name}`;
+    add(name, wholeValues(builder, place, variant));
   }
   return [...samples.values()];
 }
 
-function firstValid(values: Iterable<Json>, isValid: (value: Json) => boolean): Json | undefined {
-  for (const value of values) if (isValid(value)) return value;
-  return undefined;
-}
-
-function* wholeValues(
-  builder: Builder,
-  { trail }: Place,
-  { shapes, fill }: Variant,
-): Generator<Json> {
-  const spot = spotAt(
-    trail.map(({ key }) => key),
-    fill,
-  );
-  for (const shape of shapes) {
-    for (const value of builder.ofShape(shape, spot)) yield* builder.around(trail, value);
+function* wholeValues(builder: Builder, { trail }: Place, variant: Variant): Generator<Json> {
+  const path = trail.map(({ key }) => key);
+  for (const shape of variant.shapes) {
+    for (const value of builder.ofShape(shape, positionAt(path, variant.fill)))
+      yield* builder.around(trail, value);
   }
 }
 
-/** In the order of the schema; but where there are too many, every place gets its share. */
-function inTurn(builder: Builder, term: Term): { place: Place; variant: Variant }[] {
+/** The variants in the schema's order. If there are too many, each place's first comes before any second. */
+function roundRobin(builder: Builder, term: Term): { place: Place; variant: Variant }[] {
   const places: Place[] = [{ term, path: [], trail: [], within: [] }];
   for (const place of places) {
     if (places.length < MOST_PLACES) places.push(...placesBelow(builder, place));

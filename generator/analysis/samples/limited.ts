@@ -7,3 +7,8 @@ export function* limited<T>(items: Iterable<T>, count: number): Generator<T> {
     if (left === 0) return;
   }
 }
+
+export function find<T>(items: Iterable<T>, matches: (item: T) => boolean): T | undefined {
+  for (const item of items) if (matches(item)) return item;
+  return undefined;
+}

@@ -5,7 +5,7 @@ import type { Shape } from "../prover/shape.js";
 export function* numberCandidates(
   shape: Shape,
   count: number,
-  landmarks: number[],
+  boundaries: number[],
 ): Generator<number> {
   const range = rangeOf(shape);
   const { low, high } = range;
@@ -23,7 +23,7 @@ export function* numberCandidates(
   const highest = edge(range, "high");
   if (lowest !== undefined) yield* [times(Math.ceil(lowest / unit) + turn, unit), lowest];
   if (highest !== undefined) yield* [times(Math.floor(highest / unit) - turn, unit), highest];
-  for (const mark of [0, low.value, high.value, ...landmarks].filter(Number.isFinite)) {
+  for (const mark of [0, low.value, high.value, ...boundaries].filter(Number.isFinite)) {
     for (const offset of [0, 1, -1, 2, -2, 3, -3])
       yield times(Math.round(mark / unit) + offset, unit);
     yield* [mark, mark + 0.5, mark - 0.5, mark + 0.001, mark - 0.001, mark * 2];

@@ -55,11 +55,8 @@ export function* textCandidates(
   lengths: number[],
 ): Generator<string> {
   for (const text of guesses(shape, label, count, lengths)) {
-    if (
-      text.length <= HARMLESS_LENGTH ||
-      patternsOf(shape).every((pattern) => mayMatch(pattern, text))
-    )
-      yield text;
+    const isSafe = (pattern: string): boolean => mayMatch(pattern, text);
+    if (text.length <= HARMLESS_LENGTH || patternsOf(shape).every(isSafe)) yield text;
   }
 }
 
@@ -93,7 +90,7 @@ function* guesses(
     for (const text of matching(pattern, count, least))
       yield* [text, sized(text, Array.from(text).at(-1))];
   }
-  // The shortest text that fits every pattern is what shows that they do not imply the empty class.
+  // No text matches `[]`, so the counterexample is the shortest text that fits every pattern.
   const shortest =
     patterns.length === 0 ? undefined : implies(patterns, { least, most }, "[]").counterexample;
   if (shortest !== undefined) yield shortest;
@@ -119,11 +116,11 @@ function* matching(pattern: string, seed: number, least: number): Generator<stri
     return;
   }
   let state = seed + 1;
-  let draws = 0;
+  let choices = 0;
   let span = 0;
   writer.randInt = (from, to): number => {
-    draws += 1;
-    if (draws > 4 * least + 5000 || from > LONGEST_TEXT)
+    choices += 1;
+    if (choices > 4 * least + 5000 || from > LONGEST_TEXT)
       throw new RangeError("The pattern asks for too much text.");
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
     // Only a repetition has so wide a range, and a short one reads better.
@@ -137,7 +134,7 @@ function* matching(pattern: string, seed: number, least: number): Generator<stri
     if (attempt === 20) writer.defaultRange.add(0xa1, 0xd7ff);
     span = Math.min(least, 1000) + 3 + Math.floor(attempt / 3);
     writer.max = span;
-    draws = 0;
+    choices = 0;
     try {
       const text = writer.gen();
       if (text.length <= LONGEST_TEXT) yield text;

@@ -10,7 +10,7 @@ import { numberCandidates } from "./numbers.js";
 import { textCandidates } from "./text.js";
 
 /** Where a value is wanted. */
-export type Spot = {
+export type Position = {
   path: Path;
   /** How many levels down optional fields and items are still filled in. */
   fill: number;
@@ -23,12 +23,12 @@ export type Descent = { shape: Shape; key: Key };
 
 type Values = Generator<Json, void, undefined>;
 
-/** For one value: past the first number of tries it is built as small as can be; past the second, not at all. */
+/** After FULL_TRIES candidates, a value gets no more optional fields. After MOST_TRIES, it is given up. */
 const FULL_TRIES = 1000;
 const MOST_TRIES = 10_000;
 const MOST_DEPTH = 48;
 
-export function spotAt(path: Path, fill = 0): Spot {
+export function positionAt(path: Path, fill = 0): Position {
   return { path, fill, within: [] };
 }
 
@@ -50,17 +50,21 @@ export class Builder {
   }
 
   /** Distinct values of a term, branch by branch. A recursive one is entered twice at most. */
-  *ofTerm(term: Term, spot: Spot): Values {
+  *ofTerm(term: Term, position: Position): Values {
     const key = this.space.key(term);
-    const entered = spot.within.filter((outer) => outer === key).length;
-    if (entered > 2 || spot.within.length > MOST_DEPTH) return;
-    const inner = { ...spot, fill: entered > 0 ? 0 : spot.fill, within: [...spot.within, key] };
+    const entered = position.within.filter((outer) => outer === key).length;
+    if (entered > 2 || position.within.length > MOST_DEPTH) return;
+    const inner = {
+      ...position,
+      fill: entered > 0 ? 0 : position.fill,
+      within: [...position.within, key],
+    };
     const rank = ({ kind }: Shape): number => {
       if (kind === "null") return entered > 0 ? 0 : 2;
       return kind === "object" && entered > 0 ? 1 : 0;
     };
     for (const shape of this.space.shapes(term).toSorted((a, b) => rank(a) - rank(b))) {
-      // Going round again is the last resort: another branch may end the recursion.
+      // A third entry is counted twice, so that a branch which ends the recursion is preferred.
       yield* this.ofShape(
         shape,
         entered > 1 ? { ...inner, within: [...inner.within, key] } : inner,
@@ -68,13 +72,13 @@ export class Builder {
     }
   }
 
-  *ofShape(shape: Shape, spot: Spot): Values {
+  *ofShape(shape: Shape, position: Position): Values {
     this.#tries += 1;
     if (this.#tries > MOST_TRIES) return;
     const seen = new Set<string>();
     const usual = shape.parts.find((part) => part.default !== undefined)?.default;
     let usualFits = false;
-    for (const value of this.#candidates(shape, spot)) {
+    for (const value of this.#candidates(shape, position)) {
       this.#tries += 1;
       if (this.#tries > MOST_TRIES) return;
       const text = canonicalJson(value);
@@ -96,25 +100,25 @@ export class Builder {
       return;
     }
     const outer = trail.slice(0, -1);
-    const spot = spotAt(outer.map(({ key }) => key));
+    const position = positionAt(outer.map(({ key }) => key));
     for (const shape of this.space.refine(last.shape, holding(last.key, { const: value }))) {
-      for (const holder of this.ofShape(shape, spot)) yield* this.around(outer, holder);
+      for (const holder of this.ofShape(shape, position)) yield* this.around(outer, holder);
     }
   }
 
-  *#candidates(shape: Shape, spot: Spot): Values {
-    const label = formatPath(spot.path) || "value";
+  *#candidates(shape: Shape, position: Position): Values {
+    const label = formatPath(position.path) || "value";
     if (isListed(shape) || shape.kind === "boolean" || shape.kind === "null") {
       const members = this.space.members(shape) ?? [];
       const turn = this.#count(canonicalJson(members), label) % members.length;
       yield* [...members.slice(turn), ...members.slice(0, turn)];
       return;
     }
-    if (shape.kind === "object") yield* objectCandidates(this, shape, spot);
-    else if (shape.kind === "array") yield* arrayCandidates(this, shape, spot);
+    if (shape.kind === "object") yield* objectCandidates(this, shape, position);
+    else if (shape.kind === "array") yield* arrayCandidates(this, shape, position);
     else {
       const count = this.#count(shape.kind, label);
-      const marks = this.#landmarks(shape);
+      const marks = this.#boundaries(shape);
       yield* shape.kind === "number"
         ? numberCandidates(shape, count, marks)
         : textCandidates(shape, label, count, marks);
@@ -122,7 +126,7 @@ export class Builder {
     for (const { examples } of shape.parts) if (Array.isArray(examples)) yield* examples;
   }
 
-  /** A place's position among those that asked for the same sort of value. */
+  /** Numbers the places that ask for one sort of value, so that each gets a different one. */
   #count(sort: string, label: string): number {
     const places = this.#places.get(sort) ?? new Map<string, number>();
     const count = places.get(label) ?? places.size;
@@ -130,8 +134,8 @@ export class Builder {
     return count;
   }
 
-  /** The numbers around the bounds of what a shape excludes: a way out often lies there. */
-  #landmarks({ excluded }: Shape): number[] {
+  /** The numbers on either side of the bounds in what a shape excludes, which often escape the exclusion. */
+  #boundaries({ excluded }: Shape): number[] {
     const marks: number[] = [];
     for (const schema of excluded) {
       visitSchemas(dereference(schema, this.space.root), (node) => {

@@ -1,5 +1,5 @@
 // Findings about which fields an object has, and the children to compare next.
-import { EACH, type Path } from "../../../../runtime/core/path.js";
+import { EACH, samePath } from "../../../../runtime/core/path.js";
 import { fieldSchemas } from "../../../../runtime/schema/faults.js";
 import {
   fieldNames,
@@ -12,7 +12,7 @@ import {
   type Key,
 } from "../../prover/children.js";
 import { isArguments, isMap } from "../../prover/declared.js";
-import { NOTHING, opened, termOf, type Shape, type Term } from "../../prover/shape.js";
+import { NOTHING, opened, schemasOf, termOf, type Shape, type Term } from "../../prover/shape.js";
 import { freshKeys } from "../../samples/containers.js";
 import { Builder } from "../../samples/values.js";
 import { isReordered } from "./annotations.js";
@@ -25,12 +25,10 @@ function descend(
   place: Place,
   shapes: Versions<Shape>,
   key: Key,
-  segment: Path[number],
+  isEach = false,
 ): Place {
-  return {
-    ...beside(place, segment),
-    trail: [...place.trail, { shape: byRole(walk.side, shapes).sender, key }],
-  };
+  const trail = [...place.trail, { shape: byRole(walk.side, shapes).sender, key }];
+  return { ...beside(place, isEach ? EACH : key), trail };
 }
 
 export function itemChildren(walk: Walk, place: Place, shapes: Versions<Shape>): Child[] {
@@ -40,7 +38,7 @@ export function itemChildren(walk: Walk, place: Place, shapes: Versions<Shape>):
     .filter((index) => walk.prover.allows(byRole(walk.side, shapes).sender, holding(index, true)))
     .map((index) => ({
       terms: { older: itemTerm(older, index), newer: itemTerm(newer, index) },
-      place: descend(walk, place, shapes, index, index < length ? index : EACH),
+      place: descend(walk, place, shapes, index, index === length),
     }));
 }
 
@@ -48,7 +46,7 @@ function writtenNames(shape: Shape): string[] {
   return opened(shape).parts.flatMap(({ properties = {} }) => Object.keys(properties));
 }
 
-/** The fields that a shape names, but for those that only it names and that can never be present. */
+/** The fields that a shape names. One that it forbids is left out, unless the other shape names it too. */
 function liveNames({ prover, space }: Walk, shape: Shape, other: Shape): string[] {
   const shared = new Set(fieldNames(other));
   return fieldNames(shape).filter(
@@ -71,7 +69,7 @@ export function noteFields(
   const child = (name: string, quiet = place.quiet): Child => ({
     terms: { older: fieldTerm(space, older, name), newer: fieldTerm(space, newer, name) },
     place: {
-      ...descend(walk, place, shapes, name, name),
+      ...descend(walk, place, shapes, name),
       quiet,
       omissible: side === "input" && had.has(name) && !required.has(name),
     },
@@ -81,76 +79,56 @@ export function noteFields(
   for (const name of olderNames) {
     if (has.has(name)) children.push(child(name));
     else if (siblings.some((sibling) => fieldNames(sibling).includes(name))) continue;
-    else if (noteMissing(walk, place, shapes, name) === "taken") children.push(child(name, true));
+    else if (noteMissing(walk, place, shapes, name)) children.push(child(name, true));
   }
   for (const name of newerNames.filter((other) => !had.has(other))) {
-    if (noteNew(walk, place, shapes, name) === "taken") children.push(child(name, true));
+    if (noteNew(walk, place, shapes, name)) children.push(child(name, true));
   }
   if (isReordered(writtenNames(older), writtenNames(newer))) {
-    note(walk, place, {
-      rule: "order-changed",
-      message: `${subject(side, place.path)} lists its fields in another order.`,
-    });
+    const message = `${subject(side, place.path)} lists its fields in another order.`;
+    note(walk, place, { rule: "order-changed", message });
   }
   return [...children, ...restChildren(walk, place, shapes)];
 }
 
-/** Whether the version that does not name a field takes it all the same, so that its values matter. */
-type Unnamed = "taken" | "refused";
-
+/** Returns whether the newer version still takes the field, so that its values must be compared. */
 function noteMissing(
   walk: Walk,
   place: Place,
   { older, newer }: Versions<Shape>,
   name: string,
-): Unnamed {
+): boolean {
   const { space, side } = walk;
   const at = beside(place, name);
   const named = subject(side, at.path);
-  const field = fieldTerm(space, older, name);
   const refused = walk.prover.includes(fieldTerm(space, newer, name), NOTHING);
+  const wasRequired = requiredNames(older).includes(name);
+  const isAccepted = side === "input" && !refused;
   // A name that only `required` or `dependentRequired` mentions was never a declared field.
-  if (
-    side === "input" &&
-    !refused &&
-    older.opaque.length === 0 &&
-    !writtenNames(older).includes(name)
-  ) {
-    if (requiredNames(older).includes(name))
+  if (isAccepted && older.opaque.length === 0 && !writtenNames(older).includes(name)) {
+    if (wasRequired)
       note(walk, at, { rule: "required-removed", message: `${named} is no longer required.` });
-    return "taken";
+    return true;
   }
-  if (side === "input" && !refused && takesUnnamed(newer, name)) {
-    note(walk, at, {
-      rule: "field-unlisted",
-      message: `${named} is no longer named, though it is still accepted.`,
-    });
-    return "taken";
+  if (isAccepted && takesUnnamed(newer, name)) {
+    const message = `${named} is no longer named, though it is still accepted.`;
+    note(walk, at, { rule: "field-unlisted", message });
+    return true;
   }
   // A witness exists only where a validator would notice the loss.
-  const suspects =
-    side === "input"
-      ? refused
-        ? space.refine(older, holding(name, true))
-        : []
-      : requiredNames(older).includes(name)
-        ? space.refine(newer, { properties: { [name]: false } })
-        : [];
-  const silently =
-    side === "input" && !refused
-      ? "; a call that sends it is still valid, but the value is lost"
-      : "";
+  let suspects: Shape[] = [];
+  if (side === "input" && refused) suspects = space.refine(older, holding(name, true));
+  if (side === "output" && wasRequired)
+    suspects = space.refine(newer, { properties: { [name]: false } });
   const fate = place.tentative
     ? "is missing from a branch that now takes some of its values"
     : "is removed";
-  note(walk, at, {
-    rule: "field-removed",
-    message: `${named} ${silently === "" ? "is removed" : fate}${silently}.`,
-    field,
-    suspects,
-    certain: true,
-  });
-  return "refused";
+  const message = isAccepted
+    ? `${named} ${fate}; a call that sends it is still valid, but the value is lost.`
+    : `${named} is removed.`;
+  const field = fieldTerm(space, older, name);
+  note(walk, at, { rule: "field-removed", message, field, suspects, certain: true });
+  return false;
 }
 
 function takesUnnamed(shape: Shape, name: string): boolean {
@@ -161,12 +139,13 @@ function takesUnnamed(shape: Shape, name: string): boolean {
   );
 }
 
+/** Returns whether the older version took the field too, so that its values must be compared. */
 function noteNew(
   walk: Walk,
   place: Place,
   { older, newer }: Versions<Shape>,
   name: string,
-): Unnamed {
+): boolean {
   const { space, side } = walk;
   const at = beside(place, name);
   const named = subject(side, at.path);
@@ -174,45 +153,33 @@ function noteNew(
   const refused = walk.prover.includes(fieldTerm(space, older, name), NOTHING);
   if (side === "output" && refused && !place.safe) {
     const suspects = space.refine(newer, holding(name, true));
-    note(walk, at, {
-      rule: "field-unexpected",
-      message: `${named} is new, and the older schema refuses it.`,
-      field,
-      suspects,
-    });
-    return "refused";
+    const message = `${named} is new, and the older schema refuses it.`;
+    note(walk, at, { rule: "field-unexpected", message, field, suspects });
+    return false;
   }
   const asRequired = walk.notes.findLast(
-    ({ rule, path }) => rule === "required-added" && subject(side, path) === named,
+    ({ rule, path }) => rule === "required-added" && samePath(path, at.path),
   );
-  if (asRequired !== undefined) asRequired.field = field;
-  else
-    note(walk, at, {
-      rule: "field-added",
-      message: `${named} is new${side === "input" ? " and optional" : ""}.`,
-      field,
-    });
-  return refused ? "refused" : "taken";
+  const message = `${named} is new${side === "input" ? " and optional" : ""}.`;
+  if (asRequired === undefined) note(walk, at, { rule: "field-added", message, field });
+  else asRequired.field = field;
+  return !refused;
 }
 
 function restChildren(walk: Walk, place: Place, shapes: Versions<Shape>): Child[] {
   const { space, prover, side } = walk;
   const { older, newer } = shapes;
   const terms = { older: restTerm(space, older), newer: restTerm(space, newer) };
+  const wasOpen = older.closing !== undefined;
   if (
-    older.closing !== undefined &&
-    !prover.includes(
-      restTerm(space, opened(older)),
-      termOf(...terms.newer.declared, ...terms.newer.plain),
-    )
+    wasOpen &&
+    !prover.includes(restTerm(space, opened(older)), termOf(...schemasOf(terms.newer)))
   ) {
-    note(walk, place, {
-      rule: "object-closed",
-      message: `${subject(side, place.path)} now restricts fields that it does not declare.`,
-    });
+    const message = `${subject(side, place.path)} now restricts fields that it does not declare.`;
+    note(walk, place, { rule: "object-closed", message });
   }
   if (prover.includes(terms.older, NOTHING) || prover.includes(terms.newer, NOTHING)) return [];
   if (space.key(terms.older) === space.key(terms.newer)) return [];
   const [key = "key"] = freshKeys(new Builder(space), byRole(side, shapes).sender);
-  return [{ terms, place: descend(walk, place, shapes, key, EACH) }];
+  return [{ terms, place: descend(walk, place, shapes, key, true) }];
 }

@@ -6,7 +6,7 @@ import { callsOf } from "../../prover/declared.js";
 import { gapsBetween } from "../../prover/gaps.js";
 import { together, type Located } from "../../prover/prepare.js";
 import { Prover } from "../../prover/prover.js";
-import { schemasOf, termOf, type Shape, type Term } from "../../prover/shape.js";
+import { isContainer, schemasOf, termOf, type Shape, type Term } from "../../prover/shape.js";
 import type { Side } from "../finding.js";
 import { isAboutDefault } from "../rules.js";
 import { noteWording } from "./annotations.js";
@@ -60,7 +60,7 @@ export function startWalk(
 
 export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): void {
   visit(walk, terms, place);
-  if (!walk.prover.isSpent) return;
+  if (!walk.prover.isOutOfSteps) return;
   walk.notes.push({
     rule: `constraint-${breakingDirection(walk.side)}`,
     path: [],
@@ -71,7 +71,7 @@ export function compareTerms(walk: Walk, terms: Versions<Term>, place: Place): v
 }
 
 function visit(walk: Walk, terms: Versions<Term>, place: Place): void {
-  if (walk.prover.isSpent) return;
+  if (walk.prover.isOutOfSteps) return;
   const { space } = walk;
   const [older, newer] = [terms.older, terms.newer].map((term) =>
     space.key(termOf(...schemasOf(term))),
@@ -103,10 +103,7 @@ function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
   const matches = matchShapes(walk, place, inhabited(sender), read);
   const lost = place.safe ? [] : matches.filter(({ shape }) => !prover.covers(shape, read));
 
-  const {
-    skipped,
-    notes: { length: before },
-  } = walk;
+  const [skipped, before] = [walk.skipped, walk.notes.length];
   noteValues(walk, place, matches, lost, read);
   noteWording(walk, place, matches, read);
   for (const match of matches) {
@@ -128,9 +125,9 @@ function compareChildren(
   matches: Match[],
   place: Place,
 ): void {
-  if (shape.kind !== "object" && shape.kind !== "array") return;
+  if (!isContainer(shape)) return;
   for (const partner of partners) {
-    if (walk.prover.isSpent) return;
+    if (walk.prover.isOutOfSteps) return;
     const shapes = byAge(walk.side, shape, partner);
     // An older result's field is kept if any newer branch that shares its values has it. A call's must be in its own partner.
     const siblings =
@@ -150,7 +147,7 @@ function compareChildren(
 function noteUnexplained(walk: Walk, place: Place, lost: Match[], read: Shape[]): void {
   const { prover, space, side } = walk;
   const suspects = lost.flatMap(({ shape, partners }) => {
-    const piece = prover.leftover(shape, read) ?? shape;
+    const piece = prover.uncovered(shape, read) ?? shape;
     const gaps = partners.flatMap((partner) => [...gapsBetween(prover, piece, partner)]);
     return [piece, ...gaps.flatMap(({ violation }) => space.refine(piece, violation))];
   });

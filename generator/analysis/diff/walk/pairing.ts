@@ -8,9 +8,9 @@ import {
   namesSameFields,
   requiredNames,
 } from "../../prover/children.js";
-import { optionalTag, unmixed } from "../../prover/declared.js";
+import { optionalTag, ownCalls } from "../../prover/declared.js";
 import type { Prover } from "../../prover/prover.js";
-import { distinct, opened, type Shape, type Term } from "../../prover/shape.js";
+import { distinct, isContainer, opened, type Shape, type Term } from "../../prover/shape.js";
 import type { Space } from "../../prover/space.js";
 import { reach } from "../reach.js";
 import { byAge, type Place, type Walk } from "./place.js";
@@ -135,10 +135,6 @@ function tagValues(
     : [];
 }
 
-function isContainer({ kind }: Shape): boolean {
-  return kind === "object" || kind === "array";
-}
-
 function shareValue(prover: Prover, a: Shape, b: Shape): boolean {
   const [ours, theirs] = [prover.space.members(a), prover.space.members(b)];
   if (ours === undefined || theirs === undefined) return prover.overlap(a, b);
@@ -150,18 +146,20 @@ function shareValue(prover: Prover, a: Shape, b: Shape): boolean {
  * A branch with the same fields that takes every value is the only partner. One with another tag is
  * none, unless calls that omit the tag need it to be served.
  */
-function candidates(prover: Prover, shape: Shape, read: Shape[]): Shape[] {
-  const rivals = prover.rivals(shape, read);
-  const near = rivals.filter((rival) => optionalTag(prover.space, shape, rival) === undefined);
-  const sameFields = near.filter(
-    (rival) => shape.kind === "object" && namesSameFields(shape, rival),
+function plausiblePartners(prover: Prover, shape: Shape, read: Shape[]): Shape[] {
+  const candidates = prover.candidates(shape, read);
+  const near = candidates.filter(
+    (candidate) => optionalTag(prover.space, shape, candidate) === undefined,
   );
-  if (sameFields.length === 1 && prover.covers(unmixed(shape), sameFields)) return sameFields;
+  const sameFields = near.filter(
+    (candidate) => shape.kind === "object" && namesSameFields(shape, candidate),
+  );
+  if (sameFields.length === 1 && prover.covers(ownCalls(shape), sameFields)) return sameFields;
   const needsOthers =
-    near.length < rivals.length &&
-    !prover.covers(unmixed(shape), near) &&
+    near.length < candidates.length &&
+    !prover.covers(ownCalls(shape), near) &&
     prover.covers(shape, read);
-  return needsOthers ? rivals : near;
+  return needsOthers ? candidates : near;
 }
 
 function rank(walk: Walk, place: Place, shape: Shape, read: Shape[]): Ranked[] {
@@ -174,13 +172,13 @@ function rank(walk: Walk, place: Place, shape: Shape, read: Shape[]): Ranked[] {
     return declared.every((feature) => kept.has(feature));
   };
   const spelling = new Set(shape.parts.map((part) => space.id(part)));
-  return candidates(prover, shape, read)
+  return plausiblePartners(prover, shape, read)
     .map((partner) => {
       const { older, newer } = byAge(side, ours, features(space, partner));
       const unedited =
         partner.parts.filter((part) => spelling.has(space.id(part))).length /
         (partner.parts.length + 1);
-      const covers = prover.covers(unmixed(shape), [partner]);
+      const covers = prover.covers(ownCalls(shape), [partner]);
       const score = 2 * jaccard(older.map(asNewer), newer) + Number(covers) + unedited / 2;
       // A branch that keeps every field and value comes first, even if it grew and another now looks more alike.
       const isSuperset = covers && keepsAll(partner);

@@ -101,7 +101,7 @@ export type Remark = Pick<Note, "rule" | "message" | "values" | "field"> & {
 export function note(walk: Walk, place: Place, { suspects, certain, ...remark }: Remark): void {
   const breaks = isBreak(walk.side, remark);
   // Once nothing can be proved, every difference would look like a break.
-  if ((place.quiet && !breaks) || walk.prover.isSpent) return;
+  if ((place.quiet && !breaks) || walk.prover.isOutOfSteps) return;
   const found: Note = { ...remark, path: place.path, olderPath: place.olderPath };
   if (breaks && suspects !== undefined) {
     const witness = walk.findWitness?.(place.trail, suspects);

@@ -3,8 +3,8 @@ import { canonicalJson, type Json } from "../../../../runtime/core/json.js";
 import type { Path } from "../../../../runtime/core/path.js";
 import { describeShape, describeTypes, listValues } from "../../describe.js";
 import { fieldNames } from "../../prover/children.js";
-import { gapsBetween, type Gap } from "../../prover/gaps.js";
-import { isListed, opened, type Shape } from "../../prover/shape.js";
+import { gapsBetween, unmet, type Gap } from "../../prover/gaps.js";
+import { isListed, NOTHING, opened, type Shape } from "../../prover/shape.js";
 import type { Side } from "../finding.js";
 import { demandWords, otherLimit } from "./demands.js";
 import type { Match } from "./pairing.js";
@@ -12,8 +12,8 @@ import { beside, byAge, note, subject, type Place, type Remark, type Walk } from
 
 type Direction = "narrowed" | "widened";
 
-/** What the shapes of one version allow and those of the other do not, by the way it shows. */
-type Surplus = {
+/** What one version's shapes allow and the other's do not, grouped by the rule that reports it. */
+type Difference = {
   direction: Direction;
   types: Shape[];
   values: { shape: Shape; value: Json }[];
@@ -37,14 +37,10 @@ export function noteValues(
   const direction = breakingDirection(walk.side);
   const before = walk.notes.length;
   const gains = place.quiet ? [] : gained(walk, matches, read);
-  const loss = surplusOf(walk, direction, lost, read);
-  const gain = surplusOf(
-    walk,
-    direction === "narrowed" ? "widened" : "narrowed",
-    gains,
-    sent.map(opened),
-  );
-  // A pattern or format that changed is one finding, not also the end of the old one.
+  const loss = differenceOf(walk, direction, lost, read);
+  const opposite = direction === "narrowed" ? "widened" : "narrowed";
+  const gain = differenceOf(walk, opposite, gains, sent.map(opened));
+  // A changed pattern or format is one finding: the removal of the old one is not reported too.
   gain.gaps = gain.gaps.filter(
     ({ gap }) => gap.splits || !loss.gaps.some((other) => other.gap.topic === gap.topic),
   );
@@ -56,8 +52,8 @@ export function noteValues(
     loss.types = [];
     gain.types = [];
   }
-  noteSurplus(walk, place, loss, sent, read);
-  noteSurplus(walk, place, gain, read, sent);
+  noteDifference(walk, place, loss, sent, read);
+  noteDifference(walk, place, gain, read, sent);
   if (walk.notes.length === before && gains.some(({ partners }) => partners.length > 1)) {
     note(walk, place, constraintRemark(walk.side, place.path, gain.direction));
   }
@@ -75,45 +71,42 @@ function gained({ prover }: Walk, matches: Match[], read: Shape[]): Match[] {
     }));
 }
 
-function surplusOf(
+function differenceOf(
   { prover, space }: Walk,
   direction: Direction,
   matches: Match[],
   others: Shape[],
-): Surplus {
-  const surplus: Surplus = { direction, types: [], values: [], branches: [], gaps: [] };
+): Difference {
+  const difference: Difference = { direction, types: [], values: [], branches: [], gaps: [] };
   for (const { shape, partners } of matches) {
     const alike = others.filter(({ kind }) => kind === shape.kind);
     const members = space.members(shape);
     const [partner, ...more] = partners;
     if (alike.length === 0 && !(isListed(shape) && others.some(isListed))) {
-      surplus.types.push(shape);
+      difference.types.push(shape);
     } else if (
       members !== undefined &&
       (alike.length === 0 || alike.some(isListed) || partner === undefined)
     ) {
       const missing = members.filter((value) => !alike.some((other) => space.admits(other, value)));
-      surplus.values.push(...missing.map((value) => ({ shape, value })));
+      difference.values.push(...missing.map((value) => ({ shape, value })));
     } else if (alike.every(isListed)) {
       const listed = { enum: alike.flatMap((other) => space.members(other) ?? []) };
-      surplus.gaps.push({
-        gap: { topic: "enum", demand: listed, violation: { not: listed }, splits: false },
-        shape,
-      });
+      difference.gaps.push({ gap: unmet("enum", listed), shape });
     } else if (partner === undefined) {
-      surplus.branches.push(shape);
+      difference.branches.push(shape);
     } else {
-      // With several branches to go to, only what all of them demand is a demand.
+      // A value may go to any partner, so only a demand that all of them make is reported.
       const demandsOf = (other: Shape): string[] =>
         [...gapsBetween(prover, shape, other, false)].map(({ demand }) => canonicalJson(demand));
       const elsewhere = more.map(demandsOf);
       for (const gap of gapsBetween(prover, shape, partner, false)) {
         if (elsewhere.every((demands) => demands.includes(canonicalJson(gap.demand))))
-          surplus.gaps.push({ gap, shape });
+          difference.gaps.push({ gap, shape });
       }
     }
   }
-  return surplus;
+  return difference;
 }
 
 export function constraintRemark(side: Side, path: Path, direction: Direction): Remark {
@@ -129,64 +122,48 @@ function allowsMessage(side: Side, path: Path, direction: Direction, what: strin
 }
 
 export function valuesRemark(side: Side, path: Path, direction: Direction, values: Json[]): Remark {
-  const message = allowsMessage(
-    side,
-    path,
-    direction,
-    listValues(values, direction === "narrowed" ? "or" : "and"),
-  );
+  const listed = listValues(values, direction === "narrowed" ? "or" : "and");
+  const message = allowsMessage(side, path, direction, listed);
   return { rule: `enum-${direction}`, message, values };
 }
 
-function noteSurplus(
+function noteDifference(
   walk: Walk,
   place: Place,
-  surplus: Surplus,
+  difference: Difference,
   ours: Shape[],
   theirs: Shape[],
 ): void {
   const { side, space } = walk;
-  const { direction, types, values, branches, gaps } = surplus;
+  const { direction, types, values, branches, gaps } = difference;
+  const allows = (what: string): string => allowsMessage(side, place.path, direction, what);
   if (types.length > 0) {
+    const allowedAny = describeTypes(ours) === "any value";
     const message =
-      describeTypes(ours) === "any value" && direction === "narrowed"
+      allowedAny && direction === "narrowed"
         ? `${subject(side, place.path)} allowed any value, and now allows only ${describeTypes(theirs)}.`
-        : allowsMessage(
-            side,
-            place.path,
-            direction,
-            describeTypes(describeTypes(ours) === "any value" ? ours : types),
-          );
+        : allows(describeTypes(allowedAny ? ours : types));
     note(walk, place, { rule: `type-${direction}`, message, suspects: types });
   }
   if (values.length > 0) {
     const suspects = values
       .slice(0, 5)
       .flatMap(({ shape, value }) => space.refine(shape, { const: value }));
-    note(walk, place, {
-      ...valuesRemark(
-        side,
-        place.path,
-        direction,
-        values.map(({ value }) => value),
-      ),
-      suspects,
-    });
+    const listed = values.map(({ value }) => value);
+    note(walk, place, { ...valuesRemark(side, place.path, direction, listed), suspects });
   }
   for (const shape of branches) {
-    const message = allowsMessage(
-      side,
-      place.path,
-      direction,
-      `the ${describeShape(space, shape)}`,
-    );
+    const message = allows(`the ${describeShape(space, shape)}`);
     note(walk, place, { rule: `union-${direction}`, message, suspects: [shape] });
   }
   for (const { gap, shape } of gaps) {
     if (gap.topic === "child") continue;
     const suspects = space.refine(shape, gap.violation);
     if (gap.topic === "required") {
-      noteRequired(walk, place, direction, gap.demand.required?.[0] ?? "", shape, suspects);
+      const [name = ""] = gap.demand.required ?? [];
+      const field = beside(place, name);
+      const remark = requiredRemark(side, field.path, direction, fieldNames(shape).includes(name));
+      if (remark !== undefined) note(walk, field, { ...remark, suspects });
       continue;
     }
     const limit = otherLimit(gap, shape);
@@ -198,30 +175,21 @@ function noteSurplus(
   }
 }
 
-/** A field that only one version has is reported as such, unless older calls must now send it. */
-function noteRequired(
-  walk: Walk,
-  place: Place,
+/** A field that only one version has is reported as added or removed, unless older calls must now send it. */
+function requiredRemark(
+  side: Side,
+  path: Path,
   direction: Direction,
-  name: string,
-  lacking: Shape,
-  suspects: Shape[],
-): void {
-  const field = beside(place, name);
-  const known = fieldNames(lacking).includes(name);
-  const named = subject(walk.side, field.path);
-  if (direction === "widened") {
-    if (known)
-      note(walk, field, {
-        rule: "required-removed",
-        message: `${named} is no longer required.`,
-        suspects,
-      });
-  } else if (known || walk.side === "input") {
-    note(walk, field, {
-      rule: "required-added",
-      message: `${named} is ${known ? "now" : "new and"} required.`,
-      suspects,
-    });
-  }
+  isInBoth: boolean,
+): Remark | undefined {
+  const named = subject(side, path);
+  const rule = direction === "narrowed" ? "required-added" : "required-removed";
+  if (isInBoth)
+    return {
+      rule,
+      message: `${named} is ${direction === "narrowed" ? "now" : "no longer"} required.`,
+    };
+  if (direction === "widened" || side === "output") return undefined;
+  // `noteNew` fills in the field's term.
+  return { rule, message: `${named} is new and required.`, field: NOTHING };
 }
