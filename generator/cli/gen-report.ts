@@ -2,8 +2,8 @@ import { plural } from "../../runtime/core/text.js";
 import type { Generation } from "../commands/gen/generate.js";
 import type { StepPlan, ToolPlan } from "../plan/plan.js";
 import { locateProblems } from "../support/locate.js";
-import { formatProblem, printable, problemJson } from "./problems.js";
-import type { Report } from "./report.js";
+import { paragraphs } from "../support/table.js";
+import { formatProblem, problemJson, type Report } from "./report.js";
 
 const MAX_FINDINGS = 6;
 
@@ -49,12 +49,7 @@ export async function generationReport({
   ];
   return {
     exitCode: 0,
-    text: printable(
-      sections
-        .filter((lines) => lines.length > 0)
-        .map((lines) => lines.join("\n"))
-        .join("\n\n"),
-    ),
+    text: paragraphs(sections),
     json: {
       ok: true,
       written,

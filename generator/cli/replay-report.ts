@@ -4,7 +4,6 @@ import type { DraftReport } from "../commands/replay/drafts.js";
 import type { ReplayReport } from "../commands/replay/replay.js";
 import type { Failure, FailureKind } from "../commands/replay/tally.js";
 import { section, table } from "../support/table.js";
-import { printable } from "./problems.js";
 
 const MOST_NAMED = 10;
 
@@ -43,7 +42,7 @@ export function replayText(report: ReplayReport): string {
     "",
     ...conclusion(report),
   ];
-  return printable(lines.join("\n").replaceAll("\n\n\n", "\n\n").trim());
+  return lines.join("\n").replaceAll("\n\n\n", "\n\n").trim();
 }
 
 /** Each place on its own line, for editors to link; a message that several share is said once. */

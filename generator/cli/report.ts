@@ -1,8 +1,8 @@
 import { Command } from "commander";
+import { plural } from "../../runtime/core/text.js";
 import { ToolpinError } from "../../runtime/core/toolpin-error.js";
 import { locateProblems } from "../support/locate.js";
 import { ProblemsError, type Problem } from "../support/problem.js";
-import { formatProblems, problemJson } from "./problems.js";
 
 /** What a command has to say, for people and for `--json`. */
 export type Report = { exitCode: 0 | 1 | 2; text: string; json: object };
@@ -18,14 +18,28 @@ export async function report(options: CommonOptions, work: () => Promise<Report>
   let outcome: Report;
   let stream: NodeJS.WriteStream = process.stdout;
   try {
-    outcome = await work();
+    outcome = await work().finally(() => drawProgress(""));
   } catch (error) {
     outcome = await failureReport(error);
     stream = process.stderr;
   }
   if (options.json === true) process.stdout.write(`${JSON.stringify(outcome.json, null, 2)}\n`);
-  else if (outcome.text !== "") stream.write(`${outcome.text}\n`);
+  else if (outcome.text !== "") stream.write(`${printable(outcome.text)}\n`);
   process.exitCode = outcome.exitCode;
+}
+
+const REDRAW_MS = 100;
+let drawnAt = performance.now();
+
+/** One line on stderr, if that is a terminal. It rewrites itself, and `report` clears it. */
+export function showProgress(text: string): void {
+  if (performance.now() - drawnAt < REDRAW_MS) return;
+  drawnAt = performance.now();
+  drawProgress(text);
+}
+
+function drawProgress(text: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\u001b[K${text}`);
 }
 
 /** Problems with their lines found, as a report: 2 if any input was unreadable, else 1. */
@@ -45,4 +59,23 @@ async function failureReport(error: unknown): Promise<Report> {
   const code = error instanceof ToolpinError ? error.code.replaceAll("_", "-") : "system-error";
   const { message } = error;
   return { exitCode: 2, text: message, json: { ok: false, problems: [{ code, message }] } };
+}
+
+/** Names and descriptions come from files, so they must not be able to drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, (control) => JSON.stringify(control).slice(1, -1));
+}
+
+export function formatProblem({ file, line, column, code, message, remedy }: Problem): string {
+  const place = [file, line, column].filter((part) => part !== undefined).join(":");
+  const body = `${message}${message.includes("\n") ? "\n" : " "}${remedy}`;
+  return `${place}: ${code}\n${body.replace(/^(?=.)/gm, "  ")}`;
+}
+
+function formatProblems(problems: Problem[]): string {
+  return [...problems.map(formatProblem), `${plural(problems.length, "problem")}.`].join("\n\n");
+}
+
+export function problemJson({ code, file, line, column, message, remedy }: Problem): object {
+  return { code, file, line, column, message, remedy };
 }

@@ -11,3 +11,8 @@ export function table(rows: string[][], textColumns: number): string[] {
 export function section(title: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${line}`)];
 }
+
+/** Joins groups of lines with a blank line between them, and leaves out the empty groups. */
+export function paragraphs(groups: string[][]): string {
+  return groups.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
+}

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import type { Bump } from "../../commands/bump/bump.js";
-import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 
 type Options = CommonOptions & { discard?: boolean };
@@ -16,7 +15,7 @@ export const command: Command = newCommand(
       // Imported late, so that `toolpin --help` does not wait for ts-morph.
       const { bump } = await import("../../commands/bump/bump.js");
       const outcome = await bump(process.cwd(), { tool, discard: options.discard });
-      return { exitCode: 0, text: printable(describe(outcome)), json: { ok: true, ...outcome } };
+      return { exitCode: 0, text: describe(outcome), json: { ok: true, ...outcome } };
     }),
   );
 

@@ -4,9 +4,16 @@ import { annotation, withoutCommands } from "../../commands/check/annotations.js
 import { check, type CheckOptions, type Verdict } from "../../commands/check/check.js";
 import { repositoryPrefix } from "../../commands/check/git.js";
 import { locateProblems } from "../../support/locate.js";
-import { formatProblem, problemJson } from "../problems.js";
-import { startProgress } from "../progress.js";
-import { newCommand, problemsReport, report, type CommonOptions, type Report } from "../report.js";
+import {
+  formatProblem,
+  newCommand,
+  problemJson,
+  problemsReport,
+  report,
+  showProgress,
+  type CommonOptions,
+  type Report,
+} from "../report.js";
 
 type Options = CommonOptions & CheckOptions;
 
@@ -22,10 +29,9 @@ export const command: Command = newCommand(
   .action((options: Options) => report(options, () => runCheck(process.cwd(), options)));
 
 async function runCheck(root: string, options: Options): Promise<Report> {
-  const progress = startProgress();
   const onProgress = (done: number, total: number): void =>
-    progress.show(`Checking tool ${done} of ${total}`);
-  const verdict = await check(root, { ...options, onProgress }).finally(() => progress.clear());
+    showProgress(`Checking tool ${done} of ${total}`);
+  const verdict = await check(root, { ...options, onProgress });
   const problems = await locateProblems(root, verdict.problems);
   const warnings = await locateProblems(root, verdict.warnings);
   const outcome = problems.length > 0 ? await problemsReport(problems) : passed(verdict);

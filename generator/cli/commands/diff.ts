@@ -3,7 +3,6 @@ import { diffDrafts, diffLists, type ToolDiff } from "../../commands/diff/diff.j
 import { readListPair } from "../../commands/diff/list-pair.js";
 import { diffJson, diffMarkdown, diffText } from "../../commands/diff/report.js";
 import { ProblemsError } from "../../support/problem.js";
-import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 
 type Options = CommonOptions & { format: "text" | "markdown" | "json" };
@@ -24,7 +23,7 @@ export const command = newCommand(
       const diffs = older === undefined ? await compareDrafts() : compareFiles(older, newer);
       return {
         exitCode: diffs.some(({ impact }) => impact === "breaking") ? 1 : 0,
-        text: printable(format === "markdown" ? diffMarkdown(diffs) : diffText(diffs)),
+        text: format === "markdown" ? diffMarkdown(diffs) : diffText(diffs),
         json: diffJson(diffs),
       };
     }),

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { generate } from "../../commands/gen/generate.js";
 import { generationReport } from "../gen-report.js";
-import { startProgress } from "../progress.js";
-import { newCommand, report, type CommonOptions } from "../report.js";
+import { newCommand, report, showProgress, type CommonOptions } from "../report.js";
 
 type Options = CommonOptions & { watch?: boolean };
 
@@ -14,12 +13,9 @@ export const command: Command = newCommand("gen", "write generated/ and any miss
 
 function generateOnce(options: Options): Promise<void> {
   return report(options, async () => {
-    const progress = startProgress();
     const onProgress = (done: number, total: number): void =>
-      progress.show(`Generating tool ${done} of ${total}`);
-    return generationReport(
-      await generate(process.cwd(), { onProgress }).finally(() => progress.clear()),
-    );
+      showProgress(`Generating tool ${done} of ${total}`);
+    return generationReport(await generate(process.cwd(), { onProgress }));
   });
 }
 

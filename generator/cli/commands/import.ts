@@ -9,9 +9,8 @@ import {
 } from "../../commands/import/plan.js";
 import { scanServer } from "../../commands/import/server.js";
 import { writeFiles } from "../../support/files.js";
-import { printable } from "../problems.js";
-import { startProgress } from "../progress.js";
-import { newCommand, report, type CommonOptions, type Report } from "../report.js";
+import { paragraphs } from "../../support/table.js";
+import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
 
 type Options = CommonOptions & { stdio?: string; url?: string; header?: string[]; timeout: number };
 
@@ -55,17 +54,12 @@ async function importLists(
   seconds: number,
 ): Promise<Report> {
   const root = process.cwd();
-  const progress = startProgress();
-  try {
-    const lists = files.map((file) => scanFile(root, file));
-    if (server !== undefined) lists.push(await scanServer(root, server, seconds));
-    const plan = await planImport(root, lists, (text) => progress.show(text));
-    writeFiles(root, plan.files);
-    const json = { ok: true, tools: plan.tools, notes: plan.notes };
-    return { exitCode: 0, text: printable(describe(plan)), json };
-  } finally {
-    progress.clear();
-  }
+  const lists = files.map((file) => scanFile(root, file));
+  if (server !== undefined) lists.push(await scanServer(root, server, seconds));
+  const plan = await planImport(root, lists, showProgress);
+  writeFiles(root, plan.files);
+  const json = { ok: true, tools: plan.tools, notes: plan.notes };
+  return { exitCode: 0, text: describe(plan), json };
 }
 
 function describe({ tools, notes }: ImportPlan): string {
@@ -75,10 +69,7 @@ function describe({ tools, notes }: ImportPlan): string {
     notes.map((note) => `Note: ${note}`),
     summary(tools, changed),
   ];
-  return sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(sections);
 }
 
 function describeTool({ file, status, added }: ImportedTool): string {

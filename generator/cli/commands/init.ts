@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { planInit } from "../../commands/init/plan.js";
 import { writeFiles } from "../../support/files.js";
-import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 
 export const command: Command = newCommand(
@@ -22,7 +21,7 @@ async function init(): Promise<Report> {
   ];
   return {
     exitCode: 0,
-    text: printable(lines.join("\n")),
+    text: lines.join("\n"),
     json: { ok: true, created, updated, notes },
   };
 }

@@ -1,6 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
 import type { Pruning } from "../../commands/prune/prune.js";
-import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 import { storeOption } from "../store-options.js";
 
@@ -29,11 +28,10 @@ export const command: Command = newCommand(
       const { pruned, replacedBy, written, removed } = outcome;
       return {
         exitCode: 0,
-        text: printable(
+        text:
           pruned.length === 0
             ? `${tool}@${options.through} is already pruned.`
             : describe(outcome, dryRun),
-        ),
         json: { ok: true, dry_run: dryRun, pruned, replaced_by: replacedBy, written, removed },
       };
     }),

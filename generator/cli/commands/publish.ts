@@ -1,8 +1,6 @@
 import type { Command } from "commander";
 import { publish, type Publication } from "../../commands/publish/publish.js";
-import { printable } from "../problems.js";
-import { startProgress } from "../progress.js";
-import { newCommand, report, type CommonOptions } from "../report.js";
+import { newCommand, report, showProgress, type CommonOptions } from "../report.js";
 
 type Options = CommonOptions & { updateFixtures?: boolean };
 
@@ -14,12 +12,11 @@ export const command: Command = newCommand(
   .option("--update-fixtures", "also record anew what the adapters make of the fixtures")
   .action((tool: string | undefined, options: Options) =>
     report(options, async () => {
-      const progress = startProgress();
       const publication = await publish(process.cwd(), {
         tool,
         updateFixtures: options.updateFixtures,
-        onProgress: (done, total) => progress.show(`Publishing tool ${done} of ${total}`),
-      }).finally(() => progress.clear());
+        onProgress: (done, total) => showProgress(`Publishing tool ${done} of ${total}`),
+      });
       return { exitCode: 0, text: describe(publication), json: { ok: true, ...publication } };
     }),
   );
@@ -32,5 +29,5 @@ function describe({ published, updated }: Publication): string {
     ...updated.map(({ tool, version, change }) => `Updated ${tool}@${version}: ${change}.`),
   ];
   if (lines.length === 0) return "Nothing to publish.";
-  return printable([...lines, "Commit published/, with the generated code."].join("\n"));
+  return [...lines, "Commit published/, with the generated code."].join("\n");
 }

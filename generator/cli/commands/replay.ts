@@ -3,9 +3,8 @@ import { SCHEMES, type Scheme } from "../../../runtime/core/catalog.js";
 import { plural } from "../../../runtime/core/text.js";
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
 import { replay, type ReplayReport } from "../../commands/replay/replay.js";
-import { startProgress } from "../progress.js";
 import { replayText, SAVED_WARNING } from "../replay-report.js";
-import { newCommand, report, type CommonOptions, type Report } from "../report.js";
+import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
 
 type Pins = Record<string, number>;
 
@@ -47,7 +46,6 @@ async function run(files: string[], options: Options): Promise<Report> {
     const message = "To upgrade, give one file: toolpin replay <file> --upgrade --out <new file>.";
     throw new ToolpinError("invalid_options", message);
   }
-  const progress = startProgress();
   const found = await replay(process.cwd(), files, {
     agent,
     pins: pin,
@@ -57,8 +55,8 @@ async function run(files: string[], options: Options): Promise<Report> {
     save,
     out,
     mostListed: options.maxFailures,
-    onProgress: (calls) => progress.show(`Replayed ${plural(calls, "call")}`),
-  }).finally(() => progress.clear());
+    onProgress: (calls) => showProgress(`Replayed ${plural(calls, "call")}`),
+  });
   const exitCode = exitCodeOf(found, upgrade || options.allowInvalid === true);
   const warnings = found.saved?.length ? [SAVED_WARNING] : [];
   return { exitCode, text: replayText(found), json: { ok: exitCode === 0, ...found, warnings } };

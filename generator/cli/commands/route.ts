@@ -4,7 +4,6 @@ import { fleetProject, withStore } from "../../commands/fleet/open.js";
 import { findTarget, parseRow, parseTarget, route } from "../../commands/fleet/route.js";
 import { routeText } from "../../commands/fleet/text.js";
 import { loadProject } from "../../load/project.js";
-import { printable } from "../problems.js";
 import { newCommand, problemsReport, report, type CommonOptions, type Report } from "../report.js";
 import { currentUser, storeOption } from "../store-options.js";
 
@@ -61,5 +60,5 @@ async function change(text: string, options: Options): Promise<Report> {
   const outcome = await withStore(options.store, { create: true }, (store) =>
     route(project, store, request),
   );
-  return { exitCode: 0, text: printable(routeText(name, outcome)), json: { ok: true, ...outcome } };
+  return { exitCode: 0, text: routeText(name, outcome), json: { ok: true, ...outcome } };
 }

@@ -3,7 +3,6 @@ import { inspect } from "../../commands/fleet/inspect.js";
 import { loadFleetProject, withStore } from "../../commands/fleet/open.js";
 import { statusText } from "../../commands/fleet/text.js";
 import { writeFiles } from "../../support/files.js";
-import { printable } from "../problems.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 import {
   addEvidenceOptions,
@@ -35,5 +34,5 @@ async function status(options: Options): Promise<Report> {
     writeFiles(root, new Map([[options.html, renderDashboard(inspection)]]));
     text += `\n\nWrote ${options.html}.`;
   }
-  return { exitCode: 0, text: printable(text), json: { ok: true, ...inspection.status } };
+  return { exitCode: 0, text: text, json: { ok: true, ...inspection.status } };
 }

@@ -1,9 +1,7 @@
 import { sunset } from "../../../runtime/operations/fleet/index.js";
 import { loadFleetProject, withStore } from "../../commands/fleet/open.js";
 import { sunsetText } from "../../commands/fleet/text.js";
-import { printable } from "../problems.js";
-import { startProgress } from "../progress.js";
-import { newCommand, report, type CommonOptions, type Report } from "../report.js";
+import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
 import {
   addEvidenceOptions,
   currentUser,
@@ -23,11 +21,10 @@ export const command = addEvidenceOptions(
 
 async function advance(options: Options): Promise<Report> {
   const { apply, by = `sunset (${currentUser()})` } = options;
-  const progress = startProgress();
   const outcome = await withStore(options.store, { create: false }, async (store) => {
     const catalog = await loadFleetProject(process.cwd());
-    progress.show("Weighing the evidence. A move waits for the next report of each process.");
+    showProgress("Weighing the evidence. A move waits for the next report of each process.");
     return sunset({ catalog, store, apply, by, ...evidenceOptions(options) });
-  }).finally(() => progress.clear());
-  return { exitCode: 0, text: printable(sunsetText(outcome)), json: { ok: true, ...outcome } };
+  });
+  return { exitCode: 0, text: sunsetText(outcome), json: { ok: true, ...outcome } };
 }
