@@ -3,7 +3,7 @@ import { FORMATS, SCHEMES } from "../../runtime/core/catalog.js";
 import { isJsonObject, type Json } from "../../runtime/core/json.js";
 import type { Config } from "../project/model.js";
 import { parseJson, readText, relativePath } from "../support/files.js";
-import { ProblemsError, type Problem } from "../support/problem.js";
+import { stopOn, type Problem } from "../support/problem.js";
 
 export const CONFIG_FILE = "toolpin.config.json";
 
@@ -67,7 +67,7 @@ export function loadConfig(root: string): Config {
       "Put them side by side.",
     );
   }
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
   return config;
 }
 

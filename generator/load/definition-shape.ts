@@ -3,7 +3,7 @@ import type { ToolDefinition } from "../../runtime/core/define.js";
 import { formatPath } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { findFaults, type Fault } from "../../runtime/schema/faults.js";
-import { ProblemsError, type Problem } from "../support/problem.js";
+import { stopOn, type Problem } from "../support/problem.js";
 
 /** Each `description` finishes the sentence "It must be ...". */
 function record(
@@ -124,7 +124,7 @@ function assertShape(shape: SchemaObject, value: unknown, file: string): void {
     at: fault.path.filter((key) => typeof key !== "symbol"),
     ...explain(fault),
   }));
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
 }
 
 function explain({ path, keyword, schema, value }: Fault): Pick<Problem, "message" | "remedy"> {

@@ -4,7 +4,7 @@ import type { Config, Project, Tool } from "../project/model.js";
 import { definitionPath, typeNames } from "../project/names.js";
 import { readPublished } from "../project/published-file.js";
 import { parseJson, readText, type Files } from "../support/files.js";
-import { collecting, ProblemsError, type Problem } from "../support/problem.js";
+import { collecting, ProblemsError, stopOn, type Problem } from "../support/problem.js";
 import { loadConfig } from "./config.js";
 import { assertAgents, assertToolDefinition } from "./definition-shape.js";
 import { findDuplicateVersions } from "./duplicate-versions.js";
@@ -86,7 +86,7 @@ function readSource(
   const file = definitionPath(config, { folder }, TOOL_FILE);
   const { versions: published, tombstones, problems } = readPublished(config, folder);
   // With part of its history unreadable, a published version would pass for a draft.
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
   if (!hasDefinition) {
     const name = (published[0] ?? tombstones[0])?.tool;
     return name === undefined

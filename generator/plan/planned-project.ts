@@ -1,7 +1,7 @@
 import { loadProject } from "../load/project.js";
 import { findHoles } from "../project/holes.js";
 import type { Project } from "../project/model.js";
-import { ProblemsError, type Problem } from "../support/problem.js";
+import { inputError, type Problem } from "../support/problem.js";
 import { planProject, type Plan, type PlanOptions } from "./plan.js";
 import { loadEntries, type Entries } from "./run-fixtures.js";
 
@@ -21,15 +21,12 @@ export async function survey(root: string, options: PlanOptions): Promise<Survey
   const plan = await planProject(project, options);
   const complete = problems.length + plan.problems.length === 0;
   if (complete && project.tools.length === 0) {
-    throw new ProblemsError([
-      {
-        code: "no-definitions",
-        file: project.config.definitions,
-        message: "There are no tools here.",
-        remedy: "Run the command in the project's root, or start with toolpin init.",
-        unreadable: true,
-      },
-    ]);
+    throw inputError({
+      code: "no-definitions",
+      file: project.config.definitions,
+      message: "There are no tools here.",
+      remedy: "Run the command in the project's root, or start with toolpin init.",
+    });
   }
   const { entries, problems: unloaded } = await loadEntries(project, plan);
   const holes = project.tools.flatMap((tool) => findHoles(project, tool));

@@ -1,5 +1,5 @@
 import { nearMiss } from "../../runtime/call/index.js";
-import { ProblemsError } from "../support/problem.js";
+import { inputError } from "../support/problem.js";
 import type { Project, Tool } from "./model.js";
 import { findTool } from "./steps.js";
 
@@ -9,15 +9,12 @@ export function namedTool(project: Project, name: string): Tool {
   if (tool !== undefined) return tool;
   const names = project.tools.map((each) => each.name);
   const nearest = nearMiss(name, names);
-  throw new ProblemsError([
-    {
-      code: "unknown-tool",
-      file: project.config.definitions,
-      message: `There is no tool ${JSON.stringify(name)}.`,
-      remedy: nearest
-        ? `Did you mean ${nearest}?`
-        : "Run the command in the project's root, and give the name in a tool.ts.",
-      unreadable: true,
-    },
-  ]);
+  throw inputError({
+    code: "unknown-tool",
+    file: project.config.definitions,
+    message: `There is no tool ${JSON.stringify(name)}.`,
+    remedy: nearest
+      ? `Did you mean ${nearest}?`
+      : "Run the command in the project's root, and give the name in a tool.ts.",
+  });
 }

@@ -5,7 +5,7 @@ import { own, type Json } from "../../runtime/core/json.js";
 import type { Outcome } from "../../runtime/operations/fixtures/index.js";
 import { listFolder, readJson, type Files } from "../support/files.js";
 import { contractHash, hashText } from "../support/hash.js";
-import { collecting, ProblemsError, type Problem } from "../support/problem.js";
+import { collecting, inputError, ProblemsError, type Problem } from "../support/problem.js";
 import type { Config } from "./model.js";
 import { definitionPath } from "./names.js";
 import { PUBLISHED_FORMAT, PUBLISHED_SHAPE } from "./published-shape.js";
@@ -109,16 +109,13 @@ export function parsePublished(value: Json, file: string): PublishedEntry {
   const entry = fromStored(stored);
   const name = `v${entry.version}.json`;
   if (!file.endsWith(`/${name}`)) {
-    throw new ProblemsError([
-      {
-        code: "published-misnamed",
-        file,
-        at: ["version"],
-        message: `The file holds ${entry.tool}@${entry.version}, which belongs in ${name}.`,
-        remedy: `Rename it back, or delete it if it is a copy. To renumber a version that has not shipped, delete its file, renumber it in tool.ts and run toolpin publish.`,
-        unreadable: true,
-      },
-    ]);
+    throw inputError({
+      code: "published-misnamed",
+      file,
+      at: ["version"],
+      message: `The file holds ${entry.tool}@${entry.version}, which belongs in ${name}.`,
+      remedy: `Rename it back, or delete it if it is a copy. To renumber a version that has not shipped, delete its file, renumber it in tool.ts and run toolpin publish.`,
+    });
   }
   const contractEdited = !isTombstone(entry) && contractHash(entry.contract) !== entry.hash;
   if (contractEdited || checksumOf(entry) !== stored.checksum) {

@@ -1,7 +1,7 @@
 // Reads and writes definitions/<tool>/fixtures/v1.json: real calls and results kept as fixtures.
 import type { Json } from "../../runtime/core/json.js";
 import { parseJson, readText, type Files } from "../support/files.js";
-import { collecting, ProblemsError, type Problem } from "../support/problem.js";
+import { collecting, stopOn, type Problem } from "../support/problem.js";
 import type { Config } from "./model.js";
 import { definitionPath } from "./names.js";
 import { assertStored, storedText, type StoredKind } from "./stored-file.js";
@@ -53,7 +53,7 @@ export function savedCallsFiles(
   calls: Json[],
 ): Files {
   const { results, problems } = readSavedCalls(config, folder, version);
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
   const stored = { format: KIND.format, calls, ...(results.length > 0 && { results }) };
   return new Map([[savedCallsPath(config, folder, version), storedText(stored)]]);
 }

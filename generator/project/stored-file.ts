@@ -3,7 +3,7 @@ import { isJsonObject, type Json } from "../../runtime/core/json.js";
 import { formatPath } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { findFaults } from "../../runtime/schema/faults.js";
-import { ProblemsError } from "../support/problem.js";
+import { inputError } from "../support/problem.js";
 
 export type StoredKind = {
   format: number;
@@ -21,30 +21,24 @@ export function assertStored<T>(
 ): asserts value is T & Json {
   const format = isJsonObject(value) ? value.format : undefined;
   if (typeof format === "number" && format > kind.format) {
-    throw new ProblemsError([
-      {
-        code: "format-too-new",
-        file,
-        at: ["format"],
-        message: `The file has format ${format}, and this toolpin reads up to format ${kind.format}.`,
-        remedy: "Upgrade toolpin.",
-        unreadable: true,
-      },
-    ]);
+    throw inputError({
+      code: "format-too-new",
+      file,
+      at: ["format"],
+      message: `The file has format ${format}, and this toolpin reads up to format ${kind.format}.`,
+      remedy: "Upgrade toolpin.",
+    });
   }
   const [fault] = findFaults(kind.shape, value, kind.shape);
   if (fault === undefined) return;
   const place = fault.path.length === 0 ? "its content" : `"${formatPath(fault.path)}"`;
-  throw new ProblemsError([
-    {
-      code: kind.code,
-      file,
-      at: fault.path.filter((segment) => typeof segment !== "symbol"),
-      message: `The file is damaged: ${place} is ${fault.value === undefined ? "missing" : "not what toolpin writes"}.`,
-      remedy: kind.remedy,
-      unreadable: true,
-    },
-  ]);
+  throw inputError({
+    code: kind.code,
+    file,
+    at: fault.path.filter((segment) => typeof segment !== "symbol"),
+    message: `The file is damaged: ${place} is ${fault.value === undefined ? "missing" : "not what toolpin writes"}.`,
+    remedy: kind.remedy,
+  });
 }
 
 export function storedText(value: object): string {

@@ -12,7 +12,7 @@ import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
 import { NotJson } from "../../runtime/core/json-copy.js";
 import { parseDocument, type MayRound } from "../../runtime/core/json-text/read.js";
 import { compareText, type Json } from "../../runtime/core/json.js";
-import { messageOf, ProblemsError, type Problem } from "./problem.js";
+import { inputError, messageOf, ProblemsError, type Problem } from "./problem.js";
 
 /** File contents by path. */
 export type Files = Map<string, string>;
@@ -28,16 +28,14 @@ export function readText(root: string, file: string): string | undefined {
     return decoder.decode(bytes);
   } catch {
     const [message, remedy] = ["The file is not UTF-8 text.", "Save it as UTF-8."];
-    throw new ProblemsError([{ code: "file-unreadable", file, message, remedy, unreadable: true }]);
+    throw inputError({ code: "file-unreadable", file, message, remedy });
   }
 }
 
 /** Throws a `ProblemsError` that names the line if the file is missing or is not JSON. */
 export function readJson(root: string, file: string, mayRound?: MayRound): Json {
   const unreadable = (message: string): ProblemsError =>
-    new ProblemsError([
-      { code: "file-unreadable", file, message, remedy: "Check the path.", unreadable: true },
-    ]);
+    inputError({ code: "file-unreadable", file, message, remedy: "Check the path." });
   let text: string | undefined;
   try {
     text = readText(root, file);
@@ -59,43 +57,29 @@ export function parseJson(text: string, file: string, mayRound?: MayRound): Json
 
 /** Says where and why the reader of JSON text refused `text`. */
 export function jsonProblem(thrown: unknown, text: string, file: string): Problem {
+  const problem = (code: string, offset: number, message: string, remedy: string): Problem => {
+    return { code, file, ...positionOf(text, offset), message, remedy, unreadable: true };
+  };
   if (thrown instanceof NotJson) {
-    return {
-      code: "invalid-json",
-      file,
-      ...positionOf(text, thrown.offset ?? 0),
-      message: thrown.message,
-      remedy:
-        thrown.reason === "repeat"
-          ? "Merge the two, or remove one."
-          : `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or write it as a string.`,
-      unreadable: true,
-    };
+    const remedy =
+      thrown.reason === "repeat"
+        ? "Merge the two, or remove one."
+        : `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or write it as a string.`;
+    return problem("invalid-json", thrown.offset ?? 0, thrown.message, remedy);
   }
   const conflict = text.search(/^<{7}( |\r?$)/m);
   if (conflict !== -1) {
-    return {
-      code: "merge-conflict",
-      file,
-      ...positionOf(text, conflict),
-      message: "The file holds merge conflict markers.",
-      remedy: "Resolve the conflict.",
-      unreadable: true,
-    };
+    const message = "The file holds merge conflict markers.";
+    return problem("merge-conflict", conflict, message, "Resolve the conflict.");
   }
   // JSON.parse gives no position for many faults, so a second parser finds it.
   const errors: ParseError[] = [];
   parse(text, errors, { disallowComments: true });
   const [first] = errors;
   const cause = first && printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-  return {
-    code: "invalid-json",
-    file,
-    ...positionOf(text, first?.offset ?? 0),
-    message: `The file is not valid JSON: ${cause?.toLowerCase() ?? "it cannot be parsed"}.`,
-    remedy: "Fix the syntax, and save the file as UTF-8.",
-    unreadable: true,
-  };
+  const message = `The file is not valid JSON: ${cause?.toLowerCase() ?? "it cannot be parsed"}.`;
+  const remedy = "Fix the syntax, and save the file as UTF-8.";
+  return problem("invalid-json", first?.offset ?? 0, message, remedy);
 }
 
 export function positionOf(text: string, offset: number): { line: number; column: number } {

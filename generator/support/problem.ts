@@ -24,6 +24,11 @@ export function stopOn(problems: Problem[]): void {
   if (problems.length > 0) throw new ProblemsError(problems);
 }
 
+/** The error for input that cannot be read, or for wrong usage. The command exits with 2. */
+export function inputError(problem: Problem): ProblemsError {
+  return new ProblemsError([{ ...problem, unreadable: true }]);
+}
+
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }

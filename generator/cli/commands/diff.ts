@@ -2,7 +2,7 @@ import { Option } from "commander";
 import { diffDrafts, diffLists, type ToolDiff } from "../../commands/diff/diff.js";
 import { readListPair } from "../../commands/diff/list-pair.js";
 import { diffJson, diffMarkdown, diffText } from "../../commands/diff/report.js";
-import { ProblemsError } from "../../support/problem.js";
+import { inputError, ProblemsError } from "../../support/problem.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 
 type Options = CommonOptions & { format: "text" | "markdown" | "json" };
@@ -33,9 +33,7 @@ function compareFiles(older: string, newer: string | undefined): ToolDiff[] {
   if (newer === undefined) {
     const message = "There is nothing to compare this tool list with.";
     const remedy = "Give two files, the older first, or none to compare the project's drafts.";
-    throw new ProblemsError([
-      { code: "missing-argument", file: older, message, remedy, unreadable: true },
-    ]);
+    throw inputError({ code: "missing-argument", file: older, message, remedy });
   }
   return diffLists(...readListPair(process.cwd(), older, newer));
 }
@@ -51,9 +49,7 @@ async function compareDrafts(): Promise<ToolDiff[]> {
   if (project.tools.length === 0) {
     const message = "There are no tools here to compare.";
     const remedy = "Run this in a toolpin project, or give two tool lists, the older first.";
-    throw new ProblemsError([
-      { code: "no-tools", file: project.config.definitions, message, remedy, unreadable: true },
-    ]);
+    throw inputError({ code: "no-tools", file: project.config.definitions, message, remedy });
   }
   return diffDrafts(project);
 }

@@ -4,7 +4,7 @@ import { replacing } from "../../support/edit/splice.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
 import { versionEntry } from "../../support/edit/version-entry.js";
 import type { Files } from "../../support/files.js";
-import { ProblemsError } from "../../support/problem.js";
+import { stopOn } from "../../support/problem.js";
 
 /** What bump mends, or what may be waiting for the version that it mints. */
 const EXPECTED = new Set(["published-edited", "pin-missing"]);
@@ -37,6 +37,6 @@ export async function loadEdited(root: string): Promise<{ project: Project; over
     ...found.filter(({ code, file }) => code === "change-unmatched" && !isForAnEdit(file)),
     ...loaded.problems.filter(({ code }) => !EXPECTED.has(code)),
   ];
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
   return { project, overlay };
 }

@@ -4,7 +4,7 @@ import type { ToolDefinition } from "../../../runtime/core/define.js";
 import { loadModules } from "../../load/modules.js";
 import { stringLiteral } from "../../support/code.js";
 import type { ToolSource } from "../../support/edit/tool-source.js";
-import { ProblemsError } from "../../support/problem.js";
+import { stopOn } from "../../support/problem.js";
 
 export type Values = {
   definition: ToolDefinition;
@@ -21,7 +21,7 @@ export async function readValues(
 ): Promise<Map<string, Values>> {
   const overlay = new Map(sources.map((source) => [source.file, withProbe(source)]));
   const { modules, problems } = await loadModules<Probe>(root, [...overlay.keys()], overlay);
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
   return new Map(
     [...modules].map(([file, probe]) => [
       file,

@@ -6,7 +6,7 @@ import type { Project, Version } from "../../project/model.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import type { Files } from "../../support/files.js";
 import { contractHash } from "../../support/hash.js";
-import { ProblemsError, type Problem } from "../../support/problem.js";
+import { stopOn, type Problem } from "../../support/problem.js";
 import { METHODS, rewriteTool, type Method, type ToolBump } from "./rewrite.js";
 
 /** The new text of each tool.ts. Throws a `ProblemsError` if no rewriting gives the right contracts. */
@@ -26,7 +26,7 @@ export async function verifiedRewrite(
     pending = bumps.filter((bump) => unrestored(bump, after.project).length > 0);
     if (pending.length === 0 || fallback === undefined) {
       const problems = findMismatches(before, bumps, after);
-      if (problems.length > 0) throw new ProblemsError(problems);
+      stopOn(problems);
       return files;
     }
     for (const bump of pending) {

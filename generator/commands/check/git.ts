@@ -1,6 +1,6 @@
 // The little that check asks of git. Nothing here changes the repository.
 import { spawnSync } from "node:child_process";
-import { ProblemsError } from "../../support/problem.js";
+import { inputError, ProblemsError } from "../../support/problem.js";
 
 const FETCH_ALL = "in actions/checkout, set fetch-depth: 0";
 
@@ -18,7 +18,7 @@ function ask(root: string, args: string[], input?: string): Answer {
 }
 
 function unusable(code: string, message: string, remedy: string): ProblemsError {
-  return new ProblemsError([{ code, file: ".", message, remedy, unreadable: true }]);
+  return inputError({ code, file: ".", message, remedy });
 }
 
 function git(root: string, args: string[], input?: string): Buffer {

@@ -1,5 +1,5 @@
 import { readJson } from "../../support/files.js";
-import { collecting, ProblemsError, type Problem } from "../../support/problem.js";
+import { collecting, stopOn, type Problem } from "../../support/problem.js";
 import { scanToolList, type ListedTool } from "../import/tool-list.js";
 
 /**
@@ -24,7 +24,7 @@ export function readListPair(
     problems.push(...list.problems);
     return list.tools;
   });
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
   return [before, after];
 }
 

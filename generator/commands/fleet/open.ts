@@ -5,7 +5,7 @@ import type { FleetProject } from "../../../runtime/operations/fleet/index.js";
 import type { Store } from "../../../runtime/store/index.js";
 import { loadProject } from "../../load/project.js";
 import type { Project } from "../../project/model.js";
-import { ProblemsError } from "../../support/problem.js";
+import { stopOn } from "../../support/problem.js";
 
 /** Opens a `--store` for the length of `work`. With `create` a missing file is made, but no folder. */
 export async function withStore<T>(
@@ -67,7 +67,7 @@ export function fleetProject({ tools, agents, routing }: Project): FleetProject 
 export async function loadFleetProject(root: string): Promise<FleetProject> {
   const { project, problems } = await loadProject(root);
   const serious = problems.filter(({ code }) => code !== "published-edited");
-  if (serious.length > 0) throw new ProblemsError(serious);
+  stopOn(serious);
   if (project.tools.length > 0) return fleetProject(project);
   const message = `There is no tool in ${join(root, project.config.definitions)}. Run this in the project's folder.`;
   throw new ToolpinError("invalid_options", message);

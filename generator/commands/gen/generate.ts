@@ -6,7 +6,7 @@ import { findDrift, foreignAmong } from "../../plan/drift.js";
 import { planProject, type Plan, type PlanOptions } from "../../plan/plan.js";
 import type { Config, Project } from "../../project/model.js";
 import { listFolder, readText, removeFiles, withLf, writeFiles } from "../../support/files.js";
-import { ProblemsError, type Problem } from "../../support/problem.js";
+import { stopOn, type Problem } from "../../support/problem.js";
 
 export type Generation = {
   project: Project;
@@ -36,7 +36,7 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
   problems.push(...plan.problems, ...findMissingDefinitions(config));
   const { stale, missing, leftover } = findDrift(config, plan);
   problems.push(...foreignAmong(config, stale).map(takenProblem));
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
   // Planning takes a while, and an editor may have saved an adapter since it was read.
   if ([...plan.stubs.keys()].some((file) => isEditedStub(root, file)))
     return generate(root, options);

@@ -1,7 +1,7 @@
 // How to reach an MCP server, and how to speak of it without giving away its credentials.
 import { unescape } from "node:querystring";
 import type { Transport } from "@modelcontextprotocol/client";
-import { ProblemsError } from "../../support/problem.js";
+import { inputError, ProblemsError } from "../../support/problem.js";
 
 export type ServerAddress = { stdio: string } | { url: string; headers: string[] };
 
@@ -22,7 +22,7 @@ export function connectionTo(address: ServerAddress, root: string): Connection {
 }
 
 function usage(flag: string, message: string, remedy: string): ProblemsError {
-  return new ProblemsError([{ code: "bad-usage", file: flag, message, remedy, unreadable: true }]);
+  return inputError({ code: "bad-usage", file: flag, message, remedy });
 }
 
 function overStdio(commandLine: string, cwd: string): Connection {

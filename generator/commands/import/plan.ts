@@ -5,7 +5,7 @@ import type { Config, Tool } from "../../project/model.js";
 import { definitionPath } from "../../project/names.js";
 import { versionCode } from "../../sources/typebox/print.js";
 import { listFolder, readJson, readText, type Files } from "../../support/files.js";
-import { ProblemsError, type Problem } from "../../support/problem.js";
+import { collecting, ProblemsError, stopOn, type Problem } from "../../support/problem.js";
 import { findCollisions } from "./collisions.js";
 import { newFolders } from "./folders.js";
 import { pastOf, planHistories, type ToolHistory } from "./history.js";
@@ -25,12 +25,9 @@ export type ImportPlan = { files: Files; tools: ImportedTool[]; notes: string[] 
 
 /** A file's tools. What is wrong with it is kept, to be reported with the other files' problems. */
 export function scanFile(root: string, file: string): ToolList {
-  try {
-    return scanToolList(readJson(root, file, mayRound), file);
-  } catch (error) {
-    if (!(error instanceof ProblemsError)) throw error;
-    return { source: file, tools: [], notes: [], problems: error.problems };
-  }
+  const problems: Problem[] = [];
+  const list = collecting(problems, () => scanToolList(readJson(root, file, mayRound), file));
+  return list ?? { source: file, tools: [], notes: [], problems };
 }
 
 /**
@@ -82,10 +79,6 @@ export async function planImport(
   if (files.size > 0) stopOn(findDepartures(histories, tools, await loadTools(config, files)));
   const notes = [...lists.flatMap((list) => list.notes), ...notesOn(histories)];
   return { files, tools, notes: [...new Set(notes)] };
-}
-
-function stopOn(problems: Problem[]): void {
-  if (problems.length > 0) throw new ProblemsError(problems);
 }
 
 type Loaded = { tools: Tool[]; problems: Problem[] };

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import type { Client, StandardSchemaV1 } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
-import { messageOf, ProblemsError } from "../../support/problem.js";
+import { inputError, messageOf, ProblemsError } from "../../support/problem.js";
 import { connectionTo, type Connection, type ServerAddress } from "./connection.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
 
@@ -117,7 +117,5 @@ function failure(
   remedy: string,
 ): ProblemsError {
   const file = connection.label;
-  return new ProblemsError([
-    { code, file, message: connection.explain(message), remedy, unreadable: true },
-  ]);
+  return inputError({ code, file, message: connection.explain(message), remedy });
 }

@@ -2,7 +2,7 @@
 import { applyEdits, modify, type FormattingOptions } from "jsonc-parser";
 import { isJsonObject } from "../../../runtime/core/json.js";
 import { parseJson } from "../../support/files.js";
-import { ProblemsError } from "../../support/problem.js";
+import { inputError } from "../../support/problem.js";
 
 export const PACKAGE_FILE = "package.json";
 
@@ -17,16 +17,13 @@ export function withGenScript(text: string | undefined): { text: string; runsToo
   const manifest = parseJson(text, PACKAGE_FILE);
   const { scripts = {} } = isJsonObject(manifest) ? manifest : { scripts: null };
   if (!isJsonObject(scripts)) {
-    throw new ProblemsError([
-      {
-        code: "invalid-package-file",
-        file: PACKAGE_FILE,
-        at: ["scripts"],
-        message: 'The file, or its "scripts", is not an object.',
-        remedy: "Fix it, and run toolpin init again.",
-        unreadable: true,
-      },
-    ]);
+    throw inputError({
+      code: "invalid-package-file",
+      file: PACKAGE_FILE,
+      at: ["scripts"],
+      message: 'The file, or its "scripts", is not an object.',
+      remedy: "Fix it, and run toolpin init again.",
+    });
   }
   if (scripts.gen !== undefined) {
     return { text, runsToolpin: typeof scripts.gen === "string" && scripts.gen.includes(SCRIPT) };

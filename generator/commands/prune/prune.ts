@@ -8,7 +8,7 @@ import { idOf } from "../../project/records.js";
 import { findVersion } from "../../project/steps.js";
 import { saveEdits } from "../../support/edit/save.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
-import { ProblemsError, stopOn } from "../../support/problem.js";
+import { inputError, ProblemsError, stopOn } from "../../support/problem.js";
 import { readLiveTable } from "../fleet/live-table.js";
 import { generate } from "../gen/generate.js";
 import { findDependants, findRenaming, findServed, type Cut } from "./refusals.js";
@@ -78,15 +78,12 @@ function cutThrough(project: Project, tool: Tool, through: number): Cut {
   const count = versions.findIndex(({ number }) => number === through) + 1;
   if (count === 0) {
     const numbers = versions.map(({ number }) => number).join(", ");
-    throw new ProblemsError([
-      {
-        code: "unknown-version",
-        file: numbers ? file : project.config.definitions,
-        message: `${name} has no v${through}.`,
-        remedy: numbers ? `Use one of: ${numbers}.` : "All of its versions are pruned.",
-        unreadable: true,
-      },
-    ]);
+    throw inputError({
+      code: "unknown-version",
+      file: numbers ? file : project.config.definitions,
+      message: `${name} has no v${through}.`,
+      remedy: numbers ? `Use one of: ${numbers}.` : "All of its versions are pruned.",
+    });
   }
   const successor = versions[count] ?? (replacedBy && findVersion(project, replacedBy));
   if (successor !== undefined) return { tool, pruned: versions.slice(0, count), successor };

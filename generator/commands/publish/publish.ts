@@ -13,7 +13,7 @@ import {
 } from "../../project/published-file.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import { readText, removeFiles, writeFiles, type Files } from "../../support/files.js";
-import { ProblemsError } from "../../support/problem.js";
+import { stopOn } from "../../support/problem.js";
 import { recordsChanged } from "../check/rewrites.js";
 import { generate } from "../gen/generate.js";
 import { freezeDrafts, recordSteps, reopenRecords } from "./freeze.js";
@@ -39,7 +39,7 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
   const byName = new Map(chosen.map((tool) => [tool.name, tool]));
   const frozen = { ...project, tools: project.tools.map((tool) => byName.get(tool.name) ?? tool) };
   problems.push(...findFixtureProblems(frozen, plan, entries, chosen));
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
 
   const publication: Publication = { published: [], updated: [] };
   const files: Files = new Map();

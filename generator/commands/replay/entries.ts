@@ -3,7 +3,7 @@ import { createReadStream, readFileSync, statSync } from "node:fs";
 import { parseEnvelope } from "../../../runtime/core/json-text/read.js";
 import { isJsonText } from "../../../runtime/core/json.js";
 import { jsonProblem } from "../../support/files.js";
-import { ProblemsError } from "../../support/problem.js";
+import { inputError, ProblemsError } from "../../support/problem.js";
 
 /** A part of a file. Written out one after another, the parts' `bytes` are the file again. */
 export type Entry = {
@@ -85,7 +85,7 @@ function readDocuments(file: string, firstLine: string): Entry[] | undefined {
     if (stats.isFile()) throw tooLarge(file, "This JSON document");
     const message = "Only JSON Lines can be read from a pipe.";
     const remedy = "Save the document to a file first.";
-    throw new ProblemsError([{ code: "file-unreadable", file, message, remedy, unreadable: true }]);
+    throw inputError({ code: "file-unreadable", file, message, remedy });
   }
   const whole = readEntry(readFileSync(file), 1);
   if (whole.fault === undefined || isJsonText(whole.text)) return [whole];
@@ -102,5 +102,5 @@ function readDocuments(file: string, firstLine: string): Entry[] | undefined {
 function tooLarge(file: string, what: string): ProblemsError {
   const message = `${what} is larger than ${MOST_BYTES / 1024 / 1024} MiB.`;
   const remedy = "Write one call or one conversation on each line, as JSON Lines.";
-  return new ProblemsError([{ code: "file-too-large", file, message, remedy, unreadable: true }]);
+  return inputError({ code: "file-too-large", file, message, remedy });
 }

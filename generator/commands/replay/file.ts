@@ -13,7 +13,7 @@ import {
   type Stray,
   type Verdict,
 } from "../../../runtime/operations/replay/index.js";
-import { ProblemsError } from "../../support/problem.js";
+import { inputError } from "../../support/problem.js";
 import type { DraftTrials } from "./drafts.js";
 import { readEntries, type Entry } from "./entries.js";
 import { EntryText } from "./entry-text.js";
@@ -138,9 +138,7 @@ export class FileReplay {
     if (callLine === undefined) return;
     const message = `This may be the result of the call on line ${callLine}, which is too far above to be upgraded with it. Nothing was written.`;
     const remedy = "Put each conversation on one line, or save the file as one JSON array.";
-    throw new ProblemsError([
-      { code: "result-too-far", file: this.file, line, message, remedy, unreadable: true },
-    ]);
+    throw inputError({ code: "result-too-far", file: this.file, line, message, remedy });
   }
 
   #fail(

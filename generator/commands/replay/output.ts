@@ -2,7 +2,7 @@ import { createWriteStream } from "node:fs";
 import { open, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { ProblemsError } from "../../support/problem.js";
+import { inputError } from "../../support/problem.js";
 
 /**
  * The upgraded file. It appears whole or not at all. Until then it has no name, so a command that is
@@ -19,7 +19,7 @@ export class Output {
   static async open(file: string, input: string): Promise<Output> {
     const refuse = (code: string, message: string): never => {
       const remedy = "Give --out another file.";
-      throw new ProblemsError([{ code, file, message, remedy, unreadable: true }]);
+      throw inputError({ code, file, message, remedy });
     };
     const source = await stat(input);
     const unnamed = `${file}.${process.pid}.part`;

@@ -5,7 +5,7 @@ import { PlanCache } from "../../plan/cache.js";
 import { loadCatalog } from "../../plan/load-catalog.js";
 import { planProject } from "../../plan/plan.js";
 import { writeFiles } from "../../support/files.js";
-import { ProblemsError, type Problem } from "../../support/problem.js";
+import { stopOn, type Problem } from "../../support/problem.js";
 import { generate } from "../gen/generate.js";
 import { DraftTrials, type DraftReport } from "./drafts.js";
 import { FileReplay, type Replay } from "./file.js";
@@ -44,7 +44,7 @@ export async function replay(
   const cache = new PlanCache();
   const plan = await planProject(project, { reuse: (tool) => cache.reuse(project, tool) });
   problems.push(...plan.problems, ...files.flatMap(findFileProblems));
-  if (problems.length > 0) throw new ProblemsError(problems);
+  stopOn(problems);
 
   const { out, save, mostListed, onProgress } = options;
   const reader = new CallReader(await loadCatalog(project, plan), options);
