@@ -12,7 +12,8 @@ import {
   type PublishedVersion,
 } from "../../project/published-file.js";
 import { findTool, findVersion } from "../../project/steps.js";
-import { readText, removeFiles, writeFiles, type Files } from "../../support/files.js";
+import { saveEdits } from "../../support/edit/save.js";
+import type { Files } from "../../support/files.js";
 import { stopOn } from "../../support/problem.js";
 import { recordsChanged } from "../check/rewrites.js";
 import { generate } from "../gen/generate.js";
@@ -28,9 +29,8 @@ export type Publication = {
 
 /** Freezes drafts and regenerates. Throws a `ProblemsError`, with nothing written, if any cannot be. */
 export async function publish(root: string, options: PublishOptions = {}): Promise<Publication> {
-  const { project, plan, entries, problems } = await survey(root, {
-    onProgress: options.onProgress,
-  });
+  const { onProgress } = options;
+  const { project, plan, entries, problems } = await survey(root, { onProgress });
   const sound = problems.length === 0;
 
   const chosen = chooseTools(project, options.tool, sound)
@@ -52,7 +52,8 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
         files.set(file, text);
     }
   }
-  await writeAndGenerate(root, files, options);
+  // Files go in version order, so even a killed process leaves no published version after a draft.
+  await saveEdits(root, files, [], () => generate(root, { onProgress }));
   return publication;
 }
 
@@ -75,27 +76,4 @@ function note(
   }
   const change = recordsChanged(before, after) ?? "its records were brought up to date";
   publication.updated.push({ tool, version, change, file });
-}
-
-/** Files go in version order, so even a killed process leaves no published version after a draft. */
-async function writeAndGenerate(
-  root: string,
-  files: Files,
-  { onProgress }: PublishOptions,
-): Promise<void> {
-  const replaced = new Map<string, string | undefined>();
-  try {
-    for (const [file, text] of files) {
-      const before = readText(root, file);
-      writeFiles(root, new Map([[file, text]]));
-      replaced.set(file, before);
-    }
-    await generate(root, { onProgress });
-  } catch (error) {
-    for (const [file, text] of replaced) {
-      if (text === undefined) removeFiles(root, [file]);
-      else writeFiles(root, new Map([[file, text]]));
-    }
-    throw error;
-  }
 }
