@@ -1,4 +1,5 @@
 // What `replay` says to a person.
+import { groupBy } from "../../runtime/core/lists.js";
 import { grouped, plural } from "../../runtime/core/text.js";
 import type { DraftReport } from "../commands/replay/drafts.js";
 import type { ReplayReport } from "../commands/replay/replay.js";
@@ -47,13 +48,10 @@ export function replayText(report: ReplayReport): string {
 
 /** Each place on its own line, for editors to link; a message that several share is said once. */
 function failureLines(failures: Failure[]): string[] {
-  const places = new Map<string, string[]>();
-  for (const { file, line, name, message } of failures) {
-    const group = places.get(message) ?? [];
-    places.set(message, group);
-    group.push(`${file}:${line}${name === undefined ? "" : `: ${name}`}`);
-  }
-  return [...places].flatMap(([message, group]) => [...group, `  ${message}`]);
+  const placeOf = ({ file, line, name }: Failure): string =>
+    `${file}:${line}${name === undefined ? "" : `: ${name}`}`;
+  const byMessage = groupBy(failures, ({ message }) => message);
+  return [...byMessage].flatMap(([message, group]) => [...group.map(placeOf), `  ${message}`]);
 }
 
 function draftLines(draft: DraftReport): string[] {

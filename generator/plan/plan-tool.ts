@@ -10,6 +10,7 @@ import { emitTypes } from "../emit/types.js";
 import { emitValidators } from "../emit/validators.js";
 import type { Project, Tool } from "../project/model.js";
 import { generatedPath } from "../project/names.js";
+import { idOf } from "../project/records.js";
 import { findTool, stepsOf } from "../project/steps.js";
 import { header } from "../support/header.js";
 import type { Problem } from "../support/problem.js";
@@ -47,11 +48,9 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
     majors,
     steps: compared.flatMap(({ step: { from, to }, impact, findings }, index) => {
       const adapter: StepAdapter | undefined = adapters[index];
-      const ends = {
-        from: { tool: from.tool, version: from.number },
-        to: { tool: to.tool, version: to.number },
-      };
-      return adapter === undefined ? [] : [{ ...ends, impact, findings, adapter }];
+      return adapter === undefined
+        ? []
+        : [{ from: idOf(from), to: idOf(to), impact, findings, adapter }];
     }),
     orphans,
     problems: [...problems, ...findAmbiguousVersions(tool)],

@@ -1,6 +1,14 @@
 import type { Step } from "../core/catalog.js";
 import { isJsonObject, type Json, type JsonObject } from "../core/json.js";
-import { EACH, follow, readMoves, readPath, samePath, type Move, type Path } from "../core/path.js";
+import {
+  EACH,
+  originOf,
+  readMoves,
+  readPath,
+  reversed,
+  type Move,
+  type Path,
+} from "../core/path.js";
 import { refusePromise, settle } from "../core/plain-json.js";
 import { quote } from "../core/text.js";
 import type { LinkedVersion } from "./version.js";
@@ -50,18 +58,17 @@ function settled(step: Step, args: JsonObject): JsonObject {
 
 function readDeclared({ renames, backfills = [], ignores = [] }: Step): Declared {
   const forward = readMoves(renames);
-  const back = forward.map(({ from, to }) => ({ from: to, to: from }));
+  const back = reversed(forward);
   return {
     forward,
     back,
     ignores: ignores.map(readPath),
     backfills: backfills.map(({ path: text, value }) => {
       const path = readPath(text);
-      const older = follow(path, back);
       return {
         text,
         path,
-        olderPath: samePath(follow(older, forward), path) ? older : undefined,
+        olderPath: originOf(path, forward),
         repeats: path.includes(EACH),
         value,
         message: `The call did not give ${quote(text)}, so ${quote(value)} was used.`,

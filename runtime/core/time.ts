@@ -13,7 +13,7 @@ export function positive(name: string, value: number, most = Number.MAX_SAFE_INT
 
 /** Settles as `work` does, or as `late` does once `ms` have passed. */
 export async function within<T>(ms: number, work: Promise<T>, late: () => T): Promise<T> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let timer: Timer | undefined;
   const deadline = new Promise<void>((resolve) => {
     timer = setTimeout(resolve, ms);
   });
@@ -30,9 +30,9 @@ export async function within<T>(ms: number, work: Promise<T>, late: () => T): Pr
  */
 export function repeat(ms: number, work: () => Promise<unknown>): () => void {
   let isStopped = false;
-  let timer: ReturnType<typeof setTimeout>;
+  let timer: Timer;
   const pause = (): void => {
-    if (!isStopped) timer = background(setTimeout(() => void work().then(pause), ms));
+    if (!isStopped) timer = backgroundTimer(() => void work().then(pause), ms);
   };
   pause();
   return () => {
@@ -41,8 +41,12 @@ export function repeat(ms: number, work: () => Promise<unknown>): () => void {
   };
 }
 
-/** Keeps a timer from holding the process open. Outside Node a timer is only a number. */
-export function background<T extends number | { unref(): unknown }>(timer: T): T {
+export type Timer = ReturnType<typeof setTimeout>;
+
+/** A timer that does not keep the process alive. A delay of more than 24 days fires early. */
+export function backgroundTimer(work: () => void, delayMs: number): Timer {
+  const timer = setTimeout(work, Math.min(delayMs, 2 ** 31 - 1));
+  // Outside Node a timer is only a number.
   if (typeof timer === "object") timer.unref();
   return timer;
 }

@@ -1,8 +1,9 @@
 import type { VersionId } from "../core/catalog.js";
 import { sameJson } from "../core/json.js";
+import { backgroundTimer, type Timer } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { nextSunset } from "./resolve.js";
-import { backgroundTimer, Poller, type RoutingSource, type Timer } from "./source.js";
+import { Poller, type RoutingSource } from "./source.js";
 import {
   describeFaults,
   mergeRouting,

@@ -1,4 +1,4 @@
-import { background, within } from "../core/time.js";
+import { backgroundTimer, within, type Timer } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 
 /** Somewhere to fetch routing overrides from, such as a flag service or a key-value store. */
@@ -13,14 +13,6 @@ const DEFAULT_TTL_MS = 5000;
 const LOAD_WAIT_MS = 2000;
 const LOAD_TIMEOUT_MS = 10_000;
 const SHORTEST_PAUSE_MS = 50;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-export type Timer = ReturnType<typeof setTimeout>;
-
-/** A timer that does not keep the process alive. A delay of more than 24 days fires early. */
-export function backgroundTimer(work: () => void, delayMs: number): Timer {
-  return background(setTimeout(work, Math.min(delayMs, LONGEST_TIMER_MS)));
-}
 
 type Receiver = { receive(table: unknown): void; fail(cause: unknown): void };
 

@@ -1,6 +1,7 @@
 // Recognising one edit in two contracts. Its place is no guide, since a shared schema sits in many.
 import type { Contract } from "../../../runtime/core/catalog.js";
 import { canonicalJson, isRecord, own } from "../../../runtime/core/json.js";
+import { list } from "../../support/syntax.js";
 
 /** Two differences are the same edit if they have a mark in common. */
 type Marks = string[];
@@ -15,7 +16,7 @@ export function differences(before: Contract | undefined, after: Contract): Mark
 function* walk(place: Place, before: unknown, after: unknown): Generator<Marks> {
   const { key, field } = place;
   if (key === "required" && [before, after].some((side) => Array.isArray(side))) {
-    const [old, now] = [listOf(before), listOf(after)];
+    const [old, now] = [list(before), list(after)];
     for (const name of now) if (!old.includes(name)) yield [mark("required", name)];
     for (const name of old) if (!now.includes(name)) yield [mark("optional", name)];
   } else if (isRecord(after) || (Array.isArray(after) && after.some(isRecord))) {
@@ -53,10 +54,6 @@ function sharedKeys(side: object, other: object): string {
     .join();
 }
 
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
 function childrenOf(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : Object.fromEntries(listOf(value).entries());
+  return isRecord(value) ? value : Object.fromEntries(list(value).entries());
 }

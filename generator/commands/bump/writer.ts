@@ -8,11 +8,10 @@ import { versionCode } from "../../sources/typebox/print.js";
 import { valueLiteral } from "../../support/code.js";
 import { indentOf, type Splice } from "../../support/edit/splice.js";
 import type { ToolSource } from "../../support/edit/tool-source.js";
+import { fitsLine } from "../../support/layout.js";
 import { asWritten, servedSlot, slotKey, type Slot } from "./spelling.js";
 
 const TYPEBOX = "@sinclair/typebox";
-const LINE = 100;
-
 /** Where code goes. */
 export type Site = {
   version: number;
@@ -123,7 +122,7 @@ export class Writer {
     const isFirst = !this.declarations.some(({ start }) => start === end);
     const standsApart = (after === undefined && isFirst) || code.includes("\n");
     const semicolon = statement.getText().endsWith(";") ? ";" : "";
-    const isLongText = /^["']/.test(code) && `const ${name} = ${code};`.length > LINE;
+    const isLongText = /^["']/.test(code) && !fitsLine(`const ${name} = ${code};`);
     const value = isLongText ? `\n${this.source.indentUnit()}${code}` : ` ${code}`;
     const text = `${standsApart ? "\n\n" : "\n"}const ${name} =${value}${semicolon}`;
     this.declarations.push({ start: end, end, text });

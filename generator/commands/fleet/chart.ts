@@ -1,6 +1,7 @@
 // Line charts as plain numbers, for the dashboard's template to draw in SVG.
+import { groupBy } from "../../../runtime/core/lists.js";
 import { DAY, HOUR } from "../../../runtime/core/time.js";
-import { groupBy, type Reading } from "../../../runtime/operations/fleet/index.js";
+import type { Reading } from "../../../runtime/operations/fleet/index.js";
 import { bucketOf, type Span } from "../../../runtime/store/index.js";
 
 const PLOT = { left: 44, right: 352, top: 8, bottom: 112 };

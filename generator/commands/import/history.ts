@@ -1,5 +1,6 @@
 // Which of the listed definitions are new to the project.
 import { compareText } from "../../../runtime/core/json.js";
+import { groupBy } from "../../../runtime/core/lists.js";
 import type { Tool } from "../../project/model.js";
 import { contractHash } from "../../support/hash.js";
 import type { ListedTool, ToolList } from "./tool-list.js";
@@ -19,13 +20,9 @@ export type ToolHistory = {
 /** One entry for each listed tool, sorted by name. `lists` are oldest first. */
 export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
-  const listings = new Map<string, Listing[]>();
-  for (const { source, tools: listed } of lists) {
-    for (const tool of listed) {
-      const listing = { ...tool, source, hash: contractHash(tool.contract) };
-      listings.set(tool.name, [...(listings.get(tool.name) ?? []), listing]);
-    }
-  }
+  const listings = lists.flatMap(({ source, tools: listed }) =>
+    listed.map((tool): Listing => ({ ...tool, source, hash: contractHash(tool.contract) })),
+  );
   // Several lists that start from what the project already has are its history, told again.
   const retold =
     lists.length > 1 &&
@@ -34,20 +31,22 @@ export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
       pastOf(byName.get(name)).some(({ hash }) => hash === contractHash(contract)),
     );
 
-  const histories = [...listings].flatMap(([name, all]): ToolHistory[] => {
-    const existing = byName.get(name);
-    const past = pastOf(existing);
-    const steps = withoutRepeats(all);
-    const known = withoutRepeats(past).map(({ hash }) => hash);
-    const listed = steps.map(({ hash }) => hash);
-    const skipped = overlap(known, listed) || (retold ? matchedInOrder(known, listed) : 0);
-    const fresh = steps.slice(skipped);
-    if (fresh[0]?.hash === known.at(-1)) fresh.shift();
-    const last = past.at(-1)?.number ?? 0;
-    const added = fresh.map((listing, index) => ({ ...listing, number: last + 1 + index }));
-    const latest = all.at(-1);
-    return latest ? [{ name, existing, latest, added, newest: last + added.length }] : [];
-  });
+  const histories = [...groupBy(listings, ({ name }) => name)].flatMap(
+    ([name, all]): ToolHistory[] => {
+      const existing = byName.get(name);
+      const past = pastOf(existing);
+      const steps = withoutRepeats(all);
+      const known = withoutRepeats(past).map(({ hash }) => hash);
+      const listed = steps.map(({ hash }) => hash);
+      const skipped = overlap(known, listed) || (retold ? matchedInOrder(known, listed) : 0);
+      const fresh = steps.slice(skipped);
+      if (fresh[0]?.hash === known.at(-1)) fresh.shift();
+      const last = past.at(-1)?.number ?? 0;
+      const added = fresh.map((listing, index) => ({ ...listing, number: last + 1 + index }));
+      const latest = all.at(-1);
+      return latest ? [{ name, existing, latest, added, newest: last + added.length }] : [];
+    },
+  );
   return histories.toSorted((a, b) => compareText(a.name, b.name));
 }
 

@@ -5,10 +5,9 @@ import {
   type VersionCode,
 } from "../../sources/typebox/constants.js";
 import { valueLiteral } from "../../support/code.js";
+import { fitsLine } from "../../support/layout.js";
 import { formatCode, render } from "../../support/templates.js";
 import type { ListedTool } from "./listed-tool.js";
-
-const LINE = 100;
 
 export function newToolFile(
   { name, title, annotations, _meta }: ListedTool,
@@ -30,6 +29,6 @@ export function newToolFile(
 export function declarations(constants: PrintedVersions["constants"]): string {
   return constants
     .map(({ name, code }) => `const ${name} = ${code};`)
-    .map((line) => (line.length > LINE || line.includes("\n") ? `\n${line}\n` : line))
+    .map((line) => (!fitsLine(line) || line.includes("\n") ? `\n${line}\n` : line))
     .join("\n");
 }

@@ -1,9 +1,10 @@
 // Whether the absence of counts means an absence of calls.
+import { sum } from "../../core/lists.js";
 import { plural } from "../../core/text.js";
 import { DAY, duration, HOUR, MINUTE, positive, SECOND } from "../../core/time.js";
 import type { WriterRecord } from "../../store/keys.js";
 import { LONGEST_GRACE, type Span } from "../../store/store.js";
-import { latest, sum, type Observations } from "./observations.js";
+import { latest, type Observations } from "./observations.js";
 
 export type EvidenceOptions = {
   /** How long a version must be seen to be idle before each move: 30 days. */

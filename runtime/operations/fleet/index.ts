@@ -9,6 +9,6 @@ export {
   type Decision,
   type LiveRouting,
 } from "./routing.js";
-export { groupBy, readingsOf, type Reading } from "./signals.js";
+export { readingsOf, type Reading } from "./signals.js";
 export { statusOf, type FleetStatus, type VersionStatus } from "./status.js";
 export { sunset, type SunsetReport } from "./sunset.js";

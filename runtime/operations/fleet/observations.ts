@@ -99,10 +99,6 @@ export function latest(times: Iterable<number> = []): number | undefined {
   return [...times].reduce<number | undefined>((last, at) => Math.max(last ?? at, at), undefined);
 }
 
-export function sum(amounts: Iterable<number> = []): number {
-  return [...amounts].reduce((total, amount) => total + amount, 0);
-}
-
 /** When a process last reported whose deploy has nothing newer than this version to offer. */
 export function lastNewest({ deploys }: Observations, id: VersionId): number | undefined {
   const behind = deploys.filter(({ newest }) => (own(newest, id.tool) ?? Infinity) <= id.version);

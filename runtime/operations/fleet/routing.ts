@@ -1,6 +1,7 @@
 // The committed table with a store's overrides on top, and changes to those overrides.
 import type { VersionId } from "../../core/catalog.js";
 import type { JsonObject } from "../../core/json.js";
+import { groupBy } from "../../core/lists.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import {
   describeFaults,
@@ -64,12 +65,11 @@ export async function changeRouting<T>(
 }
 
 function trimmed(history: RoutingChange[]): RoutingChange[] {
-  const seen = new Map<string, number>();
-  const kept = history.toReversed().filter(({ tool, schema_version: version }) => {
-    const key = label({ tool, version });
-    const later = seen.get(key) ?? 0;
-    seen.set(key, later + 1);
-    return later < CHANGES_KEPT_PER_VERSION;
-  });
-  return kept.toReversed();
+  const byVersion = groupBy(history, ({ tool, schema_version: version }) =>
+    label({ tool, version }),
+  );
+  const kept = new Set(
+    [...byVersion.values()].flatMap((all) => all.slice(-CHANGES_KEPT_PER_VERSION)),
+  );
+  return history.filter((change) => kept.has(change));
 }

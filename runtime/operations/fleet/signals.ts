@@ -1,7 +1,7 @@
+import { groupBy, sum } from "../../core/lists.js";
 import type { Series } from "../../store/keys.js";
 import { readCountKey, requireNumbers } from "../../store/records.js";
 import type { Count } from "../../store/store.js";
-import { sum } from "./observations.js";
 
 export type Reading = Series & { signal: string; bucket: number; amount: number };
 
@@ -27,17 +27,6 @@ export function readingsOf(counts: Count[]): Reading[] {
     parsed.set(key, series);
     return { bucket, amount, ...series };
   });
-}
-
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group === undefined) groups.set(key, [item]);
-    else group.push(item);
-  }
-  return groups;
 }
 
 export function signalsOf(readings: Reading[]): Signals {

@@ -1,13 +1,14 @@
 import type { VersionId } from "../../core/catalog.js";
 import { compareText } from "../../core/json.js";
+import { groupBy, sum } from "../../core/lists.js";
 import { moment } from "../../core/time.js";
 import type { EffectiveRow } from "../../routing/resolve.js";
 import type { RoutingChange } from "../../store/overrides.js";
 import { coveredSince, type Blocker } from "./coverage.js";
-import { lastNewest, latest, sum } from "./observations.js";
+import { lastNewest, latest } from "./observations.js";
 import { label } from "./project.js";
 import { changesOf } from "./routing.js";
-import { groupBy, signalsOf, type Reading, type Signals } from "./signals.js";
+import { signalsOf, type Reading, type Signals } from "./signals.js";
 import { judgeFleet, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
 
 type Usage = Signals & { open_runs: number; last_call_at: string | null };

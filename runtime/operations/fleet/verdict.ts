@@ -1,13 +1,14 @@
 // For each version: its next move, and what stands in the way.
 import type { VersionId } from "../../core/catalog.js";
 import { own } from "../../core/json.js";
+import { sum } from "../../core/lists.js";
 import { plural } from "../../core/text.js";
 import { duration } from "../../core/time.js";
 import { defaultVersion, effectiveRow, type EffectiveRow } from "../../routing/resolve.js";
 import type { RoutingTable, Status } from "../../routing/table.js";
 import type { RoutingChange } from "../../store/overrides.js";
 import { coveredSince, type Blocker, type Coverage, type Policy } from "./coverage.js";
-import { lastNewest, latest, sum, type Observations } from "./observations.js";
+import { lastNewest, latest, type Observations } from "./observations.js";
 import { label, routed, type FleetProject, type FleetTool } from "./project.js";
 import { changesOf } from "./routing.js";
 

@@ -1,5 +1,6 @@
 import type { Catalog } from "../../core/catalog.js";
 import { isRecord } from "../../core/json.js";
+import { groupBy } from "../../core/lists.js";
 import { formatPath } from "../../core/path.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { findInRecording } from "./find.js";
@@ -56,12 +57,7 @@ function withEdits(value: unknown, edits: Edit[], depth: number): unknown {
   const [first] = edits;
   if (first === undefined) return value;
   if (first.at.length === depth) return first.value;
-  const byKey = new Map<unknown, Edit[]>();
-  for (const edit of edits) {
-    const group = byKey.get(edit.at[depth]) ?? [];
-    byKey.set(edit.at[depth], group);
-    group.push(edit);
-  }
+  const byKey = groupBy<Edit, unknown>(edits, ({ at }) => at[depth]);
   const edited = (child: unknown, key: unknown): unknown =>
     withEdits(child, byKey.get(key) ?? [], depth + 1);
   if (Array.isArray(value)) return value.map(edited);

@@ -1,7 +1,6 @@
 import { Failed, upgradeArguments, type ValidCall } from "../../call/index.js";
 import { sameJson } from "../../core/json.js";
-import { positive } from "../../core/time.js";
-import { backgroundTimer } from "../../routing/source.js";
+import { backgroundTimer, positive } from "../../core/time.js";
 import type { CallIdentity, Emit, ShadowEvent } from "../events.js";
 import type { AnyHandler } from "../handlers.js";
 import type { HandlerCall, ShadowLimits, ToolResult } from "../types.js";
