@@ -6,7 +6,7 @@ import { planProject, type Plan, type PlanOptions } from "./plan.js";
 import { loadEntries, type Entries } from "./run-fixtures.js";
 
 /** Where publish and check both start: the project loaded, planned and ready to run. */
-type Survey = {
+type PlannedProject = {
   project: Project;
   plan: Plan;
   entries: Entries;
@@ -16,7 +16,7 @@ type Survey = {
 };
 
 /** Goes on past broken tools, and writes nothing. */
-export async function survey(root: string, options: PlanOptions): Promise<Survey> {
+export async function loadAndPlan(root: string, options: PlanOptions): Promise<PlannedProject> {
   const { project, problems } = await loadProject(root);
   const plan = await planProject(project, options);
   const complete = problems.length + plan.problems.length === 0;

@@ -32,7 +32,7 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
     options.tool === undefined
       ? project.tools.filter(isEdited)
       : [namedTool(project, options.tool)];
-  stopOn(tools.flatMap((tool) => findDeadEnd(project, tool)));
+  stopOn(tools.flatMap((tool) => findReplaced(project, tool)));
 
   const sources = tools.map(({ file }) => ToolSource.open(root, file));
   const evaluated = await readValues(root, sources);
@@ -67,7 +67,7 @@ function isEdited({ versions }: Tool): boolean {
   return versions.some(({ pendingEdit }) => pendingEdit !== undefined);
 }
 
-function findDeadEnd({ config }: Project, tool: Tool): Problem[] {
+function findReplaced({ config }: Project, tool: Tool): Problem[] {
   const successor =
     tool.replacedBy ??
     (tool.versions.length === 0 ? tool.tombstones.at(-1)?.replacedBy : undefined);

@@ -1,5 +1,5 @@
 import type { PlanOptions } from "../../plan/plan.js";
-import { survey } from "../../plan/planned-project.js";
+import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
 import { collecting, type Problem } from "../../support/problem.js";
 import { checkAgainst } from "./against.js";
@@ -19,7 +19,7 @@ export type Verdict = Findings & { tools: number; versions: number };
 /** Everything that should stop a merge, in one run. It writes nothing. */
 export async function check(root: string, options: CheckOptions = {}): Promise<Verdict> {
   const { against, allowDrafts = false, onProgress } = options;
-  const { project, plan, entries, complete, ...surveyed } = await survey(root, { onProgress });
+  const { project, plan, entries, complete, ...loaded } = await loadAndPlan(root, { onProgress });
   const { tools } = project;
 
   const gitProblems: Problem[] = [];
@@ -28,7 +28,7 @@ export async function check(root: string, options: CheckOptions = {}): Promise<V
       ? undefined
       : collecting(gitProblems, () => checkAgainst(project, against));
   const problems = [
-    ...surveyed.problems,
+    ...loaded.problems,
     ...gitProblems,
     ...(history?.problems ?? []),
     ...findOutputProblems(project, plan, complete),

@@ -1,9 +1,9 @@
 import {
   policyOf,
+  readFleet,
   readingsOf,
   readLiveRouting,
   statusOf,
-  surveyFleet,
   type EvidenceOptions,
   type FleetProject,
   type FleetStatus,
@@ -24,7 +24,7 @@ export async function inspect(
   options: EvidenceOptions,
 ): Promise<Inspection> {
   const policy = policyOf(options);
-  const fleet = await surveyFleet({ project, store, policy }, await readLiveRouting(store));
+  const fleet = await readFleet({ project, store, policy }, await readLiveRouting(store));
   const readings = readingsOf(await store.readCounts(bucketOf(fleet.seen.now - policy.windowMs)));
   return { status: statusOf(fleet, readings), readings, spans: fleet.seen.spans };
 }

@@ -76,7 +76,7 @@ export async function planImport(
   stopOn(problems);
 
   onProgress("Checking the new definitions");
-  if (files.size > 0) stopOn(findDepartures(histories, tools, await loadTools(config, files)));
+  if (files.size > 0) stopOn(findDifferences(histories, tools, await loadTools(config, files)));
   const notes = [...lists.flatMap((list) => list.notes), ...notesOn(histories)];
   return { files, tools, notes: [...new Set(notes)] };
 }
@@ -103,7 +103,7 @@ async function toolText(history: ToolHistory, file: string, text?: string): Prom
 }
 
 /** Where the planned source does not evaluate to what was listed. */
-function findDepartures(
+function findDifferences(
   histories: ToolHistory[],
   tools: ImportedTool[],
   loaded: Loaded,

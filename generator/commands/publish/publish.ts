@@ -2,7 +2,7 @@ import type { VersionId } from "../../../runtime/core/catalog.js";
 import type { Impact } from "../../../runtime/core/define.js";
 import { sameJson } from "../../../runtime/core/json.js";
 import type { PlanOptions } from "../../plan/plan.js";
-import { survey } from "../../plan/planned-project.js";
+import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
 import type { Project, Tool } from "../../project/model.js";
 import { namedTool } from "../../project/named-tool.js";
@@ -30,7 +30,7 @@ export type Publication = {
 /** Freezes drafts and regenerates. Throws a `ProblemsError`, with nothing written, if any cannot be. */
 export async function publish(root: string, options: PublishOptions = {}): Promise<Publication> {
   const { onProgress } = options;
-  const { project, plan, entries, problems } = await survey(root, { onProgress });
+  const { project, plan, entries, problems } = await loadAndPlan(root, { onProgress });
   const sound = problems.length === 0;
 
   const chosen = chooseTools(project, options.tool, sound)

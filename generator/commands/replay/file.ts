@@ -1,10 +1,10 @@
 // Replays the calls of one file, as it is read.
 import { isRecord } from "../../../runtime/core/json.js";
 import {
+  checkCall,
   describeFault,
   findInRecording,
   isWaiting,
-  judgeCall,
   Pairing,
   rewrite,
   type CallReader,
@@ -18,7 +18,7 @@ import type { DraftTrials } from "./drafts.js";
 import { readEntries, type Entry } from "./entries.js";
 import { EntryText } from "./entry-text.js";
 import type { Output } from "./output.js";
-import type { Specimens } from "./save.js";
+import type { FixtureCandidates } from "./save.js";
 import { calledAs, type FailureKind, type Tally } from "./tally.js";
 import { Unanswered } from "./unanswered.js";
 
@@ -32,7 +32,7 @@ export type Replay = {
   reader: CallReader;
   tally: Tally;
   drafts: DraftTrials;
-  specimens: Specimens | undefined;
+  candidates: FixtureCandidates | undefined;
   upgrade: Upgrade | undefined;
   onProgress: ((calls: number) => void) | undefined;
 };
@@ -100,14 +100,14 @@ export class FileReplay {
   }
 
   #finish(exchange: Exchange<EntryText>): void {
-    const { reader, tally, drafts, specimens, upgrade } = this.replay;
+    const { reader, tally, drafts, candidates, upgrade } = this.replay;
     const { call } = exchange;
     if (isWaiting(exchange)) this.#pairing.forget(exchange);
     tally.calls += 1;
     if (!reader.owns(call)) return tally.otherTools.add(call.name);
-    const verdict = judgeCall(reader, call);
+    const verdict = checkCall(reader, call);
     tally.count(verdict);
-    specimens?.add(verdict, call);
+    candidates?.add(verdict, call);
     if (verdict.accepted !== undefined) drafts.add(verdict.accepted, call);
     if (upgrade !== undefined) this.#upgrade(exchange, verdict, upgrade);
     else if (verdict.outcome !== "ok")

@@ -10,7 +10,7 @@ import { generate } from "../gen/generate.js";
 import { DraftTrials, type DraftReport } from "./drafts.js";
 import { FileReplay, type Replay } from "./file.js";
 import { Output } from "./output.js";
-import { Specimens, type Saved } from "./save.js";
+import { FixtureCandidates, type Saved } from "./save.js";
 import { byVersion, Tally, type Failure, type FailureKind, type VersionRow } from "./tally.js";
 
 type ReplayOptions = RecordingOptions & {
@@ -50,9 +50,9 @@ export async function replay(
   const reader = new CallReader(await loadCatalog(project, plan), options);
   const output = out === undefined ? undefined : await Output.open(out, files[0] ?? "");
   const [tally, drafts] = [new Tally(mostListed), new DraftTrials(project)];
-  const specimens = save ? new Specimens() : undefined;
+  const candidates = save ? new FixtureCandidates() : undefined;
   const upgrade = output && { output, upgraded: 0, failed: 0 };
-  const parts: Replay = { reader, tally, drafts, specimens, upgrade, onProgress };
+  const parts: Replay = { reader, tally, drafts, candidates, upgrade, onProgress };
   const emptyFiles: string[] = [];
   try {
     for (const file of files) {
@@ -65,7 +65,7 @@ export async function replay(
     await output?.discard();
   }
 
-  const saving = specimens?.plan(project);
+  const saving = candidates?.plan(project);
   if (saving !== undefined && saving.files.size > 0) {
     writeFiles(root, saving.files);
     await generate(root);

@@ -22,7 +22,7 @@ export type Saved = { tool: string; schema_version: number; file: string; added:
 /** The shortest call of one shape. */
 type Specimen = { args: Json; size: number; traits: string[]; count: number; isBroken: boolean };
 
-export class Specimens {
+export class FixtureCandidates {
   readonly #byVersion = new Map<LinkedVersion, Map<string, Specimen>>();
 
   add({ accepted, outcome }: Verdict, call: RecordedCall): void {
@@ -60,18 +60,18 @@ export class Specimens {
 }
 
 /** Calls that broke an adapter, then whichever shows the most that is new, then the commonest. */
-function pick(specimens: Specimen[], before: Json[]): Json[] {
+function pick(candidates: Specimen[], before: Json[]): Json[] {
   const texts = new Set(before.map((args) => JSON.stringify(args)));
-  const broken = specimens
+  const broken = candidates
     .filter(({ isBroken, args }) => isBroken && !texts.has(JSON.stringify(args)))
     .toSorted((a, b) => b.count - a.count);
-  const hasSavedBroken = broken.length < specimens.filter(({ isBroken }) => isBroken).length;
+  const hasSavedBroken = broken.length < candidates.filter(({ isBroken }) => isBroken).length;
   const picked = hasSavedBroken ? [] : broken.slice(0, MOST_BROKEN).map(({ args }) => args);
   while (before.length + picked.length < MOST_SAVED) {
     const kept = [...before, ...picked].map(traitsOf);
     const [shapes, seen] = [new Set(kept.map(String)), new Set(kept.flat())];
     const novelty = ({ traits }: Specimen): number => traits.filter((one) => !seen.has(one)).length;
-    const [best] = specimens
+    const [best] = candidates
       .filter(({ traits }) => !shapes.has(String(traits)))
       .sort((a, b) => novelty(b) - novelty(a) || b.count - a.count);
     if (best === undefined) break;

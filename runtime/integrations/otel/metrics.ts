@@ -1,7 +1,7 @@
 import type { Attributes, BatchObservableResult, Meter, Observable } from "@opentelemetry/api";
 import { groupBy } from "../../core/lists.js";
 import { policyOf } from "../../operations/fleet/coverage.js";
-import { surveyFleet } from "../../operations/fleet/evidence.js";
+import { readFleet } from "../../operations/fleet/evidence.js";
 import { readLiveRouting } from "../../operations/fleet/routing.js";
 import { statusOf } from "../../operations/fleet/status.js";
 import { countKey, type Series } from "../../store/keys.js";
@@ -76,7 +76,7 @@ export class SignalMetrics {
     for (const gauge of this.openRuns.values()) gauge.open = 0;
     for (const { catalog: project, store } of this.sources) {
       const live = await readLiveRouting(store);
-      const fleet = await surveyFleet({ project, store, policy: policyOf({}) }, live);
+      const fleet = await readFleet({ project, store, policy: policyOf({}) }, live);
       for (const row of statusOf(fleet, []).versions) {
         const series = { tool: row.tool, version: row.schema_version, agent: "" };
         for (const { agent, open_runs } of row.agents) {

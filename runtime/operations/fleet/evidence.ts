@@ -5,11 +5,16 @@ import type { FleetProject } from "./project.js";
 import { effectiveTable, type LiveRouting } from "./routing.js";
 import type { Fleet } from "./verdict.js";
 
-export type Survey = { project: FleetProject; store: Store; policy: Policy; heardSince?: number };
+export type FleetQuery = {
+  project: FleetProject;
+  store: Store;
+  policy: Policy;
+  heardSince?: number;
+};
 
 /** Reads the evidence. `live` is read first, so that a change made meanwhile fails a write on it. */
-export async function surveyFleet(survey: Survey, live: LiveRouting): Promise<Fleet> {
-  const { project, store, policy, heardSince } = survey;
+export async function readFleet(query: FleetQuery, live: LiveRouting): Promise<Fleet> {
+  const { project, store, policy, heardSince } = query;
   const table = effectiveTable(project.routing, live.table);
   const seen = await observe(store);
   const coverage = coverageOf(seen, policy, heardSince);

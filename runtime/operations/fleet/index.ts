@@ -1,6 +1,6 @@
 // What the generator uses of this folder.
 export { policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
-export { surveyFleet } from "./evidence.js";
+export { readFleet } from "./evidence.js";
 export { routed, type FleetProject, type FleetTool } from "./project.js";
 export {
   changeRouting,

@@ -9,7 +9,7 @@ export type FleetTool = {
   versions: { version: number }[];
 };
 
-/** The part of a project that judging a fleet needs. A catalog is one. */
+/** The part of a project that status and sunset need. A catalog is one. */
 export type FleetProject = Pick<Catalog, "agents" | "routing"> & { tools: FleetTool[] };
 
 export function routed({ name, versions, replacedBy }: FleetTool): RoutedTool {

@@ -9,7 +9,7 @@ import { lastNewest, latest } from "./observations.js";
 import { label } from "./project.js";
 import { changesOf } from "./routing.js";
 import { signalsOf, type Reading, type Signals } from "./signals.js";
-import { judgeFleet, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
+import { verdictsOn, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
 
 type Usage = Signals & { open_runs: number; last_call_at: string | null };
 
@@ -41,7 +41,7 @@ export type FleetStatus = {
 export function statusOf(fleet: Fleet, readings: Reading[]): FleetStatus {
   const { seen, coverage, policy } = fleet;
   const byVersion = groupBy(readings, label);
-  const verdicts = judgeFleet(fleet);
+  const verdicts = verdictsOn(fleet);
   const known = new Set(verdicts.map(label));
   const others = [...byVersion].filter(([key]) => !known.has(key));
   return {

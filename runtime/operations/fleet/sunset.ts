@@ -4,11 +4,11 @@ import { mergeRouting, parseRouting, type RoutingTable, type Status } from "../.
 import type { RoutingChange } from "../../store/overrides.js";
 import type { Store } from "../../store/store.js";
 import { dueBy, policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
-import { surveyFleet, type Survey } from "./evidence.js";
+import { readFleet, type FleetQuery } from "./evidence.js";
 import { latest, readWriters } from "./observations.js";
 import { label, type FleetProject } from "./project.js";
 import { changeRouting, readLiveRouting, type Decision, type LiveRouting } from "./routing.js";
-import { judgeFleet, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
+import { verdictsOn, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
 
 export type SunsetOptions = EvidenceOptions & {
   /** The `catalog` that generated/index.ts exports. */
@@ -29,8 +29,8 @@ export type SunsetReport = {
   blocked: (SunsetStep & { blockers: Blocker[] })[];
 };
 
-const ROLL_CALL_PAUSE_MS = 200;
-const LONGEST_ROLL_CALL = 2 * MINUTE;
+const POLL_MS = 200;
+const LONGEST_WAIT = 2 * MINUTE;
 
 /**
  * Moves each old version one step towards deletion, if it has been seen to be idle for a whole window
@@ -38,32 +38,32 @@ const LONGEST_ROLL_CALL = 2 * MINUTE;
  */
 export async function sunset(options: SunsetOptions): Promise<SunsetReport> {
   const { catalog: project, store, apply = false, by = "sunset" } = options;
-  const survey: Survey = { project, store, policy: policyOf(options) };
-  const first = await surveyFleet(survey, await readLiveRouting(store));
-  const outlook = reportOn(first, apply);
-  if (outlook.moves.length === 0) return outlook;
+  const query: FleetQuery = { project, store, policy: policyOf(options) };
+  const first = await readFleet(query, await readLiveRouting(store));
+  const preview = reportOn(first, apply);
+  if (preview.moves.length === 0) return preview;
 
   const heardSince = first.seen.now;
-  await rollCall(store, heardSince);
+  await awaitNextReports(store, heardSince);
   return changeRouting(store, async (live) => {
-    const fleet = await surveyFleet({ ...survey, heardSince }, live);
+    const fleet = await readFleet({ ...query, heardSince }, live);
     return decide(live, reportOn(fleet, apply), by);
   });
 }
 
 /** A process killed a moment ago still looks alive, and may have taken its last calls with it. */
-async function rollCall(store: Store, since: number): Promise<void> {
-  for (let waited = 0; waited < LONGEST_ROLL_CALL; waited += ROLL_CALL_PAUSE_MS) {
+async function awaitNextReports(store: Store, since: number): Promise<void> {
+  for (let waited = 0; waited < LONGEST_WAIT; waited += POLL_MS) {
     const now = Math.max(Date.now(), since + waited);
     const writers = await readWriters(store);
     if (!writers.some((each) => each.through < since && dueBy(each) >= now)) return;
-    await new Promise((resolve) => setTimeout(resolve, ROLL_CALL_PAUSE_MS));
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }
 
 function reportOn(fleet: Fleet, applied: boolean): SunsetReport {
   const report: SunsetReport = { applied, moves: [], blocked: [] };
-  for (const verdict of judgeFleet(fleet)) {
+  for (const verdict of verdictsOn(fleet)) {
     const { tool, version, row, next, blockers, idleMs } = verdict;
     if (next === undefined) continue;
     const step = { tool, schema_version: version, from: row.status, to: next };

@@ -42,17 +42,17 @@ export type Verdict = VersionId & {
   idleMs: number;
 };
 
-export function judgeFleet(fleet: Fleet): Verdict[] {
+export function verdictsOn(fleet: Fleet): Verdict[] {
   return fleet.project.tools.flatMap((tool) => {
     const verdicts: Verdict[] = [];
     for (const { version } of [...(tool.tombstones ?? []), ...tool.versions]) {
-      verdicts.push(judge(fleet, tool, version, verdicts));
+      verdicts.push(verdictOn(fleet, tool, version, verdicts));
     }
     return verdicts;
   });
 }
 
-function judge(fleet: Fleet, tool: FleetTool, version: number, older: Verdict[]): Verdict {
+function verdictOn(fleet: Fleet, tool: FleetTool, version: number, older: Verdict[]): Verdict {
   const { table, seen, coverage } = fleet;
   const id = { tool: tool.name, version };
   const row = effectiveRow(table, routed(tool), version, seen.now);

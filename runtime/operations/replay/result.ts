@@ -31,7 +31,7 @@ export function upgradeResult(validCall: ValidCall, result: Json): Json | NoNewe
     steps.unshift(given);
   let current = result;
   for (const given of steps) {
-    const newer = takeUp(given, current);
+    const newer = upgradeOneStep(given, current);
     if (newer === undefined) {
       const { from, to } = given.link;
       return new NoNewerForm(
@@ -43,7 +43,7 @@ export function upgradeResult(validCall: ValidCall, result: Json): Json | NoNewe
   return current;
 }
 
-function takeUp({ link: { step, to }, args }: Given, result: Json): Json | undefined {
+function upgradeOneStep({ link: { step, to }, args }: Given, result: Json): Json | undefined {
   try {
     const kept = withoutDropped(step, result);
     const newer = step.upgradeResult

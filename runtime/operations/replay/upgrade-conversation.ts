@@ -7,7 +7,7 @@ import { findInRecording } from "./find.js";
 import { Pairing } from "./pairing.js";
 import { CallReader, type RecordingOptions } from "./reader.js";
 import { rewrite, type Edit, type Reason } from "./rewrite.js";
-import { judgeCall } from "./verdict.js";
+import { checkCall } from "./verdict.js";
 
 export type { RecordingOptions };
 
@@ -40,7 +40,7 @@ export function upgradeConversation<Conversation extends object>(
   for (const exchange of new Pairing().add(findInRecording(conversation), undefined)) {
     const { call } = exchange;
     if (!reader.owns(call)) continue;
-    const change = rewrite(exchange, judgeCall(reader, call), reader.scheme);
+    const change = rewrite(exchange, checkCall(reader, call), reader.scheme);
     if (change.reason !== undefined) {
       left.push({ path: formatPath(call.at), name: call.name, ...change });
     } else if (change.call.length + change.result.length > 0) {

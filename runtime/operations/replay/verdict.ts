@@ -23,7 +23,7 @@ const FAULTS: Partial<Record<ErrorCode, Fault>> = {
 };
 
 /** Checks a call against its own version, then takes it up the chain. */
-export function judgeCall(reader: CallReader, call: RecordedCall): Verdict {
+export function checkCall(reader: CallReader, call: RecordedCall): Verdict {
   const accepted = reader.accept(call);
   if (accepted instanceof Failed) return faulty(accepted, undefined);
   const upgraded = upgradeArguments(accepted);

@@ -89,7 +89,7 @@ export class Dispatcher {
     const given = handlerCall(options?.context, signal, admitted.id, caller.agent, route.id);
     const counter = this.#counterOf(route, caller.agent);
     counter.begin(caller.lease);
-    const wave = this.inFlight.enter();
+    const epoch = this.inFlight.enter();
     let outcome: ToolResult | Failed;
     try {
       outcome = answerOf(validCall, await handler(validCall.args, given));
@@ -97,7 +97,7 @@ export class Dispatcher {
     } catch (cause) {
       outcome = failureOf(validCall, cause, signal);
     }
-    wave.leave();
+    epoch.leave();
 
     if (flag !== undefined && !(outcome instanceof Failed) && outcome.ok) {
       outcome.warnings = outcome.warnings ? [...outcome.warnings, flag] : [flag];

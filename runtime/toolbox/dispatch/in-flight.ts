@@ -1,5 +1,5 @@
 /** The calls admitted between two drains. */
-class Wave {
+class Epoch {
   #calls = 0;
   #onEmpty: (() => void) | undefined;
 
@@ -18,18 +18,18 @@ class Wave {
   }
 }
 
-/** Counts running handlers in waves, so that steady traffic cannot keep a drain waiting. */
+/** Counts running handlers by epoch, so that steady traffic cannot keep a drain waiting. */
 export class InFlight {
-  #wave = new Wave();
+  #epoch = new Epoch();
   #drained: Promise<void> = Promise.resolve();
 
-  enter(): Wave {
-    return this.#wave.enter();
+  enter(): Epoch {
+    return this.#epoch.enter();
   }
 
   drain(): Promise<void> {
-    const emptied = this.#wave.emptied();
-    this.#wave = new Wave();
+    const emptied = this.#epoch.emptied();
+    this.#epoch = new Epoch();
     this.#drained = this.#drained.then(() => emptied);
     return this.#drained;
   }

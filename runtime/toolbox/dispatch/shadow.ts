@@ -43,7 +43,7 @@ export class Shadows {
     this.#running.add(controller);
     const { context, id, agent, calledAs } = call;
     const shadowCall = { context, signal: controller.signal, id, agent, calledAs };
-    const expected = essence(live);
+    const expected = comparableText(live);
     // On a later turn, so that even a handler that blocks lets the live answer go first.
     setTimeout(() => void this.#run(copy, shadowCall, controller, expected, report), 0);
   }
@@ -63,14 +63,16 @@ export class Shadows {
       controller.abort();
       report({ outcome: "timed_out", agreed: false });
     }, this.#timeoutMs);
-    const verdict = controller.signal.aborted ? undefined : judge(await play(copy, call), expected);
+    const verdict = controller.signal.aborted
+      ? undefined
+      : compare(await runCopy(copy, call), expected);
     clearTimeout(timer);
     this.#running.delete(controller);
     if (verdict !== undefined && !controller.signal.aborted) report(verdict);
   }
 }
 
-async function play(copy: Copy, call: HandlerCall<unknown>): Promise<ToolResult | Failed> {
+async function runCopy(copy: Copy, call: HandlerCall<unknown>): Promise<ToolResult | Failed> {
   const { handler } = copy;
   const validCall = upgradeArguments(copy.validCall);
   if (validCall instanceof Failed) return validCall;
@@ -81,8 +83,8 @@ async function play(copy: Copy, call: HandlerCall<unknown>): Promise<ToolResult 
   }
 }
 
-function judge(outcome: ToolResult | Failed, expected: string | undefined): Verdict {
-  const actual = essence(outcome instanceof Failed ? outcome.failure : outcome);
+function compare(outcome: ToolResult | Failed, expected: string | undefined): Verdict {
+  const actual = comparableText(outcome instanceof Failed ? outcome.failure : outcome);
   const agreed =
     actual !== undefined &&
     expected !== undefined &&
@@ -92,7 +94,7 @@ function judge(outcome: ToolResult | Failed, expected: string | undefined): Verd
 }
 
 /** What two answers must share to agree. As text, because the caller may go on to change its own. */
-function essence(answer: ToolResult): string | undefined {
+function comparableText(answer: ToolResult): string | undefined {
   try {
     const { content } = answer;
     return JSON.stringify(answer.ok ? { result: answer.result, content } : answer.error);
