@@ -9,8 +9,7 @@ import {
   versionTypes,
 } from "../project/names.js";
 import { findTool } from "../project/steps.js";
-import { oneLine, stringLiteral } from "../support/code.js";
-import { header } from "../support/header.js";
+import { header, oneLine, stringLiteral } from "../support/code.js";
 import { bracketed, fitsLine } from "../support/layout.js";
 import { formatCode, render } from "../support/templates.js";
 import { stamp, tokensOf } from "./fingerprint.js";

@@ -4,9 +4,8 @@ import { posix } from "node:path";
 import { CATALOG_FORMAT } from "../../runtime/core/catalog.js";
 import type { Config, Project } from "../project/model.js";
 import { generatedPath, importPath, typeNames, versionTypes } from "../project/names.js";
-import { docComment, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import { docComment, header, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
 import type { Files } from "../support/files.js";
-import { header } from "../support/header.js";
 import { render } from "../support/templates.js";
 
 export function catalogPath(config: Config): string {

@@ -1,8 +1,7 @@
 import type { Export, StepAdapter } from "../adapters/step-adapter.js";
 import type { Config, Tool } from "../project/model.js";
 import { generatedPath, importPath } from "../project/names.js";
-import { Expression } from "../support/code.js";
-import { header } from "../support/header.js";
+import { Expression, header } from "../support/code.js";
 import { field } from "../support/layout.js";
 import { render } from "../support/templates.js";
 

@@ -3,8 +3,7 @@ import { asObject } from "../../runtime/schema/keywords.js";
 import { alternatives, hover } from "../adapters/type-text.js";
 import type { Config, Step, Tool, Version } from "../project/model.js";
 import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from "../project/names.js";
-import { docComment } from "../support/code.js";
-import { header } from "../support/header.js";
+import { docComment, header } from "../support/code.js";
 import { bracketed, declaration } from "../support/layout.js";
 import { render } from "../support/templates.js";
 

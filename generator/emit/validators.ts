@@ -2,7 +2,7 @@ import { canonicalJson } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Tool } from "../project/model.js";
 import { assertionsOf, HELPER_NAMES, standaloneValidators } from "../support/ajv.js";
-import { header } from "../support/header.js";
+import { header } from "../support/code.js";
 import { render } from "../support/templates.js";
 
 /** generated/<tool>/validators.ts. Versions that differ only in wording share one validator. */

@@ -7,7 +7,6 @@ import { parseJson, readText, type Files } from "../support/files.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../support/problem.js";
 import { loadConfig } from "./config.js";
 import { assertAgents, assertToolDefinition } from "./definition-shape.js";
-import { findDuplicateVersions } from "./duplicate-versions.js";
 import { AGENTS_FILE, readLayout, ROUTING_FILE, TOOL_FILE } from "./folders.js";
 import type { ModuleCache } from "./module-cache.js";
 import { loadModules, type Exports } from "./modules.js";
@@ -17,6 +16,7 @@ import {
   findReplacementProblems,
   versionLookup,
 } from "./project-rules.js";
+import { findDuplicateVersions } from "./tool-rules.js";
 import { buildTool, type ToolSource } from "./tool.js";
 
 export type LoadedProject = {

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import type { Config } from "../project/model.js";
+import { MARKER } from "../support/code.js";
 import { filesUnder, isFile, listFolder, readText, withLf } from "../support/files.js";
-import { MARKER } from "../support/header.js";
 import type { Plan } from "./plan.js";
 
 /** How generated/ on disk differs from a plan. */

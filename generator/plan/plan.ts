@@ -1,10 +1,11 @@
-import type { VersionId } from "../../runtime/core/catalog.js";
+import type { Catalog, VersionId } from "../../runtime/core/catalog.js";
 import type { StepAdapter } from "../adapters/step-adapter.js";
 import type { StepComparison } from "../analysis/diff/step.js";
-import { emitProjectFiles } from "../emit/catalog.js";
+import { catalogPath, emitProjectFiles } from "../emit/catalog.js";
+import { loadModules } from "../load/modules.js";
 import type { Project, Tool } from "../project/model.js";
 import type { Files } from "../support/files.js";
-import type { Problem } from "../support/problem.js";
+import { ProblemsError, type Problem } from "../support/problem.js";
 import { findProviderProblems } from "./provider-check.js";
 
 export type StepPlan = StepComparison & { from: VersionId; to: VersionId; adapter: StepAdapter };
@@ -61,4 +62,18 @@ export async function planProject(
     ],
     warnings: tools.flatMap(({ warnings }) => warnings),
   };
+}
+
+/** Runs the planned output with the user's adapters, whatever state generated/ is in on disk. */
+export async function loadCatalog({ config }: Project, plan: Plan): Promise<Catalog> {
+  const file = catalogPath(config);
+  const planned = new Map([...plan.generated, ...plan.stubs]);
+  const { modules, problems } = await loadModules<{ catalog: Catalog }>(
+    config.root,
+    [file],
+    planned,
+  );
+  const catalog = modules.get(file)?.catalog;
+  if (catalog === undefined) throw new ProblemsError(problems);
+  return catalog;
 }

@@ -1,6 +1,6 @@
 import { loadProject } from "../load/project.js";
-import { findHoles } from "../project/holes.js";
 import type { Project } from "../project/model.js";
+import { findHoles } from "../project/published-file.js";
 import { inputError, type Problem } from "../support/problem.js";
 import { planProject, type Plan, type PlanOptions } from "./plan.js";
 import { loadEntries, type Entries } from "./run-fixtures.js";

@@ -6,7 +6,7 @@ import type { Outcome } from "../../runtime/operations/fixtures/index.js";
 import { listFolder, readJson, type Files } from "../support/files.js";
 import { contractHash, hashText } from "../support/hash.js";
 import { collecting, inputError, ProblemsError, type Problem } from "../support/problem.js";
-import type { Config } from "./model.js";
+import type { Config, Project, Tool } from "./model.js";
 import { definitionPath } from "./names.js";
 import { PUBLISHED_FORMAT, PUBLISHED_SHAPE } from "./published-shape.js";
 import { assertStored, storedText, type StoredKind } from "./stored-file.js";
@@ -172,4 +172,42 @@ function frozenPart(entry: PublishedEntry): object {
  */
 function checksumOf(entry: PublishedEntry): string {
   return hashText(JSON.stringify(frozenPart(entry)));
+}
+
+/** Only its name says whether a frozen fixture was an example or a saved call. */
+export function exampleName(position: number): string {
+  return `example #${position}`;
+}
+
+export function savedName(position: number): string {
+  return `saved #${position}`;
+}
+
+export function isSaved({ name }: Fixture): boolean {
+  return /^saved #\d+( \(\d+\))?$/.test(name);
+}
+
+/**
+ * Versions are published in order, so one with no file before one that has a file was deleted.
+ * Publishing it again could give its number other content.
+ */
+export function findHoles(
+  { config }: Project,
+  { name, folder, versions, tombstones }: Tool,
+): Problem[] {
+  return versions.flatMap(({ number, published }, index): Problem[] => {
+    const previous = number - 1;
+    const followedOne = index > 0 || published?.impact !== undefined;
+    const isKept =
+      versions[index - 1]?.published || tombstones.some(({ version }) => version === previous);
+    if (published === undefined || !followedOne || isKept) return [];
+    return [
+      {
+        code: "published-missing",
+        file: publishedPath(config, folder, previous),
+        message: `${name}@${previous} was published before v${number}, but its file is gone.`,
+        remedy: "Restore the file from version control. To remove a version, use toolpin prune.",
+      },
+    ];
+  });
 }

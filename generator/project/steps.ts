@@ -1,5 +1,9 @@
 import type { VersionId } from "../../runtime/core/catalog.js";
+import { own, sameJson } from "../../runtime/core/json.js";
+import { nearMiss } from "../../runtime/core/near-miss.js";
+import { inputError } from "../support/problem.js";
 import type { Project, Step, Tool, Version } from "./model.js";
+import type { StepRecord } from "./published-file.js";
 
 export function findTool(project: Project, name: string): Tool | undefined {
   return project.tools.find((tool) => tool.name === name);
@@ -37,4 +41,49 @@ export function chainFrom(project: Project, start: Version): Step[] {
   return end === undefined || end.tool === tool.name
     ? steps
     : [...steps, ...chainFrom(project, end)];
+}
+
+export function idOf({ tool, number }: Version): VersionId {
+  return { tool, version: number };
+}
+
+/**
+ * The version whose file keeps a step's record. That is the newer one, so that publishing only adds
+ * a file. A step into a replacement stays with the tool that declares it.
+ */
+export function recordHolder({ from, to }: Step): Version {
+  return from.tool === to.tool ? to : from;
+}
+
+export function findRecord(step: Step): StepRecord | undefined {
+  return recordHolder(step).published?.records.find(
+    ({ from, to }) => sameJson(from, idOf(step.from)) && sameJson(to, idOf(step.to)),
+  );
+}
+
+/** A merge or an edit by hand can leave a record without some of the frozen calls. */
+export function needsRecording(step: Step): boolean {
+  const { from, to } = step;
+  if (from.published === undefined || to.published === undefined) return false;
+  const record = findRecord(step);
+  return (
+    record === undefined ||
+    from.published.fixtures.calls.some(({ name }) => own(record.calls, name) === undefined)
+  );
+}
+
+/** The tool that a command was given. Throws a `ProblemsError` if there is none of that name. */
+export function namedTool(project: Project, name: string): Tool {
+  const tool = findTool(project, name);
+  if (tool !== undefined) return tool;
+  const names = project.tools.map((each) => each.name);
+  const nearest = nearMiss(name, names);
+  throw inputError({
+    code: "unknown-tool",
+    file: project.config.definitions,
+    message: `There is no tool ${JSON.stringify(name)}.`,
+    remedy: nearest
+      ? `Did you mean ${nearest}?`
+      : "Run the command in the project's root, and give the name in a tool.ts.",
+  });
 }

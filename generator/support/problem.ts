@@ -13,6 +13,9 @@ export type Problem = {
   unreadable?: boolean;
 };
 
+/** Problems fail a command; warnings are only mentioned. */
+export type Findings = { problems: Problem[]; warnings: Problem[] };
+
 /** Stops a command with everything that was found. */
 export class ProblemsError extends Error {
   constructor(readonly problems: Problem[]) {

@@ -6,7 +6,7 @@ export { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
 export { nearMiss } from "../core/near-miss.js";
 export { stepsTaken, type ValidCall } from "./valid-call.js";
 export { readArguments } from "./read/arguments.js";
-export { Failed, failure } from "./result.js";
+export { Failed, failed, failure } from "./result.js";
 export type {
   CallFailure,
   CallResult,
@@ -18,4 +18,4 @@ export type {
   WarningCode,
 } from "./result.js";
 export { upgradeArguments } from "./chain/upgrade.js";
-export { linksBetween, linkVersions, type Link, type LinkedVersion } from "./version.js";
+export { labelOf, linksBetween, linkVersions, type Link, type LinkedVersion } from "./version.js";

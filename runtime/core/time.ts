@@ -62,3 +62,28 @@ export function duration(ms: number): string {
 export function moment(time: number | undefined): string | null {
   return time === undefined ? null : new Date(time).toISOString();
 }
+
+type Host = { process?: { once?(event: "beforeExit", listener: () => void): unknown } };
+
+const waiting = new Set<() => void>();
+/** One listener serves every toolbox, since Node warns about more than ten. */
+let isListening = false;
+
+/**
+ * Runs `work` when a Node process has nothing left to do, unless it is killed or calls `exit`. Other
+ * hosts have no such moment. Returns the function that cancels it.
+ */
+export function beforeExit(work: () => void): () => void {
+  const host: Host = globalThis;
+  if (!isListening) host.process?.once?.("beforeExit", runWaiting);
+  isListening = true;
+  waiting.add(work);
+  return () => void waiting.delete(work);
+}
+
+function runWaiting(): void {
+  const due = [...waiting];
+  waiting.clear();
+  isListening = false;
+  for (const work of due) work();
+}

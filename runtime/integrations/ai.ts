@@ -3,9 +3,14 @@ import type { Format, ProjectTypes } from "../core/catalog.js";
 import { isRecord, own, type Json } from "../core/json.js";
 import { replyText, toReply } from "../providers/index.js";
 import type { Run, ToolResult } from "../toolbox/types.js";
-import { alreadyParsed, bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
-import type { Declaration } from "./frameworks/declarations.js";
-import { blocksWithImages } from "./frameworks/images.js";
+import {
+  alreadyParsed,
+  blocksWithImages,
+  bridgeTo,
+  type Bridge,
+  type Declaration,
+  type Trailing,
+} from "./frameworks/bridge.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 

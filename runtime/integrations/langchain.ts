@@ -8,9 +8,13 @@ import {
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { replyText, type Reply } from "../providers/index.js";
 import type { Run, ToolCall } from "../toolbox/types.js";
-import { bridgeTo, type Bridge, type Trailing } from "./frameworks/bridge.js";
-import type { Declaration } from "./frameworks/declarations.js";
-import { blocksWithImages } from "./frameworks/images.js";
+import {
+  blocksWithImages,
+  bridgeTo,
+  type Bridge,
+  type Declaration,
+  type Trailing,
+} from "./frameworks/bridge.js";
 import { asSent, callingMessage, callsIn } from "./frameworks/langchain-calls.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";

@@ -3,8 +3,7 @@ import type { ProjectTypes } from "../core/catalog.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import type { Toolbox } from "../toolbox/types.js";
 import { install } from "./mcp/install.js";
-import { watchList } from "./mcp/list-changes.js";
-import { ServedTools, type AnyToolbox, type McpScheme } from "./mcp/served-tools.js";
+import { ServedTools, watchList, type AnyToolbox, type McpScheme } from "./mcp/served-tools.js";
 
 export type ServeOptions<Context = undefined> = {
   /** Makes the handlers' context, for each call. Throw a `ProtocolError` to refuse the call. */

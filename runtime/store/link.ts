@@ -1,17 +1,14 @@
 import type { Catalog } from "../core/catalog.js";
 import type { JsonObject } from "../core/json.js";
-import { HOUR, repeat, within } from "../core/time.js";
-import { Counter } from "./counter.js";
-import { beforeExit } from "./exit.js";
+import { beforeExit, HOUR, repeat, within } from "../core/time.js";
+import { Counter, Lease } from "./counter.js";
 import { countKey, type BundleRecord } from "./keys.js";
-import { Lease } from "./lease.js";
 import { memoryStore } from "./memory.js";
 import { Outbox } from "./outbox.js";
 import { readOverrides } from "./overrides.js";
 import { readBundle } from "./records.js";
 import { Sender } from "./sender.js";
-import { settingsOf, type StoreTiming } from "./settings.js";
-import type { Store, StoredRouting } from "./store.js";
+import { settingsOf, type Store, type StoredRouting, type StoreTiming } from "./store.js";
 import type { SignalSource, Telemetry } from "./telemetry.js";
 
 /** Agents that agents.ts does not name share one series beyond this many. */

@@ -1,7 +1,6 @@
 import { DAY } from "../core/time.js";
-import type { Counter } from "./counter.js";
+import type { Counter, Lease } from "./counter.js";
 import { countKey, DATA_LOST, UNLEASED_RUNS, type BundleRecord, type LeaseRecord } from "./keys.js";
-import type { Lease } from "./lease.js";
 import { bucketOf, type Batch, type Entry } from "./store.js";
 
 // These bound the memory of a process whose store is down.

@@ -1,6 +1,6 @@
 // What a store must do. It keeps keys and values without reading them: keys.ts gives them meaning.
 // Times are milliseconds since the epoch, by the writer's clock.
-import { DAY, HOUR, positive } from "../core/time.js";
+import { DAY, HOUR, positive, SECOND } from "../core/time.js";
 
 /** Of the stored layout. A store that holds a higher one is neither read nor written. */
 export const STORE_FORMAT = 1;
@@ -67,4 +67,33 @@ export function bucketOf(time: number): number {
 
 export function retentionOf({ retentionDays = 90 }: StoreOptions): number {
   return Math.ceil(positive("retentionDays", retentionDays, 3650) * DAY);
+}
+
+export type StoreTiming = {
+  /** How often counts are sent: 10 s. With 0 they go at `toolbox.flush()`, as serverless needs. */
+  flushIntervalMs?: number;
+  /** How often the routing revision is read: 500 ms. With 0, only at `toolbox.flush()`. */
+  pollIntervalMs?: number;
+  /** The longest that a first call waits for the live table, or `start` for its bundle: 2 s. */
+  waitMs?: number;
+  /** How long an unused run still counts as open: 14 days. */
+  leaseMs?: number;
+};
+
+export function settingsOf({
+  flushIntervalMs = 10 * SECOND,
+  pollIntervalMs = 500,
+  waitMs = 2 * SECOND,
+  leaseMs = 14 * DAY,
+}: StoreTiming = {}): Required<StoreTiming> {
+  return {
+    flushIntervalMs: interval("storeTiming.flushIntervalMs", flushIntervalMs),
+    pollIntervalMs: interval("storeTiming.pollIntervalMs", pollIntervalMs),
+    waitMs: positive("storeTiming.waitMs", waitMs, HOUR),
+    leaseMs: Math.ceil(positive("storeTiming.leaseMs", leaseMs, 3650 * DAY)),
+  };
+}
+
+function interval(name: string, ms: number): number {
+  return ms === 0 ? 0 : positive(name, ms, HOUR);
 }

@@ -1,4 +1,4 @@
-import { failed } from "../call/result.js";
+import { failed } from "../call/index.js";
 import { SCHEMES, type Catalog, type ProjectTypes, type Scheme } from "../core/catalog.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { LiveRouting } from "../routing/live.js";

@@ -1,6 +1,6 @@
 // One version's whole life on a fake clock. The tests share one project and run in order.
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { readLiveTable } from "../../generator/commands/fleet/live-table.js";
+import { readLiveTable } from "../../generator/commands/fleet/open.js";
 import { loadProject } from "../../generator/load/project.js";
 import { sunset } from "../../runtime/operations/fleet/sunset.js";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";

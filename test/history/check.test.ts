@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { annotation } from "../../generator/commands/check/annotations.js";
+import { annotation } from "../../generator/cli/commands/check.js";
 import { check } from "../../generator/commands/check/check.js";
 import { generate } from "../../generator/commands/gen/generate.js";
 import { publish } from "../../generator/commands/publish/publish.js";

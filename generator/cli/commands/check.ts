@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
 import type { Command } from "commander";
 import { plural } from "../../../runtime/core/text.js";
-import { annotation, withoutCommands } from "../../commands/check/annotations.js";
 import { check, type CheckOptions, type Verdict } from "../../commands/check/check.js";
 import { repositoryPrefix } from "../../commands/check/git.js";
 import { locateProblems } from "../../support/locate.js";
+import type { Problem } from "../../support/problem.js";
 import {
   formatProblem,
   newCommand,
@@ -57,4 +59,24 @@ async function runCheck(root: string, options: Options): Promise<Report> {
 function passed({ tools, versions }: Verdict): Report {
   const text = `Checked ${plural(versions, "version")} of ${plural(tools, "tool")}: no problems.`;
   return { exitCode: 0, text, json: { ok: true, problems: [] } };
+}
+
+/**
+ * A GitHub Actions workflow command, which puts a problem on its line in a pull request. `prefix`
+ * leads from the repository's root to the project's.
+ */
+export function annotation(level: "error" | "warning", problem: Problem, prefix: string): string {
+  const { file, line, column, code, message, remedy } = problem;
+  const place = file === "." ? {} : { file: posix.join(prefix, file), line, col: column };
+  const properties = Object.entries({ ...place, title: `toolpin ${code}` })
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `${key}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}`);
+  const body = `${message}\n${remedy}`.replace(/[%\r\n]/g, encodeURIComponent);
+  return `::${level} ${properties.join(",")}::${body}`;
+}
+
+/** A report quotes descriptions, and the runner must not take a line of one for a command. */
+function withoutCommands(text: string): string {
+  const token = randomUUID();
+  return `::stop-commands::${token}\n${text}\n::${token}::`;
 }

@@ -1,5 +1,5 @@
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
-import { inspect } from "../../commands/fleet/inspect.js";
+import { inspect } from "../../../runtime/operations/fleet/index.js";
 import { loadFleetProject, withStore } from "../../commands/fleet/open.js";
 import { statusText } from "../../commands/fleet/text.js";
 import { writeFiles } from "../../support/files.js";

@@ -3,14 +3,15 @@
 import type { Change } from "../../../runtime/core/define.js";
 import { resolveChanges } from "../../adapters/changes.js";
 import { inspectAdapter } from "../../adapters/inspect.js";
+import { findingItem } from "../../analysis/diff/markdown.js";
+import { compareStep } from "../../analysis/diff/step.js";
 import { planProject } from "../../plan/plan.js";
 import { findFixtureProblems, loadEntries } from "../../plan/run-fixtures.js";
 import type { Config, Project, Step, Tool, Version } from "../../project/model.js";
-import { adapterPath } from "../../project/names.js";
+import { adapterPath, generatedPath } from "../../project/names.js";
 import { stepBetween } from "../../project/steps.js";
 import { readText } from "../../support/files.js";
 import { ProblemsError, type Problem } from "../../support/problem.js";
-import { isLogged } from "./changelog.js";
 
 type Owner = "old" | "next" | "both";
 
@@ -201,4 +202,17 @@ function homeless(
 export function changeLabel(change: Change): string {
   const paths = change.kind === "renamed" ? [change.from, change.to] : [change.path];
   return `${change.kind}(${paths.map((path) => JSON.stringify(path)).join(", ")})`;
+}
+
+/**
+ * Whether the generated changelog lists the step's findings: those from a declared `impact`, or the
+ * rest. gen refuses an edit, so that changelog predates the edit. `undefined` if it lacks the step.
+ */
+function isLogged(config: Config, step: Step, part: "impact" | "rest"): boolean | undefined {
+  const changelog = readText(config.root, generatedPath(config, step.tool, "CHANGELOG.md")) ?? "";
+  const section = changelog.split(/^## /m).find((text) => text.startsWith(`v${step.to.number} `));
+  if (section === undefined) return undefined;
+  return compareStep(step)
+    .findings.filter(({ rule }) => (rule === "impact-declared") === (part === "impact"))
+    .every((finding) => section.includes(findingItem({ ...finding, witness: undefined })));
 }

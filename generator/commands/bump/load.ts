@@ -1,8 +1,8 @@
 import { loadProject } from "../../load/project.js";
 import type { Project } from "../../project/model.js";
+import { versionEntry } from "../../support/edit/fields.js";
 import { replacing } from "../../support/edit/splice.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
-import { versionEntry } from "../../support/edit/version-entry.js";
 import type { Files } from "../../support/files.js";
 import { stopOn } from "../../support/problem.js";
 

@@ -5,7 +5,7 @@ import { own } from "../../../runtime/core/json.js";
 import type { Tool, Version } from "../../project/model.js";
 import { valueLiteral } from "../../support/code.js";
 import { changesCode } from "../../support/edit/changes-code.js";
-import { findField, withFields, type FieldCode } from "../../support/edit/fields.js";
+import { findField, versionEntry, withFields, type FieldCode } from "../../support/edit/fields.js";
 import {
   itemsOf,
   listWith,
@@ -17,7 +17,6 @@ import {
 } from "../../support/edit/splice.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
 import { withoutUnused } from "../../support/edit/unused.js";
-import { versionEntry } from "../../support/edit/version-entry.js";
 import { schemaHash } from "../../support/hash.js";
 import { sortExamples, type Selection } from "./examples.js";
 import type { Moving } from "./intent.js";

@@ -1,8 +1,7 @@
 // `unversioned` is not frozen, but to move it across a break makes old calls mean something else.
 import type { Project, Tool } from "../../project/model.js";
 import { generatedPath } from "../../project/names.js";
-import type { Problem } from "../../support/problem.js";
-import type { Findings } from "./findings.js";
+import type { Findings, Problem } from "../../support/problem.js";
 import { readCommitted } from "./git.js";
 
 /** A commit's tool.ts cannot be run, but its generated entry says the same. */

@@ -1,10 +1,10 @@
 import type { PlanOptions } from "../../plan/plan.js";
 import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
-import { collecting, type Problem } from "../../support/problem.js";
+import type { Project, Tool } from "../../project/model.js";
+import { needsRecording, stepsOf } from "../../project/steps.js";
+import { collecting, type Findings, type Problem } from "../../support/problem.js";
 import { checkAgainst } from "./against.js";
-import { findDrafts } from "./drafts.js";
-import { uniqueProblems, type Findings } from "./findings.js";
 import { findOutputProblems } from "./output.js";
 import { findClosedPins } from "./pins.js";
 
@@ -42,4 +42,36 @@ export async function check(root: string, options: CheckOptions = {}): Promise<V
     tools: tools.length,
     versions: tools.reduce((count, tool) => count + tool.versions.length, 0),
   };
+}
+
+/** What `toolpin publish` has still to freeze. */
+function findDrafts(project: Project, tool: Tool): Problem[] {
+  const { name, file } = tool;
+  const remedy = `Run toolpin publish ${name} once it is final, or check with --allow-drafts.`;
+  const drafts = tool.versions
+    .filter(({ published }) => published === undefined)
+    .map(({ number }) => ({
+      code: "draft",
+      file,
+      at: ["versions", number],
+      message: `${name}@${number} is a draft: it would be served, yet can still be edited.`,
+      remedy,
+    }));
+  const unrecorded = stepsOf(project, tool)
+    .filter(needsRecording)
+    .map(({ from, to, at }) => ({
+      code: "step-unrecorded",
+      file,
+      at,
+      message: `The step from ${name}@${from.number} to ${to.tool}@${to.number} has fixtures with no recorded result yet.`,
+      remedy,
+    }));
+  return [...drafts, ...unrecorded];
+}
+
+/** Two stages that read one broken file both report it. */
+function uniqueProblems(problems: Problem[]): Problem[] {
+  const keyOf = ({ code, file, line, at, message }: Problem): string =>
+    JSON.stringify([code, file, line, at, message]);
+  return [...new Map(problems.map((problem) => [keyOf(problem), problem])).values()];
 }

@@ -1,8 +1,8 @@
 // Which differences between two states of one published file toolpin's own commands can make.
 import { canonicalJson, own, sameJson } from "../../../runtime/core/json.js";
 import { listed } from "../../adapters/messages.js";
-import { isSaved } from "../../project/fixture-names.js";
 import {
+  isSaved,
   isTombstone,
   type Fixture,
   type PublishedEntry,

@@ -4,9 +4,12 @@ import Handlebars from "handlebars";
 import { groupBy } from "../../../runtime/core/lists.js";
 import { grouped } from "../../../runtime/core/text.js";
 import { DAY, HOUR } from "../../../runtime/core/time.js";
-import type { Reading, VersionStatus } from "../../../runtime/operations/fleet/index.js";
+import type {
+  Inspection,
+  Reading,
+  VersionStatus,
+} from "../../../runtime/operations/fleet/index.js";
 import { chartOf, timelineOf, totalsOver, type Chart, type Line, type Timeline } from "./chart.js";
-import type { Inspection } from "./inspect.js";
 import * as words from "./status-phrases.js";
 
 const COLOURS = 8;

@@ -1,7 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
-import type { FleetProject } from "../../../runtime/operations/fleet/index.js";
+import {
+  effectiveTable,
+  readLiveRouting,
+  type FleetProject,
+} from "../../../runtime/operations/fleet/index.js";
+import type { RoutingTable } from "../../../runtime/routing/index.js";
 import type { Store } from "../../../runtime/store/index.js";
 import { loadProject } from "../../load/project.js";
 import type { Project } from "../../project/model.js";
@@ -71,4 +76,11 @@ export async function loadFleetProject(root: string): Promise<FleetProject> {
   if (project.tools.length > 0) return fleetProject(project);
   const message = `There is no tool in ${join(root, project.config.definitions)}. Run this in the project's folder.`;
   throw new ToolpinError("invalid_options", message);
+}
+
+/** The committed table under the overrides of a `--store`, if one is given. See `effectiveRow`. */
+export async function readLiveTable(project: Project, address?: string): Promise<RoutingTable> {
+  if (address === undefined) return effectiveTable(project.routing, {});
+  const { table } = await withStore(address, { create: false }, readLiveRouting);
+  return effectiveTable(project.routing, table);
 }

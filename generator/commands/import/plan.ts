@@ -2,13 +2,11 @@
 import { loadConfig } from "../../load/config.js";
 import { loadProject } from "../../load/project.js";
 import type { Config, Tool } from "../../project/model.js";
-import { definitionPath } from "../../project/names.js";
+import { definitionPath, fileSafe } from "../../project/names.js";
 import { versionCode } from "../../sources/typebox/print.js";
 import { listFolder, readJson, readText, type Files } from "../../support/files.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../../support/problem.js";
-import { findCollisions } from "./collisions.js";
-import { newFolders } from "./folders.js";
-import { pastOf, planHistories, type ToolHistory } from "./history.js";
+import { findCollisions, pastOf, planHistories, type ToolHistory } from "./history.js";
 import { notesOn } from "./notes.js";
 import { newToolFile } from "./tool-file.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
@@ -133,5 +131,37 @@ function findDifferences(
         message: `Version ${number} of ${JSON.stringify(name)} would not be served as it is listed here.`,
         remedy: "Add that version by hand, with the schema as plain JSON and verbatim: true.",
       })),
+  );
+}
+
+/** Names that mean something else in `definitions/` or `generated/`. */
+const RESERVED = [
+  "json",
+  "index.ts",
+  "catalog.ts",
+  "agents.ts",
+  "routing.json",
+  "package.json",
+  "node_modules",
+];
+
+const MAX_LENGTH = 100;
+
+/** A folder for each new tool, distinct from all others even on a disk that ignores case. */
+function newFolders(config: Config, names: string[]): Map<string, string> {
+  const inUse = [...RESERVED, ...listFolder(config.root, config.definitions)];
+  const taken = new Set(inUse.map((name) => name.toLowerCase()));
+  const needsChange = (name: string): number => Number(fileSafe(name) !== name);
+  return new Map(
+    names
+      .toSorted((a, b) => needsChange(a) - needsChange(b))
+      .map((name) => {
+        const base = fileSafe(name.slice(0, MAX_LENGTH));
+        let folder = base;
+        for (let count = 2; taken.has(folder.toLowerCase()); count += 1)
+          folder = `${base}_${count}`;
+        taken.add(folder.toLowerCase());
+        return [name, folder];
+      }),
   );
 }

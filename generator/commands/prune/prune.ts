@@ -1,15 +1,13 @@
 import type { VersionId } from "../../../runtime/core/catalog.js";
 import { loadProject } from "../../load/project.js";
 import { planTool } from "../../plan/plan-tool.js";
-import { findHoles } from "../../project/holes.js";
 import type { Project, Tool } from "../../project/model.js";
-import { namedTool } from "../../project/named-tool.js";
-import { idOf } from "../../project/records.js";
-import { findVersion } from "../../project/steps.js";
+import { findHoles } from "../../project/published-file.js";
+import { findVersion, idOf, namedTool } from "../../project/steps.js";
 import { saveEdits } from "../../support/edit/save.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
 import { inputError, ProblemsError, stopOn } from "../../support/problem.js";
-import { readLiveTable } from "../fleet/live-table.js";
+import { readLiveTable } from "../fleet/open.js";
 import { generate } from "../gen/generate.js";
 import { findDependants, findRenaming, findServed, type Cut } from "./refusals.js";
 import { planRemoval } from "./removal.js";

@@ -3,11 +3,10 @@ import { Node, SyntaxKind, type ElementAccessExpression } from "ts-morph";
 import type { Change } from "../../../runtime/core/define.js";
 import type { Version } from "../../project/model.js";
 import { changesCode } from "../../support/edit/changes-code.js";
-import { findField, withFields, type FieldCode } from "../../support/edit/fields.js";
+import { findField, versionEntry, withFields, type FieldCode } from "../../support/edit/fields.js";
 import { itemsOf, listWith, listWithout, replacing, unchanged } from "../../support/edit/splice.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
 import { withoutUnused } from "../../support/edit/unused.js";
-import { versionEntry } from "../../support/edit/version-entry.js";
 import type { Cut } from "./refusals.js";
 
 export function prunedSource(original: ToolSource, { pruned, successor }: Cut): string {

@@ -1,6 +1,6 @@
 import type { Project } from "../../project/model.js";
 import { publishedFiles, type PublishedEntry } from "../../project/published-file.js";
-import { idOf } from "../../project/records.js";
+import { idOf } from "../../project/steps.js";
 import type { Files } from "../../support/files.js";
 import type { Cut } from "./refusals.js";
 

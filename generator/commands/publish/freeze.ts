@@ -6,7 +6,7 @@ import type { Plan } from "../../plan/plan.js";
 import { adaptedSteps, runnerFor, type Entries } from "../../plan/run-fixtures.js";
 import type { Project, Tool, Version } from "../../project/model.js";
 import type { Fixture, PublishedVersion, StepRecord } from "../../project/published-file.js";
-import { idOf, needsRecording, recordHolder } from "../../project/records.js";
+import { idOf, needsRecording, recordHolder } from "../../project/steps.js";
 
 /** A copy of the tool with its drafts published, as yet without records. */
 export function freezeDrafts({ config }: Project, plan: Plan, tool: Tool): Tool {

@@ -5,13 +5,12 @@ import type { PlanOptions } from "../../plan/plan.js";
 import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
 import type { Project, Tool } from "../../project/model.js";
-import { namedTool } from "../../project/named-tool.js";
 import {
   publishedFiles,
   publishedPath,
   type PublishedVersion,
 } from "../../project/published-file.js";
-import { findTool, findVersion } from "../../project/steps.js";
+import { findTool, findVersion, namedTool } from "../../project/steps.js";
 import { saveEdits } from "../../support/edit/save.js";
 import type { Files } from "../../support/files.js";
 import { stopOn } from "../../support/problem.js";

@@ -13,7 +13,7 @@ import { asWritten, type RecordedCall } from "../../../runtime/operations/replay
 import { findUndeclared } from "../../../runtime/schema/view/index.js";
 import type { Project } from "../../project/model.js";
 import { findVersion } from "../../project/steps.js";
-import { BoundedCounts } from "./counts.js";
+import { BoundedCounts } from "./tally.js";
 
 export type DraftReport = {
   tool: string;

@@ -10,6 +10,7 @@ import {
   type CallReader,
   type Exchange,
   type Place,
+  type RecordedCall,
   type Stray,
   type Verdict,
 } from "../../../runtime/operations/replay/index.js";
@@ -20,7 +21,6 @@ import { EntryText } from "./entry-text.js";
 import type { Output } from "./output.js";
 import type { FixtureCandidates } from "./save.js";
 import { calledAs, type FailureKind, type Tally } from "./tally.js";
-import { Unanswered } from "./unanswered.js";
 
 /** Where each message has a line of its own, how far below a call its result is looked for. */
 const MOST_HELD = { lines: 1000, bytes: 16 * 1024 * 1024 };
@@ -163,4 +163,28 @@ function isMisshapen(value: unknown): boolean {
   if (!isRecord(value)) return true;
   const isNamed = "name" in value && !("role" in value || "type" in value);
   return ("arguments" in value || isNamed) && !("messages" in value);
+}
+
+const MOST_IDS = 10_000;
+
+/** The calls that were upgraded with no result found, in case the result turns up later. */
+class Unanswered {
+  readonly #byId = new Map<string, number>();
+  /** Only this project's names come here, so they are few. */
+  readonly #byName = new Map<string | undefined, number>();
+  /** Those whose ids are missing, or past the limit. */
+  readonly #onlyByName = new Map<string | undefined, number>();
+
+  add({ id, name }: RecordedCall, line: number): void {
+    this.#byName.set(name, line).set(undefined, line);
+    if (id !== undefined && this.#byId.size < MOST_IDS) this.#byId.set(id, line);
+    else this.#onlyByName.set(name, line).set(undefined, line);
+  }
+
+  /** The line of a call that this may answer. */
+  lineFor(stray: Stray): number | undefined {
+    if (stray.kind === "mention") return this.#byId.get(stray.id);
+    if (stray.id === undefined) return this.#byName.get(stray.name);
+    return this.#byId.get(stray.id) ?? this.#onlyByName.get(stray.name);
+  }
 }

@@ -2,7 +2,6 @@
 import { compareText } from "../../../runtime/core/json.js";
 import { clip } from "../../../runtime/core/text.js";
 import type { Reason, Verdict } from "../../../runtime/operations/replay/index.js";
-import { BoundedCounts } from "./counts.js";
 
 export type VersionRow = {
   tool: string;
@@ -84,4 +83,23 @@ export function calledAs(verdict: Verdict): Partial<Named> {
   }
   const { tool, schema_version } = verdict.failed.failure;
   return { tool, schema_version };
+}
+
+const MOST_NAMES = 200;
+const OTHERS = "(others)";
+
+/** Counts by name. Names come from a model, so past a limit the new ones are counted together. */
+export class BoundedCounts {
+  readonly #counts = new Map<string, number>();
+
+  add(text: string): void {
+    const name = clip(text, 200);
+    const key = this.#counts.has(name) || this.#counts.size < MOST_NAMES ? name : OTHERS;
+    this.#counts.set(key, (this.#counts.get(key) ?? 0) + 1);
+  }
+
+  /** The commonest first. */
+  ranked(): [name: string, count: number][] {
+    return [...this.#counts].sort(([a, x], [b, y]) => y - x || compareText(a, b));
+  }
 }

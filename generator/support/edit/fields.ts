@@ -2,6 +2,7 @@
 import { Node, type ObjectLiteralExpression } from "ts-morph";
 import { own } from "../../../runtime/core/json.js";
 import { keyLiteral } from "../code.js";
+import { ProblemsError } from "../problem.js";
 import { itemsOf, listWith, replacing, textWith, unchanged, type Item } from "./splice.js";
 import { fieldKey, fieldValue, unwrapped, type ToolSource } from "./tool-source.js";
 
@@ -91,4 +92,22 @@ function mayHold(source: ToolSource, node: Node, key: string): boolean {
     fieldValue(object, key) !== undefined ||
     spreadsOf(object).some((one) => mayHold(source, one, key))
   );
+}
+
+/** `2: { ... }` as `field`, with the object that holds it. */
+type VersionEntry = { object: ObjectLiteralExpression; field: Node; value: Node };
+
+/** Throws a `ProblemsError` if the version is computed, or comes from another file. */
+export function versionEntry(source: ToolSource, number: number): VersionEntry {
+  const entry = findField(source, source.versions(), String(number));
+  if (entry !== undefined) return entry;
+  throw new ProblemsError([
+    {
+      code: "tool-not-editable",
+      file: source.file,
+      line: source.versions().getStartLineNumber(),
+      message: `"versions" has no entry for v${number} in this file, so toolpin cannot edit it.`,
+      remedy: `Give it one: ${number}: { ... }, or ${number}: aConstant.`,
+    },
+  ]);
 }

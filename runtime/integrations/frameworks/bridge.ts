@@ -1,9 +1,11 @@
 // What every framework needs of a run.
 import type { Format, ProjectTypes } from "../../core/catalog.js";
 import { own } from "../../core/json.js";
+import { contentAsText, mediaOf, type Content } from "../../providers/content.js";
 import { FOR_REPLY, toReply, type Reply } from "../../providers/index.js";
+import { replyBlocks } from "../../providers/replies/reply.js";
+import type { ObjectSchema, ToolList } from "../../providers/tool-list.js";
 import type { Run, Toolbox, ToolCall, ToolResult } from "../../toolbox/types.js";
-import { declarationsOf, type Declaration } from "./declarations.js";
 
 export type FrameworkOptions<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
   /** Passed to each handler. */
@@ -95,4 +97,45 @@ export class Bridge {
 /** For arguments that a framework has parsed: `dispatch` would parse a string a second time. */
 export function alreadyParsed(args: unknown): unknown {
   return typeof args === "string" ? JSON.stringify(args) : args;
+}
+
+/** One tool of a run, out of its provider's envelope. */
+export type Declaration = {
+  name: string;
+  description?: string;
+  schema: ObjectSchema;
+  strict?: boolean;
+};
+
+/** A framework adds its own envelope, but the schemas stay as they were rendered for the provider. */
+function declarationsOf(tools: ToolList<Format>): Declaration[] {
+  return tools.flatMap((entry) => {
+    if ("functionDeclarations" in entry) {
+      return entry.functionDeclarations.map((tool) => declare(tool, tool.parametersJsonSchema));
+    }
+    if ("toolSpec" in entry) return declare(entry.toolSpec, entry.toolSpec.inputSchema.json);
+    if ("function" in entry) return declare(entry.function, entry.function.parameters);
+    if ("parameters" in entry) return declare(entry, entry.parameters);
+    return declare(entry, "input_schema" in entry ? entry.input_schema : entry.inputSchema);
+  });
+}
+
+function declare(tool: Omit<Declaration, "schema">, schema: ObjectSchema): Declaration {
+  return { name: tool.name, description: tool.description, schema, strict: tool.strict };
+}
+
+/** What every provider that takes images in a result can read. */
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
+
+type Block = Extract<Content, { type: "text" | "image" }>;
+
+/** A reply as text and images, or undefined if it has no image and so can go as plain text. */
+export function blocksWithImages(reply: Reply): Block[] | undefined {
+  const blocks = replyBlocks(reply).map((block): Block => {
+    const media = mediaOf(block);
+    return media && IMAGE_TYPES.includes(media.mimeType)
+      ? { type: "image", ...media }
+      : { type: "text", text: contentAsText(block) };
+  });
+  return blocks.some(({ type }) => type === "image") ? blocks : undefined;
 }

@@ -1,9 +1,9 @@
 import type { Attributes, BatchObservableResult, Meter, Observable } from "@opentelemetry/api";
 import { groupBy } from "../../core/lists.js";
 import { policyOf } from "../../operations/fleet/coverage.js";
-import { readFleet } from "../../operations/fleet/evidence.js";
 import { readLiveRouting } from "../../operations/fleet/routing.js";
 import { statusOf } from "../../operations/fleet/status.js";
+import { readFleet } from "../../operations/fleet/verdict.js";
 import { countKey, type Series } from "../../store/keys.js";
 import type { SignalSource } from "../../store/telemetry.js";
 

@@ -1,6 +1,5 @@
 // What the generator uses of this folder.
-export { policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
-export { readFleet } from "./evidence.js";
+export { type Blocker, type EvidenceOptions } from "./coverage.js";
 export { routed, type FleetProject, type FleetTool } from "./project.js";
 export {
   changeRouting,
@@ -9,6 +8,6 @@ export {
   type Decision,
   type LiveRouting,
 } from "./routing.js";
-export { readingsOf, type Reading } from "./signals.js";
-export { statusOf, type FleetStatus, type VersionStatus } from "./status.js";
+export { type Reading } from "./signals.js";
+export { inspect, type Inspection, type FleetStatus, type VersionStatus } from "./status.js";
 export { sunset, type SunsetReport } from "./sunset.js";

@@ -4,12 +4,13 @@ import { groupBy, sum } from "../../core/lists.js";
 import { moment } from "../../core/time.js";
 import type { EffectiveRow } from "../../routing/resolve.js";
 import type { RoutingChange } from "../../store/overrides.js";
-import { coveredSince, type Blocker } from "./coverage.js";
+import { bucketOf, type Span, type Store } from "../../store/store.js";
+import { coveredSince, policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
 import { lastNewest, latest } from "./observations.js";
-import { label } from "./project.js";
-import { changesOf } from "./routing.js";
-import { signalsOf, type Reading, type Signals } from "./signals.js";
-import { verdictsOn, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
+import { label, type FleetProject } from "./project.js";
+import { changesOf, readLiveRouting } from "./routing.js";
+import { readingsOf, signalsOf, type Reading, type Signals } from "./signals.js";
+import { readFleet, verdictsOn, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
 
 type Usage = Signals & { open_runs: number; last_call_at: string | null };
 
@@ -97,4 +98,23 @@ function versionStatus(fleet: Fleet, verdict: Verdict, readings: Reading[]): Ver
 function deprecatedAt({ history, seen }: Fleet, id: VersionId): number | undefined {
   const change = changesOf(history, id).findLast(({ from }) => from.status === "active");
   return change === undefined ? lastNewest(seen, id) : Date.parse(change.at);
+}
+
+export type Inspection = {
+  status: FleetStatus;
+  /** The counts behind it, and when they were being taken. */
+  readings: Reading[];
+  spans: Span[];
+};
+
+/** All that `toolpin status` shows. */
+export async function inspect(
+  project: FleetProject,
+  store: Store,
+  options: EvidenceOptions,
+): Promise<Inspection> {
+  const policy = policyOf(options);
+  const fleet = await readFleet({ project, store, policy }, await readLiveRouting(store));
+  const readings = readingsOf(await store.readCounts(bucketOf(fleet.seen.now - policy.windowMs)));
+  return { status: statusOf(fleet, readings), readings, spans: fleet.seen.spans };
 }

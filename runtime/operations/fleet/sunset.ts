@@ -4,11 +4,17 @@ import { mergeRouting, parseRouting, type RoutingTable, type Status } from "../.
 import type { RoutingChange } from "../../store/overrides.js";
 import type { Store } from "../../store/store.js";
 import { dueBy, policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
-import { readFleet, type FleetQuery } from "./evidence.js";
 import { latest, readWriters } from "./observations.js";
 import { label, type FleetProject } from "./project.js";
 import { changeRouting, readLiveRouting, type Decision, type LiveRouting } from "./routing.js";
-import { verdictsOn, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
+import {
+  readFleet,
+  verdictsOn,
+  type Fleet,
+  type FleetQuery,
+  type NextStatus,
+  type Verdict,
+} from "./verdict.js";
 
 export type SunsetOptions = EvidenceOptions & {
   /** The `catalog` that generated/index.ts exports. */

@@ -7,10 +7,11 @@ import { duration } from "../../core/time.js";
 import { defaultVersion, effectiveRow, type EffectiveRow } from "../../routing/resolve.js";
 import type { RoutingTable, Status } from "../../routing/table.js";
 import type { RoutingChange } from "../../store/overrides.js";
-import { coveredSince, type Blocker, type Coverage, type Policy } from "./coverage.js";
-import { lastNewest, latest, type Observations } from "./observations.js";
+import type { Store } from "../../store/store.js";
+import { coverageOf, coveredSince, type Blocker, type Coverage, type Policy } from "./coverage.js";
+import { lastNewest, latest, observe, type Observations } from "./observations.js";
 import { label, routed, type FleetProject, type FleetTool } from "./project.js";
-import { changesOf } from "./routing.js";
+import { changesOf, effectiveTable, type LiveRouting } from "./routing.js";
 
 export type NextStatus = "deprecated" | "retired" | "rejecting" | "ready_to_delete";
 
@@ -147,4 +148,20 @@ function chainBlockers(fleet: Fleet, tool: FleetTool, id: VersionId, older: Verd
   return [
     { code: "in_chain", message: `in the chain of ${first.join(", ")}, which must go first` },
   ];
+}
+
+export type FleetQuery = {
+  project: FleetProject;
+  store: Store;
+  policy: Policy;
+  heardSince?: number;
+};
+
+/** Reads the evidence. `live` is read first, so that a change made meanwhile fails a write on it. */
+export async function readFleet(query: FleetQuery, live: LiveRouting): Promise<Fleet> {
+  const { project, store, policy, heardSince } = query;
+  const table = effectiveTable(project.routing, live.table);
+  const seen = await observe(store);
+  const coverage = coverageOf(seen, policy, heardSince);
+  return { project, table, history: live.history, seen, coverage, policy };
 }

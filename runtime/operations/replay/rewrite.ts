@@ -1,6 +1,5 @@
 // What to change in one call, and in its result, to put them in the newest version.
-import { readArguments, type ValidCall } from "../../call/index.js";
-import { labelOf } from "../../call/version.js";
+import { labelOf, readArguments, type ValidCall } from "../../call/index.js";
 import type { Scheme } from "../../core/catalog.js";
 import { sameJson, type Json } from "../../core/json.js";
 import { wireName } from "../../toolbox/resolve/names.js";

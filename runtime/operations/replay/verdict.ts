@@ -1,5 +1,10 @@
-import { Failed, upgradeArguments, type ErrorCode, type ValidCall } from "../../call/index.js";
-import { labelOf } from "../../call/version.js";
+import {
+  Failed,
+  labelOf,
+  upgradeArguments,
+  type ErrorCode,
+  type ValidCall,
+} from "../../call/index.js";
 import { clip } from "../../core/text.js";
 import type { RecordedCall } from "./find.js";
 import type { CallReader } from "./reader.js";

@@ -2,12 +2,12 @@
 import {
   acceptArguments,
   Failed,
+  failed,
+  labelOf,
   upgradeArguments,
   type Policy,
   type ValidCall,
 } from "../../call/index.js";
-import { failed } from "../../call/result.js";
-import { labelOf } from "../../call/version.js";
 import { quote } from "../../core/text.js";
 import type { AnyHandler } from "../handlers.js";
 import type { Directory } from "../resolve/directory.js";

@@ -1,10 +1,8 @@
 // The one path of a call, whoever sends it. It is hot: see what is left out when nobody listens.
-import { Failed, stepsTaken } from "../../call/index.js";
-import { failed } from "../../call/result.js";
+import { Failed, failed, stepsTaken } from "../../call/index.js";
 import { clip } from "../../core/text.js";
 import type { LiveRouting } from "../../routing/live.js";
-import type { Counter } from "../../store/counter.js";
-import type { Lease } from "../../store/lease.js";
+import type { Counter, Lease } from "../../store/counter.js";
 import type { StoreLink } from "../../store/link.js";
 import type { Telemetry } from "../../store/telemetry.js";
 import type { CallIdentity, Emit } from "../events.js";

@@ -1,7 +1,5 @@
 // Why a call never reached its version's schema, and what its sender should do instead.
-import { nearMiss, type Failed } from "../../call/index.js";
-import { failed } from "../../call/result.js";
-import { labelOf } from "../../call/version.js";
+import { failed, labelOf, nearMiss, type Failed } from "../../call/index.js";
 import { listOf, quote } from "../../core/text.js";
 import { isServed } from "../../routing/resolve.js";
 import type { Directory } from "./directory.js";

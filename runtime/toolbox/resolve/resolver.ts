@@ -1,6 +1,11 @@
 // Finds the version that a call is in, from its name, its `schema_version` and the run's pins.
-import { Failed, readArguments, type LinkedVersion, type Policy } from "../../call/index.js";
-import { failed } from "../../call/result.js";
+import {
+  Failed,
+  failed,
+  readArguments,
+  type LinkedVersion,
+  type Policy,
+} from "../../call/index.js";
 import { isJsonObject, type Json, type JsonObject } from "../../core/json.js";
 import { strayArgumentsKey, undoArguments } from "../../providers/index.js";
 import type { ToolCall } from "../types.js";

@@ -1,6 +1,5 @@
 // Which versions a run may hold: when it starts, and when it is resumed.
-import { nearMiss, type LinkedVersion } from "../../call/index.js";
-import { labelOf } from "../../call/version.js";
+import { labelOf, nearMiss, type LinkedVersion } from "../../call/index.js";
 import type { Catalog } from "../../core/catalog.js";
 import { compareText, isRecord, own } from "../../core/json.js";
 import { listOf, quote } from "../../core/text.js";

@@ -7,7 +7,7 @@ import {
   type RespondOptions,
   type ToolList,
 } from "../../providers/index.js";
-import type { Lease } from "../../store/lease.js";
+import type { Lease } from "../../store/counter.js";
 import type { AnyCallOptions, Caller, Dispatcher } from "../dispatch/dispatcher.js";
 import type { Bundle, Run } from "../types.js";
 import type { RenderedBundle } from "./bundles.js";
