@@ -4,6 +4,7 @@ import type { Json } from "../../runtime/core/json.js";
 import { EACH, originOf, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { findFaults, fits } from "../../runtime/schema/faults.js";
+import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { valueLiteral } from "../support/code.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
@@ -13,7 +14,6 @@ import { fieldPlace, isAlwaysThere } from "./scope.js";
 import {
   allLiterals,
   alternativesOf,
-  fieldsOf,
   isPrimitive,
   itemOf,
   literalsOf,

@@ -2,6 +2,7 @@
 import type { Json } from "../../runtime/core/json.js";
 import { isBeneath, originOf, samePath, startsWith } from "../../runtime/core/path.js";
 import { fits } from "../../runtime/schema/faults.js";
+import { fieldsOf, isClosed } from "../../runtime/schema/view/index.js";
 import { deriveValue } from "./derive-value.js";
 import type { Move } from "./intent.js";
 import { checkLeftover, leftoversOf, takeReplaced, type Leftover } from "./leftovers.js";
@@ -28,7 +29,7 @@ import {
   type Scope,
   type Shape,
 } from "./scope.js";
-import { fieldsOf, impossibleField, isClosed, schemasAt } from "./shapes.js";
+import { impossibleField, schemasAt } from "./shapes.js";
 
 export function deriveObject(source: Shape, target: Shape, outer: Scope): Mapping {
   const impossible = impossibleField(target.schema);

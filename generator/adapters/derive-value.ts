@@ -3,6 +3,7 @@ import { canonicalJson } from "../../runtime/core/json.js";
 import { isBeneath } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
+import { isClosed } from "../../runtime/schema/view/index.js";
 import { deriveCollection } from "./derive-collection.js";
 import { deriveLiterals, deriveScalar } from "./derive-literals.js";
 import { deriveObject, deriveUnsourced } from "./derive-object.js";
@@ -17,15 +18,7 @@ import {
   type Scope,
   type Shape,
 } from "./scope.js";
-import {
-  acceptsAnything,
-  alternativesOf,
-  isClosed,
-  isNull,
-  itemOf,
-  kindOf,
-  literalsOf,
-} from "./shapes.js";
+import { acceptsAnything, alternativesOf, isNull, itemOf, kindOf, literalsOf } from "./shapes.js";
 import { branchesOf, counterpartsOf } from "./unions.js";
 
 export function deriveValue(source: Place, target: Place, scope: Scope): Mapping {

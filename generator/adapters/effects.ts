@@ -2,9 +2,10 @@
 import type { OutputChanges, Rename } from "../../runtime/core/catalog.js";
 import { formatPath, originOf, type Path } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Intent } from "./intent.js";
 import { outcomesOf, type Mapping } from "./mapping.js";
-import { alternativesOf, fieldsOf, schemasAt } from "./shapes.js";
+import { alternativesOf, schemasAt } from "./shapes.js";
 import type { StepAdapter } from "./step-adapter.js";
 
 type Effects = Pick<StepAdapter, "renames" | "backfills" | "ignores" | "carries">;

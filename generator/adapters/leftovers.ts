@@ -3,6 +3,7 @@ import { mapValues, setOwn, type Json } from "../../runtime/core/json.js";
 import { destinationOf, EACH, isBeneath, samePath } from "../../runtime/core/path.js";
 import type { Schema } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
+import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Move } from "./intent.js";
 import { todo, type Case, type Test } from "./mapping.js";
 import {
@@ -15,7 +16,7 @@ import {
   type Scope,
   type Shape,
 } from "./scope.js";
-import { alternativesOf, fieldsOf, itemOf, pathsOf } from "./shapes.js";
+import { alternativesOf, itemOf, pathsOf } from "./shapes.js";
 
 export type Leftover = Origin & { manual?: Move };
 

@@ -3,13 +3,14 @@ import type { Json } from "../../runtime/core/json.js";
 import { EACH, formatPath, parsePath, reversed, type Path } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { isAssertion } from "../../runtime/schema/keywords.js";
+import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { likelyRenames } from "../analysis/diff/renames.js";
 import type { Step } from "../project/model.js";
 import { keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
 import type { Move } from "./intent.js";
 import type { Place } from "./scope.js";
-import { allLiterals, alternativesOf, fieldsOf, kindOf, literalsOf } from "./shapes.js";
+import { allLiterals, alternativesOf, kindOf, literalsOf } from "./shapes.js";
 
 export function quoted(path: Path): string {
   return stringLiteral(formatPath(path));

@@ -2,7 +2,7 @@
 import { mapValues, sameJson } from "../../runtime/core/json.js";
 import { samePath } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
-import { fieldSchemas } from "../../runtime/schema/faults.js";
+import { fieldSchemas, fieldsOf, isClosed } from "../../runtime/schema/view/index.js";
 import { mapSubschemas } from "../../runtime/schema/walk.js";
 import type { Side } from "../analysis/diff/finding.js";
 import {
@@ -15,7 +15,7 @@ import {
   type ObjectMapping,
 } from "./mapping.js";
 import { canCarry, findOrigin, type Scope, type Shape } from "./scope.js";
-import { acceptsAnything, conditionalFieldsOf, fieldsOf, isClosed, rulesOf } from "./shapes.js";
+import { acceptsAnything, conditionalFieldsOf, rulesOf } from "./shapes.js";
 
 type Rebuilt = {
   source?: Shape;

@@ -4,13 +4,14 @@ import type { Json } from "../../runtime/core/json.js";
 import { EACH, isBeneath, startsWith, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits, usableDefault } from "../../runtime/schema/faults.js";
+import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { isSubset } from "../analysis/prove.js";
 import { stringLiteral } from "../support/code.js";
 import type { Intent } from "./intent.js";
 import { includesTest, type Mapping, type Test } from "./mapping.js";
 import type { Wording } from "./messages.js";
-import { assertionText, fieldsOf, kindOf, rulesOf, soleObject } from "./shapes.js";
+import { assertionText, kindOf, rulesOf, soleObject } from "./shapes.js";
 import { typesMayDisagree } from "./type-gaps.js";
 
 export type Place<S extends Schema = Schema> = {

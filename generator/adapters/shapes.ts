@@ -1,12 +1,20 @@
 // A modern schema seen as a list of plain alternatives, with references, unions and allOf opened up.
-import { canonicalJson, own, sameJson, type Json } from "../../runtime/core/json.js";
+import { canonicalJson, sameJson, type Json } from "../../runtime/core/json.js";
 import { EACH, type Path } from "../../runtime/core/path.js";
 import type { JsonType, Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { declaredTypes, listedBy, withoutWording } from "../../runtime/schema/keywords.js";
 import { withDefinitions } from "../../runtime/schema/modernise.js";
 import { dereference } from "../../runtime/schema/refs.js";
-import { inPlaceSchemas, mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
+import {
+  fieldsOf,
+  intersect,
+  isClosed,
+  possibleParts,
+  Union,
+  unionKeywords,
+} from "../../runtime/schema/view/index.js";
+import { mapSubschemas, withoutKeywords } from "../../runtime/schema/walk.js";
 import { areDisjoint } from "../analysis/prove.js";
 
 /** Past these, a schema is left unopened and can only be carried whole. */
@@ -53,22 +61,32 @@ function open(schema: Schema, root: SchemaObject, depth: number): SchemaObject[]
   if (schema === false) return [];
   const node = withoutWording(dereference(schema, root));
   if (depth > MAX_NESTING) return [{ allOf: [node] }];
-  const unions = (["anyOf", "oneOf"] as const).filter((keyword) => isUnion(node, keyword));
-  const base = withoutKeywords(node, "allOf", ...unions);
+  const unions = unionKeywords(node).filter((keyword) => isUnion(node, keyword));
+  // These see what the parts and branches evaluate, so they are put back once those are merged in.
+  const unevaluated = Object.entries(node).filter(([keyword]) => keyword.startsWith("unevaluated"));
+  const base = withoutKeywords(
+    node,
+    "allOf",
+    "unevaluatedProperties",
+    "unevaluatedItems",
+    ...unions,
+  );
   const factors = [
     declaredTypes(base)?.map((type): SchemaObject => ({ ...base, type })) ?? [base],
     ...(node.allOf ?? []).map((part) => open(part, root, depth + 1)),
     ...unions.map((keyword) => {
-      const branches = node[keyword] ?? [];
-      const exact = keyword === "oneOf" ? exclusive(branches, root) : branches;
-      return exact.flatMap((branch) => open(branch, root, depth + 1));
+      const branches =
+        keyword === "oneOf" ? exclusive(Union.of(node, keyword, root), root) : node.anyOf;
+      return (branches ?? []).flatMap((branch) => open(branch, root, depth + 1));
     }),
   ];
   const sizes = factors.map(({ length }) => length);
   if (sizes.reduce((a, b) => a * b) > Math.max(MAX_COMBINATIONS, ...sizes)) {
     return [{ allOf: [node] }];
   }
-  return factors.reduce((left, right) => left.flatMap((a) => right.flatMap((b) => merge(a, b))));
+  return factors
+    .reduce((left, right) => left.flatMap((a) => right.flatMap((b) => common(a, b))))
+    .map((shape) => ({ ...Object.fromEntries(unevaluated), ...shape }));
 }
 
 /** `anyOf: [{ required: ["a"] }, { required: ["b"] }]` is a rule about one shape, not a union. */
@@ -81,48 +99,25 @@ function isUnion(node: SchemaObject, keyword: "anyOf" | "oneOf"): boolean {
 }
 
 /** The branches of a `oneOf`, each refusing whatever another may share with it. */
-function exclusive(branches: Schema[], root: SchemaObject): Schema[] {
+function exclusive(union: Union, root: SchemaObject): Schema[] {
   const whole = (branch: Schema): SchemaObject => ({
     ...dereference(branch, root),
     ...(root.$defs && { $defs: root.$defs }),
   });
-  return branches.map((branch, index) => {
-    const rivals = branches.filter(
-      (other, position) => position !== index && !areDisjoint(whole(branch), whole(other)),
-    );
-    return rivals.length === 0 ? branch : { allOf: [branch, { not: { anyOf: rivals } }] };
+  return union.branches.map((branch) => {
+    const rivals = union
+      .rivalsOf(branch)
+      .map(({ schema }) => schema)
+      .filter((rival) => !areDisjoint(whole(branch.schema), whole(rival)));
+    return rivals.length === 0
+      ? branch.schema
+      : { allOf: [branch.schema, { not: { anyOf: rivals } }] };
   });
 }
 
-/** Both at once, or nothing where their types differ. */
-function merge(a: SchemaObject, b: SchemaObject): SchemaObject[] {
-  const merged = { ...a, ...b };
-  if (a.type !== undefined && b.type !== undefined && a.type !== b.type) {
-    if (kindOf(a) !== kindOf(b)) return [];
-    merged.type = "integer";
-  }
-  if (a.required && b.required) merged.required = [...new Set([...a.required, ...b.required])];
-  if (merged.properties) merged.properties = mergeProperties(a, b);
-  const clashes = Object.entries(a).filter(
-    ([keyword, value]) =>
-      !["type", "required", "properties"].includes(keyword) && !sameJson(value, merged[keyword]),
-  );
-  if (clashes.length > 0) merged.allOf = [...(merged.allOf ?? []), Object.fromEntries(clashes)];
-  return [merged];
-}
-
-function mergeProperties(a: SchemaObject, b: SchemaObject): Record<string, Schema> {
-  const names = Object.keys({ ...a.properties, ...b.properties });
-  return Object.fromEntries(
-    names.flatMap((name): [string, Schema][] => {
-      const [left = true, right = true] = [a, b].map(
-        (part) => own(part.properties, name) ?? part.additionalProperties,
-      );
-      if (left === false || right === false) return [];
-      if (left === true || right === true) return [[name, left === true ? right : left]];
-      return [[name, { allOf: [left, right] }]];
-    }),
-  );
+/** What both accept, or nothing where they plainly have no value in common. */
+function common(a: SchemaObject, b: SchemaObject): SchemaObject[] {
+  return [intersect(a, b)].filter((shape) => shape.type?.length !== 0);
 }
 
 /** What `typeof` and `Array.isArray` can tell of an alternative's values. */
@@ -158,20 +153,6 @@ export function isNull(shape: SchemaObject): boolean {
   return shape.type === "null" || shape.const === null || sameJson(shape.enum, [null]);
 }
 
-export function isClosed(shape: SchemaObject): boolean {
-  const rest = shape.additionalProperties ?? shape.unevaluatedProperties;
-  return rest === false && shape.patternProperties === undefined;
-}
-
-/** An object's fields: those it describes, and those it only requires. */
-export function fieldsOf(shape: SchemaObject): Map<string, Schema> {
-  const fields = new Map(Object.entries(shape.properties ?? {}));
-  for (const name of kindOf(shape) === "object" ? (shape.required ?? []) : []) {
-    if (!fields.has(name)) fields.set(name, shape.additionalProperties ?? true);
-  }
-  return new Map([...fields].filter(([, field]) => field !== false));
-}
-
 /** A field that an object both requires and forbids, as an `allOf` with a closed part can. */
 export function impossibleField(shape: SchemaObject): string | undefined {
   const fields = fieldsOf(shape);
@@ -180,12 +161,9 @@ export function impossibleField(shape: SchemaObject): string | undefined {
 
 /** The fields that only `if`, `then`, `else` or `dependentSchemas` describe. */
 export function conditionalFieldsOf(shape: SchemaObject, root: SchemaObject): string[] {
-  const within = (node: SchemaObject): string[] =>
-    inPlaceSchemas(withoutKeywords(node, "not"))
-      .map((part) => dereference(part, root))
-      .flatMap((part) => [...fieldsOf(part).keys(), ...within(part)]);
   const fields = fieldsOf(shape);
-  return [...new Set(within(shape))].filter((name) => !fields.has(name));
+  const names = possibleParts(shape, root).flatMap((part) => [...fieldsOf(part).keys()]);
+  return [...new Set(names)].filter((name) => !fields.has(name));
 }
 
 /** What an object asks across its fields, such as `dependentRequired`. */

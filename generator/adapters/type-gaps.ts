@@ -1,15 +1,14 @@
 // Where tsc cannot see what the schemas prove, since a type says less, or more, than its schema.
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
+import { fieldsOf, isMap } from "../../runtime/schema/view/index.js";
 import {
   acceptsAnything,
   alternativesOf,
   assertionText,
-  fieldsOf,
   itemOf,
   kindOf,
   literalsOf,
 } from "./shapes.js";
-import { describesRest } from "./type-text.js";
 
 type Rooted = { schema: Schema; root: SchemaObject };
 
@@ -36,7 +35,7 @@ export function typesMayDisagree(source: Rooted, target: Rooted): boolean {
     const [item, wantedItem] = [itemOf(from), itemOf(to)];
     if (item !== undefined && wantedItem !== undefined) return disagree(item, wantedItem);
     // Beside fields, all other keys are typed `unknown`.
-    if (describesRest(from) && describesRest(to)) return true;
+    if (isMap(from) && isMap(to)) return true;
     const wantedFields = fieldsOf(to);
     return [...fieldsOf(from)].some(([name, field]) =>
       disagree(field, wantedFields.get(name) ?? wantedItem ?? true),

@@ -1,6 +1,7 @@
 // The tests by which an adapter tells the branches of a union apart.
 import type { Json } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import { fieldsOf, isClosed } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { pairBranches } from "../analysis/prove.js";
 import { stringLiteral, valueLiteral } from "../support/code.js";
@@ -14,7 +15,7 @@ import {
   type Scope,
   type Shape,
 } from "./scope.js";
-import { allLiterals, alternativesOf, fieldsOf, isClosed, isNull, kindOf } from "./shapes.js";
+import { allLiterals, alternativesOf, isNull, kindOf } from "./shapes.js";
 
 /** A field that only one branch has or, with `values`, that has these values in only one. */
 type Mark = { name: string; values?: Json[] };

@@ -1,11 +1,11 @@
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { asObject } from "../../runtime/schema/keywords.js";
-import { alternatives, hover } from "../adapters/type-text.js";
 import type { Config, Step, Tool, Version } from "../project/model.js";
 import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from "../project/names.js";
 import { docComment, header } from "../support/code.js";
 import { bracketed, declaration } from "../support/layout.js";
 import { render } from "../support/templates.js";
+import { alternatives, hover } from "./type-text.js";
 
 type Alias = { doc: string; name: string; members: string[] };
 

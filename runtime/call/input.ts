@@ -2,11 +2,11 @@ import type { CompiledVersion, Contract } from "../core/catalog.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { isAssertion } from "../schema/keywords.js";
 import { modernise } from "../schema/modernise.js";
-import { givesDefault, reaches, shapeOf, type Shape } from "../schema/view/index.js";
+import { schemasReaching, shapeOf, type Shape } from "../schema/view/index.js";
 import { readAliases, type Alias } from "./accept/aliases.js";
 
 /** Keywords that still hold once a field has been given a default that its own schema accepts. */
-const UNMOVED_BY_DEFAULTS = new Set(
+const SAFE_WITH_DEFAULTS = new Set(
   `type properties required additionalProperties minProperties items prefixItems minItems
   maxItems`.split(/\s+/),
 );
@@ -28,14 +28,15 @@ export class Input {
     this.accepts = (value) => compiled.acceptsInput(value);
     this.aliases = contract.aliases?.length ? readAliases(contract.aliases) : undefined;
     this.hasDefaults = this.shape.defaulted !== null;
-    this.hasRiskyDefaults = this.hasDefaults && reaches([root], root, constrainsDefaults);
+    const isRisky = (node: SchemaObject): boolean =>
+      this.shape.hasDefaultsIn(node) && mayRefuseDefaults(node);
+    this.hasRiskyDefaults = this.hasDefaults && schemasReaching(root, isRisky).has(root);
     this.isOpen = !this.shape.isClosed || this.shape.open !== null;
   }
 }
 
-function constrainsDefaults(schema: SchemaObject, root: SchemaObject): boolean {
+function mayRefuseDefaults(schema: SchemaObject): boolean {
   const assertions = Object.keys(schema).filter(isAssertion);
   const isBareRef = schema.$ref !== undefined && assertions.length === 1;
-  if (isBareRef || assertions.every((keyword) => UNMOVED_BY_DEFAULTS.has(keyword))) return false;
-  return reaches([schema], root, givesDefault);
+  return !isBareRef && assertions.some((keyword) => !SAFE_WITH_DEFAULTS.has(keyword));
 }

@@ -2,7 +2,8 @@ import type { Format } from "../core/catalog.js";
 import type { Schema, SchemaObject } from "../core/schema-types.js";
 import { declaredTypes } from "../schema/keywords.js";
 import { modernise } from "../schema/modernise.js";
-import { flatten, unionKeyword } from "./schema/merge.js";
+import { unionKeywords } from "../schema/view/index.js";
+import { flatten } from "./schema/frozen.js";
 import type { ObjectSchema, RenderedTool, ToolList } from "./tool-list.js";
 
 type Envelope<F extends Format> = (tools: RenderedTool[], strict: boolean) => ToolList<F>;
@@ -61,7 +62,7 @@ function onlyObjects(output: SchemaObject): boolean {
     const node = flatten(schema, root);
     const types = declaredTypes(node);
     if (types !== undefined) return types.every((type) => type === "object");
-    const keyword = unionKeyword(node);
+    const [keyword] = unionKeywords(node);
     return keyword ? (node[keyword] ?? []).every(isObject) : node.properties !== undefined;
   };
   return isObject(root);

@@ -1,5 +1,5 @@
 export { hasContent, withContent, type Content, type WithContent } from "./content.js";
-export { findUnsupported, RENDERER, renderTools } from "./render.js";
+export { findUnsupported, RENDERER, renderTools, shownInput } from "./render.js";
 export { strayArgumentsKey } from "./replies/dialect.js";
 export { mcpResult } from "./replies/mcp.js";
 export { FOR_REPLY, replyText, toReply, type Outcome, type Reply } from "./replies/reply.js";
@@ -10,8 +10,7 @@ export {
   type RespondOptions,
   type ResultMessage,
 } from "./respond.js";
-export { shownInput } from "./shown-input.js";
-export { undoArguments } from "./strict/json-text.js";
+export { undoArguments } from "./strict/undo.js";
 export type { ObjectSchema, ShownTool, ToolList, Undo } from "./tool-list.js";
 export { describeUnsupported, type Unsupported } from "./unsupported.js";
 export { PROVIDERS } from "./capabilities.js";

@@ -1,12 +1,15 @@
-import type { Format } from "../core/catalog.js";
+import type { Contract, Format } from "../core/catalog.js";
+import { formatPath } from "../core/path.js";
+import type { SchemaObject } from "../core/schema-types.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { PROVIDERS, type Provider } from "./capabilities.js";
 import { asObjectSchema, ENVELOPES } from "./envelopes.js";
-import { shownInput } from "./shown-input.js";
+import { parseAliases, withAliases } from "./schema/aliases.js";
+import { withTag } from "./schema/tag.js";
 import { strictInput } from "./strict/index.js";
 import { requestFaults } from "./strict/limits.js";
 import type { RenderedTool, ShownTool, ToolList, Undo } from "./tool-list.js";
-import { reportTo, unsupportedError, type Unsupported } from "./unsupported.js";
+import { reportTo, unsupportedError, type Report, type Unsupported } from "./unsupported.js";
 
 /** The newest renderer. A released renderer's bytes never change: a fix is a new number. */
 export const RENDERER = 1;
@@ -102,3 +105,16 @@ function fitDescription(tool: RenderedTool, { maxDescription = Infinity }: Provi
   const input = { ...tool.input, description: description.join("\n") };
   return { ...tool, description: characters.slice(0, end).join(""), input };
 }
+
+/**
+ * A contract's input with its aliases and, given a version to `tag` it with, the `schema_version`
+ * argument. With no `report`, a tool that cannot be tagged throws `unsupported_schema`.
+ */
+export function shownInput(contract: Contract, tag?: number, report: Report = raise): SchemaObject {
+  const input = withAliases(contract.input, parseAliases(contract.aliases));
+  return tag === undefined ? input : withTag(input, tag, report);
+}
+
+const raise: Report = (path, message, remedy) => {
+  throw new ToolpinError("unsupported_schema", `${formatPath(path)}: ${message} ${remedy}`);
+};

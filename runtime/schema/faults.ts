@@ -1,7 +1,7 @@
 import { isRecord, own, sameJson, type Json } from "../core/json.js";
 import type { Path } from "../core/path.js";
-import type { JsonType, Schema, SchemaObject } from "../core/schema-types.js";
-import { declaredTypes } from "./keywords.js";
+import type { Schema, SchemaObject } from "../core/schema-types.js";
+import { declaredTypes, hasType, isListed } from "./keywords.js";
 import {
   compilePattern,
   fitsFormat,
@@ -10,6 +10,9 @@ import {
   textLength,
 } from "./primitives.js";
 import { dereference, refTarget } from "./refs.js";
+import { fieldSchemas, schemaOfItem } from "./view/members.js";
+import { partsOf, unionKeywords } from "./view/parts.js";
+import { isSchema } from "./walk.js";
 
 /** One reason why a value does not fit. */
 export type Fault = {
@@ -25,54 +28,171 @@ export type Fault = {
 
 type Faults = Generator<Fault, void, undefined>;
 
-/**
- * Why `value` does not fit a part of a modern schema, lazily, so that taking a few is cheap. A union
- * is one fault. Precompiled ajv validators give the verdict on a call; this explains it, and answers
- * questions about sub-schemas without compiling anything. It does not check `unevaluated*`.
- */
-export function* findFaults(
+/** Reports the faults under an `anyOf` or a `oneOf`, in place of the one fault that it gives by default. */
+type UnionFaults = (
+  schema: SchemaObject,
+  keyword: "anyOf" | "oneOf",
+  value: unknown,
+  path: Path,
+) => Iterable<Fault>;
+
+/** Why `value` does not fit a part of a modern schema, lazily, so that taking a few is cheap. */
+export function findFaults(schema: Schema, value: unknown, root: SchemaObject): Faults {
+  return new Interpreter(root).faults(schema, value, []);
+}
+
+/** Without `remembers` it follows as many references as ajv would, for a caller that counts them. */
+export function fits(
   schema: Schema,
   value: unknown,
   root: SchemaObject,
-  path: Path = [],
-): Faults {
-  if (typeof schema === "boolean") {
-    if (!schema) yield { path, keyword: "false", schema: {}, value };
-    return;
+  remembers = true,
+): boolean {
+  return new Interpreter(root, undefined, remembers).faults(schema, value, []).next().done === true;
+}
+
+/**
+ * Precompiled ajv validators give the verdict on a call. This explains it, and answers questions
+ * about sub-schemas without compiling anything. It remembers its verdicts, which keeps recursive
+ * schemas linear, so make a new one for each value.
+ */
+export class Interpreter {
+  #verdicts: Map<Schema, Map<unknown, boolean>> | undefined;
+  /** Gives the verdicts, which `unionFaults` must not change. */
+  readonly #plain: Interpreter;
+
+  constructor(
+    private readonly root: SchemaObject,
+    private readonly unionFaults?: UnionFaults,
+    private readonly remembers = true,
+  ) {
+    this.#plain = unionFaults === undefined ? this : new Interpreter(root);
   }
-  const failed = failedKeyword(schema, value);
-  if (failed !== undefined) yield { path, keyword: failed, schema, value };
-  // Going on would run patterns over text that is too long, or report the fields of a wrong type.
-  if (failed !== undefined && failed !== "minProperties") return;
-  if (Array.isArray(value)) yield* itemFaults(schema, value, root, path);
-  else if (isRecord(value)) yield* fieldFaults(schema, value, root, path);
-  yield* combinatorFaults(schema, value, root, path);
-}
 
-export function fits(schema: Schema, value: unknown, root: SchemaObject): boolean {
-  return findFaults(schema, value, root).next().done === true;
-}
+  *faults(schema: Schema, value: unknown, path: Path): Faults {
+    if (typeof schema === "boolean") {
+      if (!schema) yield { path, keyword: "false", schema: {}, value };
+      return;
+    }
+    const failed = failedKeyword(schema, value);
+    if (failed !== undefined) yield { path, keyword: failed, schema, value };
+    // Going on would run patterns over text that is too long, or report the fields of a wrong type.
+    if (failed !== undefined && failed !== "minProperties") return;
+    let isValid = true;
+    for (const fault of this.#innerFaults(schema, value, path)) {
+      isValid = false;
+      yield fault;
+    }
+    // A branch that fails evaluates nothing, and its fields would be blamed in place of the cause.
+    if (isValid) yield* this.#unevaluatedFaults(schema, value, path);
+  }
 
-export function hasType(value: unknown, type: JsonType): boolean {
-  if (type === "null") return value === null;
-  if (type === "array") return Array.isArray(value);
-  if (type === "object") return isRecord(value);
-  if (type === "integer") return Number.isInteger(value);
-  return type === "number" ? Number.isFinite(value) : typeof value === type;
-}
+  #fits(schema: Schema, value: unknown): boolean {
+    if (typeof schema === "boolean") return schema;
+    if (this.#plain !== this) return this.#plain.#fits(schema, value);
+    this.#verdicts ??= new Map();
+    const known = this.#verdicts.get(schema) ?? new Map<unknown, boolean>();
+    this.#verdicts.set(schema, known);
+    const verdict = known.get(value) ?? this.faults(schema, value, []).next().done === true;
+    if (this.remembers) known.set(value, verdict);
+    return verdict;
+  }
 
-/** The schemas that `properties` and `patternProperties` give a field; none if it is additional. */
-export function fieldSchemas(schema: SchemaObject, name: string): Schema[] {
-  const declared = own(schema.properties, name);
-  const matched = Object.entries(schema.patternProperties ?? {})
-    .filter(([pattern]) => compilePattern(pattern).test(name))
-    .map(([, field]) => field);
-  return declared === undefined ? matched : [declared, ...matched];
+  *#innerFaults(schema: SchemaObject, value: unknown, path: Path): Faults {
+    if (Array.isArray(value)) yield* this.#itemFaults(schema, value, path);
+    else if (isRecord(value)) yield* this.#fieldFaults(schema, value, path);
+    const accepts = (part: Schema): boolean => this.#fits(part, value);
+    const target = schema.$ref === undefined ? true : refTarget(schema.$ref, this.root);
+    if (!this.remembers || !accepts(target)) yield* this.faults(target, value, path);
+    for (const part of schema.allOf ?? []) yield* this.faults(part, value, path);
+    for (const keyword of unionKeywords(schema)) {
+      const branches = schema[keyword] ?? [];
+      if (this.unionFaults) yield* this.unionFaults(schema, keyword, value, path);
+      else if (
+        keyword === "anyOf" ? !branches.some(accepts) : branches.filter(accepts).length !== 1
+      )
+        yield { path, keyword, schema, value };
+    }
+    if (schema.not !== undefined && accepts(schema.not))
+      yield { path, keyword: "not", schema, value };
+    if (schema.if !== undefined) {
+      yield* this.faults((accepts(schema.if) ? schema.then : schema.else) ?? true, value, path);
+    }
+  }
+
+  *#itemFaults(schema: SchemaObject, value: unknown[], path: Path): Faults {
+    for (const [index, item] of value.entries()) {
+      yield* this.faults(schemaOfItem(schema, index), item, [...path, index]);
+    }
+    const { contains, minContains = 1, maxContains = Infinity } = schema;
+    if (contains === undefined) return;
+    const count = value.filter((item) => this.#fits(contains, item)).length;
+    if (count < minContains || count > maxContains)
+      yield { path, keyword: "contains", schema, value };
+  }
+
+  *#fieldFaults(schema: SchemaObject, value: Record<string, unknown>, path: Path): Faults {
+    const fault = (keyword: string, name: string): Fault => {
+      return { path: [...path, name], keyword, schema, value: own(value, name) };
+    };
+    const missing = (names: string[] = []): string[] =>
+      names.filter((name) => own(value, name) === undefined);
+
+    for (const name of missing(schema.required)) yield fault("required", name);
+    for (const [name, field] of Object.entries(value)) {
+      if (field === undefined) continue;
+      if (!this.#fits(schema.propertyNames ?? true, name)) yield fault("propertyNames", name);
+      const expected = fieldSchemas(schema, name);
+      if (expected.length === 0) {
+        if (schema.additionalProperties === false) yield fault("additionalProperties", name);
+        else expected.push(schema.additionalProperties ?? true);
+      }
+      for (const part of expected) yield* this.faults(part, field, [...path, name]);
+      for (const needed of missing(own(schema.dependentRequired, name))) {
+        yield fault("dependentRequired", needed);
+      }
+      yield* this.faults(own(schema.dependentSchemas, name) ?? true, value, path);
+    }
+  }
+
+  *#unevaluatedFaults(schema: SchemaObject, value: unknown, path: Path): Faults {
+    const keyword = Array.isArray(value) ? "unevaluatedItems" : "unevaluatedProperties";
+    const rest = schema[keyword];
+    if (rest === undefined || typeof value !== "object" || value === null) return;
+    const parts = partsOf([schema], this.root, (part) => this.#appliedParts(part, value));
+    if (parts.some((part) => part !== schema && part[keyword] !== undefined)) return;
+    for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (member === undefined || parts.some((part) => this.#evaluates(part, key, member)))
+        continue;
+      if (rest === false) yield { path: [...path, key], keyword, schema, value: member };
+      else yield* this.faults(rest, member, [...path, key]);
+    }
+  }
+
+  /** The parts, branches and conditions of `schema` that hold for a valid `value`. */
+  #appliedParts(schema: SchemaObject, value: object): Schema[] {
+    const { allOf = [], anyOf = [], oneOf = [], if: condition, dependentSchemas = {} } = schema;
+    const isMet = condition !== undefined && this.#fits(condition, value);
+    const conditional = isMet ? [condition, schema.then] : [condition === undefined || schema.else];
+    const dependent = Object.entries(dependentSchemas).map(
+      ([name, part]) => !(isRecord(value) && Object.hasOwn(value, name)) || part,
+    );
+    const branches = [...anyOf, ...oneOf].filter((branch) => this.#fits(branch, value));
+    return [...allOf, ...branches, ...conditional, ...dependent].filter(isSchema);
+  }
+
+  #evaluates(part: SchemaObject, key: string | number, member: unknown): boolean {
+    if (typeof key === "string") {
+      return part.additionalProperties !== undefined || fieldSchemas(part, key).length > 0;
+    }
+    const isDescribed = (part.prefixItems?.[key] ?? part.items) !== undefined;
+    return isDescribed || this.#fits(part.contains ?? false, member);
+  }
 }
 
 function failedKeyword(schema: SchemaObject, value: unknown): string | undefined {
   if (schema.const !== undefined && !sameJson(schema.const, value)) return "const";
-  if (schema.enum?.some((member) => sameJson(member, value)) === false) return "enum";
+  if (schema.enum !== undefined && !isListed(schema.enum, value)) return "enum";
   if (declaredTypes(schema)?.some((type) => hasType(value, type)) === false) return "type";
   if (typeof value === "number") {
     if (value < (schema.minimum ?? -Infinity)) return "minimum";
@@ -95,73 +215,6 @@ function failedKeyword(schema: SchemaObject, value: unknown): string | undefined
     if (Object.keys(value).length > (schema.maxProperties ?? Infinity)) return "maxProperties";
   }
   return schema.format !== undefined && !fitsFormat(value, schema.format) ? "format" : undefined;
-}
-
-function* itemFaults(
-  schema: SchemaObject,
-  value: unknown[],
-  root: SchemaObject,
-  path: Path,
-): Faults {
-  for (const [index, item] of value.entries()) {
-    const expected = schema.prefixItems?.[index] ?? schema.items;
-    if (expected === undefined) break;
-    yield* findFaults(expected, item, root, [...path, index]);
-  }
-  const { contains, minContains = 1, maxContains = Infinity } = schema;
-  if (contains === undefined) return;
-  const count = value.filter((item) => fits(contains, item, root)).length;
-  if (count < minContains || count > maxContains)
-    yield { path, keyword: "contains", schema, value };
-}
-
-function* fieldFaults(
-  schema: SchemaObject,
-  value: Record<string, unknown>,
-  root: SchemaObject,
-  path: Path,
-): Faults {
-  const fault = (keyword: string, name: string): Fault => {
-    return { path: [...path, name], keyword, schema, value: own(value, name) };
-  };
-  const missing = (names: string[] = []): string[] =>
-    names.filter((name) => own(value, name) === undefined);
-
-  for (const name of missing(schema.required)) yield fault("required", name);
-  for (const [name, field] of Object.entries(value)) {
-    if (field === undefined) continue;
-    if (!fits(schema.propertyNames ?? true, name, root)) yield fault("propertyNames", name);
-    const expected = fieldSchemas(schema, name);
-    if (expected.length === 0) {
-      if (schema.additionalProperties === false) yield fault("additionalProperties", name);
-      else expected.push(schema.additionalProperties ?? true);
-    }
-    for (const part of expected) yield* findFaults(part, field, root, [...path, name]);
-    for (const needed of missing(own(schema.dependentRequired, name))) {
-      yield fault("dependentRequired", needed);
-    }
-    yield* findFaults(own(schema.dependentSchemas, name) ?? true, value, root, path);
-  }
-}
-
-function* combinatorFaults(
-  schema: SchemaObject,
-  value: unknown,
-  root: SchemaObject,
-  path: Path,
-): Faults {
-  const accepts = (part: Schema): boolean => fits(part, value, root);
-  if (schema.$ref !== undefined) yield* findFaults(refTarget(schema.$ref, root), value, root, path);
-  for (const part of schema.allOf ?? []) yield* findFaults(part, value, root, path);
-  if (schema.anyOf?.some(accepts) === false) yield { path, keyword: "anyOf", schema, value };
-  if (schema.oneOf !== undefined && schema.oneOf.filter(accepts).length !== 1) {
-    yield { path, keyword: "oneOf", schema, value };
-  }
-  if (schema.not !== undefined && accepts(schema.not))
-    yield { path, keyword: "not", schema, value };
-  if (schema.if !== undefined) {
-    yield* findFaults((accepts(schema.if) ? schema.then : schema.else) ?? true, value, root, path);
-  }
 }
 
 /** A schema's `default`, unless the schema itself refuses it: such a default is never filled in. */

@@ -1,3 +1,4 @@
+import { canonicalJson, isRecord, sameJson, type Json } from "../core/json.js";
 import type { JsonType, Schema, SchemaObject } from "../core/schema-types.js";
 import { withoutKeywords } from "./walk.js";
 
@@ -31,6 +32,19 @@ export function withoutWording(schema: SchemaObject, ...keep: string[]): SchemaO
   return withoutKeywords(schema, ...wording);
 }
 
+/** The opposite of `withoutWording`: only the keywords that describe. */
+export function wordingOf(schema: SchemaObject): SchemaObject {
+  return withoutKeywords(schema, ...Object.keys(schema).filter(isAssertion));
+}
+
+export function hasType(value: unknown, type: JsonType): boolean {
+  if (type === "null") return value === null;
+  if (type === "array") return Array.isArray(value);
+  if (type === "object") return isRecord(value);
+  if (type === "integer") return Number.isInteger(value);
+  return type === "number" ? Number.isFinite(value) : typeof value === type;
+}
+
 /** The `type` keyword as a list, or `undefined` where the schema has none. */
 export function declaredTypes(schema: SchemaObject): JsonType[] | undefined {
   return typeof schema.type === "string" ? [schema.type] : schema.type;
@@ -39,6 +53,25 @@ export function declaredTypes(schema: SchemaObject): JsonType[] | undefined {
 /** The values that `const` or `enum` lists, or `undefined` where the schema has neither. */
 export function listedBy(schema: SchemaObject): SchemaObject["enum"] {
   return schema.const === undefined ? schema.enum : [schema.const];
+}
+
+const indexedLists = new WeakMap<Json[], Set<string>>();
+
+/** Whether `value` is one of an enum's `members`. A long list is indexed when it is first asked. */
+export function isListed(members: Json[], value: unknown): boolean {
+  if (members.length <= 16) return members.some((member) => sameJson(member, value));
+  const index = indexedLists.get(members) ?? new Set(members.map(canonicalJson));
+  indexedLists.set(members, index);
+  return value !== undefined && index.has(canonicalJson(value));
+}
+
+/** A schema for what all of `schemas` accept, with no `allOf` where one of them says it all. */
+export function both(...schemas: Schema[]): Schema {
+  return schemas.reduce((first, second) => {
+    if (first === false || second === false) return false;
+    if (sameJson(asObject(first), {}) || sameJson(first, second)) return second;
+    return sameJson(asObject(second), {}) ? first : { allOf: [first, second] };
+  });
 }
 
 /** `true` and `false` spelled as schema objects. */

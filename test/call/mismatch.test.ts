@@ -64,10 +64,10 @@ test.each([
   [false, 1, '"x" is not allowed.'],
 ])("wording %#", (schema, value, message) => expect(faultOf(schema, value)).toBe(message));
 
-test("arguments that are no object, or that nothing explains, still get a sentence", () => {
+test("arguments that are no object, or that only unevaluatedProperties refuses, get a sentence", () => {
   expect(messagesOf({}, "[1]")).toEqual(["The arguments must be an object."]);
   const input = { allOf: [open({ a: string })], unevaluatedProperties: string };
-  expect(messagesOf(input, { b: 1 })).toEqual([expect.stringContaining("does not allow")]);
+  expect(messagesOf(input, { b: 1 })).toEqual(['"b" must be a string, not 1.']);
 });
 
 test("what unevaluatedProperties or unevaluatedItems refuses is named, at any depth", () => {

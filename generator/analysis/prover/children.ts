@@ -1,7 +1,7 @@
 // What a shape says about its fields and items.
 import { own, type Json } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
-import { fieldSchemas } from "../../../runtime/schema/faults.js";
+import { schemaOfItem, schemasOfField } from "../../../runtime/schema/view/index.js";
 import { visitSchemas } from "../../../runtime/schema/walk.js";
 import {
   childTerm,
@@ -65,12 +65,7 @@ function findFieldTerm(space: Space, shape: Shape, name: string): Term {
   const refuses = ({ propertyNames }: SchemaObject): boolean =>
     propertyNames !== undefined && !space.fits(propertyNames, name);
   if (shape.parts.some(refuses)) return NOTHING;
-  return childTerm(shape, (part) => {
-    if (part.patternProperties === undefined)
-      return [own(part.properties, name) ?? part.additionalProperties ?? true];
-    const named = fieldSchemas(part, name);
-    return named.length > 0 ? named : [part.additionalProperties ?? true];
-  });
+  return childTerm(shape, (part) => schemasOfField(part, name));
 }
 
 /** The names that must be compared one by one. `restTerm` covers all others. */
@@ -119,7 +114,7 @@ function listedKeys(space: Space, shape: Shape): Json[] | undefined {
 }
 
 export function itemTerm(shape: Shape, index: number): Term {
-  return childTerm(shape, (part) => [part.prefixItems?.[index] ?? part.items ?? true]);
+  return childTerm(shape, (part) => [schemaOfItem(part, index)]);
 }
 
 /** The first index from which all items are alike. */

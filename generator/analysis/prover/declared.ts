@@ -1,7 +1,8 @@
 // Calls use only the fields that their version declares, even where an object is open.
 import { canonicalJson } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
-import { isAssertion, listedBy } from "../../../runtime/schema/keywords.js";
+import { listedBy } from "../../../runtime/schema/keywords.js";
+import { hasTypedRest } from "../../../runtime/schema/view/index.js";
 import { fieldNames, fieldTerm, requiredNames } from "./children.js";
 import { opened, perShape, type Shape, type Term } from "./shape.js";
 import type { Space } from "./space.js";
@@ -19,10 +20,7 @@ export function isArguments({ parts }: Shape): boolean {
 
 /** Whether `additionalProperties` gives a schema to the fields that the shape does not name. */
 export function isMap(shape: Shape): boolean {
-  return opened(shape).parts.some(
-    ({ additionalProperties: rest }) =>
-      typeof rest === "object" && Object.keys(rest).some(isAssertion),
-  );
+  return opened(shape).parts.some(hasTypedRest);
 }
 
 /** Keeps undeclared fields out of each object that is neither free-form nor a map. */

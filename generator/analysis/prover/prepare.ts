@@ -1,7 +1,8 @@
 // Rewrites of modern schemas that come before any reasoning about them.
 import { mapValues, own } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
-import { refName, refTarget, refTo } from "../../../runtime/schema/refs.js";
+import { refName, refTo } from "../../../runtime/schema/refs.js";
+import { partsOf } from "../../../runtime/schema/view/index.js";
 import {
   IN_PLACE,
   mapSubschemas,
@@ -127,13 +128,7 @@ function closingOf(
   others: Schema,
   root: SchemaObject,
 ): SchemaObject | undefined {
-  const merged = new Set(schemas.filter((schema) => typeof schema !== "boolean"));
-  for (const { $ref, allOf = [] } of merged) {
-    for (const part of $ref === undefined ? allOf : [refTarget($ref, root), ...allOf]) {
-      if (typeof part !== "boolean") merged.add(part);
-    }
-  }
-  const parts = [...merged];
+  const parts = partsOf(schemas, root);
   if (parts.some((part) => CONDITIONAL.some((keyword) => keyword in part))) return undefined;
   const allowed = (keyword: "properties" | "patternProperties"): Definitions =>
     Object.fromEntries(

@@ -47,7 +47,7 @@ export class Prover {
   readonly #verdicts = new Map<string, boolean>();
   /** Claims proved or assumed, oldest first. A later one may rest on an earlier one. */
   readonly #assumptions: string[] = [];
-  /** `fits` does not check `unevaluated*`, so with those it cannot test objects and arrays. */
+  /** With `unevaluated*` anywhere, `fits` is not asked about objects and arrays. */
   readonly #canTestContainers: boolean;
   readonly #assertionIds = new Map<Schema, number>();
   #steps = 0;

@@ -99,7 +99,7 @@ export class Space {
   }
 
   fits(schema: Schema, value: Json): boolean {
-    return fits(schema, value, this.#countedRoot);
+    return fits(schema, value, this.#countedRoot, false);
   }
 
   admits(shape: Shape, value: Json): boolean {

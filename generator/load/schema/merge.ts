@@ -1,7 +1,8 @@
-import { own, sameJson, setOwn } from "../../../runtime/core/json.js";
+import { mapValues, own, sameJson } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
-import { isAssertion } from "../../../runtime/schema/keywords.js";
+import { withoutWording, wordingOf } from "../../../runtime/schema/keywords.js";
 import { dereference } from "../../../runtime/schema/refs.js";
+import { conflicts } from "../../../runtime/schema/view/index.js";
 import { withoutKeywords } from "../../../runtime/schema/walk.js";
 
 /** An intersection of unions has a branch for each combination; past this it stays an `allOf`. */
@@ -17,10 +18,7 @@ export function mergeIntersection(schema: SchemaObject, root: SchemaObject): Sch
   if (!parts.some((part) => part.type === "object" || part.anyOf !== undefined)) return schema;
 
   const outer = withoutKeywords(schema, "allOf", "unevaluatedProperties");
-  const constraints = withoutKeywords(
-    outer,
-    ...Object.keys(outer).filter((key) => !isAssertion(key)),
-  );
+  const constraints = withoutWording(outer);
   if (schema.unevaluatedProperties !== undefined)
     constraints.additionalProperties = schema.unevaluatedProperties;
 
@@ -30,7 +28,7 @@ export function mergeIntersection(schema: SchemaObject, root: SchemaObject): Sch
       (sofar, part) => sofar && mergeObjects(sofar, part),
       {},
     );
-    return merged === undefined ? schema : { ...outer, ...merged, ...wording(outer) };
+    return merged === undefined ? schema : { ...outer, ...merged, ...wordingOf(outer) };
   }
 
   const combinations = parts.reduce((count, part) => count * (part.anyOf?.length ?? 1), 1);
@@ -39,42 +37,25 @@ export function mergeIntersection(schema: SchemaObject, root: SchemaObject): Sch
   const anyOf = union.anyOf.map((branch): Schema => {
     return { allOf: [...parts.map((part) => (part === union ? branch : part)), ...beside] };
   });
-  return { ...wording(outer), anyOf };
+  return { ...wordingOf(outer), anyOf };
 }
 
-function wording(schema: SchemaObject): SchemaObject {
-  return withoutKeywords(schema, ...Object.keys(schema).filter(isAssertion));
-}
-
-/** `undefined` where the two disagree on a keyword that has no single merged value. */
+/**
+ * Unlike `intersect`, this lets closed objects share their fields, and gives `undefined` where any
+ * other constraint differs. Contract hashes depend on exactly what it writes.
+ */
 function mergeObjects(first: SchemaObject, second: SchemaObject): SchemaObject | undefined {
-  const merged = { ...first };
-  for (const [keyword, value] of Object.entries(second)) {
-    if (keyword === "properties") {
-      merged.properties = mergeProperties(first.properties, second.properties);
-    } else if (keyword === "required") {
-      merged.required = [...new Set([...(first.required ?? []), ...(second.required ?? [])])];
-    } else if (own(first, keyword) === undefined) {
-      setOwn(merged, keyword, value);
-    } else if (isAssertion(keyword) && !sameJson(first[keyword], value)) {
-      return undefined;
-    }
-  }
-  return merged;
-}
-
-function mergeProperties(
-  first: Record<string, Schema> = {},
-  second: Record<string, Schema> = {},
-): Record<string, Schema> {
-  const merged = { ...first };
-  for (const [name, field] of Object.entries(second)) {
-    const earlier = own(first, name);
-    setOwn(
-      merged,
-      name,
-      earlier === undefined || sameJson(earlier, field) ? field : { allOf: [earlier, field] },
+  if (conflicts(first, second).some((key) => key !== "properties" && key !== "required"))
+    return undefined;
+  const merged = { ...first, ...second, ...first };
+  if (second.required)
+    merged.required = [...new Set([...(first.required ?? []), ...second.required])];
+  if (merged.properties === undefined) return merged;
+  merged.properties = mapValues({ ...first.properties, ...second.properties }, (field, name) => {
+    const [earlier = field, later = field] = [first, second].map((part) =>
+      own(part.properties, name),
     );
-  }
+    return sameJson(earlier, later) ? field : { allOf: [earlier, later] };
+  });
   return merged;
 }

@@ -2,7 +2,8 @@ import { own, sameJson, setOwn, type Json } from "../../../runtime/core/json.js"
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
 import { asObject } from "../../../runtime/schema/keywords.js";
 import { modernise, withDefinitions } from "../../../runtime/schema/modernise.js";
-import { dereference, refName, refTarget, refTo } from "../../../runtime/schema/refs.js";
+import { refName, refTarget, refTo } from "../../../runtime/schema/refs.js";
+import { partsOf, restOf } from "../../../runtime/schema/view/index.js";
 import { inPlaceSchemas, mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
 import { mergeIntersection } from "./merge.js";
 
@@ -67,26 +68,13 @@ function recordAsMap(node: SchemaObject): SchemaObject {
 
 function closing(node: SchemaObject, root: SchemaObject): SchemaObject {
   if (node.properties === undefined && node.patternProperties === undefined) return {};
-  if (node.additionalProperties !== undefined || node.unevaluatedProperties !== undefined)
-    return {};
+  if (restOf(node) !== undefined) return {};
   const undeclared = (name: string): boolean => own(node.properties, name) === undefined;
   if (node.properties !== undefined && node.required?.some(undeclared) === true) return {};
-  return fieldsDeclaredInPlace(node, root).some(undeclared)
+  const parts = partsOf([node], root, inPlaceSchemas);
+  return parts.some((part) => Object.keys(part.properties ?? {}).some(undeclared))
     ? { unevaluatedProperties: false }
     : { additionalProperties: false };
-}
-
-function fieldsDeclaredInPlace(node: SchemaObject, root: SchemaObject): string[] {
-  const parts = [
-    ...inPlaceSchemas(node),
-    ...(node.$ref === undefined ? [] : [{ $ref: node.$ref }]),
-  ];
-  return parts
-    .map((part) => dereference(part, root))
-    .flatMap((part) => [
-      ...Object.keys(part.properties ?? {}),
-      ...fieldsDeclaredInPlace(part, root),
-    ]);
 }
 
 function foldLiterals(node: SchemaObject): SchemaObject {

@@ -20,7 +20,7 @@ export function fillDefaults(input: Input, value: JsonObject, isOwned: boolean):
 }
 
 class Filler {
-  /** The defaults that are being filled in themselves; one may contain its own kind. */
+  /** The object defaults whose own fields are being filled in. In a recursive schema, this ends the loop. */
   private expanding: Json[] | undefined;
 
   constructor(

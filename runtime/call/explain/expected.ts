@@ -1,8 +1,9 @@
 // What a schema allows, in words that follow "must be".
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
 import { clip, listOf, quote } from "../../core/text.js";
-import { declaredTypes, listedBy } from "../../schema/keywords.js";
-import { branchListsOf, partsOf } from "../../schema/view/index.js";
+import { listedBy } from "../../schema/keywords.js";
+import { intersect, partsOf, typesOf, unionKeywords } from "../../schema/view/index.js";
+import { withoutKeywords } from "../../schema/walk.js";
 
 const ANYTHING = "any value";
 
@@ -11,13 +12,13 @@ const LEVELS = 3;
 
 export function describeSchema(schema: Schema, root: SchemaObject, levels = LEVELS): string {
   const parts = partsOf([schema], root);
-  const node: SchemaObject = Object.assign({}, ...parts.toReversed());
+  const node = parts.map((part) => withoutKeywords(part, "$ref", "allOf")).reduce(intersect, {});
   const values = listedBy(node);
   if (values !== undefined) return listOf(values, quote, "or") || "absent";
   const inner = (child: Schema): string =>
     levels > 1 ? describeSchema(child, root, levels - 1) : ANYTHING;
-  const types = declaredTypes(node) ?? impliedTypes(node);
-  const [branches] = branchListsOf(node);
+  const types = typesOf(node) ?? constrainedTypes(node);
+  const [branches] = unionKeywords(node).map((keyword) => node[keyword]);
   const options =
     branches !== undefined && types.length === 0
       ? branches.map(inner)
@@ -26,11 +27,10 @@ export function describeSchema(schema: Schema, root: SchemaObject, levels = LEVE
 }
 
 /** A branch such as `{ required: ["id"] }` leaves the type to its parent. */
-function impliedTypes(node: SchemaObject): JsonType[] {
+function constrainedTypes(node: SchemaObject): JsonType[] {
   const has = (...keywords: string[]): boolean => keywords.some((keyword) => keyword in node);
-  if (has("properties", "required", "minProperties", "maxProperties")) return ["object"];
-  if (has("items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains"))
-    return ["array"];
+  if (has("required", "minProperties", "maxProperties")) return ["object"];
+  if (has("minItems", "maxItems", "uniqueItems", "contains")) return ["array"];
   if (has("minLength", "maxLength", "pattern", "format")) return ["string"];
   if (has("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"))
     return ["number"];

@@ -5,13 +5,7 @@ import type { Schema } from "../../core/schema-types.js";
 import { listOf, nameOf, quote } from "../../core/text.js";
 import type { Fault } from "../../schema/faults.js";
 import { listedBy } from "../../schema/keywords.js";
-import {
-  Matcher,
-  partsOf,
-  typeOf,
-  unevaluatedFaults,
-  type Shape,
-} from "../../schema/view/index.js";
+import { Matcher, partsOf, typeOf, type Shape } from "../../schema/view/index.js";
 import type { LinkedVersion } from "../version.js";
 import { describeSchema } from "./expected.js";
 import { namesIn } from "./other-names.js";
@@ -23,14 +17,14 @@ export type Explanation = { path: Path; message: string; remedy: string };
 const MOST_STRAYS = 20;
 
 /**
- * Why `value` does not fit, for the first dozen places or fewer; possibly for none, since not every
- * use of `unevaluated*` is explained. With `version`, fields are known by their other versions' names.
+ * Why `value` does not fit, for the first dozen places or fewer. With
+ * `version`, fields are known by their other versions' names.
  */
 export function explain(shape: Shape, value: Json, version?: LinkedVersion): Explanation[] {
   const matcher = new Matcher(shape.root);
   const explainer = new Explainer(shape, value, matcher, version);
-  const faults = matcher.faults(shape.root, value);
-  return (faults.length > 0 ? faults : unevaluatedFaults(shape, value, matcher))
+  return matcher
+    .faults(shape.root, value)
     .filter(
       ({ path }, index, all) => all.findIndex((other) => samePath(other.path, path)) === index,
     )

@@ -1,7 +1,7 @@
 import { follow, samePath, type Move, type Path } from "../../core/path.js";
 import { linksBetween, type Link, type LinkedVersion } from "../version.js";
 
-/** One step away from the caller's version, and the way home. */
+/** The renames of one step, leading away from the caller's version and back towards it. */
 type Hop = { away: Move[]; home: Move[] };
 
 /** What `version` calls the field that earlier or later versions have at `path`, nearest first. */

@@ -16,8 +16,8 @@ import {
   type Path,
 } from "../../core/path.js";
 import { settle } from "../../core/plain-json.js";
-import type { Schema } from "../../core/schema-types.js";
-import { Matcher } from "../../schema/view/index.js";
+import { Interpreter } from "../../schema/faults.js";
+import { Matcher, Union } from "../../schema/view/index.js";
 
 /** Why a result has no newer form. */
 export class NoNewerForm {
@@ -61,13 +61,14 @@ function upgradeOneStep({ link: { step, to }, args }: Given, result: Json): Json
 /** Whether missing fields are its only fault. `String(id)` would give back an id of either type. */
 function fitsSoFar(version: LinkedVersion, result: Json): boolean {
   if (version.compiled.acceptsOutput?.(result) ?? true) return true;
-  const matcher = new Matcher(version.output ?? {});
-  const fits = (schema: Schema, whole: unknown): boolean =>
-    [...matcher.survey.find(schema, whole)].every(({ keyword, union, value }) => {
-      const branch = union && matcher.branchOf(union, value);
-      return branch ? fits(branch.schema, value) : /^(required|dependentRequired)$/.test(keyword);
-    });
-  return fits(matcher.survey.root, result);
+  const root = version.output ?? {};
+  const matcher = new Matcher(root);
+  const interpreter: Interpreter = new Interpreter(root, (schema, keyword, value, path) => {
+    const branch = matcher.branchOf(Union.of(schema, keyword, root), value);
+    return interpreter.faults(branch?.schema ?? false, value, path);
+  });
+  const faults = [...interpreter.faults(root, result, [])];
+  return faults.every(({ keyword }) => /^(required|dependentRequired)$/.test(keyword));
 }
 
 function withoutDropped({ output }: Step, result: Json): Json {

@@ -1,6 +1,7 @@
+import { readAliases, type Alias } from "../../call/accept/aliases.js";
 import type { Rename } from "../../core/catalog.js";
 import { own } from "../../core/json.js";
-import { EACH, parsePath, type Path } from "../../core/path.js";
+import { EACH, type Path } from "../../core/path.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { asObject } from "../../schema/keywords.js";
 import { modernise, withDefinitions } from "../../schema/modernise.js";
@@ -8,18 +9,11 @@ import { dereference } from "../../schema/refs.js";
 import { IN_PLACE, mapSubschemas, withoutKeywords, type Slot } from "../../schema/walk.js";
 import { withNote } from "./notes.js";
 
-export type Alias = { parent: Path; name: string; older: string };
+export type { Alias };
 
 /** Deepest first, so that a renamed object holds its renamed fields under both of its names. */
 export function parseAliases(renames: Rename[] = []): Alias[] {
-  return renames
-    .flatMap(({ from, to }) => {
-      const path = parsePath(to) ?? [];
-      const [name, older] = [path.at(-1), parsePath(from)?.at(-1)];
-      if (typeof name !== "string" || typeof older !== "string") return [];
-      return [{ parent: path.slice(0, -1), name, older }];
-    })
-    .toSorted((a, b) => b.parent.length - a.parent.length);
+  return readAliases(renames).toSorted((a, b) => b.parent.length - a.parent.length);
 }
 
 /** `input` with each aliased field under both of its names. */

@@ -1,11 +1,18 @@
-import { canonicalJson, own, sameJson } from "../../core/json.js";
+import { canonicalJson, mapValues, own, sameJson } from "../../core/json.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { fits } from "../../schema/faults.js";
-import { asObject, declaredTypes, isAssertion } from "../../schema/keywords.js";
+import {
+  asObject,
+  declaredTypes,
+  isAssertion,
+  listedBy,
+  wordingOf,
+} from "../../schema/keywords.js";
 import { withDefinitions } from "../../schema/modernise.js";
+import { acceptsNothing, fieldsOf, mergeKeywords, unionKeywords } from "../../schema/view/index.js";
 import { withoutKeywords } from "../../schema/walk.js";
 import type { Report } from "../unsupported.js";
-import { acceptsNothing, flatten, merge, unionKeyword } from "./merge.js";
+import { flatten } from "./frozen.js";
 import { moveToDescription, withNote } from "./notes.js";
 
 /** Providers refuse these at the root of a tool's schema. */
@@ -13,15 +20,14 @@ export const NOT_AT_ROOT = ["anyOf", "oneOf", "allOf", "enum", "const", "not"];
 
 /** The objects that a modern schema offers, through nested unions, each with the shared fields. */
 function objectForms(schema: Schema, root: SchemaObject): SchemaObject[] {
-  if (acceptsNothing(schema, root)) return [];
   const node = flatten(schema, root);
-  if (declaredTypes(node)?.includes("object") === false) return [];
-  const keyword = unionKeyword(node);
+  if (acceptsNothing(node) || declaredTypes(node)?.includes("object") === false) return [];
+  const [keyword] = unionKeywords(node);
   if (keyword === undefined) return [node];
   const shared = withoutKeywords(node, keyword, "description", "title", "$defs");
   return (node[keyword] ?? [])
     .flatMap((branch) => objectForms(branch, root))
-    .flatMap((form) => objectForms(merge(shared, form), root));
+    .flatMap((form) => objectForms(mergeKeywords(shared, form), root));
 }
 
 /** Whether the branches of a union only add rules, such as "one of these two is required". */
@@ -35,7 +41,7 @@ export function onlyConstrains(node: SchemaObject, root: SchemaObject): boolean 
 /** A modern schema as one object that shows every field. The rest goes into its description. */
 export function plainRoot(root: SchemaObject, report: Report): SchemaObject {
   const node = flatten(withoutKeywords(root, "$defs"), root);
-  const united = unionKeyword(node) === undefined || onlyConstrains(node, root);
+  const united = unionKeywords(node).length === 0 || onlyConstrains(node, root);
   const plain = united ? node : uniteForms(node, root);
   const hidden = NOT_AT_ROOT.some((keyword) => node[keyword] !== undefined);
   const takesFields = plain.additionalProperties !== false;
@@ -52,8 +58,7 @@ export function plainRoot(root: SchemaObject, report: Report): SchemaObject {
 
 function uniteForms(node: SchemaObject, root: SchemaObject): SchemaObject {
   const forms = objectForms(node, root);
-  const wording = withoutKeywords(node, ...Object.keys(node).filter(isAssertion));
-  if (forms.length === 1) return { ...forms[0], ...wording };
+  if (forms.length === 1) return { ...forms[0], ...wordingOf(node) };
   const properties = uniteFields(forms);
   const names = Object.keys(properties);
   const united: SchemaObject = {
@@ -69,37 +74,30 @@ function uniteForms(node: SchemaObject, root: SchemaObject): SchemaObject {
   return withNote(united, [lead, ...lines].join("\n"));
 }
 
-function fieldsOf(form: SchemaObject): Record<string, Schema> {
-  return Object.fromEntries(
-    Object.entries(form.properties ?? {}).filter(([, field]) => field !== false),
-  );
-}
-
 /** Each field that any of `forms` declares, accepting what it does in any of them. */
 export function uniteFields(forms: SchemaObject[]): Record<string, Schema> {
-  const names = new Set(forms.flatMap((form) => Object.keys(fieldsOf(form))));
-  return Object.fromEntries([...names].map((name) => [name, uniteField(name, forms)]));
+  const variants = new Map<string, Map<string, Schema>>();
+  for (const [name, field] of forms.flatMap(declaredFields)) {
+    variants.set(name, (variants.get(name) ?? new Map()).set(canonicalJson(field), field));
+  }
+  return mapValues(Object.fromEntries(variants), (byText) => {
+    const anyOf = [...byText.values()];
+    return anyOf.length > 1 ? { anyOf } : (anyOf[0] ?? true);
+  });
 }
 
-function uniteField(name: string, forms: SchemaObject[]): Schema {
-  const found = forms.flatMap((form): Schema[] => {
-    const field = own(fieldsOf(form), name);
-    return field === undefined ? [] : [field];
-  });
-  const distinct = [...new Map(found.map((field) => [canonicalJson(field), field])).values()];
-  return distinct.length > 1 ? { anyOf: distinct } : (distinct[0] ?? true);
+function declaredFields({ properties }: SchemaObject): [string, Schema][] {
+  return [...fieldsOf({ properties })];
 }
 
 /** Such as `{ kind: "card", number, note? }`, spelling out only what the united object does not. */
 function describeForm(form: SchemaObject, united: SchemaObject): string {
-  const names = new Set([...Object.keys(fieldsOf(form)), ...(form.required ?? [])]);
+  const names = new Set([...declaredFields(form).map(([name]) => name), ...(form.required ?? [])]);
   const fields = [...names].map((name) => {
     const label = form.required?.includes(name) ? name : `${name}?`;
     const field = own(form.properties, name);
     if (field === undefined || sameJson(field, own(united.properties, name))) return label;
-    const { const: only, enum: members } = asObject(field);
-    const literals = only === undefined ? members : [only];
-    const options = literals ?? [field];
+    const options = listedBy(asObject(field)) ?? [field];
     return `${label}: ${options.map((option) => JSON.stringify(option)).join(" | ")}`;
   });
   const rules = Object.keys(form).filter(

@@ -38,7 +38,7 @@ export function withTag(input: SchemaObject, version: number, report: Report): S
   };
 }
 
-/** Whether other schemas judge the root too, or the root is also the schema of a nested value. */
+/** Whether other schemas also apply to the root, or the root is also the schema of a nested value. */
 function needsOpening(input: SchemaObject): boolean {
   let needed = ["$ref", "dependencies", ...IN_PLACE].some((key) => input[key] !== undefined);
   visitSchemas(input, ({ $ref }) => {

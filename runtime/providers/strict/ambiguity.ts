@@ -1,7 +1,7 @@
 import { own } from "../../core/json.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { asObject, declaredTypes, listedBy } from "../../schema/keywords.js";
-import { visitFields } from "../schema/fields.js";
+import { visitFields } from "../../schema/view/index.js";
 import type { Report } from "../unsupported.js";
 import { alternatives, takesKind, type StrictSchema } from "./strict-schema.js";
 
@@ -26,7 +26,7 @@ export function reportAmbiguity(
     test: (x: SchemaObject, y: SchemaObject) => boolean,
   ): boolean => alternatives(a, root).some((x) => alternatives(b, root).some((y) => test(x, y)));
 
-  function meet(a: SchemaObject, b: SchemaObject): boolean {
+  function canOverlap(a: SchemaObject, b: SchemaObject): boolean {
     if (!sharesKind(a, b)) return false;
     if (a.properties === undefined || b.properties === undefined) return true;
     const required = [...(a.required ?? []), ...(b.required ?? [])];
@@ -36,8 +36,8 @@ export function reportAmbiguity(
     });
   }
 
-  // What is assumed of a pair still under way errs towards overlapping.
-  const overlap: Relation = memoised(true, (a, b) => anyPair(a, b, meet));
+  // A recursive pair that is still being compared is assumed to overlap, which is the safe side.
+  const overlap: Relation = memoised(true, (a, b) => anyPair(a, b, canOverlap));
 
   function conflict(first: Schema, second: Schema): boolean {
     const seen = pairMap<boolean>();
@@ -51,7 +51,7 @@ export function reportAmbiguity(
         a,
         b,
         (x, y) =>
-          meet(x, y) &&
+          canOverlap(x, y) &&
           (encoded.has(x) !== encoded.has(y) || memberPairs(x, y).some((pair) => differ(...pair))),
       );
     };

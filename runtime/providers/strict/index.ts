@@ -1,8 +1,9 @@
 import type { Rename } from "../../core/catalog.js";
 import type { SchemaObject } from "../../core/schema-types.js";
 import { modernise } from "../../schema/modernise.js";
+import { unionKeywords } from "../../schema/view/index.js";
 import { parseAliases } from "../schema/aliases.js";
-import { flatten, unionKeyword } from "../schema/merge.js";
+import { flatten } from "../schema/frozen.js";
 import { onlyConstrains, partlyNullableFields, plainRoot } from "../schema/root.js";
 import type { Undo } from "../tool-list.js";
 import type { Report } from "../unsupported.js";
@@ -12,7 +13,7 @@ import { renderStrict } from "./render.js";
 import type { StrictRules } from "./rules.js";
 import { undoStrict } from "./undo.js";
 
-/** An input under a provider's strict rules, and the way back where calls will differ from it. */
+/** An input under a provider's strict rules, with an `undo` if its calls will differ from the contract's. */
 export function strictInput(
   input: SchemaObject,
   renames: Rename[] | undefined,
@@ -30,7 +31,7 @@ export function strictInput(
 
 function singleRoot(root: SchemaObject, rules: StrictRules, report: Report): SchemaObject {
   const node = flatten(root, root);
-  if (unionKeyword(node) === undefined || onlyConstrains(node, root)) return root;
+  if (unionKeywords(node).length === 0 || onlyConstrains(node, root)) return root;
   for (const name of rules.requiresAll ? partlyNullableFields(root) : []) {
     report(
       [name],

@@ -1,7 +1,7 @@
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { asObject, listedBy } from "../../schema/keywords.js";
 import { refTarget } from "../../schema/refs.js";
-import { visitFields } from "../schema/fields.js";
+import { visitFields } from "../../schema/view/index.js";
 import type { RenderedTool } from "../tool-list.js";
 import type { Report, Unsupported } from "../unsupported.js";
 import type { StrictRules } from "./rules.js";

@@ -1,29 +1,26 @@
 import { own, sameJson } from "../../core/json.js";
 import { EACH, type Path } from "../../core/path.js";
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
-import { hasType } from "../../schema/faults.js";
-import { asObject, listedBy } from "../../schema/keywords.js";
+import { asObject, hasType, listedBy } from "../../schema/keywords.js";
 import { dereference, refName, refTarget } from "../../schema/refs.js";
+import { acceptsNothing } from "../../schema/view/index.js";
 import { withoutKeywords } from "../../schema/walk.js";
-import { acceptsNothing, flatten } from "../schema/merge.js";
+import { flatten, renderedTypes, rendersAsMap } from "../schema/frozen.js";
 import { moveToDescription, withNote } from "../schema/notes.js";
 import { TAG } from "../schema/tag.js";
 import type { Report } from "../unsupported.js";
-import { describe, WORDING } from "./keywords.js";
-import type { StrictRules } from "./rules.js";
+import { describe, WORDING, type StrictRules } from "./rules.js";
 import {
   asReference,
   branchesOf,
   dependsOnAbsence,
-  isMap,
   neededFields,
   offersNull,
-  typesOf,
   withConditionalFields,
 } from "./shapes.js";
 import type { StrictSchema } from "./strict-schema.js";
 
-/** A definition that is merged into a part of itself opens out for ever. */
+/** A definition that is merged into a part of itself by `allOf` would be expanded for ever. */
 const MAX_PATH = 100;
 
 /** The strict form of a modern schema whose root is a plain object. */
@@ -49,9 +46,10 @@ export function renderStrict(root: SchemaObject, rules: StrictRules, report: Rep
     const node = flatten(schema, root);
     const branches = branchesOf(node, root);
     if (branches !== undefined) return renderUnion(node, branches, path);
-    const types = typesOf(node);
+    const types = renderedTypes(node);
     if (types === undefined) return refuse(path, "a free-form value", "Give it a type");
-    if (acceptsNothing(node, root)) return refuse(path, "a value that nothing fits", "Remove it");
+    if (acceptsNothing(flatten(node, root)))
+      return refuse(path, "a value that nothing fits", "Remove it");
     if (!types.includes("object") && !types.includes("array")) return renderScalar(node, types);
     if (listedBy(node) !== undefined) {
       return refuse(path, "an object or a list as a literal", "Describe its members instead");
@@ -111,12 +109,12 @@ export function renderStrict(root: SchemaObject, rules: StrictRules, report: Rep
     const node = withConditionalFields(written, root);
     const declared = Object.entries(node.properties ?? {});
     const hasFields = declared.some(([name]) => path.length > 0 || name !== TAG);
-    if (isMap(node, hasFields))
+    if (rendersAsMap(node, hasFields))
       return refuse(path, "a map", "Use a list of { key, value } objects");
     if (!hasFields && path.length > 0 && node.additionalProperties !== false) {
       return renderJsonText(node);
     }
-    const fields = declared.filter(([, field]) => !acceptsNothing(field, root));
+    const fields = declared.filter(([, field]) => !acceptsNothing(flatten(field, root)));
     const names = fields.map(([name]) => name);
     for (const name of neededFields(node, root)) {
       if (!names.includes(name))

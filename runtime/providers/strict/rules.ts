@@ -1,4 +1,5 @@
-import type { SchemaObject } from "../../core/schema-types.js";
+import type { JsonType, SchemaObject } from "../../core/schema-types.js";
+import { moveToDescription } from "../schema/notes.js";
 
 /** What one provider's strict mode takes. */
 export type StrictRules = {
@@ -54,3 +55,33 @@ export const CLAUDE_STRICT: StrictRules = {
   },
   perRequest: { tools: 20, optional: 24, unions: 16 },
 };
+
+const NUMERIC = "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf";
+
+/** The constraints on each type that do not shape it. */
+const CONSTRAINTS: Partial<Record<JsonType, string>> = {
+  integer: NUMERIC,
+  number: NUMERIC,
+  string: "minLength maxLength pattern format contentEncoding contentMediaType",
+  array: "minItems maxItems uniqueItems contains minContains maxContains prefixItems",
+  object: "minProperties maxProperties propertyNames dependentRequired dependentSchemas",
+};
+
+const LOGIC = ["anyOf", "oneOf", "allOf", "not", "if", "then", "else"];
+export const WORDING = ["title", "description", "default", "examples", "deprecated"];
+
+/**
+ * The wording of `node` and its constraints on `types`: as keywords where the provider takes them,
+ * and otherwise in the description. Vendor keywords are left out.
+ */
+export function describe(node: SchemaObject, types: JsonType[], rules: StrictRules): SchemaObject {
+  const constraints = types.flatMap((type) => CONSTRAINTS[type]?.split(" ") ?? []);
+  const present = [...new Set([...WORDING, ...constraints, ...(types.length > 0 ? LOGIC : [])])]
+    // A `default` of null says nothing that the type does not.
+    .filter((keyword) => node[keyword] !== undefined && node[keyword] !== null);
+  const moved = present.filter(
+    (keyword) => keyword !== "title" && keyword !== "description" && !rules.keeps(keyword, node),
+  );
+  const picked = Object.fromEntries(present.map((keyword) => [keyword, node[keyword]]));
+  return moveToDescription(picked, moved);
+}

@@ -1,31 +1,13 @@
 // Questions about the contract's schema that strict rendering asks.
 import { own, sameJson } from "../../core/json.js";
-import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
-import { fits, hasType } from "../../schema/faults.js";
-import {
-  asObject,
-  declaredTypes,
-  isAssertion,
-  JSON_TYPES,
-  listedBy,
-} from "../../schema/keywords.js";
+import type { Schema, SchemaObject } from "../../core/schema-types.js";
+import { fits } from "../../schema/faults.js";
+import { asObject, isAssertion, withoutWording } from "../../schema/keywords.js";
 import { dereference } from "../../schema/refs.js";
+import { acceptsNothing, mergeKeywords, unionKeywords } from "../../schema/view/index.js";
 import { withoutKeywords } from "../../schema/walk.js";
-import { acceptsNothing, flatten, merge, unionKeyword } from "../schema/merge.js";
+import { flatten, renderedTypes } from "../schema/frozen.js";
 import { onlyConstrains, uniteFields } from "../schema/root.js";
-
-/** The declared types, or those that the other keywords imply. `undefined` for a free-form value. */
-export function typesOf(node: SchemaObject): JsonType[] | undefined {
-  const literals = listedBy(node);
-  if (node.type !== undefined) return declaredTypes(node);
-  if (literals !== undefined) {
-    return [
-      ...new Set(literals.flatMap((one) => JSON_TYPES.find((type) => hasType(one, type)) ?? [])),
-    ];
-  }
-  if (node.properties !== undefined) return ["object"];
-  return node.items === undefined && node.prefixItems === undefined ? undefined : ["array"];
-}
 
 /** `schema` as a reference with only wording beside it, if that is all that it is. */
 export function asReference(schema: Schema, root: SchemaObject): SchemaObject | undefined {
@@ -47,19 +29,17 @@ function addsNothing(extra: SchemaObject, base: SchemaObject): boolean {
 
 /** The branches of a flattened union, each with the constraints that stood beside the union. */
 export function branchesOf(node: SchemaObject, root: SchemaObject): Schema[] | undefined {
-  const keyword = unionKeyword(node);
+  const [keyword] = unionKeywords(node);
   if (keyword === undefined || (node.type === "object" && onlyConstrains(node, root))) {
     return undefined;
   }
-  const shared = Object.fromEntries(
-    Object.entries(node).filter(([key]) => isAssertion(key) && key !== keyword),
-  );
+  const shared = withoutWording(withoutKeywords(node, keyword));
   return (node[keyword] ?? [])
     .map((branch) => {
       const flat = flatten(branch, root);
-      return branch === false || addsNothing(shared, flat) ? branch : merge(flat, shared);
+      return branch === false || addsNothing(shared, flat) ? branch : mergeKeywords(flat, shared);
     })
-    .filter((branch) => !acceptsNothing(branch, root));
+    .filter((branch) => !acceptsNothing(flatten(branch, root)));
 }
 
 /** Whether `null` is a value of its own here, and the strict schema will offer it as one. */
@@ -67,35 +47,20 @@ export function offersNull(schema: Schema, root: SchemaObject): boolean {
   if (!fits(schema, null, root)) return false;
   const node = flatten(schema, root);
   const branches = branchesOf(node, root);
-  return branches?.some((one) => offersNull(one, root)) ?? typesOf(node)?.includes("null") ?? false;
+  return (
+    branches?.some((one) => offersNull(one, root)) ?? renderedTypes(node)?.includes("null") ?? false
+  );
 }
 
-/** Whether an object's keys are the caller's to choose, and not merely left open beside its fields. */
-export function isMap(node: SchemaObject, hasFields: boolean): boolean {
-  if (Object.keys(node.patternProperties ?? {}).length > 0) return true;
-  const rest = node.additionalProperties ?? node.unevaluatedProperties;
-  if (rest === false) return false;
-  if (!hasFields) return rest !== undefined || node.propertyNames !== undefined;
-  return Object.keys(asObject(rest ?? true)).some(isAssertion);
-}
+const PRESENCE_RULES = "oneOf allOf not if then else dependentRequired dependentSchemas".split(" ");
 
-/** Whether an object has a rule that counts on the field `name` being left out at times. */
+/** Whether an object has a rule that may depend on the field `name` being left out. */
 export function dependsOnAbsence(node: SchemaObject, name: string): boolean {
-  const { oneOf, allOf, not, if: when, dependentRequired, dependentSchemas } = node;
-  const rules = [
-    oneOf,
-    allOf,
-    not,
-    when,
-    node.then,
-    node.else,
-    dependentRequired,
-    dependentSchemas,
-  ];
+  const rules = PRESENCE_RULES.map((keyword) => node[keyword]);
   return node.maxProperties !== undefined || JSON.stringify(rules).includes(JSON.stringify(name));
 }
 
-/** An object's rules that hold only at times. A field that they name must survive its closing. */
+/** An object's conditional rules. Strict mode closes the object, so it must list the fields that they name. */
 function conditionalRules(node: SchemaObject, root: SchemaObject): SchemaObject[] {
   const { then, else: otherwise, dependentSchemas = {}, anyOf = [], oneOf = [], allOf = [] } = node;
   return [then, otherwise, ...Object.values(dependentSchemas), ...anyOf, ...oneOf, ...allOf]
@@ -113,7 +78,7 @@ export function withConditionalFields(node: SchemaObject, root: SchemaObject): S
   return { ...node, properties: { ...node.properties, ...Object.fromEntries(added) } };
 }
 
-/** The fields that an object requires, always or at times. */
+/** The fields that an object requires, always or under a condition. */
 export function neededFields(node: SchemaObject, root: SchemaObject): string[] {
   if (node.additionalProperties === false) return node.required ?? [];
   return [node, ...conditionalRules(node, root)].flatMap((rule) => [

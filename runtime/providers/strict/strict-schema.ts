@@ -1,7 +1,6 @@
 import { sameJson } from "../../core/json.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
-import { hasType } from "../../schema/faults.js";
-import { asObject, declaredTypes, listedBy } from "../../schema/keywords.js";
+import { asObject, declaredTypes, hasType, listedBy } from "../../schema/keywords.js";
 import { refTarget } from "../../schema/refs.js";
 
 /**

@@ -1,16 +1,20 @@
+import { tooDeep } from "../../call/read/arguments.js";
+import { failed, type Failed } from "../../call/result.js";
+import { NotJson } from "../../core/json-copy.js";
 import { parseWithin } from "../../core/json-text/read.js";
 import { isJsonObject, own, setOwn, type Json, type JsonObject } from "../../core/json.js";
-import { DEFAULT_LIMITS } from "../../core/limits.js";
+import { DEFAULT_LIMITS, type Limits } from "../../core/limits.js";
 import { EACH, type Path } from "../../core/path.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
+import { nameOf, showPath } from "../../core/text.js";
 import { listedBy } from "../../schema/keywords.js";
 import type { Alias } from "../schema/aliases.js";
 import type { Undo } from "../tool-list.js";
 import { alternatives, takesKind, type StrictSchema } from "./strict-schema.js";
 
 /**
- * Reads arguments back through a strict schema. In a union it follows every branch that the value may have
- * meant, and changes only what all of them agree on.
+ * Reads arguments back through a strict schema. In a union it follows every branch that the value
+ * may be meant for, and changes only what all of them agree on.
  */
 export function undoStrict(
   { schema: root, optional, encoded }: StrictSchema,
@@ -23,7 +27,7 @@ export function undoStrict(
     return nodes;
   }
 
-  /** For a call that strict mode did not hold to the schema: no field speaks against this branch. */
+  /** For a call that breaks the strict schema: whether this branch has all of its fields and tags. */
   function resembles(node: SchemaObject, value: Json): boolean {
     if (!isJsonObject(value)) return true;
     return Object.entries(value).every(([name, member]) => {
@@ -124,4 +128,38 @@ function keepOneName(value: Json | undefined, rest: Path, alias: Alias, aliases:
     if (spare !== undefined && names.every((name) => Object.hasOwn(value, name)))
       delete value[spare];
   }
+}
+
+type Callee = { tool: string; version?: number };
+
+const FAULTS: Partial<Record<NotJson["reason"], string>> = {
+  number: "holds a number too large to be held exactly",
+  repeat: "holds a key twice, with different values",
+};
+
+/**
+ * Applies `undo`, and refuses the first string that should hold an object and does not. Left to
+ * validation, the error would ask for an object, where the strict schema lets the model send only a string.
+ */
+export function undoArguments(
+  undo: Undo,
+  args: Json,
+  callee: Callee,
+  limits: Limits = DEFAULT_LIMITS,
+): Json | Failed {
+  let refusal: Failed | undefined;
+  const undone = undo(args, limits, (path, thrown) => {
+    refusal ??= unread(path, thrown, limits, callee);
+  });
+  return refusal ?? undone;
+}
+
+function unread(path: Path, thrown: unknown, limits: Limits, callee: Callee): Failed {
+  const reason = thrown instanceof NotJson ? thrown.reason : undefined;
+  if (reason === "depth") return tooDeep(limits, callee);
+  const fault = (reason && FAULTS[reason]) ?? "does not hold a valid JSON object";
+  const message = `${nameOf(path)} ${fault}.`;
+  const details = [{ path: showPath(path), message }];
+  const hint = `Send ${nameOf(path)} as a string that holds one whole JSON object.`;
+  return failed("schema_mismatch", callee, { message, details, hint }, { paths: [path] });
 }

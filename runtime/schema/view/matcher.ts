@@ -1,8 +1,7 @@
 import { isRecord, own } from "../../core/json.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
-import type { Fault } from "../faults.js";
-import { Survey } from "./survey.js";
-import { allowsTag, overlap, type Branch, type Union } from "./union.js";
+import { Interpreter, type Fault } from "../faults.js";
+import { allowsTag, Union, type Branch } from "./union.js";
 
 /** Enough to fill an error, and to tell a near branch from a far one. */
 const MOST_FAULTS = 12;
@@ -11,32 +10,30 @@ const MOST_FAULTS = 12;
 type Verdict = { branch: Branch | undefined; faults: Fault[] };
 
 /**
- * Finds faults inside the union branches that were meant. It remembers its verdicts, which keeps
- * recursive unions linear, so make one for each value.
+ * Finds which branch of a union a value fits or was meant for, and reports faults inside that branch.
+ * It remembers its verdicts, which keeps recursive unions linear, so make a new one for each value.
  */
 export class Matcher {
   #verdicts: Map<Union, Map<unknown, Verdict>> | undefined;
-
-  readonly survey: Survey;
+  #interpreter: Interpreter | undefined;
 
   constructor(
-    root: SchemaObject,
+    private readonly root: SchemaObject,
     /** A valid value fits the only candidate of a union, which saves looking. */
     private readonly isValid = false,
-  ) {
-    this.survey = Survey.of(root);
-  }
+  ) {}
 
+  /** The first dozen faults, or fewer. */
   faults(schema: Schema, value: unknown): Fault[] {
+    this.#interpreter ??= new Interpreter(this.root, (node, keyword, member, path) =>
+      this.#verdict(Union.of(node, keyword, this.root), member).faults.map((fault) => ({
+        ...fault,
+        path: [...path, ...fault.path],
+      })),
+    );
     const faults: Fault[] = [];
-    for (const found of this.survey.find(schema, value)) {
-      if (found.union === undefined) faults.push(found);
-      else {
-        for (const fault of this.#verdict(found.union, found.value).faults) {
-          faults.push({ ...fault, path: [...found.path, ...fault.path] });
-        }
-      }
-      if (faults.length >= MOST_FAULTS) return faults.slice(0, MOST_FAULTS);
+    for (const fault of this.#interpreter.faults(schema, value, [])) {
+      if (faults.push(fault) === MOST_FAULTS) break;
     }
     return faults;
   }
@@ -69,7 +66,7 @@ export class Matcher {
       .candidates(value)
       .sort((a, b) => overlap(b, value) - overlap(a, value));
     const branch = candidates.find((candidate) => faultsIn(candidate).length === 0);
-    if (branch === undefined) return blame(union, value, faultsIn);
+    if (branch === undefined) return nearestBranch(union, value, faultsIn);
     const isAmbiguous =
       union.keyword === "oneOf" &&
       candidates.some((other) => other !== branch && faultsIn(other).length === 0);
@@ -77,14 +74,24 @@ export class Matcher {
   }
 }
 
-function blame(union: Union, value: unknown, faultsIn: (branch: Branch) => Fault[]): Verdict {
+/** How many of a value's fields the branch declares. */
+function overlap({ names }: Branch, value: unknown): number {
+  return isRecord(value) ? Object.keys(value).filter((name) => names.has(name)).length : 0;
+}
+
+/** The verdict on a value that fits no branch. */
+function nearestBranch(
+  union: Union,
+  value: unknown,
+  faultsIn: (branch: Branch) => Fault[],
+): Verdict {
   let branches = union.ofType(value);
   const { discriminator } = union;
   if (isRecord(value) && discriminator !== undefined) {
     const tag = own(value, discriminator);
     const tagged = branches.filter((branch) =>
       tag === undefined
-        ? !branch.required.includes(discriminator)
+        ? !branch.required.has(discriminator)
         : allowsTag(branch, discriminator, tag),
     );
     if (tagged.length === 0) {
@@ -97,7 +104,7 @@ function blame(union: Union, value: unknown, faultsIn: (branch: Branch) => Fault
     faultsIn(a).length - faultsIn(b).length ||
     (faultsIn(b)[0]?.path.length ?? 0) - (faultsIn(a)[0]?.path.length ?? 0);
   const [branch, next] = branches.sort(nearer);
-  // A scalar, or a value that leans to no branch, is best told all that it may be.
+  // For a scalar, or a value that resembles no branch more than another, the error lists them all.
   const isUnclear =
     branch === undefined ||
     typeof value !== "object" ||

@@ -1,72 +1,84 @@
-import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
-import { hasType } from "../faults.js";
-import { asObject, declaredTypes, JSON_TYPES, listedBy } from "../keywords.js";
+// Which schema objects describe a value, and which describe the values inside it.
+import { EACH, type Path } from "../../core/path.js";
+import type { Schema, SchemaObject } from "../../core/schema-types.js";
+import { asObject } from "../keywords.js";
 import { refTarget } from "../refs.js";
-import { visitSchemas, withoutKeywords } from "../walk.js";
+import { IN_PLACE, inPlaceSchemas, mapSubschemas, visitSchemas } from "../walk.js";
 
-const NOTHING = asObject(false);
+/** How the schema `false` appears in a list of parts. */
+export const NOTHING = asObject(false);
 
-/** The schema objects that all apply to a value: `schemas`, with `$ref` and `allOf` opened up. */
-export function partsOf(schemas: readonly Schema[], root: SchemaObject): SchemaObject[] {
+/**
+ * The schema objects that all apply to a value: `schemas`, with `$ref` and `allOf` opened up. Each is
+ * listed once, so a cycle of references ends.
+ */
+export function partsOf(
+  schemas: readonly Schema[],
+  root: SchemaObject,
+  inner: (part: SchemaObject) => Schema[] | undefined = (part) => part.allOf,
+): SchemaObject[] {
   const parts = new Set<SchemaObject>();
   const add = (schema: Schema): void => {
     if (schema === false) parts.add(NOTHING);
     if (typeof schema === "boolean" || parts.has(schema)) return;
     parts.add(schema);
     if (schema.$ref !== undefined) add(refTarget(schema.$ref, root));
-    schema.allOf?.forEach(add);
+    inner(schema)?.forEach(add);
   };
   schemas.forEach(add);
   return [...parts];
 }
 
-/** The lists of branches, `anyOf` and `oneOf`, that a schema object has. */
-export function branchListsOf({ anyOf, oneOf }: SchemaObject): Schema[][] {
-  return [anyOf, oneOf].filter((branches) => branches !== undefined);
+/** The parts that may apply to a value, through union branches and conditions too. */
+export function possibleParts(schema: Schema, root: SchemaObject): SchemaObject[] {
+  return partsOf([schema], root, (part) => inPlaceSchemas({ ...part, not: undefined }));
 }
 
-/** The types that a value may have. "number" is left out where only integers will do. */
-export function possibleTypes(
-  schemas: readonly Schema[],
+/** The keywords under which a schema object lists branches. */
+export function unionKeywords(node: SchemaObject): ("anyOf" | "oneOf")[] {
+  return (["anyOf", "oneOf"] as const).filter((keyword) => node[keyword] !== undefined);
+}
+
+/** The schema objects in `root` that pass `test`, or that contain or refer to one that does. */
+export function schemasReaching(
   root: SchemaObject,
-  outer: SchemaObject[] = [],
-): JsonType[] {
-  const parts = partsOf(schemas, root).filter((part) => !outer.includes(part));
-  if (parts.includes(NOTHING)) return [];
-  const lists = parts.flatMap((part) => [
-    declaredTypes(part) ?? JSON_TYPES,
-    listedBy(part)?.map(typeOf) ?? JSON_TYPES,
-    ...branchListsOf(part).map((branches) =>
-      branches.flatMap((branch) => possibleTypes([branch], root, [...outer, ...parts])),
-    ),
-  ]);
-  return JSON_TYPES.filter((type) =>
-    lists.every((list) => list.includes(type) || (type === "integer" && list.includes("number"))),
-  );
-}
-
-/** The narrowest type of a JSON value. */
-export function typeOf(value: unknown): JsonType {
-  return JSON_TYPES.find((type) => hasType(value, type)) ?? "null";
-}
-
-/** Whether `test` holds for any schema at or below `schemas`, through references too. */
-export function reaches(
-  schemas: readonly Schema[],
-  root: SchemaObject,
-  test: (schema: SchemaObject, root: SchemaObject) => boolean,
-): boolean {
-  const pending = [...schemas];
-  const followed = new Set<string>();
-  let found = false;
-  for (const schema of pending) {
-    visitSchemas(schema === root ? withoutKeywords(root, "$defs") : schema, (node) => {
-      found ||= test(node, root);
-      if (node.$ref === undefined || followed.has(node.$ref)) return;
-      followed.add(node.$ref);
-      pending.push(refTarget(node.$ref, root));
+  test: (node: SchemaObject) => boolean,
+): ReadonlySet<Schema> {
+  const found = new Set<Schema>();
+  const parents = new Map<Schema, Set<Schema>>();
+  visitSchemas(root, (node) => {
+    const link = (child: Schema): void =>
+      void parents.set(child, (parents.get(child) ?? new Set<Schema>()).add(node));
+    if (test(node)) found.add(node);
+    if (node.$ref !== undefined) link(refTarget(node.$ref, root));
+    mapSubschemas(node, (child, [keyword]) => {
+      if (keyword !== "$defs") link(child);
+      return child;
     });
-    if (found) return true;
+  });
+  for (const node of found) parents.get(node)?.forEach((parent) => found.add(parent));
+  return found;
+}
+
+/** Visits each node of a modern schema, with the path of its value. A definition is visited once. */
+export function visitFields(
+  root: SchemaObject,
+  visit: (node: SchemaObject, path: Path) => void,
+): void {
+  const followed = new Set<string>();
+  function walk(node: Schema, path: Path): void {
+    if (typeof node === "boolean") return;
+    visit(node, path);
+    if (node.$ref !== undefined && !followed.has(node.$ref)) {
+      followed.add(node.$ref);
+      walk(refTarget(node.$ref, root), path);
+    }
+    mapSubschemas(node, (child, [keyword, key = EACH]) => {
+      if (IN_PLACE.includes(keyword)) walk(child, path);
+      else if (keyword !== "$defs")
+        walk(child, [...path, keyword === "patternProperties" ? EACH : key]);
+      return child;
+    });
   }
-  return false;
+  walk(root, []);
 }

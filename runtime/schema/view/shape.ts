@@ -1,13 +1,13 @@
 import { own, type Json } from "../../core/json.js";
 import { EACH, valueAt, type Path } from "../../core/path.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
-import { fieldSchemas, usableDefault } from "../faults.js";
+import { usableDefault } from "../faults.js";
 import type { Matcher } from "./matcher.js";
-import { partsOf, reaches } from "./parts.js";
-import { Survey } from "./survey.js";
-import type { Branch, Union } from "./union.js";
+import { hasPatterns, isClosed, schemaOfItem, schemasOfField } from "./members.js";
+import { partsOf, schemasReaching, unionKeywords } from "./parts.js";
+import { Union, type Branch } from "./union.js";
 
-/** Where below a shape something is worth looking for. */
+/** The fields of a shape in which something, such as a default, may be found. */
 type Reach = {
   fields: { name: string; shape: Shape }[];
   /** Also in fields that `properties` does not name, such as the values of a map. */
@@ -17,10 +17,21 @@ type Reach = {
 export type Default = { name: string; value: Json };
 
 /** What the shapes of one schema share. Equal shapes are one object, so recursion adds none. */
-type Family = { survey: Survey; ids: Map<SchemaObject, number>; shapes: Map<string, Shape> };
+type Family = {
+  root: SchemaObject;
+  ids: Map<SchemaObject, number>;
+  shapes: Map<string, Shape>;
+  /** The schemas with a default at or below them, and those with an open object there. */
+  defaulted: ReadonlySet<Schema>;
+  open: ReadonlySet<Schema>;
+};
 
 export function shapeOf(root: SchemaObject): Shape {
-  return intern({ survey: Survey.of(root), ids: new Map(), shapes: new Map() }, [root], 0);
+  const defaulted = schemasReaching(root, ({ properties = {} }) =>
+    Object.values(properties).some((field) => usableDefault(field, root) !== undefined),
+  );
+  const open = schemasReaching(root, (node) => node.properties !== undefined && !isClosed(node));
+  return intern({ root, ids: new Map(), shapes: new Map(), defaulted, open }, [root], 0);
 }
 
 /** All that a modern schema says about one place in a value, worked out once and on demand. */
@@ -47,13 +58,15 @@ export class Shape {
     /** How many of the unions in `parts` have had a branch chosen, and added to `parts`. */
     private readonly chosen: number,
   ) {
-    this.root = family.survey.root;
+    this.root = family.root;
     this.names = new Set(parts.flatMap((part) => Object.keys(part.properties ?? {})));
     this.required = new Set(parts.flatMap((part) => part.required ?? []));
     this.hasProperties = parts.some((part) => part.properties !== undefined);
     this.isClosed = parts.some(isClosed);
-    this.#unions = parts.flatMap((part) => family.survey.unionsOf(part));
-    this.#hasPatterns = parts.some((part) => part.patternProperties !== undefined);
+    this.#unions = parts.flatMap((part) =>
+      unionKeywords(part).map((keyword) => Union.of(part, keyword, this.root)),
+    );
+    this.#hasPatterns = parts.some(hasPatterns);
     this.#tupleLength = Math.max(0, ...parts.map((part) => part.prefixItems?.length ?? 0));
   }
 
@@ -77,7 +90,14 @@ export class Shape {
 
   item(index: number): Shape {
     const key = Math.min(index, this.#tupleLength);
-    return this.#children.get(key) ?? this.#adopt(key, this.#itemSchemas(key), 0);
+    return (
+      this.#children.get(key) ??
+      this.#adopt(
+        key,
+        this.parts.map((part) => schemaOfItem(part, key)),
+        0,
+      )
+    );
   }
 
   /** The shape at `path` in `value`, with branches chosen; an absent value is taken for an object. */
@@ -100,18 +120,23 @@ export class Shape {
 
   /** Where defaults may be; `null` if there are none here or below. */
   get defaulted(): Reach | null {
-    if (this.#defaulted === undefined) this.#defaulted = this.#reach(givesDefault);
+    if (this.#defaulted === undefined) this.#defaulted = this.#reach(this.family.defaulted);
     return this.#defaulted;
   }
 
   /** Where objects with both declared and undeclared fields may be; `null` if nowhere. */
   get open(): Reach | null {
-    if (this.#open === undefined) this.#open = this.#reach(isOpen);
+    if (this.#open === undefined) this.#open = this.#reach(this.family.open);
     return this.#open;
   }
 
-  #reach(test: (schema: SchemaObject, root: SchemaObject) => boolean): Reach | null {
-    const holds = (schemas: Schema[]): boolean => reaches(schemas, this.root, test);
+  /** Whether `schema`, a part of the root, gives a default at or below its place. */
+  hasDefaultsIn(schema: Schema): boolean {
+    return this.family.defaulted.has(schema);
+  }
+
+  #reach(found: ReadonlySet<Schema>): Reach | null {
+    const holds = (schemas: Schema[]): boolean => schemas.some((schema) => found.has(schema));
     if (!holds(this.parts)) return null;
     const others = this.parts.flatMap((part) => [
       part.additionalProperties ?? true,
@@ -131,14 +156,7 @@ export class Shape {
   }
 
   #fieldSchemas(name: string): Schema[] {
-    return this.parts.flatMap((part) => {
-      const schemas = fieldSchemas(part, name);
-      return schemas.length > 0 ? schemas : [part.additionalProperties ?? true];
-    });
-  }
-
-  #itemSchemas(index: number): Schema[] {
-    return this.parts.map((part) => part.prefixItems?.[index] ?? part.items ?? true);
+    return this.parts.flatMap((part) => schemasOfField(part, name));
   }
 
   #adopt(key: string | number | Branch | undefined, schemas: Schema[], chosen: number): Shape {
@@ -148,21 +166,9 @@ export class Shape {
   }
 }
 
-export function givesDefault({ properties = {} }: SchemaObject, root: SchemaObject): boolean {
-  return Object.values(properties).some((field) => usableDefault(field, root) !== undefined);
-}
-
-function isClosed(schema: SchemaObject): boolean {
-  return schema.additionalProperties === false && schema.patternProperties === undefined;
-}
-
-function isOpen(schema: SchemaObject): boolean {
-  return schema.properties !== undefined && !isClosed(schema);
-}
-
 function intern(family: Family, schemas: Schema[], chosen: number): Shape {
-  const { survey, ids, shapes } = family;
-  const parts = partsOf(schemas, survey.root);
+  const { root, ids, shapes } = family;
+  const parts = partsOf(schemas, root);
   for (const part of parts) if (!ids.has(part)) ids.set(part, ids.size);
   const key = `${chosen}:${parts.map((part) => ids.get(part)).join()}`;
   const shape = shapes.get(key) ?? new Shape(family, parts, chosen);

@@ -1,8 +1,8 @@
 import { own, type Json, type JsonObject } from "../../core/json.js";
 import type { Path } from "../../core/path.js";
-import type { SchemaObject } from "../../core/schema-types.js";
-import { declaredTypes, isAssertion } from "../keywords.js";
+import { declaredTypes } from "../keywords.js";
 import { Matcher } from "./matcher.js";
+import { isMap } from "./members.js";
 import type { Shape } from "./shape.js";
 
 /** A field that the schema lets through without naming it, so that no adapter knows of it. */
@@ -33,7 +33,7 @@ class Search {
 
   visitFields(unchosen: Shape, holder: JsonObject): void {
     const shape = unchosen.choose(holder, this.matcher);
-    const isFielded = shape.hasProperties || this.countsKeysOf(shape);
+    const isFielded = shape.hasProperties || this.keysAreFields(shape);
     if (isFielded && !shape.isClosed) {
       for (const name in holder) {
         if (shape.names.has(name)) continue;
@@ -67,15 +67,10 @@ class Search {
     this.path.pop();
   }
 
-  /** An adapter always builds the arguments object anew, even where it declares nothing. */
-  private countsKeysOf({ parts }: Shape): boolean {
+  /** The root counts even with no `properties`, since an adapter always builds the arguments anew. */
+  private keysAreFields({ parts }: Shape): boolean {
     const isRoot = this.path.length === 0;
     if ((!isRoot && !this.withinOpaque) || parts.some(isMap)) return false;
     return isRoot || parts.some((part) => declaredTypes(part)?.includes("object"));
   }
-}
-
-function isMap({ additionalProperties: values, patternProperties }: SchemaObject): boolean {
-  const isTyped = typeof values === "object" && Object.keys(values).some(isAssertion);
-  return isTyped || patternProperties !== undefined;
 }

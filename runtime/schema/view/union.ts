@@ -1,31 +1,43 @@
-import { isRecord, own, sameJson, type Json } from "../../core/json.js";
+// What tells the branches of an `anyOf` or a `oneOf` apart.
+import { isRecord, own, type Json } from "../../core/json.js";
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
-import { listedBy } from "../keywords.js";
-import { branchListsOf, partsOf, possibleTypes, typeOf } from "./parts.js";
+import { isListed, listedBy } from "../keywords.js";
+import { partsOf, unionKeywords } from "./parts.js";
+import { possibleTypes, typeOf } from "./types.js";
 
 /** What can be told of a branch without looking deep into a value. */
 export type Branch = {
   schema: Schema;
   types: JsonType[];
   /** The fields that it, or a union within it, declares. */
-  names: string[];
-  required: string[];
-  /** The fields that allow only listed values. */
+  names: Set<string>;
+  required: Set<string>;
+  /** The fields that allow only listed values, with those values. */
   tags: Map<string, Json[]>;
 };
 
-/** An `anyOf` or a `oneOf`. */
 export class Union {
+  static readonly #known = new WeakMap<Schema[], Union>();
   readonly branches: Branch[];
   /** The field whose value says which kind of object is meant. */
   readonly discriminator: string | undefined;
 
-  constructor(
+  /** The union under `keyword` in `node`. It is worked out once, for the last root that it was seen in. */
+  static of(node: SchemaObject, keyword: "anyOf" | "oneOf", root: SchemaObject): Union {
+    const schemas = node[keyword] ?? [];
+    const known = Union.#known.get(schemas);
+    if (known?.root === root && known.keyword === keyword) return known;
+    const union = new Union(schemas, keyword, root);
+    Union.#known.set(schemas, union);
+    return union;
+  }
+
+  private constructor(
     schemas: Schema[],
     readonly keyword: "anyOf" | "oneOf",
-    root: SchemaObject,
+    readonly root: SchemaObject,
   ) {
-    this.branches = schemas.map((schema) => outline(schema, root));
+    this.branches = schemas.map((schema) => branchOf(schema, root));
     this.discriminator = findDiscriminator(this.ofType({}));
   }
 
@@ -41,15 +53,28 @@ export class Union {
       ? typed.filter((branch) => hasTags(branch, value))
       : typed;
   }
+
+  /** The other branches that a value of `branch` may fit too, as far as types and tags can tell. */
+  rivalsOf(branch: Branch): Branch[] {
+    const isToldApart = (other: Branch): boolean =>
+      [...branch.tags].some(
+        ([name, values]) =>
+          (branch.required.has(name) || other.required.has(name)) &&
+          !values.some((value) => allowsTag(other, name, value)),
+      );
+    return this.branches.filter(
+      (other) =>
+        other !== branch &&
+        other.types.some(
+          (type) => branch.types.includes(type) && (type !== "object" || !isToldApart(other)),
+        ),
+    );
+  }
 }
 
 export function allowsTag({ tags }: Branch, name: string, value: unknown): boolean {
-  return value === undefined || tags.get(name)?.some((tag) => sameJson(tag, value)) !== false;
-}
-
-/** How many of a value's fields the branch declares. */
-export function overlap({ names }: Branch, value: unknown): number {
-  return isRecord(value) ? names.filter((name) => Object.hasOwn(value, name)).length : 0;
+  const allowed = tags.get(name);
+  return value === undefined || allowed === undefined || isListed(allowed, value);
 }
 
 function hasTags(branch: Branch, value: Record<string, unknown>): boolean {
@@ -59,20 +84,20 @@ function hasTags(branch: Branch, value: Record<string, unknown>): boolean {
   return true;
 }
 
-function outline(schema: Schema, root: SchemaObject): Branch {
+function branchOf(schema: Schema, root: SchemaObject): Branch {
   const parts = partsOf([schema], root);
   const tags = new Map<string, Json[]>();
   for (const [name, field] of parts.flatMap((part) => Object.entries(part.properties ?? {}))) {
     const values = partsOf([field], root).map(listedBy).find(Boolean);
     if (values !== undefined) tags.set(name, values);
   }
-  const inner = partsOf(parts.flatMap(branchListsOf).flat(), root);
-  const names = [...parts, ...inner].flatMap((part) => Object.keys(part.properties ?? {}));
+  const inner = parts.flatMap((part) => unionKeywords(part).flatMap((key) => part[key] ?? []));
+  const declaring = partsOf([schema, ...inner], root);
   return {
     schema,
     types: possibleTypes([schema], root),
-    names: [...new Set(names)],
-    required: parts.flatMap((part) => part.required ?? []),
+    names: new Set(declaring.flatMap((part) => Object.keys(part.properties ?? {}))),
+    required: new Set(parts.flatMap((part) => part.required ?? [])),
     tags,
   };
 }

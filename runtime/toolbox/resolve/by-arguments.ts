@@ -2,9 +2,7 @@
 import { acceptArguments, Failed, type LinkedVersion, type Policy } from "../../call/index.js";
 import { cloneJson } from "../../core/json-copy.js";
 import { own, type Json } from "../../core/json.js";
-import type { Schema } from "../../core/schema-types.js";
-import { refTarget } from "../../schema/refs.js";
-import { Matcher } from "../../schema/view/index.js";
+import { Matcher, possibleParts } from "../../schema/view/index.js";
 import type { Route } from "./routes.js";
 
 const declaresTag = new WeakMap<Route, boolean>();
@@ -18,17 +16,8 @@ export function ownsTagField(route: Route): boolean {
 
 function declaresTagField(version: LinkedVersion): boolean {
   if (!version.compiled.contract.includes("schema_version")) return false;
-  const root = version.input;
-  // A set, which is iterated as it grows, so that a cycle of references ends.
-  const parts = new Set<Schema | undefined>([root]);
-  for (const part of parts) {
-    if (typeof part !== "object") continue;
-    if (own(part.properties, "schema_version") !== undefined) return true;
-    const { allOf = [], anyOf = [], oneOf = [], $ref } = part;
-    for (const next of [...allOf, ...anyOf, ...oneOf, part.then, part.else]) parts.add(next);
-    if ($ref !== undefined) parts.add(refTarget($ref, root));
-  }
-  return false;
+  const parts = possibleParts(version.input, version.input);
+  return parts.some((part) => own(part.properties, "schema_version") !== undefined);
 }
 
 type Candidate = { route: Route; version: LinkedVersion };

@@ -1,6 +1,6 @@
 // Findings about which fields an object has, and the children to compare next.
 import { EACH, samePath } from "../../../../runtime/core/path.js";
-import { fieldSchemas } from "../../../../runtime/schema/faults.js";
+import { fieldSchemas } from "../../../../runtime/schema/view/index.js";
 import {
   fieldNames,
   fieldTerm,

@@ -1,13 +1,20 @@
 // A modern schema as the text of a TypeScript type.
 import { own } from "../../runtime/core/json.js";
-import type { JsonType, Schema, SchemaObject } from "../../runtime/core/schema-types.js";
-import { hasType, usableDefault } from "../../runtime/schema/faults.js";
-import { asObject, declaredTypes } from "../../runtime/schema/keywords.js";
+import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
+import { usableDefault } from "../../runtime/schema/faults.js";
+import { asObject, declaredTypes, hasType, listedBy } from "../../runtime/schema/keywords.js";
 import { refName } from "../../runtime/schema/refs.js";
-import { partsOf } from "../../runtime/schema/view/index.js";
+import {
+  acceptsNothing,
+  fieldsOf,
+  impliedType,
+  isMap,
+  partsOf,
+  unionKeywords,
+} from "../../runtime/schema/view/index.js";
+import { alternativesOf, kindOf } from "../adapters/shapes.js";
 import { docComment, keyLiteral, valueLiteral } from "../support/code.js";
 import { declaration, indented, unionText } from "../support/layout.js";
-import { alternativesOf, fieldsOf, kindOf } from "./shapes.js";
 
 type TypeContext = {
   root: SchemaObject;
@@ -31,8 +38,8 @@ const NO_FIELDS = "Record<never, never>";
 /** The members of a union; none for `never`. */
 export function alternatives(schema: Schema, context: TypeContext): string[] {
   const node = asObject(schema);
-  if (node.not === true || (node.not !== undefined && JSON.stringify(node.not) === "{}")) return [];
-  const literals = node.const === undefined ? node.enum : [node.const];
+  if (acceptsNothing(node)) return [];
+  const literals = listedBy(node);
   if (literals !== undefined) {
     const allowed = literals.filter(
       (value) => declaredTypes(node)?.some((type) => hasType(value, type)) ?? true,
@@ -45,10 +52,8 @@ export function alternatives(schema: Schema, context: TypeContext): string[] {
       ? []
       : [[context.definitions.get(refName(node.$ref)) ?? "unknown"]]),
     ...(node.allOf ?? []).map((part) => alternatives(part, context)),
-    ...[node.anyOf, node.oneOf].flatMap((branches) =>
-      branches === undefined
-        ? []
-        : [union(branches.flatMap((branch) => alternatives(branch, context)))],
+    ...unionKeywords(node).map((keyword) =>
+      union((node[keyword] ?? []).flatMap((branch) => alternatives(branch, context))),
     ),
   ].filter((members) => members[0] !== "unknown");
   const saysOnlyItsType = impliedType(node) === undefined && combined.length > 0;
@@ -82,12 +87,6 @@ function union(members: string[]): string[] {
 function grouped(members: string[]): string {
   const [only = "never"] = members;
   return members.length > 1 || only.includes(" & ") ? unionText("(", members, ")") : only;
-}
-
-function impliedType(node: SchemaObject): JsonType | undefined {
-  if (node.properties !== undefined || typeof node.additionalProperties === "object")
-    return "object";
-  return node.items !== undefined || node.prefixItems !== undefined ? "array" : undefined;
 }
 
 function ownAlternatives(node: SchemaObject, context: TypeContext): string[] {
@@ -136,7 +135,8 @@ function restMembers(
   context: TypeContext,
 ): string[] | undefined {
   const { additionalProperties, patternProperties } = node;
-  const described = describesRest(node);
+  // An `additionalProperties` that holds only a description invites other keys too.
+  const described = isMap(node) || Object.keys(additionalProperties ?? {}).length > 0;
   if (hasFields) return described ? ["unknown"] : undefined;
   if (!described) {
     const takesNoArguments = node === context.root && additionalProperties === undefined;
@@ -146,13 +146,6 @@ function restMembers(
     { anyOf: [...Object.values(patternProperties ?? {}), additionalProperties ?? true] },
     context,
   );
-}
-
-/** Zod writes `additionalProperties: {}` for an object that is merely open. */
-export function describesRest({ additionalProperties, patternProperties }: SchemaObject): boolean {
-  const isTyped =
-    typeof additionalProperties === "object" && Object.keys(additionalProperties).length > 0;
-  return isTyped || patternProperties !== undefined;
 }
 
 export function hover(node: SchemaObject, fallback?: unknown): string {
