@@ -3,13 +3,14 @@ import type { Change } from "../../runtime/core/define.js";
 import type { Json } from "../../runtime/core/json.js";
 import { EACH, originOf, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
+import { listed } from "../../runtime/core/text.js";
 import { findFaults, fits } from "../../runtime/schema/faults.js";
 import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { valueLiteral } from "../support/code.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import type { Move } from "./intent.js";
-import { describe, listed, quoted } from "./messages.js";
+import { describe, quoted } from "./messages.js";
 import { fieldPlace, isAlwaysThere } from "./scope.js";
 import {
   allLiterals,

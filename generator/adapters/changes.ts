@@ -15,6 +15,7 @@ import {
   type Path,
 } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import { listed } from "../../runtime/core/text.js";
 import type { Side } from "../analysis/diff/finding.js";
 import type { Step } from "../project/model.js";
 import { stringLiteral } from "../support/code.js";
@@ -22,7 +23,7 @@ import type { Problem } from "../support/problem.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import { checkFill, resolvePairs } from "./change-values.js";
 import type { Intent, Move } from "./intent.js";
-import { listed, quoted, versionLabels } from "./messages.js";
+import { quoted, versionLabels } from "./messages.js";
 import { pathsOf, schemasAt, soleObject } from "./shapes.js";
 
 type Of<Kind> = Extract<Change, { kind: Kind }>;

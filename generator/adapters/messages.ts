@@ -2,6 +2,7 @@
 import type { Json } from "../../runtime/core/json.js";
 import { EACH, formatPath, parsePath, reversed, type Path } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import { listed } from "../../runtime/core/text.js";
 import { isAssertion } from "../../runtime/schema/keywords.js";
 import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
@@ -14,11 +15,6 @@ import { allLiterals, alternativesOf, kindOf, literalsOf } from "./shapes.js";
 
 export function quoted(path: Path): string {
   return stringLiteral(formatPath(path));
-}
-
-export function listed(items: string[], limit = 8): string {
-  const more = items.length > limit ? ` and ${items.length - limit} more` : "";
-  return items.slice(0, limit).join(", ") + more;
 }
 
 /** `v1` and `v2`, each with its tool's name where the step leads into another tool. */

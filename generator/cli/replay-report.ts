@@ -1,6 +1,6 @@
 // What `replay` says to a person.
 import { groupBy } from "../../runtime/core/lists.js";
-import { grouped, plural } from "../../runtime/core/text.js";
+import { firstFew, grouped, plural } from "../../runtime/core/text.js";
 import type { DraftReport } from "../commands/replay/drafts.js";
 import type { ReplayReport } from "../commands/replay/replay.js";
 import type { Failure, FailureKind } from "../commands/replay/tally.js";
@@ -68,9 +68,8 @@ function draftLines(draft: DraftReport): string[] {
 }
 
 function ranking(entries: [string, number][]): string {
-  const named = entries.slice(0, MOST_NAMED).map(([name, calls]) => `${name} (${grouped(calls)})`);
-  const rest = entries.length - named.length;
-  return [...named, ...(rest > 0 ? [`and ${grouped(rest)} more`] : [])].join(", ");
+  const named = entries.map(([name, calls]) => `${name} (${grouped(calls)})`);
+  return firstFew(named, MOST_NAMED).join(", ");
 }
 
 function savedLines({ saved }: ReplayReport): string[] {

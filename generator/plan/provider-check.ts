@@ -9,6 +9,7 @@ import { CONFIG_FILE } from "../load/config.js";
 import { AGENTS_FILE } from "../load/folders.js";
 import type { Project } from "../project/model.js";
 import { placeOf, shownTool } from "../project/shown.js";
+import { routedTool } from "../project/steps.js";
 import type { Problem } from "../support/problem.js";
 import type { ToolPlan } from "./plan.js";
 
@@ -67,8 +68,5 @@ function defaultPins({ tools, routing }: Project): Pins {
   const { table } = parseRouting(routing);
   return tools
     .filter(({ replacedBy }) => replacedBy === undefined)
-    .map(({ name, versions }) => [
-      name,
-      defaultVersion(table, { name, versions: versions.map(({ number }) => number) }, 0),
-    ]);
+    .map((tool) => [tool.name, defaultVersion(table, routedTool(tool), 0)]);
 }

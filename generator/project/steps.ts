@@ -1,6 +1,7 @@
 import type { VersionId } from "../../runtime/core/catalog.js";
 import { own, sameJson } from "../../runtime/core/json.js";
 import { nearMiss } from "../../runtime/core/near-miss.js";
+import type { RoutedTool } from "../../runtime/routing/index.js";
 import { inputError } from "../support/problem.js";
 import type { Project, Step, Tool, Version } from "./model.js";
 import type { StepRecord } from "./published-file.js";
@@ -11,6 +12,10 @@ export function findTool(project: Project, name: string): Tool | undefined {
 
 export function findVersion(project: Project, id: VersionId): Version | undefined {
   return findTool(project, id.tool)?.versions.find(({ number }) => number === id.version);
+}
+
+export function routedTool({ name, versions, replacedBy }: Tool): RoutedTool {
+  return { name, versions: versions.map(({ number }) => number), replacedBy };
 }
 
 /** The step between two versions of one tool. */

@@ -1,7 +1,7 @@
 // Follows a path in an evaluated definition back through the TypeScript that built it.
 import { posix } from "node:path";
 import { Node, Project, type CallExpression, type Identifier, type SourceFile } from "ts-morph";
-import { fieldKey } from "./edit/tool-source.js";
+import { fieldKey, unwrapped } from "./edit/tool-source.js";
 import { positionOf, readText } from "./files.js";
 
 type Keys = (string | number)[];
@@ -102,12 +102,8 @@ function inside(node: Node, keys: Keys): [Node | undefined, used: number] {
   if (Node.isPropertyAssignment(node)) return [node.getInitializer(), 0];
   if (Node.isShorthandPropertyAssignment(node)) return [node.getNameNode(), 0];
   if (Node.isArrowFunction(node)) return [node.getBody(), 0];
-  const wraps =
-    Node.isSpreadAssignment(node) ||
-    Node.isParenthesizedExpression(node) ||
-    Node.isAsExpression(node) ||
-    Node.isSatisfiesExpression(node);
-  return [wraps ? node.getExpression() : undefined, 0];
+  if (Node.isSpreadAssignment(node)) return [node.getExpression(), 0];
+  return [unwrapped(node) === node ? undefined : unwrapped(node), 0];
 }
 
 function insideCall(call: CallExpression, key: string): [Node | undefined, used: number] {

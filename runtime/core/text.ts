@@ -52,3 +52,15 @@ export function grouped(count: number): string {
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${grouped(count)} ${count === 1 ? one : many}`;
 }
+
+/** The first `most` items, then one that counts the rest: `["a", "b", "and 3 more"]`. */
+export function firstFew(items: readonly string[], most: number): string[] {
+  const rest = items.length - most;
+  return [...items.slice(0, most), ...(rest > 0 ? [`and ${grouped(rest)} more`] : [])];
+}
+
+/** `a, b and 3 more`. */
+export function listed(items: readonly string[], most = 8): string {
+  const more = items.length > most ? ` and ${items.length - most} more` : "";
+  return items.slice(0, most).join(", ") + more;
+}

@@ -1,3 +1,9 @@
 // What the generator uses of this folder.
-export { defaultVersion, effectiveRow, isServed, type EffectiveRow } from "./resolve.js";
+export {
+  defaultVersion,
+  effectiveRow,
+  isServed,
+  type EffectiveRow,
+  type RoutedTool,
+} from "./resolve.js";
 export { mergeRouting, parseRouting, type RoutingRow, type RoutingTable } from "./table.js";

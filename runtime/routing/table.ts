@@ -1,13 +1,6 @@
 import { isRecord, own, setOwn } from "../core/json.js";
 
-export const STATUSES = [
-  "shadow",
-  "active",
-  "deprecated",
-  "retired",
-  "rejecting",
-  "deleted",
-] as const;
+const STATUSES = ["shadow", "active", "deprecated", "retired", "rejecting", "deleted"] as const;
 export type Status = (typeof STATUSES)[number];
 
 export type Kill = "temporary" | "permanent";
@@ -100,7 +93,7 @@ export function parseRouting(value: unknown): { table: RoutingTable; faults: Rou
       } else {
         faults.push({
           at: [tool, version],
-          message: `${quote(version)} is not a version number.`,
+          message: `${describeValue(version)} is not a version number.`,
           remedy: 'Key each row by its number alone, such as "2".',
         });
       }
@@ -117,7 +110,7 @@ function parseRow(at: string[], value: unknown, faults: RoutingFault[]): Routing
     if (field === undefined) {
       faults.push({
         at: [...at, key],
-        message: `A row has no field ${quote(key)}.`,
+        message: `A row has no field ${describeValue(key)}.`,
         remedy: `Use one of: ${Object.keys(FIELDS).join(", ")}.`,
       });
       continue;
@@ -125,7 +118,7 @@ function parseRow(at: string[], value: unknown, faults: RoutingFault[]): Routing
     const read = readField(key, field, given);
     if (read !== undefined) Object.assign(row, read);
     else {
-      const message = `"${key}" cannot be ${quote(given)}.`;
+      const message = `"${key}" cannot be ${describeValue(given)}.`;
       faults.push({ at: [...at, key], message, remedy: field.remedy });
     }
   }
@@ -144,13 +137,13 @@ function entriesAt(at: string[], value: unknown, faults: RoutingFault[]): [strin
   }
   faults.push({
     at,
-    message: `Expected an object, not ${quote(value)}.`,
+    message: `Expected an object, not ${describeValue(value)}.`,
     remedy: 'A table looks like { "create_ticket": { "1": { "status": "retired" } } }.',
   });
   return [];
 }
 
-function quote(value: unknown): string {
+function describeValue(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.slice(0, 80));
   if (Array.isArray(value)) return "an array";
   if (typeof value === "function") return "a function";

@@ -24,7 +24,7 @@ import {
   restTerm,
   tupleLength,
 } from "./children.js";
-import { haveOtherTags, sharedCalls, optionalTag, ownCalls } from "./declared.js";
+import { haveOtherTags, optionalTag, ownCalls, sharedCalls } from "./declared.js";
 import { gapsBetween } from "./gaps.js";
 import { mentionsUnevaluated } from "./prepare.js";
 import {

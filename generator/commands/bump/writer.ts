@@ -5,14 +5,15 @@ import { pascalCase } from "../../project/names.js";
 import { partsIn } from "../../sources/typebox/code-tree.js";
 import { printVersions } from "../../sources/typebox/constants.js";
 import { versionCode } from "../../sources/typebox/print.js";
-import { valueLiteral } from "../../support/code.js";
+import { unusedName, valueLiteral } from "../../support/code.js";
 import { indentOf, type Splice } from "../../support/edit/splice.js";
 import type { ToolSource } from "../../support/edit/tool-source.js";
 import { fitsLine } from "../../support/layout.js";
 import { asWritten, servedSlot, slotKey, type Slot } from "./spelling.js";
 
 const TYPEBOX = "@sinclair/typebox";
-/** Where code goes. */
+
+/** The place in tool.ts that new code is written for. */
 export type Site = {
   version: number;
   verbatim: boolean;
@@ -102,8 +103,7 @@ export class Writer {
     const value = this.source.constants().get(name);
     const code = await write(value, { ...site, near: value ?? this.lastImport() });
     const stem = /V\d+$/.test(name) ? `${name}Published` : `${name}V${site.version}`;
-    let copy = stem;
-    for (let count = 2; this.taken.has(copy); count += 1) copy = `${stem}_${count}`;
+    const copy = unusedName(stem, this.taken);
     this.copies.set(key, copy);
     this.declare(copy, code, value?.getFirstAncestor(Node.isVariableStatement));
     return copy;

@@ -1,4 +1,5 @@
 // How the disk differs from what gen would leave on it.
+import { firstFew } from "../../../runtime/core/text.js";
 import { findDrift } from "../../plan/drift.js";
 import type { Plan } from "../../plan/plan.js";
 import type { Project } from "../../project/model.js";
@@ -38,13 +39,8 @@ export function findOutputProblems(project: Project, plan: Plan, complete: boole
     });
     if (files.length <= MOST_LISTED)
       return files.map((file) => problem(file, `The file is ${state}.`));
-    const shown = files.slice(0, MOST_LISTED).map((file) => `  ${file}`);
-    const lines = [
-      `${files.length} files are ${state}:`,
-      ...shown,
-      `  and ${files.length - MOST_LISTED} more`,
-    ];
-    return [problem(config.generated, lines.join("\n"))];
+    const lines = [`${files.length} files are ${state}:`, ...firstFew(files, MOST_LISTED)];
+    return [problem(config.generated, lines.join("\n  "))];
   });
   const stubs = [...plan.stubs.keys()].map((file): Problem => {
     return readText(config.root, file) === undefined

@@ -6,7 +6,7 @@ import {
 } from "../../../runtime/routing/index.js";
 import { AGENTS_FILE } from "../../load/folders.js";
 import type { Project } from "../../project/model.js";
-import { findTool } from "../../project/steps.js";
+import { findTool, routedTool } from "../../project/steps.js";
 import type { Problem } from "../../support/problem.js";
 
 /** Pins that routing.json closes, or is closing. The loader reports those to versions that are gone. */
@@ -16,15 +16,14 @@ export function findClosedPins(project: Project, now: number): Problem[] {
   return Object.entries(project.agents).flatMap(([agent, pins]) =>
     Object.entries(pins).flatMap(([name, version]): Problem[] => {
       const tool = findTool(project, name);
-      const versions = tool?.versions.map(({ number }) => number) ?? [];
-      if (!versions.includes(version)) return [];
-      const routed = { name, versions, replacedBy: tool?.replacedBy };
+      if (!tool?.versions.some(({ number }) => number === version)) return [];
+      const routed = routedTool(tool);
       const row = effectiveRow(table, routed, version, now);
       const state = describeClosed(row);
       if (state === undefined) return [];
       const open = defaultVersion(table, routed, now);
       const successor =
-        tool?.replacedBy ?? (open === undefined ? undefined : { tool: name, version: open });
+        tool.replacedBy ?? (open === undefined ? undefined : { tool: name, version: open });
       return [
         {
           code:

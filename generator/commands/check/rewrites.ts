@@ -1,6 +1,6 @@
 // Which differences between two states of one published file toolpin's own commands can make.
 import { canonicalJson, own, sameJson } from "../../../runtime/core/json.js";
-import { listed } from "../../adapters/messages.js";
+import { listed } from "../../../runtime/core/text.js";
 import {
   isSaved,
   isTombstone,
@@ -42,17 +42,9 @@ export function recordsChanged(before: PublishedEntry, after: PublishedEntry): s
     added: missingFrom(before, after).map(({ name }) => name),
     removed: missingFrom(after, before).map(({ name }) => name),
   }).filter(([, names]) => names.length > 0);
-  return (
-    parts
-      .map(
-        ([verb, names]) =>
-          `${verb} ${listed(
-            names.map((name) => JSON.stringify(name)),
-            3,
-          )}`,
-      )
-      .join("; ") || undefined
-  );
+  const quoted = (name: string): string => JSON.stringify(name);
+  const phrases = parts.map(([verb, names]) => `${verb} ${listed(names.map(quoted), 3)}`);
+  return phrases.join("; ") || undefined;
 }
 
 function changedOutcomes(before: StepRecord, after: StepRecord): string[] {

@@ -64,17 +64,14 @@ export function errorList({
   return parts.join(", ");
 }
 
-/** Those that are this version's own; what blocks every version is said once. */
-function ownBlockers(blockers: Blocker[]): string[] {
-  return blockers.filter((blocker) => !isFleetWide(blocker)).map(({ message }) => message);
-}
-
 export function isFleetWide({ code }: Blocker): boolean {
   return code === "short_coverage" || code === "silent_processes" || code === "unknown_runs";
 }
 
+/** Leaves out what blocks every version, which is said once elsewhere. */
 export function waitingFor(blockers: Blocker[]): string {
-  return ownBlockers(blockers).join("; ") || "not enough evidence";
+  const own = blockers.filter((blocker) => !isFleetWide(blocker));
+  return own.map(({ message }) => message).join("; ") || "not enough evidence";
 }
 
 export function changeText({ from, to }: RoutingChange): string {

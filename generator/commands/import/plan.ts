@@ -4,6 +4,7 @@ import { loadProject } from "../../load/project.js";
 import type { Config, Tool } from "../../project/model.js";
 import { definitionPath, fileSafe } from "../../project/names.js";
 import { versionCode } from "../../sources/typebox/print.js";
+import { unusedName } from "../../support/code.js";
 import { listFolder, readJson, readText, type Files } from "../../support/files.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../../support/problem.js";
 import { findCollisions, pastOf, planHistories, type ToolHistory } from "./history.js";
@@ -157,9 +158,7 @@ function newFolders(config: Config, names: string[]): Map<string, string> {
       .toSorted((a, b) => needsChange(a) - needsChange(b))
       .map((name) => {
         const base = fileSafe(name.slice(0, MAX_LENGTH));
-        let folder = base;
-        for (let count = 2; taken.has(folder.toLowerCase()); count += 1)
-          folder = `${base}_${count}`;
+        const folder = unusedName(base, { has: (one) => taken.has(one.toLowerCase()) });
         taken.add(folder.toLowerCase());
         return [name, folder];
       }),

@@ -3,6 +3,7 @@ import { own } from "../../../runtime/core/json.js";
 import { effectiveRow, type RoutingTable } from "../../../runtime/routing/index.js";
 import { AGENTS_FILE, ROUTING_FILE } from "../../load/folders.js";
 import type { Project, Tool, Version } from "../../project/model.js";
+import { routedTool } from "../../project/steps.js";
 import type { Problem } from "../../support/problem.js";
 
 /** The tool's oldest versions, and the version that their callers are sent to. */
@@ -14,9 +15,8 @@ export function findServed(
   table: RoutingTable,
   hasStore: boolean,
 ): Problem[] {
-  const routed = { ...tool, versions: tool.versions.map(({ number }) => number) };
   return pruned.flatMap(({ number }): Problem[] => {
-    const { status } = effectiveRow(table, routed, number, Date.now());
+    const { status } = effectiveRow(table, routedTool(tool), number, Date.now());
     if (status === "rejecting" || status === "deleted") return [];
     const source = hasStore
       ? "the live routing table"

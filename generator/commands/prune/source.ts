@@ -2,6 +2,7 @@
 import { Node, SyntaxKind, type ElementAccessExpression } from "ts-morph";
 import type { Change } from "../../../runtime/core/define.js";
 import type { Version } from "../../project/model.js";
+import { unusedName } from "../../support/code.js";
 import { changesCode } from "../../support/edit/changes-code.js";
 import { findField, versionEntry, withFields, type FieldCode } from "../../support/edit/fields.js";
 import { itemsOf, listWith, listWithout, replacing, unchanged } from "../../support/edit/splice.js";
@@ -65,9 +66,7 @@ function withReferencesKept(source: ToolSource, number: number): string {
   const statement = object.getAncestors().at(-2);
   if (references.length === 0 || statement === undefined) return source.text;
 
-  const taken = source.namesInUse();
-  let name = `v${number}`;
-  for (let count = 2; taken.has(name); count += 1) name = `v${number}_${count}`;
+  const name = unusedName(`v${number}`, source.namesInUse());
   const start = statement.getLeadingCommentRanges()[0]?.getPos() ?? statement.getStart();
   return source.textAfter([
     { start, end: start, text: `const ${name} = ${value.getText()};\n\n` },

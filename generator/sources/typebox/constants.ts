@@ -1,5 +1,6 @@
 // Naming what a tool's versions repeat, so that a long history shows only what changed.
 import { pascalCase } from "../../project/names.js";
+import { unusedName } from "../../support/code.js";
 import { partsIn, print, type Code, type Part } from "./code-tree.js";
 
 /** Up to this length, a name saves the reader nothing. */
@@ -128,8 +129,7 @@ function namer(uses: Use[], inUse: Iterable<string>): (use: Use) => string {
     let base = changed ? `${stem}V${use.since}` : stem;
     if (!changed && unavailable.has(base)) base = `${stem}Schema`;
     const separator = /\d$/.test(base) ? "_" : "";
-    let name = base;
-    for (let count = 2; taken.has(name); count += 1) name = `${base}${separator}${count}`;
+    const name = unusedName(base, taken, separator);
     taken.add(name);
     return name;
   };

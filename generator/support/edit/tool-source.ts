@@ -11,7 +11,7 @@ import {
   type SourceFile,
   type Statement,
 } from "ts-morph";
-import { stringLiteral } from "../code.js";
+import { stringLiteral, unusedName } from "../code.js";
 import { readText } from "../files.js";
 import { ProblemsError } from "../problem.js";
 import { formatCode } from "../templates.js";
@@ -112,9 +112,7 @@ export class ToolSource {
     const found = this.importedAs(module, name);
     if (found !== undefined) return found;
 
-    const taken = this.namesInUse();
-    let local = name;
-    for (let count = 2; taken.has(local); count += 1) local = `${name}${count}`;
+    const local = unusedName(name, this.namesInUse(), "");
     const specifier = local === name ? name : `${name} as ${local}`;
     const last = this.importsFrom(module).at(-1);
     const start = this.source.getStatements()[0]?.getStart() ?? 0;
@@ -156,11 +154,11 @@ export class ToolSource {
     if (comma !== undefined) this.insert(comma, ",");
   }
 
-  insert(position: number, text: string): void {
+  private insert(position: number, text: string): void {
     this.replace(position, position, text);
   }
 
-  replace(start: number, end: number, text: string): void {
+  private replace(start: number, end: number, text: string): void {
     const newText = this.withLineEnds(text);
     // Unlike `replaceText`, this writes the text exactly as given.
     this.source.applyTextChanges([{ span: { start, length: end - start }, newText }]);
