@@ -112,7 +112,7 @@ export function findUnversionedProblems({
 
 const NUMBERED_KEY = /(?<=[{,/\n]\s*["']?)\d+(?=["']?\s*:)/g;
 
-/** JavaScript keeps the last of two equal keys, and esbuild objects only if they are not numbers. */
+/** Finds `{ 2: ..., 2: ... }`. JavaScript keeps the last, and esbuild does not warn for numbers. */
 export async function findDuplicateVersions(file: string, text: string): Promise<Problem[]> {
   const keys = text.match(NUMBERED_KEY) ?? [];
   if (new Set(keys).size === keys.length) return [];

@@ -50,7 +50,7 @@ function hasMarker(text: string | undefined): boolean {
   return text?.slice(0, MARKER.length + 5).includes(MARKER) ?? false;
 }
 
-/** It takes both gen's place for a file and gen's content. JSON cannot carry the marker. */
+/** Both the path and the content must be gen's. JSON has no marker, so its layout is matched. */
 function wasGenerated(config: Config, file: string): boolean {
   const inside = file.slice(config.generated.length + 1);
   if (TEXT_OUTPUT.test(inside)) return hasMarker(readText(config.root, file));

@@ -63,7 +63,7 @@ export function findProviderProblems(project: Project, plans: ToolPlan[]): Probl
   return [...problems.values()];
 }
 
-/** As at the start of time: the clock must not change what gen says. */
+/** The default versions before any `sunset_at`, since the clock must not change what gen says. */
 function defaultPins({ tools, routing }: Project): Pins {
   const { table } = parseRouting(routing);
   return tools

@@ -76,7 +76,7 @@ export class Lease {
   /** Whether the next batch already holds this lease. */
   queued = false;
   ended = false;
-  /** What this run has been refused, so that its counters can tell what it did next. */
+  /** This run's refused calls, by which counters see a corrected call or a retry after a kill. */
   mismatches: Map<Counter, number> | undefined = undefined;
   killed: Set<Counter> | undefined = undefined;
 

@@ -56,7 +56,7 @@ export class StoreLink {
   private readonly stops: (() => void)[] = [];
   private readonly stopObserving: (() => void) | undefined;
   private forgetExit: (() => void) | undefined;
-  /** Once the fleet expects no further report, nothing may be left waiting for one. */
+  /** Set once this process has signed off. Counts are then sent at once, as no flush will follow. */
   private hasLeft = false;
   private routing: StoredRouting = { revision: 0, text: "" };
   private polling: Promise<boolean> | undefined;

@@ -8,7 +8,7 @@ import { ToolSource } from "../../support/edit/tool-source.js";
 import { contractHash } from "../../support/hash.js";
 import { stopOn, type Problem } from "../../support/problem.js";
 import { sortExamples } from "./examples.js";
-import { findMoving, findStray } from "./intent.js";
+import { findMovedDeclarations, findUnpublishedDeclarations } from "./intent.js";
 import { loadEdited } from "./load.js";
 import type { Edited, Mint, ToolBump } from "./rewrite.js";
 import { findStranded } from "./stranded.js";
@@ -94,9 +94,12 @@ async function planTool(
   const edited: Edited[] = [];
   for (const version of written) {
     if (version === mint?.old)
-      edited.push({ version, moving: await findMoving(project, tool, version, mint.next) });
+      edited.push({
+        version,
+        moving: await findMovedDeclarations(project, tool, version, mint.next),
+      });
     else if (version.pendingEdit !== undefined)
-      edited.push({ version, moving: await findStray(project, tool, version) });
+      edited.push({ version, moving: await findUnpublishedDeclarations(project, tool, version) });
   }
   return { edited, mint };
 }

@@ -1,4 +1,5 @@
-// Recognising one edit in two contracts. Its place is no guide, since a shared schema sits in many.
+// Recognises the same edit in two contracts. Paths cannot be compared for this, since a shared
+// schema has another path in each contract that uses it.
 import type { Contract } from "../../../runtime/core/catalog.js";
 import { canonicalJson, isRecord, own } from "../../../runtime/core/json.js";
 import { list } from "../../support/syntax.js";
@@ -39,7 +40,7 @@ function* walk(place: Place, before: unknown, after: unknown): Generator<Marks> 
 /** In a field of the same name, or in the same schema under any name. */
 function marksOf({ key, field, holder }: Place, change: unknown): Marks {
   const byName = mark("field", field, key, change);
-  // Bare types are too few to tell edits apart.
+  // A schema that is only `{ type: "string" }` is too common to identify an edit.
   const isBare = holder.every((side) => Object.keys(childrenOf(side)).join() === "type");
   return isBare ? [byName] : [byName, mark("schema", ...holder, key)];
 }

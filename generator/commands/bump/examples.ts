@@ -15,7 +15,7 @@ export function sortExamples(old: Version, next?: Version): { old: Selection; ne
   const where = (test: (example: Json) => boolean): number[] =>
     old.examples.flatMap((example, index) => (test(example) ? [index] : []));
 
-  // One that fits neither goes to the new version, where it is reported.
+  // An example that fits neither version goes to the new version, where it is reported.
   const moves = (example: Json): boolean =>
     next !== undefined && (isValid(next, example) || !isValid(old, example));
   const kept = where(

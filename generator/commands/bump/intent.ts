@@ -1,5 +1,6 @@
 // `changes`, `impact` and `adapter` describe the step into a version, and are not frozen with it.
-// So what was written for an edit is told from what was there before by what each fits.
+// bump must tell which of them were written for the edit. It tries each on the published step into
+// the version, and on the step from there to the edit.
 import type { Change } from "../../../runtime/core/define.js";
 import { resolveChanges } from "../../adapters/changes.js";
 import { inspectAdapter } from "../../adapters/inspect.js";
@@ -15,8 +16,8 @@ import { ProblemsError, type Problem } from "../../support/problem.js";
 
 type Owner = "old" | "next" | "both";
 
-/** What leaves a published version, since it was written for the edit. */
-export type Moving = {
+/** The declarations that move from a published version to the next, being about the edit. */
+export type MovedDeclarations = {
   /** Positions in `changes`. */
   changes: number[];
   impact: Owner;
@@ -26,16 +27,16 @@ export type Moving = {
 };
 
 /** `old` is the tool's newest version, with its changes as written, and `next` the one to mint. */
-export async function findMoving(
+export async function findMovedDeclarations(
   project: Project,
   tool: Tool,
   old: Version,
   next: Version,
-): Promise<Moving> {
+): Promise<MovedDeclarations> {
   if (old.published === undefined) return { changes: [], impact: "old", adapter: "old", notes: [] };
-  const arrival = arrivalAt(tool, old);
-  const { changes, notes } = await movingChanges(project, arrival, stepBetween(tool, old, next));
-  const { impact, adapter } = await labelOwners(project.config, old, arrival);
+  const incoming = stepInto(tool, old);
+  const { changes, notes } = await movingChanges(project, incoming, stepBetween(tool, old, next));
+  const { impact, adapter } = await labelOwners(project.config, old, incoming);
   const [from, to] = [`v${old.number}`, `v${next.number}`];
   if (impact === "old" && old.declaredImpact === "breaking")
     notes.push(
@@ -50,18 +51,18 @@ export async function findMoving(
   return { changes, impact, adapter, notes };
 }
 
-/** For an edited version from which none is minted: what cannot have been published with it. */
-export async function findStray(
+/** For an edited version that gets no successor: the declarations added since it was published. */
+export async function findUnpublishedDeclarations(
   { config }: Project,
   tool: Tool,
   version: Version,
-): Promise<Moving> {
-  const arrival = arrivalAt(tool, version);
-  const { impact, adapter } = await labelOwners(config, version, arrival);
+): Promise<MovedDeclarations> {
+  const incoming = stepInto(tool, version);
+  const { impact, adapter } = await labelOwners(config, version, incoming);
   return {
-    changes: positionsOf(foreignChanges(version, arrival), version),
-    impact: arrival && version.declaredImpact === "breaking" ? impact : "old",
-    adapter: arrival && version.customAdapter ? adapter : "old",
+    changes: positionsOf(foreignChanges(version, incoming), version),
+    impact: incoming && version.declaredImpact === "breaking" ? impact : "old",
+    adapter: incoming && version.customAdapter ? adapter : "old",
     notes: [],
   };
 }
@@ -69,31 +70,31 @@ export async function findStray(
 async function labelOwners(
   config: Config,
   { declaredImpact, published }: Version,
-  arrival: Step | undefined,
-): Promise<Pick<Moving, "impact" | "adapter">> {
-  const file = arrival && adapterPath(config, arrival);
+  incoming: Step | undefined,
+): Promise<Pick<MovedDeclarations, "impact" | "adapter">> {
+  const file = incoming && adapterPath(config, incoming);
   const text = file && readText(config.root, file);
   const adapter = text === undefined ? "next" : "old";
   const isFrozen = declaredImpact === published?.impact;
   if (declaredImpact !== "breaking") return { impact: isFrozen ? "old" : "next", adapter };
-  // The label asks for an adapter, and publishing needs it finished. A stub is from a later gen.
-  if (!arrival || !file || !text || (await inspectAdapter(file, text)).todos.length > 0)
+  // Publishing a breaking step needs a finished adapter. Without one, the label was added later.
+  if (!incoming || !file || !text || (await inspectAdapter(file, text)).todos.length > 0)
     return { impact: "next", adapter };
-  const logged = isLogged(config, arrival, "impact");
+  const logged = isLogged(config, incoming, "impact");
   if (logged === false) return { impact: "next", adapter };
-  // In doubt it goes on both: a needless stub is seen at once, and a missed change of meaning never is.
+  // In doubt both versions get the label: a needless stub is noticed, and a missing one is not.
   return { impact: logged && isFrozen ? "old" : "both", adapter };
 }
 
-function arrivalAt(tool: Tool, version: Version): Step | undefined {
+function stepInto(tool: Tool, version: Version): Step | undefined {
   const previous = tool.versions.find(({ number }) => number === version.number - 1);
   return previous && stepBetween(tool, previous, version);
 }
 
 /** With no step into it, a version keeps only the renames that give it its aliases. */
-function foreignChanges(version: Version, arrival: Step | undefined): Change[] {
-  return arrival
-    ? [...faultsOf(arrival, version.changes).keys()]
+function foreignChanges(version: Version, incoming: Step | undefined): Change[] {
+  return incoming
+    ? [...faultsOf(incoming, version.changes).keys()]
     : version.changes.filter((one) => !givesAlias(version, one));
 }
 
@@ -103,24 +104,24 @@ function positionsOf(some: Change[], { changes }: Version): number[] {
 
 async function movingChanges(
   project: Project,
-  arrival: Step | undefined,
-  departure: Step,
-): Promise<Pick<Moving, "changes" | "notes">> {
-  const { from: old, to: next } = departure;
+  incoming: Step | undefined,
+  outgoing: Step,
+): Promise<Pick<MovedDeclarations, "changes" | "notes">> {
+  const { from: old, to: next } = outgoing;
   const all = old.changes;
-  const foreign = foreignChanges(old, arrival);
-  const faults = faultsOf(departure, foreign);
+  const foreign = foreignChanges(old, incoming);
+  const faults = faultsOf(outgoing, foreign);
   if (faults.size > 0)
-    throw new ProblemsError([...faults].map((fault) => homeless(departure, ...fault)));
+    throw new ProblemsError([...faults].map((fault) => fitsNeitherStep(outgoing, ...fault)));
 
   let moving = foreign;
   const notes: string[] = [];
-  if (arrival !== undefined) {
+  if (incoming !== undefined) {
     const fitsBoth = all.filter(
       (one) =>
         !foreign.includes(one) &&
         !givesAlias(old, one) &&
-        faultsOf(departure, [...foreign, one]).size === 0,
+        faultsOf(outgoing, [...foreign, one]).size === 0,
     );
     const staying = (trial: Change[]): Change[] =>
       all.filter((one) => !foreign.includes(one) && !trial.includes(one));
@@ -131,11 +132,11 @@ async function movingChanges(
     ];
     // A hand-written adapter gives the same records whatever is declared, but not the same changelog.
     const logged = trials.filter((trial) =>
-      isLogged(project.config, { ...arrival, changes: staying(trial) }, "rest"),
+      isLogged(project.config, { ...incoming, changes: staying(trial) }, "rest"),
     );
     let found: Change[] | undefined;
     for (const trial of new Set([...logged, ...trials]))
-      found ??= (await keepsRecords(project, arrival, staying(trial))) ? trial : undefined;
+      found ??= (await keepsRecords(project, incoming, staying(trial))) ? trial : undefined;
     moving = [...foreign, ...(found ?? [])];
     for (const change of fitsBoth.filter((one) => !moving.includes(one)))
       notes.push(
@@ -185,7 +186,7 @@ async function keepsRecords(
   return findFixtureProblems(project, plan, entries, project.tools).length === 0;
 }
 
-function homeless(
+function fitsNeitherStep(
   { from, to }: Step,
   change: Change,
   { code, file, message, remedy }: Problem,

@@ -32,7 +32,7 @@ const BUILDERS = new Map([
 
 type Slots = Map<string, Slot>;
 
-/** In each method `node` gives `now`, and the code that is returned gives `was`. */
+/** Each method takes `node`, which evaluates to `now`, and returns code that evaluates to `was`. */
 export class Restorer {
   constructor(private readonly writer: Writer) {}
 

@@ -19,7 +19,7 @@ import { ToolSource } from "../../support/edit/tool-source.js";
 import { withoutUnused } from "../../support/edit/unused.js";
 import { schemaHash } from "../../support/hash.js";
 import { sortExamples, type Selection } from "./examples.js";
-import type { Moving } from "./intent.js";
+import type { MovedDeclarations } from "./intent.js";
 import { Restorer } from "./restore.js";
 import { slotOf } from "./spelling.js";
 import type { Values } from "./values.js";
@@ -31,7 +31,7 @@ export type Method = (typeof METHODS)[number];
 
 export type Mint = { old: Version; next: Version };
 /** A version whose text changes, with its `changes` as they are written. */
-export type Edited = { version: Version; moving: Moving };
+export type Edited = { version: Version; moving: MovedDeclarations };
 export type ToolBump = {
   tool: Tool;
   source: ToolSource;
@@ -74,7 +74,7 @@ class VersionText {
   constructor(
     private readonly writer: Writer,
     private readonly version: Version,
-    private readonly moving: Moving,
+    private readonly moving: MovedDeclarations,
     private readonly values: Values,
   ) {
     this.node = versionEntry(writer.source, version.number).value;

@@ -1,4 +1,4 @@
-// Between a schema as it is served and as a person writes it.
+// Converts between a schema as it is served and as a person writes it.
 import { isRecord } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
 import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
@@ -37,7 +37,7 @@ export function servedSlot(value: unknown, verbatim: boolean): Slot | undefined 
   };
 }
 
-/** Without what `normalise` adds, where it would add just that again. */
+/** Undoes `normalise`, provided that normalising the result gives the served schema again. */
 export function asWritten(served: SchemaObject): SchemaObject {
   const written = denormalise(served);
   const isSame =

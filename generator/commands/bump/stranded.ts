@@ -4,7 +4,7 @@ import { editedProblem } from "../../load/contract-edits.js";
 import type { Project, Tool, Version } from "../../project/model.js";
 import type { Problem } from "../../support/problem.js";
 import { differences } from "./differences.js";
-import { changeLabel, type Moving } from "./intent.js";
+import { changeLabel, type MovedDeclarations } from "./intent.js";
 import type { ToolBump } from "./rewrite.js";
 
 /** The edits that bump would lose: no tool's newest version has them too. */
@@ -33,7 +33,7 @@ export function findStranded(project: Project, bumps: ToolBump[]): Problem[] {
 /** What was written for the edit on a version that gets no successor from it. */
 function lostIntent(
   version: Version,
-  moving: Moving,
+  moving: MovedDeclarations,
   heir: Version | undefined,
 ): [key: string, code: string][] {
   const lost = version.changes

@@ -46,7 +46,7 @@ function withProbe(source: ToolSource): string {
   return [source.text, ...lines, `export const toolpinValues = [${values.join(", ")}];`].join("\n");
 }
 
-/** A module that only lends types is never run, and may not exist yet. */
+/** A module that is imported only for its types is never run, and may not exist yet. */
 function isUsedAsValue({ source }: ToolSource, specifier: Node): boolean {
   const name = specifier.getLastChild()?.getText();
   const asType = source.getFirstDescendant(

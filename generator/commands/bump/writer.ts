@@ -129,7 +129,7 @@ export class Writer {
     this.taken.add(name);
   }
 
-  /** Of those that open the file, since a constant between two imports may need the new one. */
+  /** The last of the file's opening imports. A constant above a later import may need the new one. */
   private lastImport(): Node {
     const { source } = this.source;
     const last = source

@@ -129,7 +129,7 @@ function updatedRecords(comparison: Comparison, id: string, before: Filed): Prob
   };
 }
 
-/** A branch must be able to repair a damaged file, but not to pass over one that it is too old for. */
+/** A damaged file in the ref is a warning, so that a branch can repair it. A newer format is an error. */
 function unreadAt(ref: string, { code, file, message, remedy }: Problem): Problem {
   const tooNew = code === "format-too-new";
   return {

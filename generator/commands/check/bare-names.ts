@@ -31,7 +31,7 @@ export function findMovedBareNames(
   return findings;
 }
 
-/** A draft has none yet, so it counts as one of its own. */
+/** A draft has no frozen major yet, so it counts as a major of its own. */
 function majorOf({ versions, tombstones }: Tool, version: number): number {
   const frozen = [...tombstones, ...versions.flatMap(({ published }) => published ?? [])];
   return frozen.find((entry) => entry.version === version)?.major ?? version;

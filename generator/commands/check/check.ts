@@ -13,7 +13,7 @@ export type CheckOptions = { against?: string; allowDrafts?: boolean } & Pick<
   "onProgress"
 >;
 
-/** With how much was checked. */
+/** The findings, and how many tools and versions were checked. */
 export type Verdict = Findings & { tools: number; versions: number };
 
 /** Everything that should stop a merge, in one run. It writes nothing. */

@@ -52,7 +52,7 @@ function keyed(filed: Filed[]): Map<string, Filed> {
   return new Map(filed.map((each) => [`${each.entry.tool}@${each.entry.version}`, each]));
 }
 
-/** The folder may have been moved since. */
+/** The definitions folder at a commit. It may have been moved since. */
 function definitionsAt(root: string, commit: string): string {
   const text = readCommitted(root, commit, CONFIG_FILE).get(CONFIG_FILE);
   const settings =

@@ -23,7 +23,7 @@ type GenerateOptions = Pick<PlanOptions, "onProgress"> & {
   onSources?: (files: string[]) => Promise<void>;
 };
 
-/** The main job. With any problem it throws them all, and the disk is untouched. */
+/** Writes generated/. If there are problems it throws them all, and the disk is untouched. */
 export async function generate(root: string, options: GenerateOptions = {}): Promise<Generation> {
   const { cache = new PlanCache(), onProgress, onSources } = options;
   const { project, problems, sources } = await loadProject(root, undefined, options.modules);

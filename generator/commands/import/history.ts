@@ -24,7 +24,7 @@ export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
   const listings = lists.flatMap(({ source, tools: listed }) =>
     listed.map((tool): Listing => ({ ...tool, source, hash: contractHash(tool.contract) })),
   );
-  // Several lists that start from what the project already has are its history, told again.
+  // Lists that begin with versions that the project has are the same history, imported again.
   const retold =
     lists.length > 1 &&
     lists[0]?.tools.length !== 0 &&

@@ -9,7 +9,7 @@ import type { Problem } from "../../support/problem.js";
 /** The tool's oldest versions, and the version that their callers are sent to. */
 export type Cut = { tool: Tool; pruned: Version[]; successor: Version };
 
-/** Those that `--force` passes over. */
+/** The versions that may still have callers. `--force` skips this check. */
 export function findServed(
   { tool, pruned }: Cut,
   table: RoutingTable,

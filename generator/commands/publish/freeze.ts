@@ -12,12 +12,12 @@ import { idOf, needsRecording, recordHolder } from "../../project/steps.js";
 export function freezeDrafts({ config }: Project, plan: Plan, tool: Tool): Tool {
   const planned = plan.tools.find(({ name }) => name === tool.name);
   const freeze = (version: Version, index: number): PublishedVersion => {
-    const arrival = planned?.steps[index - 1];
+    const incoming = planned?.steps[index - 1];
     const major = planned?.majors[index];
     if (major === undefined) throw new Error(`${tool.name}@${version.number} was not planned.`);
     return {
       ...idOf(version),
-      ...(arrival && { impact: arrival.impact }),
+      ...(incoming && { impact: incoming.impact }),
       major,
       hash: version.hash,
       contract: version.contract,

@@ -25,7 +25,7 @@ import { calledAs, type FailureKind, type Tally } from "./tally.js";
 /** Where each message has a line of its own, how far below a call its result is looked for. */
 const MOST_HELD = { lines: 1000, bytes: 16 * 1024 * 1024 };
 
-/** `failed` calls, by their results, are left as they were. */
+/** `failed` counts the calls whose result is an error, which are left as they were. */
 export type Upgrade = { output: Output; upgraded: number; failed: number };
 
 export type Replay = {
@@ -69,7 +69,7 @@ export class FileReplay {
     const found = findInRecording(entry.value);
     const { fault, value } = entry;
     if (fault) this.replay.tally.fail("unreadable", () => ({ file: this.file, ...fault }));
-    // The items of an array are held to what they would be as lines.
+    // Each item of an array is checked as if it were a line.
     if (Array.isArray(value)) value.forEach((item, at) => this.#checkShape(item, [at], text));
     else if (found.length === 0) this.#checkShape(value, [], text);
     this.#held.push({ text, exchanges: this.#pairing.add(found, text) });
@@ -85,7 +85,7 @@ export class FileReplay {
     }));
   }
 
-  /** Finishes the oldest entries: all, or those whose calls have their results or wait in vain. */
+  /** Finishes the oldest entries. One that waits for a result stays, unless `all` or too many wait. */
   #release(all: boolean): EntryText[] {
     const done: EntryText[] = [];
     for (let [held] = this.#held; held !== undefined; [held] = this.#held) {

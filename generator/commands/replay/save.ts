@@ -20,14 +20,14 @@ const MOST_CHARACTERS = 8192;
 export type Saved = { tool: string; schema_version: number; file: string; added: number };
 
 /** The shortest call of one shape. */
-type Specimen = { args: Json; size: number; traits: string[]; count: number; isBroken: boolean };
+type Candidate = { args: Json; size: number; traits: string[]; count: number; isBroken: boolean };
 
 export class FixtureCandidates {
-  readonly #byVersion = new Map<LinkedVersion, Map<string, Specimen>>();
+  readonly #byVersion = new Map<LinkedVersion, Map<string, Candidate>>();
 
   add({ accepted, outcome }: Verdict, call: RecordedCall): void {
     if (accepted === undefined) return;
-    const shapes = this.#byVersion.get(accepted.from) ?? new Map<string, Specimen>();
+    const shapes = this.#byVersion.get(accepted.from) ?? new Map<string, Candidate>();
     this.#byVersion.set(accepted.from, shapes);
     const args = asWritten(accepted, call);
     const size = JSON.stringify(args).length;
@@ -60,7 +60,7 @@ export class FixtureCandidates {
 }
 
 /** Calls that broke an adapter, then whichever shows the most that is new, then the commonest. */
-function pick(candidates: Specimen[], before: Json[]): Json[] {
+function pick(candidates: Candidate[], before: Json[]): Json[] {
   const texts = new Set(before.map((args) => JSON.stringify(args)));
   const broken = candidates
     .filter(({ isBroken, args }) => isBroken && !texts.has(JSON.stringify(args)))
@@ -70,7 +70,8 @@ function pick(candidates: Specimen[], before: Json[]): Json[] {
   while (before.length + picked.length < MOST_SAVED) {
     const kept = [...before, ...picked].map(traitsOf);
     const [shapes, seen] = [new Set(kept.map(String)), new Set(kept.flat())];
-    const novelty = ({ traits }: Specimen): number => traits.filter((one) => !seen.has(one)).length;
+    const novelty = ({ traits }: Candidate): number =>
+      traits.filter((one) => !seen.has(one)).length;
     const [best] = candidates
       .filter(({ traits }) => !shapes.has(String(traits)))
       .sort((a, b) => novelty(b) - novelty(a) || b.count - a.count);

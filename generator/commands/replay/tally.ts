@@ -29,7 +29,7 @@ export class Tally {
   calls = 0;
   readonly otherTools = new BoundedCounts();
   readonly failures: Failure[] = [];
-  /** Listed or not. */
+  /** Includes the failures that are not listed. */
   readonly failureCounts: Record<FailureKind, number> = {
     broken: 0,
     refused: 0,

@@ -16,7 +16,7 @@ const REASON_KEYS = [
   "status",
 ];
 
-// Not a list of the whole ones, which would refuse every call of a provider with a word of its own.
+// These are the reasons for a cut-off. Listing the normal ones would refuse unknown providers.
 const ENDED_EARLY =
   /length|max_?(output_)?tokens|context_window|incomplete|in_progress|filter|safety|recitation|blocklist|prohibited|spii|guardrail|refusal|malformed|unexpected|error|failed|cancel/i;
 

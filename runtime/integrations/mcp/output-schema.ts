@@ -8,7 +8,7 @@ import { mapSubschemas, withoutKeywords } from "../../schema/walk.js";
  * result after the handler has run. The toolbox still checks results against the whole schema.
  */
 export function forClients(schema: SchemaObject): SchemaObject {
-  // They keep validators by `$id`, across tools and versions, and v2 cannot read a draft-07 tuple.
+  // The clients keep validators by `$id`, across tools and versions, and v2 cannot read a draft-07 tuple.
   const readable = loosen(modernise(schema));
   return sameJson(readable, withoutKeywords(schema, "$schema")) ? schema : readable;
 }
@@ -26,11 +26,11 @@ function loosenChild(child: Schema): Schema {
 
 function misreadKeywords(schema: SchemaObject): string[] {
   const { multipleOf, prefixItems, pattern = "", patternProperties = {} } = schema;
-  // To loosen a condition could refuse more, so it goes whole.
+  // Loosening a condition could refuse more results, so the whole condition is removed.
   const isMisread = (condition: Schema = true): boolean =>
     !sameJson(loosenChild(condition), condition);
   return [
-    // They divide in floating point, so 19.99 is no multiple of 0.01.
+    // The clients divide in floating point, so 19.99 is no multiple of 0.01.
     ...(Number.isInteger(multipleOf) ? [] : ["multipleOf"]),
     // The v1 client reads draft-07, in which `items` covers a tuple's own members too.
     ...(prefixItems === undefined ? [] : ["items"]),

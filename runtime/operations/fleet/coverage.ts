@@ -1,4 +1,4 @@
-// Whether the absence of counts means an absence of calls.
+// When processes were reporting. Only for those times do no counts mean no calls.
 import { sum } from "../../core/lists.js";
 import { plural } from "../../core/text.js";
 import { DAY, duration, HOUR, MINUTE, positive, SECOND } from "../../core/time.js";

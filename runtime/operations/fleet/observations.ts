@@ -34,7 +34,8 @@ export async function readWriters(store: Store): Promise<keys.WriterRecord[]> {
 }
 
 export async function observe(store: Store): Promise<Observations> {
-  // Processes write meanwhile. In this order, whatever they vouch for is read after they vouched.
+  // Processes write meanwhile. Their records are read first, so that everything up to a record's
+  // `through` is included in the later reads.
   const writers = await readWriters(store);
   const { spans, marks } = await store.readCoverage();
   const leases = (await store.readEntries("lease")).map(readLease);

@@ -81,14 +81,14 @@ function isPruned(tool: FleetTool, version: number): boolean {
   return version < (tool.versions[0]?.version ?? Infinity);
 }
 
-/** What happened before short coverage began is not blamed: the coverage is. */
+/** An old event is no blocker just because coverage began after it: `short_coverage` reports that. */
 function isRecent({ coverage, policy, seen }: Fleet, at: number): boolean {
   const covered = coveredSince(coverage.spans, at);
   if (covered >= policy.windowMs) return false;
   return covered < coveredSince(coverage.spans, 0) || seen.now - at < policy.windowMs;
 }
 
-/** Each of these starts the window again. */
+/** The events that start a version's idle window again. */
 function clocksOf(fleet: Fleet, id: VersionId, row: EffectiveRow): (Blocker & { at: number })[] {
   const { seen, history } = fleet;
   const clock = (code: Blocker["code"], at: number | undefined, what: string) =>

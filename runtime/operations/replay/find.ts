@@ -51,7 +51,7 @@ const MOST_LEVELS = 32;
 
 const PAUSE: Found = { kind: "pause" };
 
-/** Under which frameworks and logs name the call that something belongs to. */
+/** The keys under which frameworks and logs keep a call's id. */
 const ID_KEY = /^(tool_?)?(call|use)_?id$/i;
 
 /** Blocks of the tools that Anthropic runs itself, such as `mcp_tool_use`. */
@@ -111,7 +111,7 @@ function readCall(item: Fields, at: Place, list: unknown): RecordedCall | undefi
     return call("anthropic", undefined, "input", item.id, Boolean(item.toolset_name));
   if (type === "function_call" && item.name !== undefined)
     return call("openai-responses", undefined, "arguments", item.call_id, Boolean(item.namespace));
-  // A tool's definition looks the same, but has neither.
+  // A tool's definition has the same shape, but neither of these keys.
   if (hasArguments(item.function) || (type === "function" && item.function && item.id))
     return call("openai-chat", "function", "arguments", item.id);
   if (hasArguments(item.function_call)) return call("openai-chat", "function_call", "arguments");

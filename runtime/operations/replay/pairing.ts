@@ -5,11 +5,11 @@ export type Exchange<Source> = {
   call: RecordedCall;
   source: Source;
   answer?: { result: RecordedResult; source: Source };
-  /** Its id is also on something that was not taken for its result, and may be it. */
+  /** The call's id also appears on an item of unknown shape, which may be its result. */
   isMentioned: boolean;
 };
 
-/** What belongs to no call that is waiting. */
+/** A result or an id that matches no waiting call. */
 export type Stray = RecordedResult | Mention;
 
 /** The unanswered calls of one turn, in order. */

@@ -32,7 +32,7 @@ export function isFailure(result: RecordedResult, version: LinkedVersion): boole
   return !isDeclared || readStored(result, version) === undefined;
 }
 
-/** Likeliest first. `{ result }` is itself the result if the output has such a field, just once. */
+/** Where the result may be, likeliest first. `{ result: 1 }` wraps it, unless the output has `result`. */
 function bodiesOf({ body }: RecordedResult, { output }: LinkedVersion): Body[] {
   if (body?.wrapper === undefined || !isRecord(body.value)) return body ? [body] : [];
   const { wrapper, at } = body;

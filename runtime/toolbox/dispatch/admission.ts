@@ -21,8 +21,9 @@ export type Admitted = {
   readonly id: string | undefined;
   readonly route: Route;
   readonly handler: AnyHandler;
-  /** In the version that it was sent in, and in the handler's. */
+  /** The call in the version that it was sent in. */
   readonly accepted: ValidCall;
+  /** The same call, upgraded to the handler's version. */
   readonly validCall: ValidCall;
 };
 

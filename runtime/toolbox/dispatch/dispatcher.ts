@@ -1,4 +1,4 @@
-// The one path of a call, whoever sends it. It is hot: see what is left out when nobody listens.
+// Every call takes this path, so timing and events are skipped when there is no listener.
 import { Failed, failed, stepsTaken } from "../../call/index.js";
 import { clip } from "../../core/text.js";
 import type { LiveRouting } from "../../routing/live.js";

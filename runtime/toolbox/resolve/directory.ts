@@ -98,9 +98,9 @@ function majorOf({ owner, version, linked }: Route): number | undefined {
 }
 
 /**
- * The newest version that is served; failing that, the one whose refusal says the most. A rollback
- * may list an earlier one, but only the newest takes the calls of both lists and has results that
- * fit both.
+ * The version that answers for a major: the newest that is served, or else the one whose refusal
+ * says the most. After a rollback from v3 to v2 callers hold both lists, and only v3 accepts the
+ * calls of both.
  */
 function answering(routes: Route[]): Route | undefined {
   return (

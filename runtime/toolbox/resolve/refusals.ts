@@ -128,7 +128,7 @@ export class Refusals {
     );
   }
 
-  /** The tools that replace `tool`, less any that the run holds from before it took over that job. */
+  /** The tools that replace `tool`, except one that the run pins below the replacing version. */
   #successors({ pins }: Directory, tool: ToolRoutes): ToolRoutes[] {
     return this.routes
       .successorsOf(tool)
