@@ -111,7 +111,7 @@ function readCall(item: Fields, at: Place, list: unknown): RecordedCall | undefi
     return call("anthropic", undefined, "input", item.id, Boolean(item.toolset_name));
   if (type === "function_call" && item.name !== undefined)
     return call("openai-responses", undefined, "arguments", item.call_id, Boolean(item.namespace));
-  // A tool's definition has the same shape, but neither of these keys.
+  // A tool's definition also has a `function`, but no arguments and no id.
   if (hasArguments(item.function) || (type === "function" && item.function && item.id))
     return call("openai-chat", "function", "arguments", item.id);
   if (hasArguments(item.function_call)) return call("openai-chat", "function_call", "arguments");
