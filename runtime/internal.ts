@@ -1,6 +1,19 @@
 // For generated code only. gen and the runtime move together, so nothing here is public.
 export type { Catalog, CompiledVersion, ToolEntry } from "./core/catalog.js";
-export { sameJson } from "./core/json.js";
+export {
+  allOf,
+  anyOf,
+  byTag,
+  containsBetween,
+  hasFields,
+  hasItems,
+  isListed,
+  oneOf,
+  otherFieldsFit,
+  otherItemsFit,
+  remembered,
+  thenForget,
+} from "./schema/checks.js";
 export {
   compilePattern,
   fitsFormat,

@@ -1,19 +1,20 @@
 import { canonicalJson } from "../../runtime/core/json.js";
-import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
+import { withoutWording } from "../../runtime/schema/keywords.js";
+import { mapSubschemas } from "../../runtime/schema/walk.js";
 import type { Tool } from "../project/model.js";
-import { assertionsOf, HELPER_NAMES, standaloneValidators } from "../support/ajv.js";
+import { helpersIn, ValidatorSource } from "../support/ajv.js";
 import { header } from "../support/code.js";
 import { render } from "../support/templates.js";
 
 /** generated/<tool>/validators.ts. Versions that differ only in wording share one validator. */
 export function emitValidators(tool: Tool): string {
-  const schemas = new Map<string, SchemaObject>();
+  const source = new ValidatorSource();
   const names = new Map<string, string>();
-  function validatorFor(schema: SchemaObject, wanted: string): string {
+  function validatorFor(schema: SchemaObject): string {
     const key = canonicalJson(assertionsOf(schema));
-    const name = names.get(key) ?? wanted;
+    const name = names.get(key) ?? source.add(schema);
     names.set(key, name);
-    schemas.set(name, schema);
     return name;
   }
 
@@ -21,15 +22,19 @@ export function emitValidators(tool: Tool): string {
     number,
     hash,
     contract: JSON.stringify(contract),
-    input: validatorFor(input, `acceptsV${number}Input`),
-    output: output && validatorFor(output, `acceptsV${number}Output`),
+    input: validatorFor(input),
+    output: output && validatorFor(output),
   }));
-  const code = standaloneValidators(schemas);
-  const helpers = [...HELPER_NAMES.filter((name) => code.includes(name)), "type CompiledVersion"];
+  const { code } = source;
   return render("validators", {
     header: header(tool.file),
-    helpers: helpers.join(", "),
+    helpers: [...helpersIn(code), "type CompiledVersion"].join(", "),
     code,
     versions,
   });
+}
+
+function assertionsOf(schema: Schema): Schema {
+  if (typeof schema === "boolean") return schema;
+  return mapSubschemas(withoutWording(schema, "$defs"), assertionsOf);
 }

@@ -38,25 +38,66 @@ function decimal(value: number): [digits: bigint, exponent: number] {
   return [BigInt(whole + fraction), Number(exponent) - fraction.length];
 }
 
-/** Linear in the size of the array, where comparing each pair would be quadratic. */
+/**
+ * Compares the items' texts in a set, shortest first. An item that is far longer than all the
+ * others equals none and is never read to its end, so nested lists are not read again at each level.
+ */
 export function hasUniqueItems(items: readonly unknown[]): boolean {
-  return new Set(items.map(canonicalJson)).size === items.length;
+  const texts = new Set<string>();
+  let left = items;
+  for (let length = 256; left.length > 1; length *= 4) {
+    const longer: unknown[] = [];
+    for (const item of left) {
+      if (isLongerThan(length, item)) longer.push(item);
+      else texts.add(canonicalJson(item));
+    }
+    left = longer;
+  }
+  return texts.size + left.length === items.length;
+}
+
+/** True only if the value's JSON text is longer than `length`. It reads no more than that much. */
+export function isLongerThan(length: number, value: unknown): boolean {
+  let left = length;
+  const exceeds = (part: unknown): boolean => {
+    left -= typeof part === "string" ? part.length + 1 : 1;
+    if (left < 0 || typeof part !== "object" || part === null) return left < 0;
+    return (Array.isArray(part) ? part : Object.values(part)).some(exceeds);
+  };
+  return exceeds(value);
 }
 
 type FormatCheck = (value: unknown) => boolean;
 
+/** The library's `user:password@` takes quadratic time on colons, and means the same as this. */
+const URL_FORMAT = new RegExp(
+  (fullFormats.url as RegExp).source.replace("\\S+(?::\\S*)?@", "\\S+@"),
+  "iu",
+);
+
+/** The verdicts of ajv-formats, whose own checks stall or overflow the stack on a long text. */
+const LINEAR_FORMATS = {
+  url: (text: string): boolean => !/[\t-\r ]/.test(text) && URL_FORMAT.test(text),
+  byte: (text: string): boolean =>
+    text
+      .split(/[\n\r\u2028\u2029]/)
+      .some((line) => line.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(line)),
+};
+
 const formatChecks: Record<string, FormatCheck> = Object.fromEntries(
-  Object.entries(fullFormats).flatMap(([name, format]): [string, FormatCheck][] => {
-    if (typeof format === "boolean") return [];
-    const described = typeof format === "object" && "validate" in format;
-    const check: unknown = described ? format.validate : format;
-    const type = (described && format.type) || "string";
-    const passes: FormatCheck =
-      check instanceof RegExp
-        ? (value) => check.test(String(value))
-        : (value) => typeof check === "function" && check(value) === true;
-    return [[name, (value) => typeof value !== type || passes(value)]];
-  }),
+  Object.entries({ ...fullFormats, ...LINEAR_FORMATS }).flatMap(
+    ([name, format]): [string, FormatCheck][] => {
+      if (typeof format === "boolean") return [];
+      const described = typeof format === "object" && "validate" in format;
+      const check: unknown = described ? format.validate : format;
+      const type = (described && format.type) || "string";
+      const passes: FormatCheck =
+        check instanceof RegExp
+          ? (value) => check.test(String(value))
+          : (value) => typeof check === "function" && check(value) === true;
+      return [[name, (value) => typeof value !== type || passes(value)]];
+    },
+  ),
 );
 
 /** Formats that ajv-formats does not know describe a value and never refuse one. */
