@@ -13,6 +13,7 @@ export function readContract(
   definition: VersionDefinition,
   file: string,
   number: number,
+  isPublished = false,
 ): { contract?: Contract; problems: Problem[] } {
   const { description, input, output, verbatim = false } = definition;
   const problemsOf = (side: string, schema: object, faults: SchemaFault[]): Problem[] =>
@@ -24,8 +25,8 @@ export function readContract(
       remedy: fault.remedy,
     }));
   const problems = [
-    ...problemsOf("input", input, checkInputSchema(input)),
-    ...(output === undefined ? [] : problemsOf("output", output, checkSchema(output))),
+    ...problemsOf("input", input, checkInputSchema(input, isPublished)),
+    ...(output === undefined ? [] : problemsOf("output", output, checkSchema(output, isPublished))),
   ];
   if (problems.length > 0) return { problems };
 

@@ -4,6 +4,7 @@ import { createRequire, SourceMap } from "node:module";
 import { posix, resolve } from "node:path";
 import { runInThisContext } from "node:vm";
 import type { build as Build, BuildFailure, Message } from "esbuild";
+import { MAX_SCHEMA_DEPTH, TOO_DEEP } from "../sources/non-json.js";
 import { relativePath, type Files } from "../support/files.js";
 import { messageOf, ProblemsError, type Problem } from "../support/problem.js";
 import {
@@ -48,12 +49,17 @@ export async function loadModules<Module = Exports>(
   const problems: Problem[] = [];
   const bundle = await bundleWhatBuilds(root, files, overlay, problems);
   problems.push(...bundle.problems);
-  const start: Start<Module> = runInThisContext(
-    `(async (toolpinPackages, toolpinLoaders) => { "use strict";\n${bundle.code}\n})`,
-    { filename: BUNDLE_NAME, lineOffset: -1 },
-  );
   const loaders: Loader<Module>[] = [];
-  await start(bundle.packages, loaders);
+  try {
+    const start: Start<Module> = runInThisContext(
+      `(async (toolpinPackages, toolpinLoaders) => { "use strict";\n${bundle.code}\n})`,
+      { filename: BUNDLE_NAME, lineOffset: -1 },
+    );
+    await start(bundle.packages, loaders);
+  } catch (error) {
+    const tooDeep = depthProblem(error, bundle);
+    throw tooDeep === undefined ? error : new ProblemsError([...problems, tooDeep]);
+  }
 
   const modules = new Map<string, Module>();
   const thrown = new Set<unknown>([ALREADY_REPORTED]);
@@ -63,7 +69,8 @@ export async function loadModules<Module = Exports>(
       if (exports !== undefined) modules.set(file, exports);
     } catch (error) {
       // Every importer of a shared file gets that file's error.
-      if (!thrown.has(error)) problems.push(thrownProblem(root, file, error, bundle));
+      if (!thrown.has(error))
+        problems.push(depthProblem(error, bundle) ?? thrownProblem(root, file, error, bundle));
       thrown.add(error);
     }
   }
@@ -162,6 +169,19 @@ function buildProblem(root: string, { text, location }: Message): Problem {
         : "Install the package, or fix its name.",
     unreadable: true,
   };
+}
+
+/** Source that is nested far past the limit overflows Node's parser, which does not say where. */
+function depthProblem(error: unknown, { graph }: Bundle): Problem | undefined {
+  if (!(error instanceof RangeError)) return undefined;
+  for (const [file, { text }] of graph) {
+    let depth = 0;
+    for (const [bracket] of text.matchAll(/[[\]{}]/g)) {
+      depth += "[{".includes(bracket) ? 1 : -1;
+      if (depth > MAX_SCHEMA_DEPTH) return { code: "invalid-schema", file, line: 1, ...TOO_DEEP };
+    }
+  }
+  return undefined;
 }
 
 function thrownProblem(root: string, file: string, error: unknown, bundle: Bundle): Problem {

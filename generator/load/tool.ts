@@ -39,12 +39,17 @@ export function buildTool(
 
   const versions = Object.entries(definition.versions).flatMap(([key, declared]): Version[] => {
     const number = Number(key);
-    const { contract, problems: schemaProblems } = contractOf(declared, file, number);
+    const published = source.published.find((entry) => entry.version === number);
+    const { contract, problems: schemaProblems } = contractOf(
+      declared,
+      file,
+      number,
+      published !== undefined,
+    );
     const saved = readSavedCalls(config, folder, number);
     problems.push(...schemaProblems, ...saved.problems);
     sound &&= contract !== undefined;
     if (contract === undefined || valueProblems.length > 0) return [];
-    const published = source.published.find((entry) => entry.version === number);
     const version: Version = {
       tool: definition.name,
       typeName,
@@ -86,10 +91,11 @@ function contractOf(
   declared: VersionDefinition,
   file: string,
   number: number,
+  isPublished: boolean,
 ): ReturnType<typeof readContract> {
   const known = contracts.get(declared);
   if (known !== undefined) return { contract: known, problems: [] };
-  const read = readContract(declared, file, number);
+  const read = readContract(declared, file, number, isPublished);
   if (read.contract !== undefined) contracts.set(declared, read.contract);
   return read;
 }

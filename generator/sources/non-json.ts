@@ -5,7 +5,13 @@ import { visitSchemas } from "../../runtime/schema/walk.js";
 /** What is wrong at one place in a schema or a value. */
 export type SchemaFault = { at: (string | number)[]; message: string; remedy: string };
 
-const MAX_SCHEMA_DEPTH = 200;
+/** Of objects and arrays in the JSON, so a field's schema is two levels below its object's. */
+export const MAX_SCHEMA_DEPTH = 200;
+
+export const TOO_DEEP: Omit<SchemaFault, "at"> = {
+  message: `It is nested more than ${MAX_SCHEMA_DEPTH} levels deep, the limit for a schema.`,
+  remedy: "Flatten it.",
+};
 
 const LEAVE_OUT = "Leave it out: only JSON travels to and from a model.";
 
@@ -75,34 +81,52 @@ function holdsBareFields(node: SchemaObject): boolean {
   );
 }
 
-/** Places that `JSON.stringify` would change or fail on. A field that is `undefined` is absent. */
-export function findNonJsonValues(value: unknown): SchemaFault[] {
+/**
+ * Places that `JSON.stringify` would change or fail on. A field that is `undefined` is absent. A value
+ * that is too deep, or whose text is longer than `maxLength`, has that one fault and is read no further.
+ */
+export function findNonJsonValues(value: unknown, maxLength = Infinity): SchemaFault[] {
   const faults: SchemaFault[] = [];
   const ancestors = new Set<unknown>();
   const at: (string | number)[] = [];
+  let length = 0;
+  let pastLimit: SchemaFault | undefined;
   const fault = (message: string, remedy: string): void => {
     faults.push({ at: [...at], message, remedy });
   };
 
   function visit(part: unknown): void {
-    if (part === null || typeof part === "string" || typeof part === "boolean") return;
-    if (Number.isFinite(part)) return;
+    const isScalar =
+      part === null || ["string", "boolean"].includes(typeof part) || Number.isFinite(part);
+    length += isScalar ? JSON.stringify(part).length : 1;
+    if (length > maxLength) pastLimit = tooLong(maxLength);
+    if (isScalar) return;
     if (!Array.isArray(part) && !isPlainObject(part)) return fault(...explain(part));
     if (ancestors.has(part)) return fault("It contains itself.", "Use Type.Recursive.");
-    if (at.length > MAX_SCHEMA_DEPTH) {
-      return fault(`It is nested more than ${MAX_SCHEMA_DEPTH} levels deep.`, "Flatten it.");
-    }
+    if (at.length > MAX_SCHEMA_DEPTH) pastLimit = { at: at.slice(0, 6), ...TOO_DEEP };
     ancestors.add(part);
     for (const [key, child] of Array.isArray(part) ? part.entries() : Object.entries(part)) {
+      if (pastLimit !== undefined) return;
+      if (child === undefined && typeof key === "string") continue;
+      // A key has its quotes and a colon, and each member a comma or the closing bracket.
+      length += typeof key === "string" ? key.length + 4 : 1;
       at.push(key);
-      if (child !== undefined || typeof key === "number") visit(child);
+      visit(child);
       at.pop();
     }
     ancestors.delete(part);
   }
 
   visit(value);
-  return faults;
+  return pastLimit === undefined ? faults : [pastLimit];
+}
+
+function tooLong(maxLength: number): SchemaFault {
+  return {
+    at: [],
+    message: `As JSON it is longer than the limit of ${maxLength} characters.`,
+    remedy: "Split the tool, or put a part that is repeated in $defs and refer to it.",
+  };
 }
 
 function isPlainObject(value: unknown): value is Record<string, unknown> {

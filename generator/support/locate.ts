@@ -12,10 +12,16 @@ export async function locateProblems(root: string, problems: Problem[]): Promise
   return problems.map((problem) => {
     const { file, line, at } = problem;
     if (line !== undefined || at === undefined) return problem;
-    return {
-      ...problem,
-      ...(inSource(problem) ? locateInSource?.(file, at) : locateInJson(readText(root, file), at)),
-    };
+    try {
+      const place = inSource(problem)
+        ? locateInSource?.(file, at)
+        : locateInJson(readText(root, file), at);
+      return { ...problem, ...place };
+    } catch (error) {
+      // A file that is refused for its depth can be too deep for the parser as well.
+      if (error instanceof RangeError) return { ...problem, line: 1 };
+      throw error;
+    }
   });
 }
 

@@ -159,3 +159,29 @@ test("a recursive union whose tag comes last is not checked twice at each level"
   expect(accepts(tree)).toBe(true);
   expect(reads).toBeLessThan(16);
 });
+
+test("a schema past the limit on size is refused at once, unless it is published", () => {
+  const doubled = Array.from({ length: 60 }).reduce((part) => ({ allOf: [part, part] }), {});
+  const long = { description: "a".repeat(9 * 1024 * 1024) };
+  for (const schema of [doubled, long]) {
+    expect(checkSchema(schema)).toMatchObject([{ message: expect.stringContaining("8388608") }]);
+  }
+  expect(checkSchema(long, true)).toEqual([]);
+});
+
+test("a chain of references past the limit is refused, unless it is published", () => {
+  const link = (to) => ({ items: { $ref: `#/$defs/${to}` } });
+  const chain = (length) => ({
+    ...link(0),
+    $defs: Object.fromEntries(
+      Array.from({ length: length + 1 }, (_, at) => [at, at < length ? link(at + 1) : {}]),
+    ),
+  });
+  expect(checkSchema(chain(490))).toEqual([]);
+  for (const length of [510, 20_000]) {
+    expect(checkSchema(chain(length))).toMatchObject([
+      { message: expect.stringContaining("more than 1000 schemas deep") },
+    ]);
+  }
+  expect(checkSchema(chain(510), true)).toEqual([]);
+});

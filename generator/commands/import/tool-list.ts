@@ -1,5 +1,6 @@
 // Tool lists in the shapes of MCP, OpenAI, Anthropic, Gemini and Bedrock, bare or wrapped.
 import { isRecord } from "../../../runtime/core/json.js";
+import { MAX_SCHEMA_DEPTH } from "../../sources/non-json.js";
 import type { Problem } from "../../support/problem.js";
 import { findEntries } from "./entries.js";
 import {
@@ -26,7 +27,7 @@ export type ToolList = {
 /** Reads parsed JSON. `source` names it in problems. */
 export function scanToolList(value: unknown, source: string, skip?: SkipSchema): ToolList {
   if (isDeeperThan(MAX_DEPTH, value)) {
-    const message = `The JSON is nested more than ${MAX_DEPTH} levels deep.`;
+    const message = `The JSON is nested more than ${MAX_DEPTH} levels deep. The limit for a schema is ${MAX_SCHEMA_DEPTH}.`;
     const problem = { code: "not-a-tool-list", file: source, message, remedy: "Flatten it." };
     return { source, tools: [], notes: [], problems: [{ ...problem, line: 1, unreadable: true }] };
   }

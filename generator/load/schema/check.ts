@@ -2,37 +2,38 @@ import { isRecord } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
 import { respell } from "../../../runtime/schema/dialects.js";
 import { declaredTypes } from "../../../runtime/schema/keywords.js";
-import { DanglingRef, modernise } from "../../../runtime/schema/modernise.js";
+import { modernise } from "../../../runtime/schema/modernise.js";
 import { compilePattern } from "../../../runtime/schema/primitives.js";
-import { refTarget, refTo } from "../../../runtime/schema/refs.js";
-import {
-  inPlaceSchemas,
-  mapSubschemas,
-  visitSchemas,
-  withoutKeywords,
-} from "../../../runtime/schema/walk.js";
+import { mapSubschemas, visitSchemas, withoutKeywords } from "../../../runtime/schema/walk.js";
 import { findNonJsonTypes, findNonJsonValues, type SchemaFault } from "../../sources/non-json.js";
 import { messageOf } from "../../support/problem.js";
 import { findKeywordFaults } from "./meta.js";
+import { findReferenceFaults } from "./references.js";
 
-/** Why toolpin cannot use `value` as a schema; nothing if it can. Any dialect is read. */
-export function checkSchema(value: unknown): SchemaFault[] {
+/** Of a schema as compact JSON text. */
+const MAX_SCHEMA_LENGTH = 8 * 1024 * 1024;
+
+/**
+ * Why toolpin cannot use `value` as a schema; nothing if it can. Any dialect is read. One that
+ * `isPublished` has callers already, so it is not held to the limits on size and on references.
+ */
+export function checkSchema(value: unknown, isPublished = false): SchemaFault[] {
   if (!isRecord(value)) {
     return [
       { at: [], message: "This is not a schema.", remedy: "Give one, such as Type.Object({})." },
     ];
   }
   // Each stage relies on those before it having passed.
-  for (const stage of [findNonJsonValues, findNonJsonTypes, findNodeFaults, findReferenceFaults]) {
-    const faults = stage(value);
+  for (const stage of [findValueFaults, findNonJsonTypes, findNodeFaults, findReferenceFaults]) {
+    const faults = stage(value, isPublished);
     if (faults.length > 0) return faults;
   }
   return [];
 }
 
 /** `checkSchema` for a tool's input, which every provider sends as an object. */
-export function checkInputSchema(value: unknown): SchemaFault[] {
-  const faults = checkSchema(value);
+export function checkInputSchema(value: unknown, isPublished = false): SchemaFault[] {
+  const faults = checkSchema(value, isPublished);
   if (faults.length > 0 || !isRecord(value)) return faults;
   const root: SchemaObject = value;
   const schema = root.$ref === undefined ? root : modernise(root);
@@ -44,6 +45,10 @@ export function checkInputSchema(value: unknown): SchemaFault[] {
   return [
     { at: [], message: "A tool's arguments are an object, and this schema accepts none.", remedy },
   ];
+}
+
+function findValueFaults(schema: SchemaObject, isPublished: boolean): SchemaFault[] {
+  return findNonJsonValues(schema, isPublished ? Infinity : MAX_SCHEMA_LENGTH);
 }
 
 function findNodeFaults(schema: SchemaObject): SchemaFault[] {
@@ -78,43 +83,4 @@ function findPatternFaults({ pattern, patternProperties }: SchemaObject): Schema
       ];
     }
   });
-}
-
-function findReferenceFaults(schema: SchemaObject): SchemaFault[] {
-  const places = new Map<string, (string | number)[]>();
-  visitSchemas(schema, ({ $ref }, at) => {
-    if ($ref !== undefined) places.set($ref, at);
-  });
-  if (places.size === 0) return [];
-  try {
-    const modern = modernise(schema);
-    const looping = Object.keys(modern.$defs ?? {}).find((name) =>
-      refersToItself(refTo(name), modern),
-    );
-    if (looping === undefined) return [];
-    const message = `"${looping}" refers to itself before describing any part of a value, so checking it would never end.`;
-    return [{ at: [], message, remedy: "Put the reference inside a property or an array." }];
-  } catch (error) {
-    if (error instanceof URIError) {
-      return [
-        { at: [], message: "A reference holds a broken % escape.", remedy: "Write % as %25." },
-      ];
-    }
-    if (!(error instanceof DanglingRef)) throw error;
-    const remedy = "Use the schema itself, Type.Recursive or Type.Module. Nothing is fetched.";
-    return [{ at: places.get(error.ref) ?? [], message: error.message, remedy }];
-  }
-}
-
-function refersToItself(ref: string, root: SchemaObject): boolean {
-  const reached = new Set<string>();
-  function reach(schema: Schema): void {
-    if (typeof schema === "boolean") return;
-    inPlaceSchemas(schema).forEach(reach);
-    if (schema.$ref === undefined || reached.has(schema.$ref)) return;
-    reached.add(schema.$ref);
-    reach(refTarget(schema.$ref, root));
-  }
-  reach(refTarget(ref, root));
-  return reached.has(ref);
 }
