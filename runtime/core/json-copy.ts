@@ -1,5 +1,5 @@
 import { setOwn, type Json, type JsonObject } from "./json.js";
-import { exceedsBytes, type Limits } from "./limits.js";
+import { exceedsBytes, MOST_BYTES_PER_UNIT, type Limits } from "./limits.js";
 import { nameOf } from "./text.js";
 
 const FAULTS = {
@@ -27,9 +27,6 @@ export class NotJson extends Error {
     return `${nameOf(this.path)} ${FAULTS[this.reason]}.`;
   }
 }
-
-/** No JSON text is longer than this many times the size that `Copier` counts. */
-const MOST_BYTES_PER_UNIT = 25;
 
 /** Made by `{}`, `JSON.parse` or `Object.create(null)`, in this realm or another. */
 export function isPlainObject(value: object): value is Record<string, unknown> {

@@ -1,9 +1,7 @@
-import { Failed, failure } from "../call/index.js";
 import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../core/catalog.js";
 import { quote } from "../core/text.js";
 import { positive } from "../core/time.js";
 import { ToolpinError, type ToolpinErrorCode } from "../core/toolpin-error.js";
-import { wellFormedJson } from "../providers/replies/well-formed.js";
 import { choice } from "../toolbox/options.js";
 import { isBundleId } from "../toolbox/runs/checkpoint.js";
 import type { Toolbox, ToolCall, ToolResult } from "../toolbox/types.js";
@@ -126,7 +124,7 @@ async function dispatch(
   defaults: Defaults,
 ): Promise<ToolResult> {
   const { agent, bundle, scheme } = queryOf(request, defaults);
-  const options = { context, signal: request.signal, vet };
+  const options = { context, signal: request.signal };
   if (bundle === undefined) return toolbox.dispatch(call, { ...options, agent, scheme });
   const run = await toolbox.resume(bundle, { agent });
   const result = await run.dispatch(call, options);
@@ -142,21 +140,6 @@ function couldBeForged({ headers }: Request): boolean {
 
 function answer(result: ToolResult): Response {
   return json(result, result.ok ? 200 : result.http_status);
-}
-
-function vet(result: ToolResult): Failed | undefined {
-  try {
-    if (result.ok && result.result !== undefined) wellFormedJson(result.result);
-    JSON.stringify(result.content);
-    return undefined;
-  } catch (cause) {
-    const { tool, schema_version } = result;
-    const message = "The tool ran, but its result cannot be sent as JSON.";
-    const hint = "Do not repeat the call: it may have taken effect.";
-    return new Failed(failure("result_invalid", { tool, schema_version, message, hint }), {
-      cause,
-    });
-  }
 }
 
 function problem(http_status: number, error: string, message: string, headers = {}): Response {

@@ -1,6 +1,8 @@
 import { Failed, failure, type CallFailure } from "../call/result.js";
 import type { Format } from "../core/catalog.js";
 import { isRecord } from "../core/json.js";
+import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
+import { requireSendable } from "../core/sendable.js";
 import { isToolError } from "../core/signals.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { hasContent } from "./content.js";
@@ -10,7 +12,7 @@ import type { Dialect, FoundCall } from "./replies/dialect.js";
 import { gemini } from "./replies/gemini.js";
 import { mcp } from "./replies/mcp.js";
 import { chat, responses } from "./replies/openai.js";
-import { toReply, type Outcome } from "./replies/reply.js";
+import { toReply, unsendableResult, type Outcome } from "./replies/reply.js";
 
 type Dialects = {
   mcp: typeof mcp;
@@ -47,6 +49,7 @@ export type ModelCall = {
 
 /** What `respond` needs of a run. */
 type RespondPort = {
+  limits?: Limits | undefined;
   /** Whether the name is one of the toolbox's, in any version, pinned by this run or not. */
   owns(name: string): boolean;
   /** Does not throw. */
@@ -86,6 +89,7 @@ export async function respond<F extends Format>(
     );
   }
   const cutOff = dialect.cutOff(response);
+  const maxCalls = port.limits?.maxCalls ?? DEFAULT_LIMITS.maxCalls;
   const isOurs = (call: FoundCall): boolean => !call.foreign && port.owns(call.name);
 
   async function settle(found: FoundCall, call: ModelCall): Promise<Outcome | Failed> {
@@ -97,7 +101,7 @@ export async function respond<F extends Format>(
   }
 
   const wanted = otherTools === "skip" ? found.filter(isOurs) : found;
-  const answers = await mapBounded(wanted, concurrency, async (found) => {
+  const answers = await mapBounded(wanted, concurrency, async (found, index) => {
     const call = {
       name: found.name,
       arguments: found.arguments,
@@ -105,7 +109,10 @@ export async function respond<F extends Format>(
       ...(found.namespace && { namespace: found.namespace }),
     };
     const report = (failed: Failed): void => port.report(call, failed, isOurs(found));
-    const settled = await settle(found, call);
+    const settled =
+      index < maxCalls || cutOff !== undefined
+        ? sendable(await settle(found, call), port.limits)
+        : new Failed(tooManyCalls(maxCalls));
     if (settled instanceof Failed) report(settled);
     const outcome = settled instanceof Failed ? settled.failure : settled;
     return { call: found, reply: toReply(outcome, report) };
@@ -117,6 +124,14 @@ function truncated(reason: string): CallFailure {
   return failure("arguments_truncated", {
     message: `The response ended early (${reason}), so none of its calls was run.`,
     hint: "Send the call again. If it was long, send less at a time.",
+  });
+}
+
+function tooManyCalls(maxCalls: number): CallFailure {
+  return failure("arguments_too_large", {
+    message: `Only the first ${maxCalls} calls of one response are run (limits.maxCalls), so this one was not.`,
+    hint: "Send it again in a later response if it is still wanted.",
+    retryable: true,
   });
 }
 
@@ -153,16 +168,27 @@ async function runOther(
   }
 }
 
+/** What `otherTools` returns has had no check yet. */
+function sendable(settled: Outcome | Failed, limits: Limits | undefined): Outcome | Failed {
+  if (settled instanceof Failed || !settled.ok) return settled;
+  try {
+    for (const part of [settled.result, settled.content]) requireSendable(part, limits);
+    return settled;
+  } catch (cause) {
+    return unsendableResult(cause, settled);
+  }
+}
+
 async function mapBounded<Item, Result>(
   items: Item[],
   limit: number,
-  work: (item: Item) => Promise<Result>,
+  work: (item: Item, index: number) => Promise<Result>,
 ): Promise<Result[]> {
   const results: Result[] = [];
   // The workers share one iterator, so each item is taken once.
   const queue = items.entries();
   const drain = async (): Promise<void> => {
-    for (const [index, item] of queue) results[index] = await work(item);
+    for (const [index, item] of queue) results[index] = await work(item, index);
   };
   await Promise.all(Array.from({ length: Math.min(limit, items.length) }, drain));
   return results;

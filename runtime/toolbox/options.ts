@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS, type Policy } from "../call/index.js";
+import { DEFAULT_LIMITS, type Limits, type Policy } from "../call/index.js";
 import { CATALOG_FORMAT, FORMATS, SCHEMES, type Catalog } from "../core/catalog.js";
 import { quote } from "../core/text.js";
 import { positive } from "../core/time.js";
@@ -16,13 +16,18 @@ export function requireCurrent({ catalogFormat }: Catalog): void {
 }
 
 export function policyOf(options: Pick<ToolboxOptions, "lenient" | "limits">): Policy {
-  const { maxBytes = DEFAULT_LIMITS.maxBytes, maxDepth = DEFAULT_LIMITS.maxDepth } =
-    options.limits ?? {};
+  const limit = (name: keyof Limits): number => {
+    const { [name]: value = DEFAULT_LIMITS[name] } = options.limits ?? {};
+    return positive(`limits.${name}`, value);
+  };
   return {
     lenient: options.lenient === true,
     limits: {
-      maxBytes: positive("limits.maxBytes", maxBytes),
-      maxDepth: positive("limits.maxDepth", maxDepth),
+      maxBytes: limit("maxBytes"),
+      maxDepth: limit("maxDepth"),
+      maxResultBytes: limit("maxResultBytes"),
+      maxResultDepth: limit("maxResultDepth"),
+      maxCalls: limit("maxCalls"),
     },
   };
 }

@@ -65,8 +65,9 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     };
     const routes = new Routes(catalog, options);
     const everyName = new OpenDirectory(routes, "suffix");
-    const admission = new Admission(new Refusals(routes, everyName), policyOf(options));
-    const shadows = new Shadows(options.shadowLimits, emit);
+    const policy = policyOf(options);
+    const admission = new Admission(new Refusals(routes, everyName), policy);
+    const shadows = new Shadows(options.shadowLimits, emit, policy.limits);
     const routing = new LiveRouting(catalog.routing, options.routing, {
       now,
       knows: (id) => routes.find(id) !== undefined,
@@ -94,6 +95,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       shadows,
       emit,
       telemetry,
+      limits: policy.limits,
     });
     this.#callers = new Map(
       SCHEMES.map((scheme) => {

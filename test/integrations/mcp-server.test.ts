@@ -317,7 +317,7 @@ test("onListChange outlives a listener that throws, and stops when told to", asy
 test("a result that cannot be sent is one failed call, however it was asked for", async () => {
   const onEvent = vi.fn();
   const toolbox = createToolbox({ handlers, onEvent });
-  const call = { name: "act_v1", arguments: { do: "bigint" } };
+  const call = { name: "act_v1", arguments: { do: "map" } };
   await (await link(served(undefined, {}, toolbox))).callTool(call);
   const run = await toolbox.start({ pins: { act: 1 } });
   await run.respond(call);

@@ -28,6 +28,7 @@ const actions = {
   refuse: () => { throw new ToolError("No such queue.", { hint: "Use it." }); },
   crash: () => { throw new Error("secret"); },
   bigint: () => 1n,
+  map: () => ({ rows: [new Map([["a", 1]])] }),
   context: (call) => ({ context: call.context, agent: call.agent }),
   wait: ({ signal }) => new Promise((resolve) => {
     seen.push("waiting");

@@ -132,7 +132,7 @@ test("a call whose bundle is misspelt is refused, and the host's parameters are 
   expect(await post(call, {}, "?tenant=acme")).toMatchObject({ status: 200 });
 });
 
-test.each([1n, new Map([["a", 1]])])(
+test.each([1n, new Map([["a", 1]]), { rows: [new Set([1])] }])(
   "a result that is not JSON says that the tool ran",
   async (result) => {
     const errors = [];

@@ -1,6 +1,8 @@
 import type { Json } from "../../core/json.js";
+import type { Limits } from "../../core/limits.js";
 import type { Path } from "../../core/path.js";
 import { refusePromise, settle } from "../../core/plain-json.js";
+import { requireSendable, ResultTooLarge, Unsendable } from "../../core/sendable.js";
 import { isRefusal } from "../../core/signals.js";
 import { clip } from "../../core/text.js";
 import { shapeOf } from "../../schema/view/index.js";
@@ -21,30 +23,38 @@ class UnfitResult extends Error {
 
 /**
  * Checks a handler's result against `validCall.at` and takes it down to the caller's version. Returns
- * that result, as plain JSON where an output is declared, or a `Failed`. Never throws.
+ * that result, as plain JSON where an output is declared, or a `Failed`. Never throws. `content`
+ * is what the handler gave to `withContent`, which is only checked.
  */
-export function downgradeResult(validCall: ValidCall, result: unknown): unknown {
+export function downgradeResult(
+  validCall: ValidCall,
+  result: unknown,
+  limits?: Limits,
+  content?: unknown,
+): unknown {
   let link: Link | undefined;
   try {
+    if (content !== undefined) requireSendable(content, limits);
     let version = validCall.at;
-    let converted = check(version, result);
+    let converted = check(version, result, limits);
     for (let given = validCall.given; given !== undefined; given = given.earlier) {
       link = given.link;
       version = link.from;
       const returned = link.step.downgrade?.(converted, given.args);
       refusePromise(returned);
-      converted = check(version, returned);
+      converted = check(version, returned, limits);
     }
-    return version === validCall.from ? converted : check(validCall.from, converted);
+    return version === validCall.from ? converted : check(validCall.from, converted, limits);
   } catch (cause) {
     return resultFailure(validCall, cause, link);
   }
 }
 
-function check(version: LinkedVersion, result: unknown): unknown {
+function check(version: LinkedVersion, result: unknown, limits: Limits | undefined): unknown {
   const { compiled } = version;
+  const isPlain = requireSendable(result, limits);
   if (compiled.acceptsOutput === undefined) return result;
-  const json = asSent(result);
+  const json = isPlain ? (result as Json) : asSent(result);
   if (json !== undefined && compiled.acceptsOutput(json)) return json;
   const unfit = `The result does not fit the output of ${labelOf(version)}.`;
   if (json === undefined) throw new UnfitResult(`${unfit} Nothing was returned.`);
@@ -57,18 +67,15 @@ function check(version: LinkedVersion, result: unknown): unknown {
 
 /** The result as its reader will get it: a Date as text, NaN as null, no `undefined` fields. */
 function asSent(result: unknown): Json | undefined {
-  try {
-    const settled = settle(result);
-    if (settled !== undefined) return settled;
-  } catch {
-    // A cycle. `JSON.stringify` throws too, and says where it is.
-  }
+  const settled = settle(result);
+  if (settled !== undefined) return settled;
   const text: string | undefined = JSON.stringify(result);
   return text === undefined ? undefined : JSON.parse(text);
 }
 
 function resultFailure(validCall: ValidCall, cause: unknown, link: Link | undefined): Failed {
-  const reason = isRefusal(cause) ? `: ${clip(cause.message, 500)}` : ".";
+  const reason =
+    isRefusal(cause) || cause instanceof ResultTooLarge ? `: ${clip(cause.message, 500)}` : ".";
   return failed(
     "result_invalid",
     validCall.from,
@@ -78,7 +85,12 @@ function resultFailure(validCall: ValidCall, cause: unknown, link: Link | undefi
     },
     {
       cause,
-      paths: cause instanceof UnfitResult ? cause.paths : [],
+      paths:
+        cause instanceof UnfitResult
+          ? cause.paths
+          : cause instanceof Unsendable
+            ? [cause.path]
+            : [],
       steps: stepsTaken(validCall),
       failedStep: link && idOf(link),
     },

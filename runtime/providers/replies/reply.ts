@@ -1,5 +1,6 @@
 import { Failed, failure, type CallFailure, type CallResult } from "../../call/result.js";
 import type { Json } from "../../core/json.js";
+import { ResultTooLarge } from "../../core/sendable.js";
 import { contentAsText, mediaOf, type Content } from "../content.js";
 import { wellFormedBlock, wellFormedJson } from "./well-formed.js";
 
@@ -28,15 +29,21 @@ export function toReply(outcome: Outcome, onInvalid?: (failed: Failed) => void):
       warnings: (outcome.warnings ?? []).map(({ message }) => `Warning: ${message}`),
     };
   } catch (cause) {
-    const invalid = failure("result_invalid", {
-      tool: outcome.tool,
-      schema_version: outcome.schema_version,
-      message: "The tool ran, but its result cannot be returned.",
-      hint: "Do not repeat the call: it may have taken effect.",
-    });
-    onInvalid?.(new Failed(invalid, { cause }));
-    return failureReply(invalid);
+    const invalid = unsendableResult(cause, outcome);
+    onInvalid?.(invalid);
+    return failureReply(invalid.failure);
   }
+}
+
+export function unsendableResult(cause: unknown, outcome?: Outcome): Failed {
+  const reason = cause instanceof ResultTooLarge ? `: ${cause.message}` : ".";
+  const invalid = failure("result_invalid", {
+    tool: outcome?.tool,
+    schema_version: outcome?.schema_version,
+    message: `The tool ran, but its result cannot be returned${reason}`,
+    hint: "Do not repeat the call: it may have taken effect.",
+  });
+  return new Failed(invalid, { cause });
 }
 
 /** Spread into a call's options, so that a result that `toReply` would refuse counts as a failure. */

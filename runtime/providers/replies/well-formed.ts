@@ -4,14 +4,10 @@ import type { Content } from "../content.js";
 /** `JSON.stringify` escapes a surrogate only if it is half of a pair, as in text cut by `slice`. */
 const ESCAPES = /\\(?:ud[89a-f][\da-f]{2}|\\)/g;
 
-/** Throws for a value that JSON cannot hold, or would turn into an empty object. */
+/** JSON text for a value that `requireSendable` has passed. */
 export function wellFormedJson(value: unknown): string {
   const text: string | undefined = JSON.stringify(value);
   if (text === undefined) throw new TypeError(`A ${typeof value} cannot be sent as JSON.`);
-  const kind = text === "{}" ? Object.prototype.toString.call(value).slice(8, -1) : "Object";
-  // Such as a Map, an Error, a Response that was never read or a generator that never ran.
-  if (kind !== "Object")
-    throw new TypeError(`This ${kind} would be sent as {}. Return plain data.`);
   if (!text.includes("\\ud")) return text;
   return text.replace(ESCAPES, (escape) => (escape === "\\\\" ? escape : "\ufffd"));
 }

@@ -3,6 +3,7 @@ import {
   downgradeResult,
   Failed,
   stepsTaken,
+  type Limits,
   type LinkedVersion,
   type ValidCall,
 } from "../../call/index.js";
@@ -48,11 +49,17 @@ export function handlerCall(
 }
 
 /** The answer to a call whose handler returned, in the caller's version. */
-export function answerOf(validCall: ValidCall, returned: unknown): ToolResult | Failed {
+export function answerOf(
+  validCall: ValidCall,
+  returned: unknown,
+  limits?: Limits,
+): ToolResult | Failed {
   const reported = mcpFailureIn(returned, validCall.at);
   if (reported !== undefined) return failureOf(validCall, reported);
   const isRich = hasContent(returned);
-  const result = downgradeResult(validCall, isRich ? returned.result : returned);
+  const result = isRich
+    ? downgradeResult(validCall, returned.result, limits, returned.content)
+    : downgradeResult(validCall, returned, limits);
   if (result instanceof Failed) return result;
   const { tool, version } = validCall.from;
   const answer: ToolResult = { ok: true, tool, schema_version: version, result };

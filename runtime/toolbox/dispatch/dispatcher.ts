@@ -1,5 +1,5 @@
 // Every call takes this path, so timing and events are skipped when there is no listener.
-import { Failed, failed, stepsTaken } from "../../call/index.js";
+import { Failed, failed, stepsTaken, type Limits } from "../../call/index.js";
 import { clip } from "../../core/text.js";
 import type { LiveRouting } from "../../routing/live.js";
 import type { Counter, Lease } from "../../store/counter.js";
@@ -36,12 +36,17 @@ type Parts = {
   shadows: Shadows;
   emit: Emit | undefined;
   telemetry: Telemetry | undefined;
+  limits: Limits | undefined;
 };
 
 export class Dispatcher {
   readonly inFlight = new InFlight();
 
   constructor(private readonly parts: Parts) {}
+
+  get limits(): Limits | undefined {
+    return this.parts.limits;
+  }
 
   dispatch(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
     const { telemetry } = this.parts;
@@ -90,7 +95,7 @@ export class Dispatcher {
     const epoch = this.inFlight.enter();
     let outcome: ToolResult | Failed;
     try {
-      outcome = answerOf(validCall, await handler(validCall.args, given));
+      outcome = answerOf(validCall, await handler(validCall.args, given), this.limits);
       if (options?.vet && !(outcome instanceof Failed)) outcome = options.vet(outcome) ?? outcome;
     } catch (cause) {
       outcome = failureOf(validCall, cause, signal);

@@ -1,4 +1,4 @@
-import { Failed, upgradeArguments, type ValidCall } from "../../call/index.js";
+import { Failed, upgradeArguments, type Limits, type ValidCall } from "../../call/index.js";
 import { sameJson } from "../../core/json.js";
 import { backgroundTimer, positive } from "../../core/time.js";
 import type { CallIdentity, Emit, ShadowEvent } from "../events.js";
@@ -26,6 +26,7 @@ export class Shadows {
   constructor(
     { concurrency = 16, timeoutMs = 30_000 }: ShadowLimits = {},
     private readonly emit: Emit | undefined,
+    private readonly limits?: Limits,
   ) {
     this.#concurrency = positive("shadowLimits.concurrency", concurrency);
     this.#timeoutMs = positive("shadowLimits.timeoutMs", timeoutMs);
@@ -65,19 +66,23 @@ export class Shadows {
     }, this.#timeoutMs);
     const verdict = controller.signal.aborted
       ? undefined
-      : compare(await runCopy(copy, call), expected);
+      : compare(await runCopy(copy, call, this.limits), expected);
     clearTimeout(timer);
     this.#running.delete(controller);
     if (verdict !== undefined && !controller.signal.aborted) report(verdict);
   }
 }
 
-async function runCopy(copy: Copy, call: HandlerCall<unknown>): Promise<ToolResult | Failed> {
+async function runCopy(
+  copy: Copy,
+  call: HandlerCall<unknown>,
+  limits?: Limits,
+): Promise<ToolResult | Failed> {
   const { handler } = copy;
   const validCall = upgradeArguments(copy.validCall);
   if (validCall instanceof Failed) return validCall;
   try {
-    return answerOf(validCall, await handler(validCall.args, call));
+    return answerOf(validCall, await handler(validCall.args, call), limits);
   } catch (cause) {
     return failureOf(validCall, cause);
   }

@@ -45,6 +45,7 @@ export function openRun(
     respond(response, options?: AnyCallOptions & RespondOptions) {
       const port = {
         owns,
+        limits: dispatcher.limits,
         dispatch: (call: ModelCall) =>
           dispatcher.dispatch(caller, call, { ...options, ...FOR_REPLY }),
         report(call: ModelCall, failed: Failed, isOurs: boolean) {
