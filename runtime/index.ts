@@ -1,10 +1,12 @@
 export {
   backfilled,
+  converted,
   defineAgents,
   defineTool,
   dropped,
   renamed,
   renamedValues,
+  sameMeaning,
 } from "./core/define.js";
 export { refuse, todo, ToolError } from "./core/signals.js";
 export { ToolpinError } from "./core/toolpin-error.js";

@@ -5,6 +5,7 @@ export default defineConfig({
   test: {
     include: [
       "test/layout.test.ts",
+      "test/adapters/units.test.ts",
       "test/call/*.test.ts",
       "test/compat/{changes,docs}.test.ts",
       "test/fleet/sunset.test.ts",

@@ -32,6 +32,16 @@ const suite: Suite = {
       recorded: { value: { customer: "user1@example.com", amount: 100000000 } },
     },
   ],
+  // Todos that a stub would have had. The adapter must show that it deals with each.
+  questions: [
+    {
+      side: "input",
+      about: "conversion",
+      from: "amount",
+      to: "amount",
+      message: "\"amount\" seems to change its unit: dollars in v1, cents in v2. If so, add converted(\"amount\") to changes and convert it in the adapter; if not, add sameMeaning(\"amount\").",
+    },
+  ],
 };
 
 describe("send_invoice v1", () => {

@@ -1,4 +1,4 @@
-// Checks the values that `backfilled` and `renamedValues` give.
+// Checks the values that `backfilled`, `renamedValues` and `dropped` give.
 import type { Change } from "../../runtime/core/define.js";
 import type { Json } from "../../runtime/core/json.js";
 import { EACH, originOf, type Path } from "../../runtime/core/path.js";
@@ -9,6 +9,7 @@ import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { valueLiteral } from "../support/code.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
+import { withDefaults } from "./defaults.js";
 import type { Move } from "./intent.js";
 import { describe, quoted } from "./messages.js";
 import { fieldPlace, isAlwaysThere } from "./scope.js";
@@ -56,7 +57,7 @@ function isNeverLacking(root: SchemaObject, path: Path, side: Side): boolean {
   });
 }
 
-/** The pairs of values, facing the way in which the side's adapter runs. */
+/** The renamed values as pairs: old to new for arguments, and new to old for a result. */
 export function resolvePairs(
   { values, side }: Extract<Change, { kind: "renamedValues" }>,
   older: Spot,
@@ -82,7 +83,7 @@ export function resolvePairs(
   return pairs.filter(([, value]) => !stays(value)).map(([old, value]) => [value, old]);
 }
 
-/** Keys are text, so `1`, `true` and `null` have two readings. One that the field lists wins. */
+/** The key `1` may mean the number or the text, as may `true` and `null`. A listed value is preferred. */
 function readKey(key: string, older: Spot): Json {
   const schema = schemaOf(older);
   const readings: Json[] = [key];
@@ -102,6 +103,12 @@ function readKey(key: string, older: Spot): Json {
     `${older.label} does not allow ${valueLiteral(key)} for ${quoted(older.path)}.`,
     isList ? `To rename its items, use ${quoted([...older.path, EACH])}.` : allowed(older),
   );
+}
+
+/** The `as` of a dropped field, as an adapter sees it. */
+export function resolveAs(value: Json, older: Spot): Json {
+  checkValue(value, older);
+  return withDefaults(value, schemaOf(older), older.root);
 }
 
 function checkValue(value: Json, spot: Spot): void {

@@ -21,9 +21,10 @@ import type { Step } from "../project/model.js";
 import { stringLiteral } from "../support/code.js";
 import type { Problem } from "../support/problem.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
-import { checkFill, resolvePairs } from "./change-values.js";
+import { checkFill, resolveAs, resolvePairs } from "./change-values.js";
 import type { Intent, Move } from "./intent.js";
 import { quoted, versionLabels } from "./messages.js";
+import { findQuestions } from "./questions.js";
 import { pathsOf, schemasAt, soleObject } from "./shapes.js";
 
 type Of<Kind> = Extract<Change, { kind: Kind }>;
@@ -46,7 +47,15 @@ class Resolver {
   private readonly newer: Edition;
   /** From the older version to the newer, on either side. */
   private readonly renames: Move[] = [];
-  private readonly intent: Intent = { moves: [], fills: [], values: [], drops: [] };
+  private readonly intent: Intent = {
+    moves: [],
+    fills: [],
+    values: [],
+    drops: [],
+    conversions: [],
+    same: [],
+    questions: [],
+  };
 
   constructor(
     private readonly step: Step,
@@ -87,6 +96,11 @@ class Resolver {
       if (change.kind === "backfilled") attempt(index, () => this.backfill(change));
       if (change.kind === "renamedValues") attempt(index, () => this.renameValues(change));
     }
+    // These two are checked against all of the other changes.
+    for (const [index, change] of changes)
+      if (change.kind === "converted") attempt(index, () => this.convert(change));
+    for (const [index, change] of changes)
+      if (change.kind === "sameMeaning") attempt(index, () => this.keepMeaning(change));
     return this.intent;
   }
 
@@ -148,7 +162,68 @@ class Resolver {
         : `${quoted(path)} is not a field.`;
       throw new ChangeFault("change-unmatched", message, this.choices(change.path, this.older));
     }
-    drops.push({ path, ignore: change.ignore });
+    const { ignore, as } = change;
+    if (ignore && as !== undefined) {
+      const message = `${quoted(path)} cannot both be ignored and pass with only one value.`;
+      throw new ChangeFault("change-conflict", message, "Keep only one of ignore and as.");
+    }
+    drops.push({
+      path,
+      ignore,
+      ...(as !== undefined && { as: resolveAs(as, { ...this.older, path }) }),
+    });
+  }
+
+  private convert(change: Of<"converted">): void {
+    const { older, newer } = this.findInBoth(change.path, "to convert");
+    const { conversions, values } = this.intent;
+    const [from, to] = this.side === "input" ? [older, newer] : [newer, older];
+    if (conversions.some((other) => samePath(other.to, to)))
+      throw conflict(`${quoted(newer)} is already converted.`);
+    if (values.some(({ path }) => samePath(path, to)))
+      throw conflict(`The values of ${quoted(newer)} are both renamed and converted.`);
+    const alias = this.step.to.contract.aliases?.find((one) =>
+      startsWith(newer, parsePath(one.to) ?? []),
+    );
+    // A published alias cannot be taken back, and older versions' calls still need converting.
+    if (alias && this.side === "input" && this.step.to.published === undefined) {
+      const message = `${quoted(newer)} is converted, so a value sent under its old name would be misread.`;
+      throw new ChangeFault("alias-invalid", message, "Remove { alias: true }.");
+    }
+    conversions.push({ from, to });
+  }
+
+  /** It must answer something: a question about a field, or about an object that fields leave or enter. */
+  private keepMeaning(change: Of<"sameMeaning">): void {
+    const { moves, drops, same } = this.intent;
+    const written = parsePath(change.path) ?? [];
+    const isParent = [
+      ...moves.flatMap(({ from, to }) => [from, to]),
+      ...drops.map(({ path }) => path),
+    ].some((path) => written.length > 0 && isBeneath(path, written));
+    if (isParent || change.path === "") {
+      same.push(written, moved(written, this.renames));
+      return;
+    }
+    const { newer } = this.findInBoth(change.path, "to compare");
+    const isAsked = findQuestions(this.step, this.side, { ...this.intent, conversions: [] }).some(
+      ({ from, to }) => samePath(this.side === "input" ? to : from, newer),
+    );
+    if (!isAsked) {
+      const message = `No todo asks whether ${quoted(newer)} means the same.`;
+      throw new ChangeFault("change-unmatched", message, "Remove this change.");
+    }
+    same.push(newer);
+  }
+
+  /** A field that both versions have, by its path in each. */
+  private findInBoth(text: string, purpose: string): { older: Path; newer: Path } {
+    const newer = this.find(text, this.newer, "change-unmatched", purpose);
+    const older = originOf(newer, this.renames);
+    if (older !== undefined && has(this.older, older)) return { older, newer };
+    const message = `${this.older.label} has no ${quoted(newer)}, so there are no values ${purpose}.`;
+    const remedy = `If the field was renamed too, add renamed(..., ${quoted(newer)}).`;
+    throw new ChangeFault("change-unmatched", message, remedy);
   }
 
   private backfill(change: Of<"backfilled">): void {
@@ -163,13 +238,7 @@ class Resolver {
   }
 
   private renameValues(change: Of<"renamedValues">): void {
-    const newer = this.find(change.path, this.newer, "change-unmatched", "to rename values of");
-    const older = originOf(newer, this.renames);
-    if (older === undefined || !has(this.older, older)) {
-      const message = `${this.older.label} has no ${quoted(newer)}, so there are no values to rename.`;
-      const remedy = `If the field was renamed too, add renamed(..., ${quoted(newer)}).`;
-      throw new ChangeFault("change-unmatched", message, remedy);
-    }
+    const { older, newer } = this.findInBoth(change.path, "to rename");
     const path = this.side === "input" ? newer : older;
     if (this.intent.values.some((one) => samePath(one.path, path))) {
       throw conflict(`The values of ${quoted(newer)} are already renamed.`);
@@ -211,7 +280,10 @@ class Resolver {
     return `Use one of: ${listed(nearest, 12)}.${hint}`;
   }
 
-  /** Whether both ends hang, through plain objects, from one value that the two versions share. */
+  /**
+   * Whether gen can write the move. From the nearest object that encloses both of its ends, each end
+   * must be reached through plain objects alone, with no list, map or union on the way.
+   */
   private canFollow(move: Move): boolean {
     const { from, to } = move;
     const others = this.renames.filter((other) => other !== move);

@@ -64,7 +64,7 @@ export function deriveObject(source: Shape, target: Shape, outer: Scope): Mappin
   return { ...mapping, checks: [...mapping.checks, ...lost] };
 }
 
-/** In a union, a move is about those branches that have both of its ends. */
+/** In a union, a move applies only to the branches that have both its old path and its new one. */
 function appliesTo({ from, to }: Move, source: Shape, target: Shape): boolean {
   if (!isBeneath(from, source.path) || !isBeneath(to, target.path)) return true;
   return (
@@ -75,7 +75,7 @@ function appliesTo({ from, to }: Move, source: Shape, target: Shape): boolean {
 
 /** An open result may hold fields that it does not declare, and that an old reader would misread. */
 function mustRebuild(source: Shape, target: Shape, { side }: Scope): boolean {
-  // Among arguments, the runtime sees to those.
+  // The runtime itself carries or refuses the undeclared fields of arguments.
   if (side === "input" || isClosed(source.schema)) return false;
   const declared = fieldsOf(source.schema);
   const readsMore = [...fieldsOf(target.schema).keys()].some((name) => !declared.has(name));
@@ -166,7 +166,15 @@ function deriveField(
   if (built !== undefined) cases.push(built);
   if (built !== undefined && isCertain(built.when)) return cases;
 
-  if (fallback !== undefined) {
+  const question = scope.intent.questions.find(
+    ({ about, to }) =>
+      about === "default" &&
+      samePath(to, place.path) &&
+      filledDefault(place, "input") !== undefined,
+  );
+  if (question !== undefined) {
+    cases.push({ when: [[]], gives: todo(question.message) });
+  } else if (fallback !== undefined) {
     // A backfill has been checked against only one branch of a union.
     const gives: Mapping = fits(place.schema, fallback, place.root)
       ? { kind: "value", value: fallback }

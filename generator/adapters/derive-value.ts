@@ -1,6 +1,6 @@
 // Derives the mapping of one value, whichever way the adapter runs.
 import { canonicalJson } from "../../runtime/core/json.js";
-import { isBeneath } from "../../runtime/core/path.js";
+import { isBeneath, samePath } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { isClosed } from "../../runtime/schema/view/index.js";
@@ -8,11 +8,20 @@ import { deriveCollection } from "./derive-collection.js";
 import { deriveLiterals, deriveScalar } from "./derive-literals.js";
 import { deriveObject, deriveUnsourced } from "./derive-object.js";
 import { touches } from "./intent.js";
-import { choice, exhaustive, isWhole, todo, type Case, type Mapping } from "./mapping.js";
+import {
+  choice,
+  exhaustive,
+  isWhole,
+  todo,
+  type Case,
+  type Condition,
+  type Mapping,
+} from "./mapping.js";
 import {
   assertSame,
   canCarry,
   carry,
+  filledDefault,
   presentType,
   type Place,
   type Scope,
@@ -22,6 +31,10 @@ import { acceptsAnything, alternativesOf, isNull, itemOf, kindOf, literalsOf } f
 import { branchesOf, counterpartsOf } from "./unions.js";
 
 export function deriveValue(source: Place, target: Place, scope: Scope): Mapping {
+  const question = scope.intent.questions.find(
+    ({ about, to }) => (about === "conversion" || about === "unit") && samePath(to, target.path),
+  );
+  if (question) return todo(question.message);
   const isPlain = !touches(scope.intent, source.path, target.path);
   if (isPlain && (assertSame(source, target) || acceptsAnything(target.schema, target.root))) {
     return carry(source, target);
@@ -57,9 +70,15 @@ function withNull(
   const plain = exhaustive(deriveLiterals([null], source, target, scope));
   if (plain === undefined) return rest;
   if (plain.kind === "todo" && rest?.kind === "todo") return rest;
-  // Fields that move into this object from outside it must arrive even where it was null.
+  // Fields that move into this object must arrive even where it was null, and so the null cannot.
   const built = deriveUnsourced(target, { ...scope, vacant: [...scope.vacant, source.path] });
-  const gives = built ? choice([built], plain) : plain;
+  const isNullKnown =
+    filledDefault(source, scope.side) === null ||
+    scope.intent.same.some((path) => samePath(path, source.path));
+  const instead = (when: Condition): Case => {
+    return { when, gives: todo(scope.wording.vanishing(source.path, [null])) };
+  };
+  const gives = built ? choice([isNullKnown ? built : instead(built.when)], plain) : plain;
   const when = [[{ is: "equal", at: source.path, value: null } as const]];
   return rest === undefined ? gives : choice([{ when, gives }], rest);
 }
@@ -182,8 +201,9 @@ function deriveShape(source: Shape, target: Shape, scope: Scope): Mapping {
 }
 
 /**
- * Where a pair of schemas holds itself, first supposes that the inner one is carried as it is. If
- * the outer one then changes, so does the inner, and the mapping becomes a recursive function.
+ * Derives a recursive schema, such as a tree. The first pass assumes that nested nodes are carried
+ * as they are. If the outer node then needs converting, so do they, and a second pass derives the
+ * mapping as a recursive function.
  */
 function guardRecursion(
   source: Place,

@@ -9,17 +9,32 @@ export type Move = {
   manual?: boolean;
 };
 
-/** `from` and `drops` are paths in what the adapter is given; the rest, in what it returns. */
+/** A field about which only the author can decide. `message` is the text of its todo. */
+export type Question = Move & {
+  about: "conversion" | "unit" | "default" | "drop";
+  message: string;
+};
+
+/** `from` and `drops` are paths in what the adapter is given; `to`, `fills` and `values`, in what it returns. */
 export type Intent = {
   moves: Move[];
   fills: { path: Path; value: Json }[];
   values: { path: Path; pairs: [from: Json, to: Json][] }[];
-  drops: { path: Path; ignore: boolean }[];
+  /** `as` is the one value that passes, with the defaults of its own fields filled in. */
+  drops: { path: Path; ignore: boolean; as?: Json }[];
+  /** The fields that `converted` names. */
+  conversions: Move[];
+  /** The paths that `sameMeaning` names: as written, and in the newer version's names. */
+  same: Path[];
+  /** What the changes leave open. Empty until `findQuestions` has been asked. */
+  questions: Question[];
 };
 
-/** Whether anything was declared about what lies within this pair of places. */
-export function touches({ moves, fills, values, drops }: Intent, from: Path, to: Path): boolean {
+/** Whether a change or a question concerns anything within this pair of places. */
+export function touches(intent: Intent, from: Path, to: Path): boolean {
+  const { moves, fills, values, drops, questions } = intent;
   return (
+    questions.some((question) => question.about !== "drop" && isBeneath(question.to, to)) ||
     moves.some((move) => isBeneath(move.from, from) || isBeneath(move.to, to)) ||
     fills.some(({ path }) => isBeneath(path, to)) ||
     values.some(({ path }) => startsWith(path, to)) ||

@@ -1,26 +1,31 @@
 // Source fields that have no place in the target.
-import { mapValues, setOwn, type Json } from "../../runtime/core/json.js";
-import { destinationOf, EACH, isBeneath, samePath } from "../../runtime/core/path.js";
-import type { Schema } from "../../runtime/core/schema-types.js";
+import { sameJson, type Json } from "../../runtime/core/json.js";
+import { destinationOf, EACH, isBeneath, originOf, samePath } from "../../runtime/core/path.js";
 import { fits } from "../../runtime/schema/faults.js";
 import { fieldsOf } from "../../runtime/schema/view/index.js";
+import { withDefaults } from "./defaults.js";
 import type { Move } from "./intent.js";
 import { todo, type Case, type Test } from "./mapping.js";
 import {
   fieldPlace,
   filledDefault,
   findOrigin,
+  isAlwaysThere,
   objectAt,
   type Origin,
   type Place,
   type Scope,
   type Shape,
 } from "./scope.js";
-import { alternativesOf, itemOf, pathsOf } from "./shapes.js";
+import { pathsOf } from "./shapes.js";
 
-export type Leftover = Origin & { manual?: Move };
+export type Leftover = Origin & {
+  manual?: Move;
+  /** For an object whose fields all went elsewhere: its own values that nothing carries. */
+  vanishing?: Json[];
+};
 
-/** An object that is gone, but whose fields were moved or dropped, counts field by field. */
+/** Where an object is gone and some of its fields were moved or dropped, its other fields are listed. */
 export function leftoversOf(source: Shape, target: Shape | undefined, scope: Scope): Leftover[] {
   const { moves, drops } = scope.intent;
   const kept = fieldsOf(target?.schema ?? {});
@@ -33,15 +38,41 @@ export function leftoversOf(source: Shape, target: Shape | undefined, scope: Sco
     if (kept.has(name) && destinationOf(place.path, moves) !== undefined) return [];
     const declared = [...moves.map(({ from }) => from), ...drops.map(({ path }) => path)];
     const inner = declared.some((path) => isBeneath(path, place.path)) && objectAt(place);
-    return inner ? leftoversOf(inner, undefined, scope) : [origin];
+    if (!inner) return [origin];
+    const vanishing = vanishingValues(place, inner, scope);
+    const own = vanishing.length > 0 ? [{ ...origin, vanishing }] : [];
+    return [...own, ...leftoversOf(inner, undefined, scope)];
   });
 }
 
+/** `{ assignee: null }` may mean "clear it", and must not turn into `{}`, which means "leave it". */
+function vanishingValues(place: Place, shape: Shape, { side, intent }: Scope): Json[] {
+  if (intent.same.some((path) => samePath(path, place.path))) return [];
+  const fields = [...fieldsOf(shape.schema)].map(([name, field]) => fieldPlace(shape, name, field));
+  // If a field's new place is backfilled with null, then null does arrive.
+  const arrivesAsNull = intent.fills.some(
+    ({ path, value }) =>
+      value === null && isBeneath(originOf(path, intent.moves) ?? [], place.path),
+  );
+  const losesNull =
+    fits(place.schema, null, place.root) && filledDefault(place, side) !== null && !arrivesAsNull;
+  const losesEmpty =
+    !isAlwaysThere(place, side) &&
+    fits(shape.schema, {}, place.root) &&
+    !fields.some((field) => isAlwaysThere(field, side));
+  return [...(losesNull ? [null] : []), ...(losesEmpty ? [{}] : [])];
+}
+
 /** What the adapter does when the field is there: refuse, ask a person, or nothing. */
-export function checkLeftover({ place, guards, manual }: Leftover, scope: Scope): Case[] {
+export function checkLeftover(leftover: Leftover, scope: Scope): Case[] {
+  const { place, guards, manual, vanishing } = leftover;
   const { wording, side, intent } = scope;
   const when = [guards];
   if (manual) return [{ when, gives: todo(wording.manualMove(manual)) }];
+  if (vanishing) {
+    const is = (value: Json): Test[] => [...guards, { is: "equal", at: place.path, value }];
+    return [{ when: vanishing.map(is), gives: todo(wording.vanishing(place.path, vanishing)) }];
+  }
   const likely = (): Move[] =>
     wording.likelyMoves().filter(({ from }) => samePath(from, place.path));
   if (side === "output") {
@@ -56,32 +87,22 @@ export function checkLeftover({ place, guards, manual }: Leftover, scope: Scope)
   const drop = intent.drops.find(({ path }) => samePath(path, place.path));
   if (drop === undefined) return [{ when, gives: todo(wording.removed(place.path, likely())) }];
   if (drop.ignore) return [];
-  const value = filledDefault(place, side);
-  const gives = { kind: "refuse", message: wording.refusal(place.path) } as const;
-  if (value === undefined) return [{ when, gives }];
-  const differs: Test = { is: "unequal", at: place.path, value: withDefaults(value, place) };
-  return [{ when: [[...guards, differs]], gives }];
-}
-
-/** A default as an adapter sees it: with the defaults of its own fields filled in. */
-function withDefaults(value: Json, place: Place, expanding: Schema[] = []): Json {
-  const { root } = place;
-  const schema = alternativesOf(place.schema, root).find((shape) => fits(shape, value, root));
-  if (schema === undefined || typeof value !== "object" || value === null) return value;
-  const inner = (child: Json, within: Schema | undefined, more: Schema[] = []): Json =>
-    withDefaults(child, { ...place, schema: within ?? true }, [...expanding, ...more]);
-  if (Array.isArray(value)) return value.map((item) => inner(item, itemOf(schema)));
-  const fields = fieldsOf(schema);
-  const filled = mapValues(value, (field, name) =>
-    inner(field, fields.get(name) ?? itemOf(schema)),
+  const question = intent.questions.find(
+    ({ about, from }) => about === "drop" && samePath(from, place.path),
   );
-  for (const [name, field] of fields) {
-    const fallback = filledDefault({ ...place, schema: field }, "input");
-    if (fallback === undefined || Object.hasOwn(filled, name) || expanding.includes(field))
-      continue;
-    setOwn(filled, name, inner(fallback, field, [field]));
-  }
-  return filled;
+  if (question) return [{ when, gives: todo(question.message) }];
+
+  const declared = filledDefault(place, side);
+  const fallback =
+    declared === undefined ? undefined : withDefaults(declared, place.schema, place.root);
+  const { as = fallback } = drop;
+  const gives = { kind: "refuse", message: wording.refusal(place.path, drop.as) } as const;
+  // In a union, `as` may be a value that only another branch allows.
+  if (as === undefined || !fits(place.schema, as, place.root)) return [{ when, gives }];
+  // A rule across fields can keep a default from being filled in. The call still counts as sending it.
+  const isOmissionRefused = fallback !== undefined && !sameJson(fallback, as);
+  const tests = guards.filter(({ at }) => !(isOmissionRefused && samePath(at, place.path)));
+  return [{ when: [[...tests, { is: "unequal", at: place.path, value: as }]], gives }];
 }
 
 /**
@@ -93,7 +114,7 @@ export function takeReplaced(leftovers: Leftover[], target: Place, scope: Scope)
   const replaced: Move[] = [];
   for (const leftover of leftovers.slice()) {
     const from = leftover.place.path;
-    if (scope.intent.drops.some(({ path }) => samePath(path, from))) continue;
+    if (leftover.vanishing || scope.intent.drops.some(({ path }) => samePath(path, from))) continue;
     const namesake = within.find((path) => path.at(-1) === from.at(-1));
     const candidates = leftover.manual
       ? [leftover.manual]

@@ -9,6 +9,7 @@ import type { Side } from "../analysis/diff/finding.js";
 import { likelyRenames } from "../analysis/diff/renames.js";
 import type { Step } from "../project/model.js";
 import { keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import { unitChangeAt } from "./field-index.js";
 import type { Move } from "./intent.js";
 import type { Place } from "./scope.js";
 import { allLiterals, alternativesOf, kindOf, literalsOf } from "./shapes.js";
@@ -57,7 +58,7 @@ export class Wording {
       : `${fact} If it was renamed, add ${this.renames(likely)} to changes; if not, ${drop}.`;
   }
 
-  /** An old reader can do without an optional field, but should not lose one that only moved. */
+  /** For a result: an old caller can do without an optional field, but not lose one that was renamed. */
   seemsRenamed(move: Move): string {
     return `${this.target} callers never get ${this.name(move.from)}. If it is their ${quoted(move.to)}, add ${this.renames([move])} to changes; if not, remove this.`;
   }
@@ -140,12 +141,40 @@ export class Wording {
   }
 
   meaning(): string {
-    return `${this.target} is marked impact: "breaking". Convert here whatever changed its meaning.`;
+    const [, newer] = versionLabels(this.step);
+    return `${newer} is marked impact: "breaking". Convert whatever changed its meaning in ${this.name([])}; if nothing did, add ${this.call("sameMeaning", '""')} to changes.`;
+  }
+
+  converted({ to }: Move): string {
+    return `${this.name(to)} changes its meaning from ${this.source} to ${this.target}. Convert it in the adapter.`;
+  }
+
+  unit(move: Move, [from, to]: [string, string]): string {
+    const path = quoted(this.side === "input" ? move.to : move.from);
+    return `${this.name(move.to)} seems to change its unit: ${from} in ${this.source}, ${to} in ${this.target}. If so, add ${this.call("converted", path)} to changes and convert it in the adapter; if not, add ${this.call("sameMeaning", path)}.`;
+  }
+
+  addedDefault(path: Path, value: Json): string {
+    const field = quoted(path);
+    return `${this.target} gives ${field} the default ${valueLiteral(value)}, and ${this.source} had none. If leaving it out always meant that, add sameMeaning(${field}) to changes; if not, add backfilled(${field}, value) with the value that it did mean.`;
+  }
+
+  drop(path: Path, value: Json): string {
+    const field = quoted(path);
+    const other = typeof value === "boolean" ? String(!value) : "value";
+    return `${field} is dropped, and its default was ${valueLiteral(value)}. Say which value ${this.target} behaves as; only that one will pass. In changes, write dropped(${field}, { as: ${valueLiteral(value)} }) or dropped(${field}, { as: ${other} }).`;
+  }
+
+  /** `values` are those of an object that leave no trace once its fields have moved. */
+  vanishing(path: Path, values: Json[]): string {
+    const shown = values.map(valueLiteral).join(" or ");
+    return `${this.name(path)} may be ${shown} in ${this.source}, which is lost when fields move in or out of it. Convert or refuse that here; if it means the same as leaving it out, add ${this.call("sameMeaning", quoted(path))} to changes.`;
   }
 
   /** Shown to the model, which knows only its own version. */
-  refusal(path: Path): string {
-    return `${quoted(path)} is no longer supported.`;
+  refusal(path: Path, as?: Json): string {
+    const always = as === undefined ? "" : `, except as ${valueLiteral(as)}`;
+    return `${quoted(path)} is no longer supported${always}.`;
   }
 
   private name(path: Path): string {
@@ -153,9 +182,17 @@ export class Wording {
     return this.side === "input" ? quoted(path) : `${quoted(path)} in the result`;
   }
 
+  /** A field that seems to change its unit too must not be carried as it is. */
   private renames(moves: Move[]): string {
+    const roots = {
+      source: this.step.from[this.side] ?? {},
+      target: this.step.to[this.side] ?? {},
+    };
     return (this.side === "input" ? moves : reversed(moves))
-      .map(({ from, to }) => this.call("renamed", quoted(from), quoted(to)))
+      .flatMap((move) => [
+        this.call("renamed", quoted(move.from), quoted(move.to)),
+        ...(unitChangeAt(roots, move) ? [this.call("converted", quoted(move.to))] : []),
+      ])
       .join(", ");
   }
 

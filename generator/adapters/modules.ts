@@ -26,8 +26,8 @@ export type Conversion = {
   direction: Direction;
   name: string;
   mapping: Mapping;
-  /** A todo about the whole conversion, put before the rest. */
-  opening?: string;
+  /** Todos that have no place in the mapping, and are put before it. */
+  openings?: string[];
 };
 
 export function generatedAdaptersPath(config: Config, tool: Tool): string {
@@ -103,12 +103,12 @@ async function emitModule(
 }
 
 function printConversion(conversion: Conversion, needs: Set<Need>): string {
-  const { step, direction, mapping, opening } = conversion;
+  const { step, direction, mapping, openings } = conversion;
   const signature =
     direction === "upgrade"
       ? { parameter: "args", slot: { name: "next", type: typesOf(step.to).input } }
       : { parameter: "result", slot: { name: "older", type: typesOf(step.from).result } };
-  const { parameter, body } = printLambda({ mapping, path: [], opening, ...signature }, needs);
+  const { parameter, body } = printLambda({ mapping, path: [], openings, ...signature }, needs);
   return `(${parameter}) => ${body}`;
 }
 

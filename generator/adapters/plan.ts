@@ -1,16 +1,18 @@
 // Decides who adapts each step, and plans the files. It reads adapters/ and writes nothing.
 import { posix } from "node:path";
+import { formatPath } from "../../runtime/core/path.js";
+import { compareStep } from "../analysis/diff/step.js";
 import type { Project, Step, Tool } from "../project/model.js";
 import { adapterPath, definitionPath, stepTypes } from "../project/names.js";
 import { stepsOf } from "../project/steps.js";
 import { listFolder, readText, withLf } from "../support/files.js";
 import { resolveChanges } from "./changes.js";
-import { deriveDowngrade, deriveUpgrade } from "./derive.js";
+import { deriveDowngrade, deriveUpgrade, type Derived } from "./derive.js";
 import { effectsOf, outputChangesOf } from "./effects.js";
 import { untouchedStamp } from "./fingerprint.js";
 import { inspectAdapter } from "./inspect.js";
+import type { Question } from "./intent.js";
 import { isWhole, todo, type Mapping } from "./mapping.js";
-import { Wording } from "./messages.js";
 import {
   emitGenerated,
   emitStub,
@@ -18,7 +20,7 @@ import {
   type Conversion,
   type Direction,
 } from "./modules.js";
-import { refuseReturning } from "./returning.js";
+import { ReturningFields } from "./returning.js";
 import type { AdapterPlan, Export, StepAdapter } from "./step-adapter.js";
 
 export type { AdapterPlan, StepAdapter } from "./step-adapter.js";
@@ -26,10 +28,11 @@ export type { AdapterPlan, StepAdapter } from "./step-adapter.js";
 /** Named like an adapter, if perhaps in the wrong case or language. Other files are helpers. */
 const ADAPTER_NAME = /^v\d+-to-(.+-)?v\d+\.[cm]?[jt]sx?$/i;
 
-type Mappings = { upgrade: Mapping; downgrade: Mapping | undefined };
+/** There is no `downgrade` where results need no converting. */
+type Derivations = { upgrade: Derived; downgrade: Derived | undefined };
 type Ownership = Pick<
   StepAdapter,
-  "owner" | "file" | "upgrade" | "downgrade" | "upgradeResult" | "todos"
+  "owner" | "file" | "upgrade" | "downgrade" | "upgradeResult" | "todos" | "questions"
 >;
 
 export async function planAdapters(project: Project, tool: Tool): Promise<AdapterPlan> {
@@ -71,26 +74,38 @@ class Planner {
     this.unclaimed.delete(file);
 
     const { input, output, problems } = resolveChanges(step);
-    const { intent, findings } = refuseReturning(this.project, step, input, isEdited);
+    const returning = new ReturningFields(this.project, step);
+    const { intent, findings } = returning.refuseIgnored(input, isEdited);
     this.plan.problems.push(...problems);
-    // gen can make its own adapter refuse, but not a person's.
+    // gen can make its own adapter refuse the field, but cannot change a hand-written one.
     this.plan[isEdited ? "problems" : "warnings"].push(...findings);
-    const mappings = {
-      upgrade: deriveUpgrade(step, intent),
-      downgrade: deriveDowngrade(step, output),
-    };
-    const isSettled = isWhole(mappings.upgrade) && isWhole(mappings.downgrade ?? mappings.upgrade);
+    const returningResults = returning.results(output);
+    const upgrade = deriveUpgrade(step, intent);
+    const downgrade = deriveDowngrade(step, output);
+    // The runtime puts a returning field back as a downgrade ends, so such a step must have one.
+    const isNeeded =
+      downgrade?.mapping.kind !== "carry" ||
+      downgrade.openings.length + returningResults.length > 0;
+    const isSettled = [upgrade, downgrade].every((one) => one === undefined || isFinished(one));
+    const needed = { upgrade, downgrade: isNeeded ? downgrade : undefined };
 
     let ownership: Ownership;
-    if (isEdited) ownership = await this.byUser(step, mappings, file, text);
-    else if (text === undefined && isSettled && !step.custom)
-      ownership = this.byGen(step, mappings);
-    else ownership = await this.byStub(step, mappings, file, text);
-    const effects = effectsOf(mappings.upgrade, intent, step.from.input);
+    if (isEdited) ownership = await this.byUser(step, needed, file, text);
+    else if (text === undefined && isSettled && !step.custom) ownership = this.byGen(step, needed);
+    else
+      ownership = await this.byStub(
+        step,
+        step.custom ? { upgrade, downgrade } : needed,
+        file,
+        text,
+      );
+    const effects = effectsOf(upgrade.mapping, intent, step.from.input);
     this.plan.adapters.push({
       ...ownership,
       ...effects,
       output: outputChangesOf(output, step.to.output),
+      returningArguments: returning.arguments(intent),
+      returningResults,
     });
   }
 
@@ -102,32 +117,26 @@ class Planner {
     return { ...this.plan, orphans: [...this.unclaimed] };
   }
 
-  private byGen(step: Step, { upgrade, downgrade }: Mappings): Ownership {
+  private byGen(step: Step, { upgrade, downgrade }: Derivations): Ownership {
     return {
       owner: "generated",
       file: this.generatedFile,
-      upgrade: this.generate(step, "upgrade", upgrade),
-      ...(converts(downgrade) && { downgrade: this.generate(step, "downgrade", downgrade) }),
+      upgrade: this.generate(step, "upgrade", upgrade.mapping),
+      ...(downgrade && { downgrade: this.generate(step, "downgrade", downgrade.mapping) }),
       todos: [],
     };
   }
 
   private async byStub(
     step: Step,
-    mappings: Mappings,
+    derivations: Derivations,
     file: string,
     saved?: string,
   ): Promise<Ownership> {
-    const { upgrade, downgrade } = mappings;
-    const asksMeaning = step.to.tool === step.from.tool && step.to.declaredImpact === "breaking";
-    const opening = asksMeaning ? new Wording(step, "input").meaning() : undefined;
-    const conversions: Conversion[] = [
-      { step, direction: "upgrade", name: "upgrade", mapping: upgrade, opening },
-    ];
-    const goesBack = downgrade !== undefined && (converts(downgrade) || step.custom);
-    if (goesBack)
-      conversions.push({ step, direction: "downgrade", name: "downgrade", mapping: downgrade });
-
+    const conversions = (["upgrade", "downgrade"] as const).flatMap((direction): Conversion[] => {
+      const derived = derivations[direction];
+      return derived ? [{ ...derived, step, direction, name: direction }] : [];
+    });
     const fresh = await emitStub(this.project, step, conversions);
     // A stub that is up to date keeps the layout that the user's formatter gave it.
     const isCurrent = saved !== undefined && untouchedStamp(saved) === untouchedStamp(fresh);
@@ -137,33 +146,54 @@ class Planner {
       owner: "stub",
       file,
       upgrade: { file, name: "upgrade" },
-      ...(goesBack && { downgrade: { file, name: "downgrade" } }),
+      ...(derivations.downgrade && { downgrade: { file, name: "downgrade" } }),
       todos,
     };
   }
 
   private async byUser(
     step: Step,
-    { downgrade }: Mappings,
+    { upgrade, downgrade }: Derivations,
     file: string,
     text: string,
   ): Promise<Ownership> {
     const { exports, todos, problems } = await inspectAdapter(file, text);
     this.plan.problems.push(...problems);
+    const ask = (message: string): void => {
+      if (!todos.some((one) => one.message === message))
+        todos.push({ message, line: text.trimEnd().split("\n").length });
+    };
     const ownership: Ownership = { owner: "user", file, upgrade: { file, name: "upgrade" }, todos };
     if (exports.includes("upgradeResult"))
       ownership.upgradeResult = { file, name: "upgradeResult" };
-    if (exports.includes("downgrade"))
-      return { ...ownership, downgrade: { file, name: "downgrade" } };
-    if (!converts(downgrade)) return ownership;
-    if (isWhole(downgrade))
-      return { ...ownership, downgrade: this.generate(step, "downgrade", downgrade) };
-    const declaration = `export const downgrade: ${stepTypes(step).downgrade} = (result, args) => ...`;
-    const message = `The output changed too. Add to ${file}: ${declaration}`;
+
+    const questions = [...upgrade.questions];
+    if (exports.includes("downgrade")) {
+      ownership.downgrade = { file, name: "downgrade" };
+      questions.push(...(downgrade?.questions ?? []));
+    } else if (downgrade && isFinished(downgrade)) {
+      ownership.downgrade = this.generate(step, "downgrade", downgrade.mapping);
+    } else if (downgrade) {
+      const message = missingDowngrade(step, downgrade, file);
+      ownership.downgrade = this.generate(step, "downgrade", todo(message));
+      ask(message);
+    }
+
+    // Code cannot answer these two: the runtime needs `as`, and a change of unit must be breaking.
+    const needsLine = ({ about }: Question): boolean =>
+      about === "drop" || (about === "unit" && compareStep(step).impact !== "breaking");
+    for (const { message } of questions.filter(needsLine)) ask(message);
+    const tested = questions.filter((question) => !needsLine(question));
+    if (tested.length === 0) return ownership;
     return {
       ...ownership,
-      downgrade: this.generate(step, "downgrade", todo(message)),
-      todos: [...todos, { message, line: text.trimEnd().split("\n").length }],
+      questions: tested.map((question) => ({
+        side: upgrade.questions.includes(question) ? "input" : "output",
+        about: question.about === "default" ? "default" : "conversion",
+        from: formatPath(question.from),
+        to: formatPath(question.to),
+        message: question.message,
+      })),
     };
   }
 
@@ -174,6 +204,20 @@ class Planner {
   }
 }
 
-function converts(downgrade: Mapping | undefined): downgrade is Mapping {
-  return downgrade !== undefined && downgrade.kind !== "carry";
+function isFinished({ mapping, openings }: Derived): boolean {
+  return openings.length === 0 && isWhole(mapping);
+}
+
+/** The todo for an edited adapter that exports no `downgrade`, where gen cannot write one. */
+function missingDowngrade(
+  step: Step,
+  { mapping, openings, questions }: Derived,
+  file: string,
+): string {
+  const reasons = new Set([...openings, ...questions.map(({ message }) => message)]);
+  const body = mapping.kind === "carry" ? "(result) => result;" : "(result, args) => ...";
+  const declaration = `export const downgrade: ${stepTypes(step).downgrade} = ${body}`;
+  return reasons.size === 0
+    ? `The output changed too. Add to ${file}: ${declaration}`
+    : `${[...reasons].join(" ")} To convert the result, add to ${file}: ${declaration}`;
 }

@@ -19,13 +19,13 @@ type Code = { before: string[]; value: string };
 /** Where a value goes: a name for it, should it need one, and its type. */
 type Slot = { name: string; type: string };
 
-/** An arrow function of the value at `path`. `opening` is a todo about the whole of it. */
+/** An arrow function of the value at `path`. `openings` are todos to put before the rest. */
 type Lambda = {
   mapping: Mapping;
   parameter: string;
   path: Path;
   slot: Slot;
-  opening?: string;
+  openings?: string[];
   /** Wraps what the function returns. */
   wrap?: (value: string) => string;
 };
@@ -44,16 +44,16 @@ class Printer {
   }
 
   lambda(lambda: Lambda): { parameter: string; body: string } {
-    const { mapping, parameter, path, slot, opening, wrap = (value) => value } = lambda;
+    const { mapping, parameter, path, slot, openings = [], wrap = (value) => value } = lambda;
     const isShort = isExpression(mapping);
     const { printed, isRead } = this.names.bind(path, parameter, () =>
       isShort
         ? [wrap(this.code(mapping, slot).value)]
         : this.deliver(mapping, slot, (value) => `return ${wrap(value)};`),
     );
-    const first = opening ? [this.check({ when: [[]], gives: todo(opening) }, slot)] : [];
+    const first = openings.map((message) => this.check({ when: [[]], gives: todo(message) }, slot));
     // Whoever settles a todo needs the parameter, and until then noUnusedParameters must not object.
-    const isAwaited = !isRead && (opening !== undefined || !isWhole(mapping));
+    const isAwaited = !isRead && (openings.length > 0 || !isWhole(mapping));
     if (isAwaited) first.push(`void ${parameter};`);
     const lines = isShort ? [`return ${printed.join("")};`] : printed;
     const body =

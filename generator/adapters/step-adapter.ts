@@ -1,5 +1,11 @@
-import type { OutputChanges, Rename } from "../../runtime/core/catalog.js";
+import type {
+  OutputChanges,
+  Rename,
+  ReturningArgument,
+  ReturningResult,
+} from "../../runtime/core/catalog.js";
 import type { Json } from "../../runtime/core/json.js";
+import type { SuiteQuestion } from "../../runtime/operations/fixtures/index.js";
 import type { Files } from "../support/files.js";
 import type { Problem } from "../support/problem.js";
 
@@ -26,6 +32,10 @@ export type StepAdapter = {
   /** Input paths whose value should arrive unchanged. */
   carries: Rename[];
   output?: OutputChanges;
+  returningArguments: ReturningArgument[];
+  returningResults: ReturningResult[];
+  /** The todos that only the fixtures can show a hand-written adapter to have settled. */
+  questions?: SuiteQuestion[];
 };
 
 export type AdapterPlan = {

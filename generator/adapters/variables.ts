@@ -67,9 +67,9 @@ export class Variables {
         return `Object.hasOwn(${parent}, ${stringLiteral(name)}) && ${value} !== undefined`;
       }
       case "equal":
-        return `${value} === ${valueLiteral(test.value)}`;
+        return this.compare(value, "===", test.value);
       case "unequal":
-        return this.differs(value, test.value);
+        return this.compare(value, "!==", test.value);
       case "keyed":
         return `${stringLiteral(test.name)} in ${value}`;
       case "type":
@@ -78,12 +78,13 @@ export class Variables {
     }
   }
 
-  private differs(code: string, value: unknown): string {
-    if (typeof value !== "object" || value === null) return `${code} !== ${valueLiteral(value)}`;
+  private compare(code: string, operator: "===" | "!==", value: unknown): string {
+    if (typeof value !== "object" || value === null)
+      return `${code} ${operator} ${valueLiteral(value)}`;
     const json = canonicalJson(value);
-    // Without a key in it, there is no order of keys to put right.
-    if (!json.includes('":')) return `JSON.stringify(${code}) !== ${stringLiteral(json)}`;
+    // A value that holds no key has only one JSON text, so its keys need no sorting.
+    if (!json.includes('":')) return `JSON.stringify(${code}) ${operator} ${stringLiteral(json)}`;
     this.needs.add("sortedJson");
-    return `sortedJson(${code}) !== sortedJson(${valueLiteral(value)})`;
+    return `sortedJson(${code}) ${operator} sortedJson(${valueLiteral(value)})`;
   }
 }

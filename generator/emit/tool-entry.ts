@@ -62,6 +62,8 @@ function stepFields(adapter: StepAdapter, reference: (target: Export) => Express
     backfills,
     ignores,
     output,
+    returningArguments: adapter.returningArguments,
+    returningResults: adapter.returningResults,
   });
 }
 

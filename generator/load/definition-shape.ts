@@ -27,16 +27,19 @@ const CHANGES: SchemaObject = {
   type: "array",
   description: "a list of changes",
   items: {
-    description: "made by renamed, backfilled, renamedValues or dropped, with every argument given",
+    description:
+      "made by renamed, backfilled, renamedValues, dropped, converted or sameMeaning, with every argument given",
     anyOf: Object.entries<Record<string, Schema>>({
       renamed: { from: TEXT, to: TEXT, alias: { type: "boolean" } },
       backfilled: { path: TEXT, value: true },
       renamedValues: { path: TEXT, values: OBJECT },
-      dropped: { path: TEXT, ignore: { type: "boolean" } },
+      dropped: { path: TEXT, ignore: { type: "boolean" }, as: true },
+      converted: { path: TEXT },
+      sameMeaning: { path: TEXT },
     }).map(([kind, fields]) =>
       record(kind, { kind: { const: kind }, side: { enum: ["input", "output"] }, ...fields }, [
         "kind",
-        ...Object.keys(fields),
+        ...Object.keys(fields).filter((name) => name !== "as"),
       ]),
     ),
   },

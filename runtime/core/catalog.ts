@@ -59,6 +59,26 @@ export type Step = {
   /** For stored results: the adapter's own way up, or else what the step declares about them. */
   upgradeResult?(result: unknown, args: unknown): unknown;
   output?: OutputChanges;
+  /** Fields that the step removes, and that a later version declares again. */
+  returningArguments?: ReturningArgument[];
+  returningResults?: ReturningResult[];
+};
+
+/** The field at `from` in the older version is at `to` again, `after` so many more steps. */
+type Returning = Rename & { after: number };
+
+export type ReturningArgument = Returning & {
+  /** The one value that passed the step. Absent where the field can no longer take it. */
+  value?: Json;
+  /** The default or backfill that the field would get in its place. */
+  standIn?: Json;
+};
+
+export type ReturningResult = Returning & {
+  /** Paths within the value, to fields that the older version does not allow. */
+  without?: string[];
+  /** The downgrade makes up a value for it. */
+  backfilled?: boolean;
 };
 
 /** From the older version's result to the newer's. `values` and `drops` are by their older path. */

@@ -10,7 +10,9 @@ export type Change =
   | { kind: "renamed"; side: Side; from: string; to: string; alias: boolean }
   | { kind: "backfilled"; side: Side; path: string; value: Json }
   | { kind: "renamedValues"; side: Side; path: string; values: Record<string, Json> }
-  | { kind: "dropped"; side: "input"; path: string; ignore: boolean };
+  | { kind: "dropped"; side: "input"; path: string; ignore: boolean; as?: Json }
+  | { kind: "converted"; side: Side; path: string }
+  | { kind: "sameMeaning"; side: Side; path: string };
 
 export type VersionDefinition = {
   /** What the model reads about the tool. */
@@ -22,7 +24,7 @@ export type VersionDefinition = {
   changes?: readonly Change[] | undefined;
   /** Valid calls. They become fixtures; the model does not see them. */
   examples?: readonly unknown[] | undefined;
-  /** Raises this version's label. `"breaking"` also asks for a hand-written adapter. */
+  /** Raises this version's label. `"breaking"` also leaves a todo for the arguments and the result. */
   impact?: Impact | undefined;
   /** Asks for an editable adapter where gen could write the whole of it. */
   adapter?: "custom" | undefined;
@@ -94,7 +96,39 @@ export function renamedValues(
   return { kind: "renamedValues", side: options.side ?? "input", path, values };
 }
 
-/** The field is gone. An older call that supplies it is refused or, with `ignore`, only warned. */
-export function dropped(path: string, options: { ignore?: boolean } = {}): Change {
-  return { kind: "dropped", side: "input", path, ignore: options.ignore ?? false };
+/**
+ * The field is gone. An older call that supplies it is refused or, with `ignore`, only warned.
+ *
+ * `as` is the value that the newer handler behaves as, and the only one that passes. A call that
+ * omits the field counts as sending its old default. `as` is needed unless that default is `false`,
+ * `null` or empty.
+ *
+ * @example
+ * dropped("dry_run", { as: false }); // The tool now always runs for real.
+ */
+export function dropped(path: string, options: { ignore?: boolean; as?: Json } = {}): Change {
+  const { ignore = false, as } = options;
+  return { kind: "dropped", side: "input", path, ignore, ...(as !== undefined && { as }) };
+}
+
+/**
+ * The value at `path` keeps its type and changes its meaning. The step is breaking, and its adapter
+ * gets a todo for this field.
+ *
+ * @example
+ * changes: [renamed("amount", "amount_cents"), converted("amount_cents")];
+ */
+export function converted(path: string, options: { side?: Side } = {}): Change {
+  return { kind: "converted", side: options.side ?? "input", path };
+}
+
+/**
+ * Answers a todo that asks whether the value at `path` has changed its meaning: it has not. The path
+ * `""` stands for the whole of the arguments, or of the result.
+ *
+ * @example
+ * sameMeaning("limit"); // Leaving it out always meant 10, which is now its default.
+ */
+export function sameMeaning(path: string, options: { side?: Side } = {}): Change {
+  return { kind: "sameMeaning", side: options.side ?? "input", path };
 }

@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
+import {
+  backfilled,
+  converted,
+  dropped,
+  renamed,
+  renamedValues,
+  sameMeaning,
+} from "../../runtime/core/define.js";
 import { integer, list, object, oneOf, planOf, text } from "./harness.js";
 
 const v1 = {
@@ -41,6 +48,12 @@ test.for([
   [[renamed("body", "details"), dropped("body")], "change-conflict", "both renamed and dropped"],
   [[dropped("note"), dropped("note", { ignore: true })], "change-conflict", "already dropped"],
   [[backfilled("n", 1), backfilled("n", 2)], "change-conflict", "already backfilled"],
+  [[dropped("note", { as: 1 })], "change-value-invalid", 'v1 does not allow 1 for "note"'],
+  [[dropped("note", { as: "", ignore: true })], "change-conflict", "only one of ignore and as"],
+  [[converted("details")], "change-unmatched", 'add renamed(..., "details")'],
+  [[converted("title"), converted("title")], "change-conflict", "already converted"],
+  [[renamedValues("level", { urgent: "high" }), converted("level")], "change-conflict", "both renamed and converted"],
+  [[sameMeaning("title")], "change-unmatched", 'No todo asks whether "title"'],
   [[dropped("nte")], "change-unmatched", "Use one of: note, "],
   [[dropped("title")], "change-unmatched", 'v2 still has "title"'],
   [[backfilled("m", 1)], "change-unmatched", 'v2 has no "m" to backfill'],

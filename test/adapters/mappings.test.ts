@@ -1,5 +1,12 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
+import {
+  backfilled,
+  converted,
+  dropped,
+  renamed,
+  renamedValues,
+  sameMeaning,
+} from "../../runtime/core/define.js";
 import { isRefusal, isTodo } from "../../runtime/core/signals.js";
 import { build, deepFreeze, integer, list, map, nullable, object } from "./harness.js";
 import { oneOf, open, text, union } from "./harness.js";
@@ -11,6 +18,9 @@ const json = JSON.parse;
 const tree = (fields) => ({
   $defs: { Node: object({ ...fields, "children?": list(ref("Node")) }) },
 });
+const number = (description) => ({ ...integer, description });
+const [dollars, cents] = [number("In dollars."), number("In cents.")];
+const flag = (value) => ({ type: "boolean", default: value });
 const either = { anyOf: [{ required: ["a"] }, { required: ["b"] }] };
 
 // `runs` are pairs of what the adapter is given, with defaults filled in, and what it returns.
@@ -67,14 +77,14 @@ const CASES = {
     v1: object({ a: false, "b?": text }), v2: object({ a: false, "c?": text }), changes: [renamed("b", "c")], runs: [[{ b: "x" }, { c: "x" }]] },
   "a default is changed, added or removed": {
     v1: object({ "a?": { ...integer, default: 10 }, "b?": integer, "c?": { ...integer, default: 1 } }),
-    v2: object({ "a?": { ...integer, default: 100 }, "b?": { ...integer, default: 5 }, c: integer }), same: true },
+    v2: object({ "a?": { ...integer, default: 100 }, "b?": { ...integer, default: 5 }, c: integer }), changes: [sameMeaning("b")], same: true },
   "a tool with no arguments gains one": { v1: { type: "object" }, v2: open({ "a?": text }), same: true },
   "a bare object gains fields": {
     v1: object({ o: { type: "object" } }), v2: object({ o: open({ "a?": text }) }), same: true },
   "a bare object gains a required field": {
     v1: object({ o: { type: "object" } }), v2: object({ o: open({ a: text }) }), changes: [backfilled("o.a", "x")], runs: [[{ o: { z: 1 } }, { o: { z: 1, a: "x" } }]] },
   "a required field comes with a default": {
-    v1: object({ "a?": nullable(text) }), v2: object({ a: { ...nullable(text), default: "x" }, b: { ...integer, default: 3 } }),
+    v1: object({ "a?": nullable(text) }), v2: object({ a: { ...nullable(text), default: "x" }, b: { ...integer, default: 3 } }), changes: [sameMeaning("a")],
     runs: [[{}, { a: "x", b: 3 }], [{ a: null }, { a: null, b: 3 }]] },
   "an optional field is renamed": {
     v1: object({ "a?": text }), v2: object({ "b?": text }), changes: [renamed("a", "b")], runs: [[{}, {}], [{ a: "" }, { b: "" }]] },
@@ -94,10 +104,10 @@ const CASES = {
     changes: [renamed("a", "f.a"), renamed("b", "f.b")], runs: [[{}, {}], [{ b: "x" }, { f: { b: "x" } }]] },
   "a field moves into an object that may be absent or null": {
     v1: object({ "a?": text, "f?": nullable(object({ "z?": text })) }), v2: object({ "f?": nullable(object({ "z?": text, "a?": text })) }),
-    changes: [renamed("a", "f.a")],
+    changes: [renamed("a", "f.a"), sameMeaning("f")],
     runs: [[{}, {}], [{ f: null }, { f: null }], [{ a: "1" }, { f: { a: "1" } }], [{ a: "1", f: null }, { f: { a: "1" } }], [{ a: "1", f: { z: "2" } }, { f: { z: "2", a: "1" } }]] },
   "an object is flattened": {
-    v1: object({ "f?": nullable(object({ a: text, "b?": text })) }), v2: object({ "a?": text }), changes: [renamed("f.a", "a"), dropped("f.b")],
+    v1: object({ "f?": nullable(object({ a: text, "b?": text })) }), v2: object({ "a?": text }), changes: [renamed("f.a", "a"), dropped("f.b"), sameMeaning("f")],
     runs: [[{}, {}], [{ f: null }, {}], [{ f: { a: "1" } }, { a: "1" }], [{ f: { a: "1", b: "2" } }, REFUSED]] },
   "a value is wrapped in an object of its own name": {
     v1: object({ "f?": text }), v2: object({ "f?": object({ text, mode: text }) }), changes: [renamed("f", "f.text"), backfilled("f.mode", "all")],
@@ -115,10 +125,10 @@ const CASES = {
     v1: object({ n: { ...integer, minimum: 1, maximum: 2 } }), v2: object({ n: oneOf(1, 2, 3) }), runs: [[{ n: 1 }, { n: 1 }], [{ n: 2 }, { n: 2 }]] },
   "a dropped field is refused unless it holds its default": {
     v1: object({ "a?": { ...integer, default: 5 }, "l?": { ...list(text), default: [] }, "i?": text }), v2: object({}),
-    changes: [dropped("a"), dropped("l"), dropped("i", { ignore: true })],
+    changes: [dropped("a", { as: 5 }), dropped("l"), dropped("i", { ignore: true })],
     runs: [[{ a: 5, l: [], i: "x" }, {}], [{ a: 6, l: [] }, REFUSED], [{ a: 5, l: ["x"] }, REFUSED]] },
   "a dropped object's default has defaults of its own": {
-    v1: object({ "o?": object({ "a?": { ...integer, default: 1 }, "b?": text }, { default: { b: "x" } }) }), v2: object({}), changes: [dropped("o")],
+    v1: object({ "o?": object({ "a?": { ...integer, default: 1 }, "b?": text }, { default: { b: "x" } }) }), v2: object({}), changes: [dropped("o", { as: { b: "x" } })],
     runs: [[{ o: { b: "x", a: 1 } }, {}], [{ o: { a: 1, b: "x" } }, {}], [{ o: { b: "x", a: 2 } }, REFUSED], [{ o: { a: 1 } }, REFUSED]] },
   "one branch of a tagged union changes": {
     v1: object({ s: union(text, object({ kind: oneOf("c"), r: integer, "o?": text }), object({ kind: oneOf("q"), r: integer })) }),
@@ -175,6 +185,64 @@ const CASES = {
   "a branch of a union is removed": {
     v1: object({ s: union(object({ k: oneOf("a") }), object({ k: oneOf("b") })) }), v2: object({ s: union(object({ k: oneOf("a") }), object({ k: oneOf("c") })) }),
     todos: ['v1 has { k: "b" }'], runs: [[{ s: { k: "a" } }, { s: { k: "a" } }], [{ s: { k: "b" } }, TODO]] },
+
+  "a converted field is a todo, beside a rename and within a list": {
+    v1: object({ id: text, "lines?": list(object({ sum: integer, n: integer })) }), v2: object({ id: text, "lines?": list(object({ total: integer, n: integer })) }),
+    changes: [converted("lines[].sum"), renamed("lines[].sum", "lines[].total")], todos: ['"lines[].total" changes its meaning'],
+    runs: [[{ id: "a" }, { id: "a" }], [{ id: "a", lines: [{ sum: 1, n: 1 }] }, TODO]] },
+  "a converted field of a result is a todo": {
+    ...output, v1: object({ a: text, b: text }), v2: object({ a: text, b: text }), changes: [converted("a", output)], todos: ['"a" in the result changes its meaning from v2 to v1'] },
+  "a converted field is asked about inside a value that is a todo too": {
+    v1: object({ u: union(open({ a: integer }), open({ b: text })) }), v2: object({ u: union(open({ a: integer }), open({ b: text })) }),
+    changes: [converted("u.a")], todos: ['"u.a" changes its meaning', 'allows for "u"'] },
+  "only the description of a number changes its unit": {
+    v1: object({ "a?": nullable(dollars), l: { ...list(integer), description: "Delays in ms" } }), v2: object({ "a?": nullable(cents), l: { ...list(integer), description: "Delays in seconds" } }),
+    todos: ['"l[]" seems to change its unit: milliseconds in v1, seconds in v2', 'add converted("a") to changes and convert it in the adapter; if not, add sameMeaning("a")'] },
+  "a bare rename does not carry a number into another unit": {
+    v1: object({ amount: dollars }), v2: object({ amount_cents: integer }), changes: [renamed("amount", "amount_cents")], todos: ['converted("amount_cents")'], runs: [[{ amount: 200 }, TODO]] },
+  "a rename into another unit is suggested with its conversion": {
+    v1: object({ amount: dollars }), v2: object({ amount_cents: cents }), todos: ['add renamed("amount", "amount_cents"), converted("amount_cents") to changes'] },
+  "a number of a result changes its unit": {
+    ...output, v1: object({ a: dollars }), v2: object({ a: cents }), todos: ['sameMeaning("a", { side: "output" })'] },
+  "a unit is declared the same": { v1: object({ a: dollars }), v2: object({ a: cents }), changes: [sameMeaning("a")], same: true },
+  "a unit changes in a recursive schema, and is asked about once": {
+    v1: object({ t: ref("Node") }, tree({ n: dollars })), v2: object({ t: ref("Node") }, tree({ n: cents })), todos: ['"t.n" seems to change'] },
+  "a unit changes in a schema that two fields share": {
+    v1: object({ a: ref("M"), b: ref("M") }, { $defs: { M: object({ n: dollars }) } }), v2: object({ a: ref("M"), b: ref("M") }, { $defs: { M: object({ n: cents }) } }), todos: ['"a.n" seems', '"b.n" seems'] },
+  "an optional field gains a default": {
+    v1: object({ "l?": list(object({ "limit?": integer })) }), v2: object({ "l?": list(object({ "limit?": { ...integer, default: 10 } })) }),
+    todos: ['add sameMeaning("l[].limit") to changes; if not, add backfilled("l[].limit", value)'], runs: [[{ l: [{ limit: 1 }] }, { l: [{ limit: 1 }] }], [{ l: [{}] }, TODO]] },
+  "a backfill keeps what leaving a field out meant": {
+    v1: object({ "limit?": integer }), v2: object({ "limit?": { ...integer, default: 10 } }), changes: [backfilled("limit", 0)], runs: [[{}, { limit: 0 }]] },
+  "a default that was described, or that only spells absence, is no question": {
+    v1: object({ "a?": number("Page size (default: 30)."), "b?": text }), v2: object({ "a?": { ...integer, default: 30 }, "b?": { ...nullable(text), default: null } }), same: true },
+  "a field gains a default as it leaves an optional object": {
+    v1: object({ "f?": object({ n: integer }) }), v2: object({ "n?": { ...integer, default: 1 } }), changes: [renamed("f.n", "n")], todos: ['v2 gives "n" the default 1'] },
+  "a dropped field had a default that asks for something": {
+    v1: object({ "a?": flag(true), "b?": flag(false), "c?": { ...integer, default: 0 } }), v2: object({}), changes: [dropped("a"), dropped("b"), dropped("c")],
+    todos: ['dropped("a", { as: true }) or dropped("a", { as: false })', 'dropped("c", { as: 0 })'] },
+  "only the value that the handler behaves as passes": {
+    v1: object({ "a?": flag(true), "b?": text }), v2: object({}), changes: [dropped("a", { as: false }), dropped("b", { as: "x" })],
+    runs: [[{ a: false }, {}], [{ a: false, b: "x" }, {}], [{ a: true }, REFUSED], [{ a: false, b: "y" }, REFUSED]] },
+  "a default that a rule keeps from being filled in still counts": {
+    v1: object({ "a?": flag(true), "b?": text }, { maxProperties: 1 }), v2: object({ "b?": text }), changes: [dropped("a", { as: false })], runs: [[{ b: "x" }, REFUSED], [{ a: false }, {}]] },
+  "null would vanish as a field moves out": {
+    v1: object({ "assignee?": nullable(object({ login: text })) }), v2: object({ "login?": text }), changes: [renamed("assignee.login", "login")],
+    todos: ['sameMeaning("assignee")'], runs: [[{}, {}], [{ assignee: { login: "a" } }, { login: "a" }], [{ assignee: null }, TODO]] },
+  "an empty object would vanish as its fields move out": {
+    v1: object({ "f?": object({ "a?": text }), g: object({ "b?": text }) }), v2: object({ "a?": text, "b?": text }), changes: [renamed("f.a", "a"), renamed("g.b", "b")],
+    todos: ['"f" may be {} in v1'], runs: [[{ f: { a: "1" }, g: {} }, { a: "1" }], [{ f: {}, g: {} }, TODO]] },
+  "null would vanish as a field moves in": {
+    v1: object({ "a?": text, "f?": nullable(object({ "z?": text })) }), v2: object({ "f?": nullable(object({ "z?": text, "a?": text })) }), changes: [renamed("a", "f.a")],
+    todos: ['"f" may be null'], runs: [[{ f: null }, { f: null }], [{ a: "1", f: null }, TODO]] },
+  "null would vanish from a result": {
+    ...output, v1: object({ "login?": text }), v2: object({ "assignee?": nullable(object({ login: text })) }), changes: [renamed("login", "assignee.login", output)],
+    todos: ['sameMeaning("assignee", { side: "output" })'] },
+  "null that is the default, or that is backfilled, does not vanish": {
+    v1: object({ "f?": { ...nullable(object({ a: text })), default: null }, g: nullable(object({ b: text })) }), v2: object({ "a?": text, b: nullable(text) }),
+    changes: [renamed("f.a", "a"), renamed("g.b", "b"), backfilled("b", null)], runs: [[{ f: null, g: null }, { b: null }]] },
+  "the sibling of a field that moves out is a decision": {
+    v1: object({ f: object({ a: text, "b?": text }) }), v2: object({ a: text }), changes: [renamed("f.a", "a")], todos: ['dropped("f.b")'] },
 
   "a narrowed result needs no downgrade": { ...output, v1: object({ "a?": text, "gone?": text }), v2: object({ a: oneOf("x") }), same: true },
   "new result fields are removed": {

@@ -1,6 +1,6 @@
 import { format } from "prettier";
 import { beforeEach, describe, expect, test } from "vitest";
-import { backfilled, dropped, renamed } from "../../runtime/core/define.js";
+import { backfilled, converted, dropped, renamed, sameMeaning } from "../../runtime/core/define.js";
 import { Scratch } from "../support/scratch.js";
 import {
   integer,
@@ -131,7 +131,43 @@ describe("a stub", () => {
   });
 });
 
+describe('impact: "breaking"', () => {
+  const paid = { ...v1, output: object({ total: integer }) };
+  const versions = (...changes) => [paid, { ...paid, declaredImpact: "breaking", changes }];
+  const todosOf = ({ adapters }) => adapters[0].todos.map(({ message }) => message);
+  const SAME = "export const upgrade = (args) => args;\n";
+
+  test("leaves a todo on each side that has a schema", async () => {
+    expect(todosOf(await planOf(versions()))).toEqual([
+      expect.stringContaining("in the arguments"),
+      expect.stringContaining("in the result"),
+    ]);
+  });
+
+  test("asks an edited adapter for a downgrade, until a line says that none is needed", async () => {
+    expect(todosOf(await planWith(SAME, versions()))).toEqual([
+      expect.stringMatching(/sameMeaning\("", { side: "output" }\).*export const downgrade/),
+    ]);
+    const { adapters } = await planWith(SAME, versions(sameMeaning("", { side: "output" })));
+    expect([adapters[0].todos, adapters[0].downgrade]).toEqual([[], undefined]);
+  });
+});
+
 describe("a user's adapter", () => {
+  test("is asked for the lines that its code cannot stand in for", async () => {
+    const amount = (description) => ({ ...integer, description });
+    const messages = async (older, newer, changes = []) => {
+      const versions = [{ input: object(older) }, { input: object(newer), changes }];
+      return (await planWith(MINE, versions)).adapters[0].todos.map(({ message }) => message);
+    };
+    const [dollars, cents] = [{ a: amount("In dollars") }, { a: amount("In cents") }];
+    expect(await messages(dollars, cents)).toEqual([expect.stringContaining('converted("a")')]);
+    expect(await messages(dollars, cents, [converted("a")])).toEqual([]);
+    expect(await messages({ "n?": { ...integer, default: 1 } }, {}, [dropped("n")])).toEqual([
+      expect.stringContaining('dropped("n", { as: 1 })'),
+    ]);
+  });
+
   const withOutput = (older, newer) => [
     { ...v1, output: object(older) },
     { ...v2, output: object(newer) },

@@ -120,7 +120,9 @@ function schemaFindings(
   applyChanges(walked);
   for (const pair of pairRenames(walk)) {
     const { from, to } = renameOf(pair);
-    pair.removed.suggestion = `renamed(${stringLiteral(from)}, ${stringLiteral(to)}${side === "output" ? ', { side: "output" }' : ""})`;
+    const ending = `${stringLiteral(to)}${side === "output" ? ', { side: "output" }' : ""})`;
+    const conversion = pair.changesUnit ? `, converted(${ending}` : "";
+    pair.removed.suggestion = `renamed(${stringLiteral(from)}, ${ending}${conversion}`;
   }
 
   if (walk.notes.length === 0 && !isSpelledAlike(schemas)) {

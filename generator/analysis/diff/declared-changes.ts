@@ -69,7 +69,13 @@ export function applyChanges(walked: Walked): void {
     if (change.kind === "renamedValues") applyValues(walked.walk, change.at, change);
     else if (change.kind === "backfilled") applyBackfill(walked, change.at, change);
     else if (change.kind === "dropped") applyDrop(walked.walk, change.at, change);
+    else if (change.kind === "converted") applyConversion(walked.walk, change.at);
   }
+}
+
+function applyConversion(walk: Walk, path: Path): void {
+  const message = `${subject(walk.side, path)} changes its meaning, and is converted.`;
+  report(walk, "value-converted", path, message);
 }
 
 /** For a field whose `required` the walk could not see, as it was renamed or has an alias. */
@@ -231,13 +237,14 @@ function applyBackfill(
     found.message = `${found.message.slice(0, -1)}; older ${side === "input" ? "calls" : "callers"} get ${show(value)}.`;
 }
 
-function applyDrop(walk: Walk, path: Path, { ignore }: Declared<"dropped">): void {
+function applyDrop(walk: Walk, path: Path, { ignore, as }: Declared<"dropped">): void {
   const replaced = withdraw(
     walk,
     ({ rule, olderPath }) =>
       (rule === "field-removed" || rule === "field-unlisted") && samePath(olderPath, path),
   );
-  const fate = ignore ? "is served without it" : "is refused";
+  const exception = as === undefined ? "" : `, unless it is ${show(as)}`;
+  const fate = ignore ? "is served without it" : `is refused${exception}`;
   const message = `${JSON.stringify(formatPath(path))} is dropped; an older call that sends it ${fate}.`;
   report(walk, "field-removed", path, message, replaced);
 }

@@ -4,11 +4,12 @@ import { formatPath } from "../../../runtime/core/path.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
 import { whole } from "../prover/prepare.js";
 import { NOTHING, type Shape } from "../prover/shape.js";
+import { unitChange, unitsOf, type Units } from "../units.js";
 import type { Side } from "./finding.js";
 import { compareTerms, startWalk } from "./walk/index.js";
 import { ROOT, type Note, type Walk } from "./walk/place.js";
 
-type LikelyRename = { removed: Note; added: Note };
+type LikelyRename = { removed: Note; added: Note; changesUnit: boolean };
 
 /** Below this, two names and descriptions have too little in common. */
 const LIKELY = 0.5;
@@ -65,7 +66,9 @@ export function pairRenames({ space, notes }: Walk): LikelyRename[] {
       come.map((added) => ({ removed, added, score: likelihood(removed, added) })),
     )
     .filter(({ score }) => score >= LIKELY);
-  return pairs.filter(
+  const units = (found: Note): Units => unitsOf(nameOf(found), wording(found));
+  const isNumber = (found: Note): boolean => shapesOf(found).some(({ kind }) => kind === "number");
+  const best = pairs.filter(
     (pair) =>
       !pairs.some(
         (other) =>
@@ -74,6 +77,10 @@ export function pairRenames({ space, notes }: Walk): LikelyRename[] {
           (other.removed === pair.removed || other.added === pair.added),
       ),
   );
+  return best.map(({ removed, added }) => {
+    const changesUnit = isNumber(added) && unitChange(units(removed), units(added)) !== undefined;
+    return { removed, added, changesUnit };
+  });
 }
 
 function parentOf({ path }: Note): string {

@@ -52,6 +52,10 @@ export const RULES = {
     when: "`backfilled` gives older calls a value that a newer call which omits the field does not get.",
   },
   "values-renamed": { ...BREAKS, when: "`renamedValues` maps a field's values to others." },
+  "value-converted": {
+    ...BREAKS,
+    when: "`converted` says that a value keeps its type and changes its meaning.",
+  },
   "required-added": {
     ...NARROWS,
     when: "A field becomes required, or is new and required, even with a default.",

@@ -19,10 +19,12 @@ function argumentsOf(change: Change): unknown[] {
   const options = {
     ...(change.kind === "renamed" && change.alias && { alias: true }),
     ...(change.kind === "dropped" && change.ignore && { ignore: true }),
+    ...(change.kind === "dropped" && change.as !== undefined && { as: change.as }),
     ...(change.side === "output" && { side: change.side }),
   };
   const rest = Object.keys(options).length > 0 ? [options] : [];
   if (change.kind === "renamed") return [change.from, change.to, ...rest];
-  if (change.kind === "dropped") return [change.path, ...rest];
-  return [change.path, change.kind === "backfilled" ? change.value : change.values, ...rest];
+  if (change.kind === "backfilled") return [change.path, change.value, ...rest];
+  if (change.kind === "renamedValues") return [change.path, change.values, ...rest];
+  return [change.path, ...rest];
 }

@@ -118,7 +118,7 @@ function orderCheck(link: Link, input: Json, output: Json): (path: Path) => bool
 }
 
 /** Reordered items show as a field whose values are the old ones, in another order. */
-function sameOrder(before: Json | undefined, after: Json | undefined): boolean {
+export function sameOrder(before: Json | undefined, after: Json | undefined): boolean {
   if (!Array.isArray(before) || !Array.isArray(after)) return true;
   if (before.length !== after.length) return false;
   const old = columnsOf(before);

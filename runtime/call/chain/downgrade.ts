@@ -11,6 +11,7 @@ import type { Link } from "../link.js";
 import { failed, type Failed } from "../result.js";
 import { idOf, stepsTaken, type ValidCall } from "../valid-call.js";
 import { labelOf, type LinkedVersion } from "../version.js";
+import { restoreResult, type Downgraded } from "./returning-fields.js";
 
 class UnfitResult extends Error {
   constructor(
@@ -37,12 +38,16 @@ export function downgradeResult(
     if (content !== undefined) requireSendable(content, limits);
     let version = validCall.at;
     let converted = check(version, result, limits);
+    let last: Downgraded | undefined;
     for (let given = validCall.given; given !== undefined; given = given.earlier) {
       link = given.link;
       version = link.from;
+      last = { link, result: converted, later: last };
       const returned = link.step.downgrade?.(converted, given.args);
       refusePromise(returned);
       converted = check(version, returned, limits);
+      if (link.step.returningResults !== undefined)
+        converted = restoreResult(last, converted as Json, validCall.at);
     }
     return version === validCall.from ? converted : check(validCall.from, converted, limits);
   } catch (cause) {

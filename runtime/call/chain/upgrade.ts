@@ -5,6 +5,7 @@ import type { Failed } from "../result.js";
 import type { ValidCall } from "../valid-call.js";
 import type { LinkedVersion } from "../version.js";
 import { carry, Clash } from "./carry.js";
+import { restoreArguments } from "./returning-fields.js";
 import { addStepWarnings } from "./step-warnings.js";
 import { upgradeFailure, type Stage } from "./upgrade-failure.js";
 
@@ -16,6 +17,7 @@ export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): Vali
   const first = validCall.at.next;
   if (first === undefined || validCall.at === to) return validCall;
   let { warnings, given } = validCall;
+  let awaitsReturn = false;
   let stage: Stage = { link: first, input: validCall.args, earlier: undefined };
   try {
     for (;;) {
@@ -32,6 +34,8 @@ export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): Vali
           return upgradeFailure(validCall, stage, { invalid: carried, returned: output });
         output = carried;
       }
+      if (awaitsReturn) output = restoreArguments(stage, output);
+      awaitsReturn ||= step.returningArguments !== undefined;
       if (step.backfills !== undefined || step.ignores !== undefined) {
         warnings = addStepWarnings(warnings, validCall, link, input, output);
       }

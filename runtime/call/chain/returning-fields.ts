@@ -1,0 +1,123 @@
+// Takes a value across the versions that lack its field. An adapter sees only its own two versions,
+// so no adapter can: v1 has `errors`, v2 does not, and v3 has it again.
+import { cloneJson } from "../../core/json-copy.js";
+import { isJsonObject, sameJson, setOwn, type Json, type JsonObject } from "../../core/json.js";
+import {
+  EACH,
+  follow,
+  placesOf,
+  readPath,
+  valueAt,
+  type Move,
+  type Path,
+} from "../../core/path.js";
+import { refuse } from "../../core/signals.js";
+import { quote } from "../../core/text.js";
+import type { Link } from "../link.js";
+import { linksBetween, type LinkedVersion } from "../version.js";
+import { sameOrder } from "./carry.js";
+import type { Stage } from "./upgrade-failure.js";
+
+/**
+ * `output`, which the step of `stage` made, with the value of each dropped field that returns in that
+ * step. Throws a refusal where the field cannot take the value.
+ */
+export function restoreArguments(stage: Stage, output: JsonObject): JsonObject {
+  let restored = output;
+  let distance = 1;
+  for (let earlier = stage.earlier; earlier; earlier = earlier.earlier, distance += 1) {
+    for (const field of earlier.link.step.returningArguments ?? []) {
+      if (field.after !== distance) continue;
+      const move = { from: readPath(field.from), to: readPath(field.to) };
+      // Any value but the stand-in was worked out by a hand-written adapter, and must not be lost.
+      const merged = withField(restored, earlier.input, move, (_, present) =>
+        [undefined, field.standIn, field.value].some((one) => sameJson(present, one))
+          ? field.value
+          : undefined,
+      );
+      if (!isJsonObject(merged))
+        refuse(`${quote(field.from)} has changed since this version, and cannot be passed on.`);
+      restored = merged;
+    }
+  }
+  return restored;
+}
+
+/** A `downgrade` that has run, with the result that it was given. */
+export type Downgraded = { link: Link; result: unknown; later: Downgraded | undefined };
+
+/**
+ * `older`, which the downgrade of `last` made and which is valid, with the handler's value for each
+ * field that the step removed. `top` is the version that the handler spoke.
+ */
+export function restoreResult(last: Downgraded, older: Json, top: LinkedVersion): Json {
+  const { link } = last;
+  const laterLinks = linksBetween(link.to, top);
+  let restored = older;
+  for (const field of link.step.returningResults ?? []) {
+    if (field.after > laterLinks.length) continue;
+    // A step with no downgrade leaves the result as it is.
+    const gap = laterLinks.slice(0, field.after);
+    let source = last;
+    while (source.later && gap.includes(source.later.link)) source = source.later;
+    const move = { from: readPath(field.to), to: readPath(field.from) };
+    const merged = withField(restored, source.result as Json, move, (value) =>
+      without(value, field.without),
+    );
+    if (merged !== undefined && link.from.compiled.acceptsOutput?.(merged)) restored = merged;
+    else if (field.backfilled) {
+      // The backfill would stand in for a value that the handler did give, and so mislead.
+      refuse(`${quote(field.from)} has a value that this version cannot express.`);
+    }
+  }
+  return restored;
+}
+
+/**
+ * A copy of `target` with a value wherever `source` has one at `move.from`. `choose` gives that value,
+ * from the source's and the one that is already there. `undefined` if some value cannot be placed.
+ */
+function withField(
+  target: Json,
+  source: Json,
+  move: Move,
+  choose: (value: Json, present: Json | undefined) => Json | undefined,
+): Json | undefined {
+  const places = [...placesOf(source, move.from)];
+  if (places.length === 0) return target;
+  if (!listsCorrespond(source, target, move)) return undefined;
+  const merged = cloneJson(target);
+  for (const place of places) {
+    const path = follow(place, [move]);
+    const holder = valueAt(merged, path.slice(0, -1));
+    const value = choose(valueAt(source, place) ?? null, valueAt(merged, path));
+    if (!isJsonObject(holder) || value === undefined) return undefined;
+    setOwn(holder, String(path.at(-1)), cloneJson(value));
+  }
+  return merged;
+}
+
+function without(value: Json, paths: string[] = []): Json {
+  const copy = paths.length === 0 ? value : cloneJson(value);
+  for (const place of paths.flatMap((path) => [...placesOf(copy, readPath(path))])) {
+    const holder = valueAt(copy, place.slice(0, -1));
+    if (isJsonObject(holder)) delete holder[String(place.at(-1))];
+  }
+  return copy;
+}
+
+/** An index leads to the same item only if no hand-written adapter filtered or sorted the list. */
+function listsCorrespond(source: Json, target: Json, { from, to }: Move): boolean {
+  const listsOn = (path: Path): Path[] =>
+    path.flatMap((segment, index) => (segment === EACH ? [path.slice(0, index)] : []));
+  const [sources, targets] = [listsOn(from), listsOn(to)];
+  return (
+    sources.length === targets.length &&
+    sources.every((list, index) =>
+      [...placesOf(source, list)].every((place) => {
+        const counterpart = follow(place, [{ from: list, to: targets[index] ?? [] }]);
+        return sameOrder(valueAt(source, place), valueAt(target, counterpart));
+      }),
+    )
+  );
+}
