@@ -12,7 +12,7 @@ export default defineConfig({
       "test/formats/{golden,render,respond}.test.ts",
       "test/history/runner.test.ts",
       "test/import/{history,tool-list,typebox}.test.ts",
-      "test/schema/{growth,normalise,specification,validators,view}.test.ts",
+      "test/schema/{normalise,specification,validators,view}.test.ts",
       "test/toolbox/table.test.ts",
     ],
     isolate: false,
