@@ -202,3 +202,22 @@ test.each([
   expect(text.length).toBeLessThan(1500);
   expect(text).not.toMatch(/"\$ref":|\\ud83d/);
 });
+
+describe("a hint covers every part of an allOf", () => {
+  const atLeastTen = { allOf: [{ ...integer, minimum: 0 }, { minimum: 10 }] };
+  const spread = {
+    allOf: [open({ x: { ...integer, minimum: 0 } }, ["x"]), open({ x: { minimum: 10 } })],
+  };
+
+  test.each([-1, 5, "ten"])("for %j", (x) => {
+    for (const input of [closed({ x: atLeastTen }), spread])
+      expect(failureOf(versionOf(input), { x }).hint).toBe('Send "x" as an integer (at least 10).');
+  });
+
+  test("for a missing field, and for two patterns", () => {
+    expect(messagesOf(spread, {})).toEqual(['"x" is required: an integer (at least 10).']);
+    expect(faultOf({ allOf: [{ ...string, pattern: "^a" }, { pattern: "z$" }] }, "m")).toBe(
+      '"x" must be a string (matching /^a/) and a string (matching /z$/).',
+    );
+  });
+});

@@ -1,7 +1,7 @@
 // What a schema allows, in words that follow "must be".
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
 import { clip, listOf, quote } from "../../core/text.js";
-import { listedBy } from "../../schema/keywords.js";
+import { asObject, listedBy } from "../../schema/keywords.js";
 import { intersect, partsOf, typesOf, unionKeywords } from "../../schema/view/index.js";
 import { withoutKeywords } from "../../schema/walk.js";
 
@@ -19,10 +19,16 @@ export function describeSchema(schema: Schema, root: SchemaObject, levels = LEVE
     levels > 1 ? describeSchema(child, root, levels - 1) : ANYTHING;
   const types = typesOf(node) ?? constrainedTypes(node);
   const [branches] = unionKeywords(node).map((keyword) => node[keyword]);
+  // What has no common spelling, such as a second pattern, is left in `allOf`.
+  const describeAll = (type: JsonType): string => {
+    const further = (node.allOf ?? []).map((part) => describeType(type, asObject(part), inner));
+    const bare = describeType(type, {}, inner);
+    return [describeType(type, node, inner), ...further.filter((text) => text !== bare)].join(
+      " and ",
+    );
+  };
   const options =
-    branches !== undefined && types.length === 0
-      ? branches.map(inner)
-      : types.map((type) => describeType(type, node, inner));
+    branches !== undefined && types.length === 0 ? branches.map(inner) : types.map(describeAll);
   return clip(listOf([...new Set(options)], String, "or"), 320) || ANYTHING;
 }
 

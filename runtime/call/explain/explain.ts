@@ -77,7 +77,9 @@ class Explainer {
   }
 
   #wrong({ path, keyword, schema, value }: Fault): Explanation {
-    const allowed = this.#describe(schema);
+    // Other parts may ask for more than the one that failed, as a second `minimum` does.
+    const others = keyword === "anyOf" ? [] : this.#partsAt(path, value);
+    const allowed = this.#describe({ allOf: [schema, ...others] });
     const parts = partsOf([schema, ...(schema.anyOf ?? [])], this.shape.root);
     const options = parts
       .flatMap((part) => listedBy(part) ?? [])
@@ -97,9 +99,9 @@ class Explainer {
     const shape = this.#shapeAt(parent);
     const holder = valueAt(this.value, parent);
     const sent = isJsonObject(holder) ? Object.keys(holder) : [];
-    const allowed = this.#describe(
-      own(schema.properties, field) ?? { allOf: shape.field(field).parts },
-    );
+    const allowed = this.#describe({
+      allOf: [own(schema.properties, field) ?? true, ...shape.field(field).parts],
+    });
     const needs = (key: string): boolean =>
       own(schema.dependentRequired, key)?.includes(field) === true;
     const reason = keyword === "required" ? "" : ` with ${quote(sent.find(needs))}`;
@@ -147,6 +149,15 @@ class Explainer {
     );
     const meant = nearMiss(String(path.at(-1)), unsent);
     return meant === undefined ? undefined : [...parent, meant];
+  }
+
+  /** A scalar that fits no branch of a union is not held to any one of them. */
+  #partsAt(path: Path, value: unknown): Schema[] {
+    const key = path.at(-1);
+    if (key === undefined || (typeof value === "object" && value !== null))
+      return this.#shapeAt(path).parts;
+    const parent = this.#shapeAt(path.slice(0, -1));
+    return (typeof key === "string" ? parent.field(key) : parent.item(Number(key))).parts;
   }
 
   #shapeAt(path: Path): Shape {
