@@ -221,3 +221,33 @@ describe("a hint covers every part of an allOf", () => {
     );
   });
 });
+
+describe("fields sent inside a wrapper", () => {
+  const fields = { only: string, input_file: string, options: closed({ only: string }) };
+  const hintOf = (args, required = []) => failureOf(versionOf(closed(fields, required)), args).hint;
+
+  test.each([
+    ["properties", { only: "x" }],
+    ["arguments", { onyl: "x" }],
+    ["input", { only: "x" }],
+    ["params", '{"only":"x"}'],
+    ["request", { only: "x" }],
+  ])("%s: %j are to be moved up", (name, inner) => {
+    expect(hintOf({ [name]: inner })).toBe(`Move the fields of "${name}" up to the top level.`);
+  });
+
+  test("also when they are required or nested", () => {
+    expect(hintOf({ input: { only: "x" } }, ["only"])).toBe(
+      'Move the fields of "input" up to the top level.',
+    );
+    expect(hintOf({ options: { properties: { only: "x" } } })).toBe(
+      'Move the fields of "options.properties" up into "options".',
+    );
+  });
+
+  test("an empty wrapper, another object and a misspelled one are no such case", () => {
+    expect(hintOf({ arguments: {} })).toBe('Leave out "arguments".');
+    expect(hintOf({ extra: { a: 1 } })).toBe('Leave out "extra".');
+    expect(hintOf({ option: { only: "x" } })).toBe('Send "options" instead of "option".');
+  });
+});

@@ -5,7 +5,7 @@ import type { Schema } from "../../core/schema-types.js";
 import { listOf, nameOf, quote } from "../../core/text.js";
 import type { Fault } from "../../schema/faults.js";
 import { listedBy } from "../../schema/keywords.js";
-import { Matcher, partsOf, typeOf, type Shape } from "../../schema/view/index.js";
+import { Matcher, partsOf, possibleTypes, typeOf, type Shape } from "../../schema/view/index.js";
 import type { LinkedVersion } from "../version.js";
 import { describeSchema } from "./expected.js";
 import { namesIn } from "./other-names.js";
@@ -15,6 +15,8 @@ export type Explanation = { path: Path; message: string; remedy: string };
 
 /** How many of an object's unknown fields are searched for the one that stands for a missing field. */
 const MOST_STRAYS = 20;
+
+const WRAPPER_NAMES = /^(properties|arguments|args|kwargs|input|parameters|params)$/i;
 
 /**
  * Why `value` does not fit, for the first dozen places or fewer. With
@@ -105,15 +107,18 @@ class Explainer {
     const needs = (key: string): boolean =>
       own(schema.dependentRequired, key)?.includes(field) === true;
     const reason = keyword === "required" ? "" : ` with ${quote(sent.find(needs))}`;
-    const stray = sent
+    const strays = sent
       .filter((key) => !shape.names.has(key))
       .slice(0, MOST_STRAYS)
-      .map((key) => [...parent, key])
-      .find((place) => samePath(this.#renamed(place) ?? this.#nearest(place) ?? [], path));
+      .map((key) => [...parent, key]);
+    const wrapper = strays.find((place) => valueAt(this.value, [...place, field]) !== undefined);
+    const stray = strays.find((place) =>
+      samePath(this.#renamed(place) ?? this.#nearest(place) ?? [], path),
+    );
     return {
       path,
       message: `${name} is required${reason}: ${allowed}.`,
-      remedy: stray === undefined ? `Add ${name}.` : sendInstead(path, stray),
+      remedy: stray ? sendInstead(path, stray) : wrapper ? moveUp(wrapper) : `Add ${name}.`,
     };
   }
 
@@ -125,6 +130,13 @@ class Explainer {
       return { path, message, remedy: sendInstead(renamed, path) };
     }
     const meant = this.#nearest(path);
+    if (this.#isWrapper(path, meant)) {
+      return {
+        path,
+        message: `${unknown}: what it holds belongs one level up.`,
+        remedy: moveUp(path),
+      };
+    }
     if (meant !== undefined) {
       const message = `${unknown}. Did you mean ${nameOf(meant)}?`;
       return { path, message, remedy: sendInstead(meant, path) };
@@ -132,6 +144,26 @@ class Explainer {
     const names = listOf([...this.#shapeAt(path.slice(0, -1)).names], quote, "and");
     const message = names === "" ? `${unknown}.` : `${unknown}. The fields are ${names}.`;
     return { path, message, remedy: `Leave out ${nameOf(path)}.` };
+  }
+
+  /**
+   * Whether an unknown field holds the fields of its parent, as in `{ arguments: { only: "x" } }`.
+   * Told to leave it out, a model would make a valid call with none of them.
+   */
+  #isWrapper(path: Path, resembled: Path | undefined): boolean {
+    // A misspelled field that takes an object is no wrapper.
+    if (
+      resembled &&
+      possibleTypes(this.#partsAt(resembled, undefined), this.shape.root).includes("object")
+    )
+      return false;
+    const inner = valueAt(this.value, path);
+    const { names } = this.#shapeAt(path.slice(0, -1));
+    const hasWrapperName = names.size > 0 && WRAPPER_NAMES.test(String(path.at(-1)));
+    if (typeof inner === "string") return hasWrapperName && /^\s*\{\s*"/.test(inner);
+    return (
+      isJsonObject(inner) && Object.keys(inner).some((key) => hasWrapperName || names.has(key))
+    );
   }
 
   #renamed(path: Path): Path | undefined {
@@ -167,6 +199,11 @@ class Explainer {
   #describe(schema: Schema): string {
     return describeSchema(schema, this.shape.root);
   }
+}
+
+function moveUp(wrapper: Path): string {
+  const parent = wrapper.length === 1 ? "to the top level" : `into ${nameOf(wrapper.slice(0, -1))}`;
+  return `Move the fields of ${nameOf(wrapper)} up ${parent}.`;
 }
 
 function sendInstead(right: Path, wrong: Path): string {
