@@ -251,3 +251,27 @@ describe("fields sent inside a wrapper", () => {
     expect(hintOf({ option: { only: "x" } })).toBe('Send "options" instead of "option".');
   });
 });
+
+describe("a union whose tag has a default in each branch", () => {
+  const model = (kind, fields, required?) =>
+    open({ kind: { const: kind, default: kind }, ...fields }, required);
+  const needed = '"x.kind" is needed to say which form is meant: "cat" or "dog".';
+  const pets = (required = []) => [
+    model("cat", { name: string, lives: integer }, required),
+    model("dog", { name: string }, required),
+  ];
+
+  test.each([
+    ["fits several branches", { oneOf: pets() }, { name: "Rex" }, needed],
+    ["is nullable", { anyOf: [{ oneOf: pets() }, { type: "null" }] }, {}, needed],
+    ["fits none", { anyOf: pets(["name"]) }, {}, needed],
+    [
+      "is nearer to one",
+      { oneOf: pets() },
+      { name: 1, lives: 9 },
+      `${needed} "x.name" must be a string, not 1.`,
+    ],
+  ])("names the tag where a call without it %s", (_, union, x, message) => {
+    expect(faultOf(union, x)).toBe(message);
+  });
+});

@@ -68,6 +68,13 @@ class Explainer {
         const refused = this.#describe(schema.not ?? true);
         return say(`${name} must not be ${refused}.`, `Change ${objectOf(path)}.`);
       }
+      case "discriminator": {
+        const allowed = this.#describe(schema);
+        return say(
+          `${name} is needed to say which form is meant: ${allowed}.`,
+          `Send ${name} as ${allowed}.`,
+        );
+      }
       case "oneOf":
         return say(
           `${name} fits more than one of its forms, and must be just one: ${this.#describe(schema)}.`,

@@ -62,21 +62,49 @@ export class Matcher {
       tried.set(branch, faults);
       return faults;
     };
-    const candidates = union
-      .candidates(value)
-      .sort((a, b) => overlap(b, value) - overlap(a, value));
+    const overlap = overlapWith(value);
+    const candidates = union.candidates(value).sort((a, b) => overlap(b) - overlap(a));
     const branch = candidates.find((candidate) => faultsIn(candidate).length === 0);
-    if (branch === undefined) return nearestBranch(union, value, faultsIn);
-    const isAmbiguous =
-      union.keyword === "oneOf" &&
-      candidates.some((other) => other !== branch && faultsIn(other).length === 0);
-    return { branch, faults: isAmbiguous ? [wholeFault(union, "oneOf", value)] : [] };
+    if (branch === undefined) return nearestBranch(union, value, faultsIn, overlap);
+    const fitting =
+      union.keyword === "oneOf" ? candidates.filter((one) => faultsIn(one).length === 0) : [];
+    if (fitting.length < 2) return { branch, faults: [] };
+    return {
+      branch,
+      faults: [omittedTag(union, fitting, value) ?? wholeFault(union, "oneOf", value)],
+    };
   }
 }
 
-/** How many of a value's fields the branch declares. */
-function overlap({ names }: Branch, value: unknown): number {
-  return isRecord(value) ? Object.keys(value).filter((name) => names.has(name)).length : 0;
+/** Counts how many of the fields of `value` a branch declares. */
+function overlapWith(value: unknown): (branch: Branch) => number {
+  const keys = isRecord(value) ? Object.keys(value) : [];
+  const counts = new Map<Branch, number>();
+  return (branch) => {
+    const count = counts.get(branch) ?? keys.filter((key) => branch.names.has(key)).length;
+    counts.set(branch, count);
+    return count;
+  };
+}
+
+/** Pydantic gives each branch's tag a default, so a call may omit the one field that tells them apart. */
+function omittedTag(
+  { discriminator }: Union,
+  branches: Branch[],
+  value: unknown,
+): Fault | undefined {
+  if (discriminator === undefined || !isRecord(value) || branches.length < 2) return undefined;
+  if (own(value, discriminator) !== undefined) return undefined;
+  return {
+    path: [discriminator],
+    keyword: "discriminator",
+    schema: tagValues(branches, discriminator),
+    value: undefined,
+  };
+}
+
+function tagValues(branches: Branch[], name: string): SchemaObject {
+  return { enum: [...new Set(branches.flatMap(({ tags }) => tags.get(name) ?? []))] };
 }
 
 /** The verdict on a value that fits no branch. */
@@ -84,6 +112,7 @@ function nearestBranch(
   union: Union,
   value: unknown,
   faultsIn: (branch: Branch) => Fault[],
+  overlap: (branch: Branch) => number,
 ): Verdict {
   let branches = union.ofType(value);
   const { discriminator } = union;
@@ -100,7 +129,7 @@ function nearestBranch(
     branches = tagged;
   }
   const nearer = (a: Branch, b: Branch): number =>
-    overlap(b, value) - overlap(a, value) ||
+    overlap(b) - overlap(a) ||
     faultsIn(a).length - faultsIn(b).length ||
     (faultsIn(b)[0]?.path.length ?? 0) - (faultsIn(a)[0]?.path.length ?? 0);
   const [branch, next] = branches.sort(nearer);
@@ -108,8 +137,14 @@ function nearestBranch(
   const isUnclear =
     branch === undefined ||
     typeof value !== "object" ||
-    (next !== undefined && overlap(branch, value) === 0 && nearer(branch, next) === 0);
-  return { branch, faults: isUnclear ? [wholeFault(union, "anyOf", value)] : faultsIn(branch) };
+    (next !== undefined && overlap(branch) === 0 && nearer(branch, next) === 0);
+  const tag = omittedTag(union, branches, value);
+  if (isUnclear) return { branch, faults: [tag ?? wholeFault(union, "anyOf", value)] };
+  // Under `oneOf`, the mended value might fit several branches.
+  return {
+    branch,
+    faults: tag && union.keyword === "oneOf" ? [tag, ...faultsIn(branch)] : faultsIn(branch),
+  };
 }
 
 /** `"anyOf"` says that no branch fits, and `"oneOf"` that several do. */
@@ -123,7 +158,7 @@ function wholeFault(union: Union, keyword: "anyOf" | "oneOf", value: unknown): F
 }
 
 function tagFault(branches: Branch[], name: string, value: unknown): Fault {
-  const allowed = { enum: [...new Set(branches.flatMap(({ tags }) => tags.get(name) ?? []))] };
+  const allowed = tagValues(branches, name);
   return value === undefined
     ? { path: [name], keyword: "required", schema: { properties: { [name]: allowed } }, value }
     : { path: [name], keyword: "enum", schema: allowed, value };
