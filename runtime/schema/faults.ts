@@ -211,8 +211,9 @@ function failedKeyword(schema: SchemaObject, value: unknown): string | undefined
     if (value.length > (schema.maxItems ?? Infinity)) return "maxItems";
     if (schema.uniqueItems === true && !hasUniqueItems(value)) return "uniqueItems";
   } else if (isRecord(value)) {
-    if (Object.keys(value).length < (schema.minProperties ?? 0)) return "minProperties";
-    if (Object.keys(value).length > (schema.maxProperties ?? Infinity)) return "maxProperties";
+    const { minProperties: least, maxProperties: most } = schema;
+    if (least !== undefined && Object.keys(value).length < least) return "minProperties";
+    if (most !== undefined && Object.keys(value).length > most) return "maxProperties";
   }
   return schema.format !== undefined && !fitsFormat(value, schema.format) ? "format" : undefined;
 }

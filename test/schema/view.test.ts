@@ -2,6 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { alternativesOf } from "../../generator/adapters/shapes.js";
 import { compileValidator } from "../../generator/support/ajv.js";
+import { fillDefaults } from "../../runtime/call/accept/defaults.js";
+import { explain } from "../../runtime/call/explain/explain.js";
+import { Input } from "../../runtime/call/input.js";
+import type { JsonObject } from "../../runtime/core/json.js";
 import { fits } from "../../runtime/schema/faults.js";
 import {
   fieldsOf,
@@ -93,3 +97,30 @@ test("an adapter's alternatives accept the values that ajv does, and name every 
     settings,
   );
 });
+
+// The defect would be a test that never ends: trying each branch afresh doubles the work at each level.
+test.each(["anyOf", "oneOf", "allOf"])(
+  "a recursive %s is checked, filled in and explained 60 levels deep",
+  (keyword) => {
+    const node = (leaf) => ({
+      type: "object",
+      properties: { next: { $ref: "#/$defs/Node" }, leaf, size: { default: 1 } },
+    });
+    const first = keyword === "allOf" ? { type: "number" } : { type: "string" };
+    const root = {
+      $ref: "#/$defs/Node",
+      $defs: { Node: { [keyword]: [node(first), node({ type: "integer" })] } },
+    };
+    const nest = (leaf, more = {}) =>
+      Array.from({ length: 60 }).reduce((next) => ({ next, leaf: 1, ...more }), { leaf, ...more });
+    const acceptsInput = (value) => fits(root, value, root);
+    const input = new Input({ input: root }, { hash: "", contract: "", acceptsInput });
+
+    expect([acceptsInput(nest(1)), acceptsInput(nest(true))]).toEqual([true, false]);
+    expect(fillDefaults(input, nest(1) as JsonObject, false)).toEqual(nest(1, { size: 1 }));
+    expect(explain(input.shape, nest(true) as JsonObject)[0].path).toEqual([
+      ...Array(60).fill("next"),
+      "leaf",
+    ]);
+  },
+);
