@@ -7,7 +7,22 @@ const versions = (...all) =>
   `versions: { ${all.map((one, index) => `${index + 1}: ${one}`).join(", ")} },`;
 const S = "Type.String()";
 
+/** As imported: a closed part admits "x1" by its pattern, and another part declares it. */
+const patterned = (name, more = "") =>
+  `{ input: ${JSON.stringify({
+    type: "object",
+    allOf: [
+      {
+        properties: { [name]: { type: "string" } },
+        patternProperties: { "^x": { type: "integer" } },
+        additionalProperties: false,
+      },
+      { properties: { x1: { minimum: 1 } } },
+    ],
+  })}, verbatim: true, ${more} }`;
+
 const project = new Scratch()
+  .tool("parts", versions(patterned("a"), patterned("b", 'changes: [renamed("a", "b")]')))
   .tool(
     "edit",
     versions(
@@ -83,6 +98,7 @@ beforeAll(async () => {
   const handlers = {
     edit: echo,
     guess: echo,
+    parts: echo,
     limit: echo,
     returns: echo,
     usage: () => ({ bytes: 1, sharedBytes: 2 }),
@@ -112,6 +128,14 @@ test("a rename is suggested, and pasting the suggestion is enough", async () => 
 
 test("an old call keeps its own default, and gets that of a new required field", async () => {
   expect((await call("limit_v1", {})).result).toEqual({ limit: 10, page: 1 });
+});
+
+test("a field that one part declares and a closed part admits by pattern arrives", async () => {
+  expect((await call("parts_v1", { a: "a", x1: 1, x2: 2 })).result).toEqual({
+    b: "a",
+    x1: 1,
+    x2: 2,
+  });
 });
 
 test("a closed old result does not gain the new field", async () => {
