@@ -12,6 +12,7 @@ import {
 import { dereference, refTarget } from "./refs.js";
 import { fieldSchemas, schemaOfItem } from "./view/members.js";
 import { partsOf, unionKeywords } from "./view/parts.js";
+import { Union } from "./view/union.js";
 import { isSchema } from "./walk.js";
 
 /** One reason why a value does not fit. */
@@ -106,18 +107,24 @@ export class Interpreter {
     if (!this.remembers || !accepts(target)) yield* this.faults(target, value, path);
     for (const part of schema.allOf ?? []) yield* this.faults(part, value, path);
     for (const keyword of unionKeywords(schema)) {
-      const branches = schema[keyword] ?? [];
       if (this.unionFaults) yield* this.unionFaults(schema, keyword, value, path);
-      else if (
-        keyword === "anyOf" ? !branches.some(accepts) : branches.filter(accepts).length !== 1
-      )
-        yield { path, keyword, schema, value };
+      else if (!this.#fitsUnion(schema, keyword, value)) yield { path, keyword, schema, value };
     }
     if (schema.not !== undefined && accepts(schema.not))
       yield { path, keyword: "not", schema, value };
     if (schema.if !== undefined) {
       yield* this.faults((accepts(schema.if) ? schema.then : schema.else) ?? true, value, path);
     }
+  }
+
+  #fitsUnion(schema: SchemaObject, keyword: "anyOf" | "oneOf", value: unknown): boolean {
+    const accepts = (branch: Schema): boolean => this.#fits(branch, value);
+    const branches = this.remembers
+      ? Union.of(schema, keyword, this.root)
+          .candidates(value)
+          .map((branch) => branch.schema)
+      : (schema[keyword] ?? []);
+    return keyword === "anyOf" ? branches.some(accepts) : branches.filter(accepts).length === 1;
   }
 
   *#itemFaults(schema: SchemaObject, value: unknown[], path: Path): Faults {
@@ -225,11 +232,21 @@ export function usableDefault(schema: Schema, root: SchemaObject): Json | undefi
 }
 
 /** The outermost counts. A field that is made nullable has its default inside a branch. */
-function declaredDefault(schema: Schema, root: SchemaObject): Json | undefined {
+function declaredDefault(
+  schema: Schema,
+  root: SchemaObject,
+  known = new Map<Schema, Json | undefined>(),
+): Json | undefined {
   const { default: outer, allOf = [], anyOf = [], oneOf = [] } = dereference(schema, root);
   if (outer !== undefined) return outer;
   const within = (parts: Schema[]): Json[] =>
-    parts.map((part) => declaredDefault(part, root)).filter((value) => value !== undefined);
+    parts
+      .map((part) => {
+        if (!known.has(part))
+          known.set(part, undefined).set(part, declaredDefault(part, root, known));
+        return known.get(part);
+      })
+      .filter((value) => value !== undefined);
   const [shared] = within(allOf);
   if (shared !== undefined) return shared;
   const [first, ...others] = within([...anyOf, ...oneOf]);

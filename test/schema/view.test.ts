@@ -124,3 +124,15 @@ test.each(["anyOf", "oneOf", "allOf"])(
     ]);
   },
 );
+
+test("unions that each refer twice to the next are not followed down every path", () => {
+  const ref = (level) => ({ $ref: `#/$defs/${level}` });
+  const levels = Array.from({ length: 40 }, (_, at) => [at, { anyOf: [ref(at + 1), ref(at + 1)] }]);
+  const root = {
+    properties: { x: ref(0) },
+    $defs: { ...Object.fromEntries(levels), 40: { type: "integer", default: 1 } },
+  };
+  expect(shapeOf(root).defaults).toEqual([{ name: "x", value: 1 }]);
+  expect(fits(root, { x: "1" }, root)).toBe(false);
+  expect(explain(shapeOf(root), { x: "1" })).toMatchObject([{ path: ["x"] }]);
+});

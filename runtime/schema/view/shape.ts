@@ -2,6 +2,7 @@ import { own, type Json } from "../../core/json.js";
 import { EACH, valueAt, type Path } from "../../core/path.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { usableDefault } from "../faults.js";
+import { isAssertion } from "../keywords.js";
 import type { Matcher } from "./matcher.js";
 import { hasPatterns, isClosed, schemaOfItem, schemasOfField } from "./members.js";
 import { partsOf, schemasReaching, unionKeywords } from "./parts.js";
@@ -168,7 +169,10 @@ export class Shape {
 
 function intern(family: Family, schemas: Schema[], chosen: number): Shape {
   const { root, ids, shapes } = family;
-  const parts = partsOf(schemas, root);
+  // Without the parts that only refer or describe, all the fields that refer to a definition share a shape.
+  const parts = partsOf(schemas, root).filter((part) =>
+    Object.keys(part).some((key) => key !== "$ref" && isAssertion(key)),
+  );
   for (const part of parts) if (!ids.has(part)) ids.set(part, ids.size);
   const key = `${chosen}:${parts.map((part) => ids.get(part)).join()}`;
   const shape = shapes.get(key) ?? new Shape(family, parts, chosen);

@@ -31,20 +31,25 @@ export function commonTypes(first: readonly JsonType[], second: readonly JsonTyp
 }
 
 /** The types that a valid value can have. Nothing is implied here: `{ items: {} }` accepts a string. */
-export function possibleTypes(
-  schemas: readonly Schema[],
-  root: SchemaObject,
-  outer: SchemaObject[] = [],
-): JsonType[] {
-  const parts = partsOf(schemas, root).filter((part) => !outer.includes(part));
-  if (parts.includes(NOTHING)) return [];
-  const inBranch = (branch: Schema): JsonType[] =>
-    possibleTypes([branch], root, [...outer, ...parts]);
-  return parts
-    .flatMap((part) => [
-      declaredTypes(part) ?? JSON_TYPES,
-      listedBy(part)?.map(typeOf) ?? JSON_TYPES,
-      ...unionKeywords(part).map((keyword) => (part[keyword] ?? []).flatMap(inBranch)),
-    ])
-    .reduce<JsonType[]>(commonTypes, [...JSON_TYPES]);
+export function possibleTypes(schemas: readonly Schema[], root: SchemaObject): JsonType[] {
+  const known = new Map<SchemaObject, readonly JsonType[]>([[NOTHING, []]]);
+  const underAll = (all: readonly Schema[]): JsonType[] =>
+    partsOf(all, root)
+      .map(under)
+      .reduce<JsonType[]>(commonTypes, [...JSON_TYPES]);
+  function under(part: SchemaObject): readonly JsonType[] {
+    const found = known.get(part);
+    if (found !== undefined) return found;
+    // A union that has itself as a branch rules out no type by that.
+    known.set(part, JSON_TYPES);
+    const types = unionKeywords(part)
+      .map((keyword) => (part[keyword] ?? []).flatMap((branch) => underAll([branch])))
+      .reduce(
+        commonTypes,
+        commonTypes(declaredTypes(part) ?? JSON_TYPES, listedBy(part)?.map(typeOf) ?? JSON_TYPES),
+      );
+    known.set(part, types);
+    return types;
+  }
+  return underAll(schemas);
 }

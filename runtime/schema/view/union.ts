@@ -1,5 +1,5 @@
 // What tells the branches of an `anyOf` or a `oneOf` apart.
-import { isRecord, own, type Json } from "../../core/json.js";
+import { canonicalJson, isRecord, own, type Json } from "../../core/json.js";
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
 import { isListed, listedBy } from "../keywords.js";
 import { partsOf, unionKeywords } from "./parts.js";
@@ -21,6 +21,8 @@ export class Union {
   readonly branches: Branch[];
   /** The field whose value says which kind of object is meant. */
   readonly discriminator: string | undefined;
+  /** The object branches, by the JSON text of each value that they allow for the discriminator. */
+  readonly #byTag = new Map<string, Branch[]>();
 
   /** The union under `keyword` in `node`. It is worked out once, for the last root that it was seen in. */
   static of(node: SchemaObject, keyword: "anyOf" | "oneOf", root: SchemaObject): Union {
@@ -39,6 +41,12 @@ export class Union {
   ) {
     this.branches = schemas.map((schema) => branchOf(schema, root));
     this.discriminator = findDiscriminator(this.ofType({}));
+    if (this.discriminator === undefined) return;
+    for (const branch of this.ofType({})) {
+      for (const text of new Set(branch.tags.get(this.discriminator)?.map(canonicalJson))) {
+        this.#byTag.set(text, [...(this.#byTag.get(text) ?? []), branch]);
+      }
+    }
   }
 
   ofType(value: unknown): Branch[] {
@@ -48,10 +56,11 @@ export class Union {
 
   /** The branches that neither type nor tags rule out. */
   candidates(value: unknown): Branch[] {
-    const typed = this.ofType(value);
-    return typed.length > 1 && isRecord(value)
-      ? typed.filter((branch) => hasTags(branch, value))
-      : typed;
+    if (!isRecord(value)) return this.ofType(value);
+    const tag = this.discriminator === undefined ? undefined : own(value, this.discriminator);
+    const found =
+      tag === undefined ? this.ofType(value) : (this.#byTag.get(canonicalJson(tag)) ?? []);
+    return found.filter((branch) => found.length === 1 || hasTags(branch, value));
   }
 
   /** The other branches that a value of `branch` may fit too, as far as types and tags can tell. */
