@@ -53,7 +53,7 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
     }),
     orphans,
     problems: [...problems, ...findAmbiguousVersions(tool)],
-    warnings: [...derived.warnings, ...json.warnings, ...(await findSchemaWarnings(config, tool))],
+    warnings: [...derived.warnings, ...json.warnings, ...findSchemaWarnings(config, tool)],
   };
 }
 

@@ -1,24 +1,25 @@
 // Traps in a schema that is valid. Only drafts are warned of: a published version cannot be fixed.
+import { DEFAULT_LIMITS } from "../../runtime/core/limits.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { PROVIDERS } from "../../runtime/providers/index.js";
 import { fits, usableDefault } from "../../runtime/schema/faults.js";
-import { compilePattern } from "../../runtime/schema/primitives.js";
 import { visitSchemas } from "../../runtime/schema/walk.js";
+import { show } from "../analysis/describe.js";
+import { findStallingText, foreignSyntaxIn } from "../analysis/pattern-faults.js";
 import type { Config, Tool } from "../project/model.js";
 import type { Problem } from "../support/problem.js";
 
 type Warning = Pick<Problem, "code" | "message" | "remedy">;
 
-/** Steps, not time, bound the analysis, so that every machine gives the same warnings. */
-const MAX_ANALYSIS_STEPS = 2000;
+/** No text in a call is longer, under the default limit on the size of arguments. */
+const LONGEST_TEXT = DEFAULT_LIMITS.maxBytes;
 
-/** Up to this length, backtracking that is only polynomial costs nothing that matters. */
-const SHORT_TEXT = 1000;
+/** gen only warns of these, so that a draft can still be tried out, but publish refuses them. */
+export function blocksPublishing({ code }: Problem): boolean {
+  return code === "pattern-misread" || code === "pattern-backtracks";
+}
 
-export async function findSchemaWarnings(
-  config: Config,
-  { file, versions }: Tool,
-): Promise<Problem[]> {
+export function findSchemaWarnings(config: Config, { file, versions }: Tool): Problem[] {
   const warnings = new Map<string, Problem>();
   const requiresAll = config.strict && PROVIDERS[config.format].strict?.requiresAll === true;
   for (const { number, input, output = {}, published } of versions) {
@@ -27,12 +28,11 @@ export async function findSchemaWarnings(
     visitSchemas(output, (node, at) => nodes.push([node, at]), ["output"]);
     visitSchemas(input, (node, at) => nodes.push([node, at]), ["input"]);
     for (const [node, at] of nodes) {
-      const found = dialectWarnings(node);
+      const found = patternWarnings(node);
       if (at[0] === "input") {
         found.push(
           ...defaultWarnings(node, input),
           ...(requiresAll ? nullWarnings(node, input) : []),
-          ...(await patternWarnings(node)),
         );
       }
       for (const warning of found) {
@@ -72,53 +72,36 @@ function defaultWarnings(node: SchemaObject, root: SchemaObject): Warning[] {
   return [{ code: "default-refused", message, remedy: "Correct it, or remove it." }];
 }
 
-/** Python, Go, Rust and Java give these a meaning. Without the `u` flag, they compile as plain text. */
-const FOREIGN_SYNTAX = /^(\\[AZzQhRpP]|\\[ux]\{|\[:)/;
-
-const PATTERN_TOKENS = /\\[pPux]\{[^}]*\}|\\[^]|\[:\^?[a-z]+:\]/g;
-
-function dialectWarnings({ pattern, patternProperties = {} }: SchemaObject): Warning[] {
-  const sources = [...(pattern === undefined ? [] : [pattern]), ...Object.keys(patternProperties)];
-  return sources.flatMap((source) => {
-    const foreign = source.match(PATTERN_TOKENS)?.find((token) => FOREIGN_SYNTAX.test(token));
-    if (foreign === undefined || compilePattern(source).unicode) return [];
-    return {
-      code: "pattern-misread",
-      message: `In the pattern ${source}, JavaScript reads ${foreign} as plain characters, so values that were meant to fit are refused.`,
-      remedy: "Rewrite the pattern so that it is a valid JavaScript one under the u flag.",
-    };
-  });
-}
-
-async function patternWarnings({
+/** Only a `maxLength` in the same schema object is sure to be checked before the pattern runs. */
+function patternWarnings({
   pattern,
   patternProperties = {},
-  maxLength = Infinity,
-}: SchemaObject): Promise<Warning[]> {
-  const repeatsGroup = /\)[*+{]/.test(pattern ?? "");
-  const risky = pattern !== undefined && (repeatsGroup || maxLength > SHORT_TEXT) ? [pattern] : [];
-  const warnings: Warning[] = [];
-  for (const source of [...risky, ...Object.keys(patternProperties)]) {
-    if (!(await mayBacktrack(source))) continue;
-    warnings.push({
-      code: "pattern-backtracks",
-      message: `The pattern ${source} may backtrack catastrophically, so one call could stall the process.`,
-      remedy:
-        "Rewrite it so that text can match in only one way, or give the field a small maxLength.",
-    });
-  }
-  return warnings;
+  maxLength = LONGEST_TEXT,
+}: SchemaObject): Warning[] {
+  const rewrite = "Rewrite it so that text can match in only one way, and start it with ^";
+  const longest = Math.min(maxLength, LONGEST_TEXT);
+  return [
+    ...(pattern === undefined
+      ? []
+      : faultsOf(pattern, longest, `${rewrite}, or put a smaller maxLength beside it.`)),
+    ...Object.keys(patternProperties).flatMap((key) => faultsOf(key, LONGEST_TEXT, `${rewrite}.`)),
+  ];
 }
 
-const verdicts = new Map<string, boolean>();
+/** By length and pattern. A project repeats its patterns, and a search that finds a text takes a second. */
+const stalls = new Map<string, string | undefined>();
 
-async function mayBacktrack(source: string): Promise<boolean> {
-  if (!verdicts.has(source)) {
-    const { isSafePattern } = (await import("redos-detector")).default;
-    const options = { unicode: compilePattern(source).unicode, maxSteps: MAX_ANALYSIS_STEPS };
-    // Unanchored, the library counts each starting point, which is not what is asked here.
-    const { safe, trails } = isSafePattern(`^(?:${source})`, options);
-    verdicts.set(source, !safe && trails.length > 0);
+function faultsOf(pattern: string, longest: number, remedy: string): Warning[] {
+  const foreign = foreignSyntaxIn(pattern);
+  if (foreign !== undefined) {
+    const message = `In the pattern ${pattern}, JavaScript reads ${foreign} as plain characters, so values that were meant to fit are refused. It cannot be published.`;
+    const rewrite = "Rewrite the pattern so that it is a valid JavaScript one under the u flag.";
+    return [{ code: "pattern-misread", message, remedy: rewrite }];
   }
-  return verdicts.get(source) === true;
+  const key = `${longest} ${pattern}`;
+  if (!stalls.has(key)) stalls.set(key, findStallingText(pattern, longest));
+  const text = stalls.get(key);
+  if (text === undefined) return [];
+  const message = `The pattern ${pattern} backtracks for over a second on the ${text.length} characters ${show(text, 60)}, so one call could stall the process. It cannot be published.`;
+  return [{ code: "pattern-backtracks", message, remedy }];
 }

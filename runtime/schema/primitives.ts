@@ -4,10 +4,12 @@ import { canonicalJson, own } from "../core/json.js";
 
 /** Real tool lists hold patterns such as `^a\-b$` that are valid only without the `u` flag. */
 export function compilePattern(pattern: string): RegExp {
+  // A leading `.*`, as Zod writes for `endsWith`, changes no verdict but makes a failure quadratic.
+  const source = pattern.replace(/^\.\*\??/, "");
   try {
-    return new RegExp(pattern, "u");
+    return new RegExp(source, "u");
   } catch {
-    return new RegExp(pattern);
+    return new RegExp(source);
   }
 }
 

@@ -131,6 +131,19 @@ test("gen warns of a pattern that JavaScript reads in another way than its autho
   );
 });
 
+test("publish refuses a draft whose pattern is misread or stalls, and no other tool's", async () => {
+  const withPattern = (pattern, more = {}) =>
+    `versions: { 1: { input: Type.Object({ a: Type.String(${JSON.stringify({ pattern, ...more })}) }) } }`;
+  const project = new Scratch()
+    .tool("posix", withPattern("^[^[:space:]]+$"))
+    .tool("slow", withPattern(String.raw`^(\w+\s?)*$`))
+    .tool("named", withPattern(String.raw`^(?<y>\d{4})-\d{2}$`))
+    .tool("short", withPattern(String.raw`\s+$`, { maxLength: 254 }));
+  await expect(project.must("publish")).rejects.toThrow(/pattern-misread[^]*pattern-backtracks/);
+  await project.must("publish", "named");
+  await project.must("publish", "short");
+});
+
 test("--watch follows a shared import, outlives errors, and sees new tools and files", async () => {
   const project = twoTools();
   const watcher = spawn(process.execPath, [bin, "gen", "--watch"], { cwd: project.root });

@@ -35,7 +35,7 @@ export function automatonOf(pattern: string): Automaton | undefined {
     if (node.type === "Assertion")
       return state({ next: [next], only: node.kind === "start" ? "start" : "end" });
     if (!("alternatives" in node))
-      return state({ next: [next], takes: new RegExp(`^${sourceOf(node)}$`, flags) });
+      return state({ next: [next], takes: characterTest(node, flags) });
     const sequence = ({ elements }: AST.Alternative): State =>
       elements.reduceRight((after, element) => build(element, after), next);
     return state({ next: node.alternatives.map(sequence) });
@@ -59,9 +59,10 @@ export function automatonOf(pattern: string): Automaton | undefined {
   }
 }
 
-/** A lone backslash, as in `\c`, is a character that does not compile by itself. */
-function sourceOf({ raw }: AST.Node): string {
-  return raw === "\\" ? "\\\\" : raw;
+/** Tests one character against a literal, a class or an escape. */
+export function characterTest({ raw }: AST.Node, flags: string): RegExp {
+  // A lone backslash, as in `\c`, is a character that does not compile by itself.
+  return new RegExp(`^${raw === "\\" ? "\\\\" : raw}$`, flags);
 }
 
 function isUnsupported(node: AST.Node): boolean {

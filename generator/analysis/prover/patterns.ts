@@ -1,6 +1,14 @@
 // Decides whether some patterns imply another, by running their automata side by side.
-import { visitRegExpAST } from "@eslint-community/regexpp";
-import { automatonOf, closure, parsePattern, type Automaton, type State } from "./automaton.js";
+import { visitRegExpAST, type AST } from "@eslint-community/regexpp";
+import { compilePattern } from "../../../runtime/schema/primitives.js";
+import {
+  automatonOf,
+  characterTest,
+  closure,
+  parsePattern,
+  type Automaton,
+  type State,
+} from "./automaton.js";
 import { distinct, type Bounds } from "./shape.js";
 
 /** `counterexample` is the shortest text that shows otherwise, where the search got that far. */
@@ -14,6 +22,8 @@ const EDGES = [
   0xfeff, 0x10000,
 ];
 const READABLE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_. !";
+/** For property escapes such as `\p{Script=Han}`. */
+const SCRIPTS = "éαяאعक中あア한😀";
 
 const answers = new Map<string, Implication>();
 
@@ -34,7 +44,7 @@ function decide(given: string[], { least, most }: Bounds, wanted: string): Impli
       .flatMap((pattern) => automatonOf(pattern) ?? [])
       .filter(({ unicode }) => unicode === goal.unicode);
   const known = usable(given);
-  const alphabet = alphabetOf([...given, wanted], [goal, ...known]);
+  const alphabet = alphabetOf([...given, wanted], wanted);
   const whateverLength = search(known, goal, alphabet);
   const found = Array.from(whateverLength.counterexample ?? "").length;
   if (whateverLength.counterexample === undefined || (found >= least && found <= most))
@@ -59,23 +69,31 @@ export function lengthPattern(least: number, most: number): string {
   return `^[^]{${least},${most === Infinity ? "" : Math.max(least, most)}}$`;
 }
 
-/** One character from each class that the automata tell apart. */
-function alphabetOf(patterns: string[], automata: Automaton[]): string[] {
+/** One character from each class of characters that the patterns tell apart, under the flags of `main`. */
+export function alphabetOf(patterns: string[], main: string): string[] {
+  const { flags, unicode } = compilePattern(main);
   const named = [...EDGES];
-  for (const pattern of patterns)
-    visitRegExpAST(parsePattern(pattern), { onCharacterEnter: ({ value }) => named.push(value) });
-  const last = automata[0]?.unicode ? 0x10ffff : 0xffff;
+  const tests: RegExp[] = [];
+  for (const pattern of patterns.filter((one) => compilePattern(one).flags === flags)) {
+    const add = (node: AST.Character | AST.CharacterSet | AST.CharacterClass): void => {
+      if (node.type === "Character") named.push(node.value);
+      if (!node.parent.type.startsWith("CharacterClass")) tests.push(characterTest(node, flags));
+    };
+    visitRegExpAST(parsePattern(pattern), {
+      onCharacterEnter: add,
+      onCharacterSetEnter: add,
+      onCharacterClassEnter: add,
+    });
+  }
+  const last = unicode ? 0x10ffff : 0xffff;
   const points = [
     ...Array.from({ length: 128 }, (_, index) => (index + 32) % 128),
     ...named.flatMap((point) => [point, point + 1, point - 1]),
+    ...Array.from(SCRIPTS, (character) => character.codePointAt(0) ?? 0),
   ];
   const characters = points
     .filter((point) => point >= 0 && point <= last)
     .map((point) => String.fromCodePoint(point));
-
-  const states = new Set(automata.map(({ start }) => start));
-  for (const { next } of states) for (const following of next) states.add(following);
-  const tests = distinct([...states].flatMap(({ takes }) => takes ?? []));
   const classes = new Map<string, string>();
   for (const character of distinct([...Array.from(READABLE), ...characters])) {
     const signature = tests.map((test) => Number(test.test(character))).join("");

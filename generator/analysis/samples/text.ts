@@ -1,5 +1,7 @@
+import { visitRegExpAST, type AST } from "@eslint-community/regexpp";
 import RandExp from "randexp";
 import { textLength } from "../../../runtime/schema/primitives.js";
+import { parsePattern } from "../prover/automaton.js";
 import { implies, mayMatch } from "../prover/patterns.js";
 import { patternsOf, sizeOf, type Shape } from "../prover/shape.js";
 
@@ -99,13 +101,26 @@ function* guesses(
   for (let offset = 2; offset < 6; offset += 1) yield sized(`${label}${count + offset}`);
 }
 
-/** randexp knows neither property escapes nor look-behind; stand-ins do, as each result is checked. */
+/** randexp knows no property escape, look-behind or named reference. Stand-ins do, as each result is checked. */
 function simplified(pattern: string): string {
-  return pattern
-    .replace(/\(\?<[!=][^()]*\)/g, "")
-    .replace(/\\p\{(\w+)[^}]*\}/g, (_, name: string) =>
-      name.startsWith("N") ? "\\d" : name === "Lu" ? "A" : "a",
-    );
+  const groups: AST.Node[] = [];
+  const edits: [AST.Node, string][] = [];
+  visitRegExpAST(parsePattern(pattern), {
+    onCapturingGroupEnter: (group) => groups.push(group),
+    onAssertionEnter: (node) => node.kind === "lookbehind" && edits.push([node, ""]),
+    onBackreferenceEnter(node) {
+      if (!node.ambiguous) edits.push([node, `(?:\\${groups.indexOf(node.resolved) + 1})`]);
+    },
+    onCharacterSetEnter(node) {
+      if (node.kind !== "property" || node.negate) return;
+      const name = node.raw.slice("\\p{".length, -1);
+      edits.push([node, name.startsWith("N") ? "\\d" : name === "Lu" ? "A" : "a"]);
+    },
+  });
+  let [text, done] = ["", 0];
+  for (const [{ start, end }, standIn] of edits)
+    if (start >= done) [text, done] = [text + pattern.slice(done, start) + standIn, end];
+  return text + pattern.slice(done);
 }
 
 function* matching(pattern: string, seed: number, least: number): Generator<string> {

@@ -4,6 +4,7 @@ import { sameJson } from "../../../runtime/core/json.js";
 import type { PlanOptions } from "../../plan/plan.js";
 import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
+import { blocksPublishing } from "../../plan/schema-warnings.js";
 import type { Project, Tool } from "../../project/model.js";
 import {
   publishedFiles,
@@ -38,6 +39,8 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
   const byName = new Map(chosen.map((tool) => [tool.name, tool]));
   const frozen = { ...project, tools: project.tools.map((tool) => byName.get(tool.name) ?? tool) };
   problems.push(...findFixtureProblems(frozen, plan, entries, chosen));
+  const planned = plan.tools.filter(({ name }) => byName.has(name));
+  problems.push(...planned.flatMap(({ warnings }) => warnings.filter(blocksPublishing)));
   stopOn(problems);
 
   const publication: Publication = { published: [], updated: [] };
