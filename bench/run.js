@@ -3,9 +3,10 @@ import { cpus } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { gen, replay, scale } from "./generator.js";
+import { growth } from "./growth.js";
 import { calls, memory, peers, size, startup } from "./runtime.js";
 
-const PARTS = { calls, peers, startup, memory, size, gen, scale, replay };
+const PARTS = { calls, peers, startup, memory, size, gen, scale, growth, replay };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
