@@ -218,7 +218,9 @@ function guardRecursion(
     ),
   );
   const again = scope.enclosing.get(id);
-  if (again && !touches(scope.intent, source.path, target.path)) return again(source, target);
+  const isPlain = !touches(scope.intent, source.path, target.path);
+  if (again && isPlain) return again(source, target);
+  if (isPlain && scope.carried.includes(id)) return carry(source, target);
   const leaks = scope.intent.moves.some(
     ({ from, to }) => isBeneath(from, source.path) !== isBeneath(to, target.path),
   );
@@ -226,11 +228,15 @@ function guardRecursion(
 
   const supposing = (inner: (source: Place, target: Place) => Mapping): Mapping | undefined =>
     derive({ ...scope, enclosing: new Map([...scope.enclosing, [id, inner]]) });
+  const carriedBefore = scope.carried.length;
   let recurs = false;
   const first = supposing((from, to) => {
     recurs = true;
     return carry(from, to);
   });
+  if (first?.kind === "carry" && isPlain) scope.carried.push(id);
+  // What was found to be carried on the way rested on an assumption that has just failed.
+  if (first?.kind !== "carry" && recurs) scope.carried.length = carriedBefore;
   if (!recurs || first?.kind === "carry") return first;
   const body = supposing(({ path }) => ({ kind: "recur", id, from: path }));
   const types = { fromType: presentType(source), type: presentType(target) };

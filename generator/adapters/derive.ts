@@ -63,6 +63,7 @@ function derive(step: Step, side: Side, source: Place, target: Place, intent: In
     known: [],
     vacant: [],
     enclosing: new Map(),
+    carried: [],
     budget: { places: MAX_PLACES },
   });
   // Derivation does not reach a field inside a value that is a todo as a whole.

@@ -42,6 +42,8 @@ export type Scope = {
   vacant: Path[];
   /** What to do on meeting again a pair of recursive schemas that is being derived. */
   enclosing: Map<string, (source: Place, target: Place) => Mapping>;
+  /** The pairs of schemas found to need no conversion, so that each is derived once. */
+  carried: string[];
   /** Shared by the whole derivation, which references could otherwise make exponential. */
   budget: { places: number };
 };
@@ -118,6 +120,15 @@ export function assertSame(source: Place, target: Place): boolean {
   return assertionText(source.schema, source.root) === assertionText(target.schema, target.root);
 }
 
+/** For a source's root, by side and pair of assertion texts. */
+const proofs = new WeakMap<SchemaObject, Map<string, boolean>>();
+
 export function canCarry(source: Place, target: Place, side?: Side): boolean {
-  return assertSame(source, target) || isSubset(source, target, side);
+  if (assertSame(source, target)) return true;
+  const texts = [source, target].map(({ schema, root }) => assertionText(schema, root));
+  const key = [side, source.schema === source.root, target.schema === target.root, ...texts].join();
+  const known = proofs.get(source.root) ?? new Map<string, boolean>();
+  const verdict = known.get(key) ?? isSubset(source, target, side);
+  proofs.set(source.root, known.set(key, verdict));
+  return verdict;
 }

@@ -26,6 +26,7 @@ type Memo<T> = WeakMap<SchemaObject, WeakMap<SchemaObject, T>>;
 
 const opened: Memo<SchemaObject[]> = new WeakMap();
 const texts: Memo<string> = new WeakMap();
+const textsWithDefinitions = new WeakMap<SchemaObject, Map<string, string>>();
 
 /** Schemas that together accept what `schema` does. Each has at most one type, and no wording. */
 export function alternativesOf(schema: Schema, root: SchemaObject): SchemaObject[] {
@@ -37,11 +38,16 @@ export function alternativesOf(schema: Schema, root: SchemaObject): SchemaObject
 export function assertionText(schema: Schema, root: SchemaObject): string {
   if (typeof schema === "boolean") return String(schema);
   return remembered(texts, schema, root, () => {
-    if (root.$defs === undefined) return canonicalJson(assertions(schema));
-    const definitions = new Map(Object.entries(root.$defs));
-    return canonicalJson(
-      assertions(withDefinitions(withoutKeywords(schema, "$defs"), definitions)),
-    );
+    const own = canonicalJson(assertions(withoutKeywords(schema, "$defs")));
+    if (!own.includes('"$ref"')) return own;
+    // Many places refer to one definition, whose text may hold all the others.
+    const known = textsWithDefinitions.get(root) ?? new Map<string, string>();
+    const definitions = (): Map<string, Schema> => new Map(Object.entries(root.$defs ?? {}));
+    const text =
+      known.get(own) ??
+      canonicalJson(assertions(withDefinitions(withoutKeywords(schema, "$defs"), definitions())));
+    textsWithDefinitions.set(root, known.set(own, text));
+    return text;
   });
 }
 

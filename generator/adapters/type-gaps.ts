@@ -12,15 +12,18 @@ import {
 
 type Rooted = { schema: Schema; root: SchemaObject };
 
+/** For a source's root, the pairs of assertion texts that are known to agree. */
+const agreeing = new WeakMap<SchemaObject, Map<string, Set<string>>>();
+
 /** Whether a value that is valid on both sides may still fail to compile. Errs towards yes. */
 export function typesMayDisagree(source: Rooted, target: Rooted): boolean {
-  const seen = new Map<Schema, Set<Schema>>();
+  const seen = agreeing.get(source.root) ?? new Map<string, Set<string>>();
 
   function disagree(from: Schema, to: Schema): boolean {
-    const met = seen.get(from) ?? new Set<Schema>();
-    if (met.has(to) || acceptsAnything(to, target.root)) return false;
-    seen.set(from, met.add(to));
-    if (assertionText(from, source.root) === assertionText(to, target.root)) return false;
+    const [given, asked] = [assertionText(from, source.root), assertionText(to, target.root)];
+    const met = seen.get(given) ?? new Set<string>();
+    if (given === asked || met.has(asked) || acceptsAnything(to, target.root)) return false;
+    seen.set(given, met.add(asked));
     const [sent, wanted] = [alternativesOf(from, source.root), alternativesOf(to, target.root)];
     return (
       sent.some((shape) => hasRoughType(shape, source.root)) ||
@@ -42,7 +45,11 @@ export function typesMayDisagree(source: Rooted, target: Rooted): boolean {
     );
   }
 
-  return disagree(source.schema, target.schema);
+  const verdict = disagree(source.schema, target.schema);
+  // A search that found a disagreement has left some of the pairs that it saw unchecked.
+  if (verdict) agreeing.delete(source.root);
+  else agreeing.set(source.root, seen);
+  return verdict;
 }
 
 function hasRoughType(shape: SchemaObject, root: SchemaObject): boolean {

@@ -1,4 +1,4 @@
-import { own, sameJson, setOwn, type Json } from "../../../runtime/core/json.js";
+import { canonicalJson, own, setOwn, type Json } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
 import { asObject } from "../../../runtime/schema/keywords.js";
 import { modernise, withDefinitions } from "../../../runtime/schema/modernise.js";
@@ -21,6 +21,12 @@ const LAST_KEYWORDS = ["properties", "required", "additionalProperties"];
 export function normalise(schema: SchemaObject): SchemaObject {
   const root = modernise(schema);
   const definitions = new Map<string, Schema>();
+  // Reversed, so that the first of two equal definitions wins.
+  const namesByText = new Map(
+    Object.entries(root.$defs ?? {})
+      .toReversed()
+      .map(([name, body]) => [canonicalJson(body), name]),
+  );
 
   /** A definition that is used both closed and open needs a copy for each. */
   function define(ref: string, close: boolean): string {
@@ -35,11 +41,9 @@ export function normalise(schema: SchemaObject): SchemaObject {
   function rewriteChild(child: Schema, close: boolean): Schema {
     if (typeof child === "boolean") return child;
     // A recursive type stands both where it is used and in `$defs`; once is enough.
-    const twin = Object.entries(root.$defs ?? {}).find(([, body]) => sameJson(body, child));
-    return rewrite(
-      twin !== undefined && child.properties !== undefined ? { $ref: refTo(twin[0]) } : child,
-      close,
-    );
+    const name =
+      child.properties && namesByText.size > 0 ? namesByText.get(canonicalJson(child)) : undefined;
+    return rewrite(name === undefined ? child : { $ref: refTo(name) }, close);
   }
 
   function rewrite(source: SchemaObject, close: boolean): SchemaObject {

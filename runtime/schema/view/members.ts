@@ -5,8 +5,16 @@ import { both, declaredTypes, isAssertion } from "../keywords.js";
 import { compilePattern } from "../primitives.js";
 import { inPlaceSchemas } from "../walk.js";
 
+const knownFields = new WeakMap<SchemaObject, ReadonlyMap<string, Schema>>();
+
 /** An object's fields: those that it describes and does not forbid, and those that it only requires. */
-export function fieldsOf(node: SchemaObject): Map<string, Schema> {
+export function fieldsOf(node: SchemaObject): ReadonlyMap<string, Schema> {
+  const fields = knownFields.get(node) ?? findFields(node);
+  knownFields.set(node, fields);
+  return fields;
+}
+
+function findFields(node: SchemaObject): Map<string, Schema> {
   const fields = new Map(Object.entries(node.properties ?? {}));
   const isObject = declaredTypes(node)?.includes("object") ?? node.properties !== undefined;
   for (const name of isObject ? (node.required ?? []) : []) {
