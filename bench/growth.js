@@ -10,7 +10,7 @@ const fields = (count, make) => Object.fromEntries(range(count, make));
 const object = (properties, required = []) => ({ type: "object", properties, required });
 
 /** Each gives a tool's two inputs, and the `changes` between them. */
-export const CASES = {
+const CASES = {
   branches(count) {
     const branch = (index, name) =>
       object({ kind: { const: `kind${index}` }, [name]: text }, ["kind", name]);
@@ -44,7 +44,7 @@ export const CASES = {
   },
 };
 
-export function projectOf([inputs, changes]) {
+function projectOf([inputs, changes]) {
   const root = emptyProject();
   const versions = inputs.map(
     (input, index) =>
