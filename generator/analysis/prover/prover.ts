@@ -74,7 +74,9 @@ export class Prover {
       (schema) => schema !== true && !given.includes(space.id(schema)),
     );
     if (wanted.length === 0) return true;
-    const claim = `${space.key(source)} in ${space.key(termOf(...wanted))}`;
+    // Without wording, the many described references to one definition are one claim.
+    const idOf = (schema: Schema): number => this.assertionsId(schema);
+    const claim = `${space.key(source, idOf)} in ${space.key(termOf(...wanted), idOf)}`;
     const known = this.#verdicts.get(claim);
     if (known !== undefined) return known;
 
@@ -247,5 +249,5 @@ export class Prover {
 
 function assertionsOf(schema: Schema): Schema {
   if (typeof schema === "boolean") return schema;
-  return mapSubschemas(withoutWording(schema), assertionsOf);
+  return mapSubschemas(withoutWording(schema, "$defs"), assertionsOf);
 }

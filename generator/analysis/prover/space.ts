@@ -74,9 +74,9 @@ export class Space {
     return id;
   }
 
-  key({ declared, plain }: Term): string {
+  key({ declared, plain }: Term, idOf = (schema: Schema): number => this.id(schema)): string {
     this.#count();
-    return `${this.#listIds(declared)}/${this.#listIds(plain)}`;
+    return `${listIds(declared, idOf)}/${listIds(plain, idOf)}`;
   }
 
   /** The shapes whose union is the term. Some of them may hold no value. */
@@ -133,12 +133,6 @@ export class Space {
     if (this.#lookups > this.#ceiling) throw new OutOfLookups();
   }
 
-  #listIds(schemas: Schema[]): string {
-    const [first, second] = schemas;
-    if (second !== undefined) return distinct(schemas.map((schema) => this.id(schema))).join();
-    return first === undefined ? "" : String(this.id(first));
-  }
-
   /** The order of keywords does not count. */
   #spelling(schema: SchemaObject): string {
     const flat = mapSubschemas(schema, (child) => ({ id: this.id(child) }));
@@ -150,6 +144,10 @@ export class Space {
     this.#ownKeywords.set(part, bare);
     return bare;
   }
+}
+
+function listIds(schemas: Schema[], idOf: (schema: Schema) => number): string {
+  return (schemas.length < 2 ? schemas.map(idOf) : distinct(schemas.map(idOf))).join();
 }
 
 function possibleMembers(shape: Shape, limit: number): Json[] | undefined {

@@ -25,9 +25,17 @@ export function noteWording(walk: Walk, place: Place, matches: Match[], read: Sh
   const senders = paired.map(({ shape }) => shape);
   const readers = paired.flatMap(({ partners }) => partners);
   const { older, newer } = byAge(walk.side, partsOf(sent, senders), partsOf(read, readers));
+  const reported = new Set(
+    matches
+      .flatMap(({ isRepeat, shape, partners }) => (isRepeat ? [shape, ...partners] : []))
+      .flatMap((shape) => walk.recursion.definitionsIn(shape)),
+  );
+  const isNew = (part: SchemaObject): boolean => !reported.has(part);
   for (const keyword of distinct([...older, ...newer].flatMap(wordingKeywords))) {
     const parts =
-      keyword === "default" ? withoutOverridden({ older, newer }, shapes) : { older, newer };
+      keyword === "default"
+        ? withoutOverridden({ older, newer }, shapes)
+        : { older: older.filter(isNew), newer: newer.filter(isNew) };
     const said = { older: valuesOf(parts.older, keyword), newer: valuesOf(parts.newer, keyword) };
     if (sameJson(said.older, said.newer)) continue;
     const change = firstDifference(said);

@@ -115,20 +115,37 @@ function noteMissing(
     note(walk, at, { rule: "field-unlisted", message });
     return true;
   }
+  // The field's own schema does not refuse it, but a union or a condition around it may.
+  const sending = side === "input" ? space.refine(older, holding(name, true)) : [];
+  const isInDoubt =
+    isAccepted &&
+    !place.safe &&
+    isConditional(newer) &&
+    !sending.every((shape) => walk.prover.covers(shape, [newer]));
   // A witness exists only where a validator would notice the loss.
-  let suspects: Shape[] = [];
-  if (side === "input" && refused) suspects = space.refine(older, holding(name, true));
+  let suspects = refused || isInDoubt ? sending : [];
   if (side === "output" && wasRequired)
     suspects = space.refine(newer, { properties: { [name]: false } });
-  const fate = place.tentative
-    ? "is missing from a branch that now takes some of its values"
-    : "is removed";
-  const message = isAccepted
-    ? `${named} ${fate}; a call that sends it is still valid, but the value is lost.`
-    : `${named} is removed.`;
+  const fate =
+    place.tentative && isAccepted
+      ? "is missing from a branch that now takes some of its values"
+      : "is removed";
+  const effect =
+    isAccepted && !isInDoubt ? "; a call that sends it is still valid, but the value is lost" : "";
   const field = fieldTerm(space, older, name);
-  note(walk, at, { rule: "field-removed", message, field, suspects, certain: true });
+  note(walk, at, {
+    rule: "field-removed",
+    message: `${named} ${fate}${effect}.`,
+    field,
+    suspects,
+    certain: true,
+    isSilent: isAccepted,
+  });
   return false;
+}
+
+function isConditional({ parts, excluded, opaque }: Shape): boolean {
+  return excluded.length + opaque.length > 0 || parts.some(({ anyOf, oneOf }) => anyOf ?? oneOf);
 }
 
 function takesUnnamed(shape: Shape, name: string): boolean {

@@ -22,6 +22,7 @@ import {
   type Versions,
   type Walk,
 } from "./place.js";
+import { Recursion } from "./recursion.js";
 import { breakingDirection, constraintRemark, noteValues } from "./values.js";
 
 /** A shared definition is reported at each of its uses, up to this many. */
@@ -53,6 +54,7 @@ export function startWalk(
     objects: [],
     active: new Set<string>(),
     visited: new Map(),
+    recursion: new Recursion(space),
     skipped: 0,
   };
   return { walk: { side, space, prover, changes, moves, ...progress }, terms };
@@ -91,7 +93,7 @@ function visit(walk: Walk, terms: Versions<Term>, place: Place): void {
 }
 
 function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
-  const { prover, space, side } = walk;
+  const { prover, space, side, recursion } = walk;
   const inhabited = (term: Term): Shape[] => {
     const shapes = space.shapes(term);
     // A lone object is compared field by field, which shows whatever leaves it empty.
@@ -104,16 +106,40 @@ function compareShapes(walk: Walk, terms: Versions<Term>, place: Place): void {
   const lost = place.safe ? [] : matches.filter(({ shape }) => !prover.covers(shape, read));
 
   const [skipped, before] = [walk.skipped, walk.notes.length];
-  noteValues(walk, place, matches, lost, read);
+  const inner = (match: Match): Place => ({
+    ...place,
+    safe: !lost.includes(match),
+    tentative: place.tentative === true || match.partners.length > 1,
+  });
+  for (const match of matches) {
+    const { safe, tentative, quiet = false } = inner(match);
+    match.isRepeat = recursion.isRepeat(
+      match.shape,
+      match.partners,
+      [safe, tentative, quiet].join(),
+    );
+  }
+  noteValues(
+    walk,
+    place,
+    matches,
+    lost.filter(({ isRepeat }) => !isRepeat),
+    read,
+  );
   noteWording(walk, place, matches, read);
   for (const match of matches) {
-    const tentative = place.tentative === true || match.partners.length > 1;
-    compareChildren(walk, match, matches, { ...place, safe: !lost.includes(match), tentative });
+    const compare = (): void => compareChildren(walk, match, matches, inner(match));
+    if (recursion.definitionsIn(match.shape).length === 0) compare();
+    else {
+      walk.skipped += 1;
+      if (!match.isRepeat) recursion.queue.push(compare);
+    }
   }
+  if (walk.active.size === 1) while (recursion.queue.length > 0) recursion.queue.shift()?.();
 
   const isExplained = walk.notes
     .slice(before)
-    .some((found) => isBreak(side, found) && !isAboutDefault(found.rule));
+    .some((found) => isBreak(side, found) && !isAboutDefault(found.rule) && !found.isSilent);
   // A pair that was skipped may explain the loss. If none does, the outermost place reports it.
   const canWait = walk.skipped > skipped && walk.active.size > 1;
   if (lost.length > 0 && !isExplained && !canWait) noteUnexplained(walk, place, lost, read);
@@ -146,10 +172,32 @@ function compareChildren(
 /** Whatever the prover could not prove is breaking, whether or not a rule explains it. */
 function noteUnexplained(walk: Walk, place: Place, lost: Match[], read: Shape[]): void {
   const { prover, space, side } = walk;
+  const direction = breakingDirection(side);
+  const ambiguous = lost.flatMap((match) => fittingTwoBranches(walk, match));
+  if (ambiguous.length > 0 && walk.findWitness?.(place.trail, ambiguous) !== undefined) {
+    const whose = side === "input" ? "older calls" : "newer results";
+    const message = `${subject(side, place.path)} must fit exactly one branch of a oneOf, and some ${whose} fit several.`;
+    note(walk, place, { rule: `exclusion-${direction}`, message, suspects: ambiguous });
+    return;
+  }
   const suspects = lost.flatMap(({ shape, partners }) => {
     const piece = prover.uncovered(shape, read) ?? shape;
     const gaps = partners.flatMap((partner) => [...gapsBetween(prover, piece, partner)]);
     return [piece, ...gaps.flatMap(({ violation }) => space.refine(piece, violation))];
   });
-  note(walk, place, { ...constraintRemark(side, place.path, breakingDirection(side)), suspects });
+  note(walk, place, { ...constraintRemark(side, place.path, direction), suspects });
+}
+
+/** The values of a shape that fit both a partner and another branch of that partner's `oneOf`. */
+function fittingTwoBranches({ prover, space }: Walk, { shape, partners }: Match): Shape[] {
+  return partners.flatMap(({ parts }) =>
+    parts.flatMap(({ oneOf = [] }) => {
+      const own = oneOf.find((branch) => typeof branch === "object" && parts.includes(branch));
+      if (own === undefined) return [];
+      return oneOf
+        .filter((other) => other !== own && prover.meets(shape, other))
+        .flatMap((other) => space.refine(shape, { allOf: [own, other] }))
+        .filter((both) => !prover.isEmpty(both));
+    }),
+  );
 }

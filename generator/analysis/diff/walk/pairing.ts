@@ -16,7 +16,12 @@ import { reach } from "../reach.js";
 import { byAge, type Place, type Walk } from "./place.js";
 
 /** A shape of the sender with the reader's shapes that take its values, the most similar first. */
-export type Match = { shape: Shape; partners: Shape[] };
+export type Match = {
+  shape: Shape;
+  partners: Shape[];
+  /** They are recursive definitions whose differences are reported at another place. */
+  isRepeat?: boolean;
+};
 
 type Ranked = { partner: Shape; score: number; covers: boolean };
 

@@ -8,6 +8,7 @@ import type { Space } from "../../prover/space.js";
 import type { Descent } from "../../samples/values.js";
 import type { Side } from "../finding.js";
 import { impactOf, type RuleId } from "../rules.js";
+import type { Recursion } from "./recursion.js";
 
 /** A finding, before declared changes are applied to it. */
 export type Note = {
@@ -23,6 +24,8 @@ export type Note = {
   values?: Json[];
   /** A field that only one of the versions has. */
   field?: Term;
+  /** A value is lost with no refusal, so this does not explain why a call is refused. */
+  isSilent?: boolean;
 };
 
 export type Walk = {
@@ -40,6 +43,7 @@ export type Walk = {
   /** The pairs of terms being compared, and all that have been. */
   active: Set<string>;
   visited: Map<string, number>;
+  recursion: Recursion;
   /** How often a pair was passed over, since it is reported elsewhere. */
   skipped: number;
 };
@@ -91,7 +95,7 @@ export function isBreak(side: Side, { rule }: Pick<Note, "rule">): boolean {
   return impactOf(rule, side) === "breaking";
 }
 
-export type Remark = Pick<Note, "rule" | "message" | "values" | "field"> & {
+export type Remark = Pick<Note, "rule" | "message" | "values" | "field" | "isSilent"> & {
   /** Where a break loses values: the shapes in which to look for one. */
   suspects?: Shape[];
   /** It breaks even if no value is lost. */

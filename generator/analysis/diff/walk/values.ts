@@ -61,7 +61,9 @@ export function noteValues(
 
 function gained({ prover }: Walk, matches: Match[], read: Shape[]): Match[] {
   const sent = matches.map(({ shape }) => opened(shape));
+  const repeated = new Set(matches.flatMap(({ isRepeat, partners }) => (isRepeat ? partners : [])));
   return read
+    .filter((shape) => !repeated.has(shape))
     .filter((shape) => (read.length === 1 && sent.length === 1) || !prover.covers(shape, sent))
     .map((shape) => ({
       shape,
