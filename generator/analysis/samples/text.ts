@@ -101,15 +101,18 @@ function* guesses(
   for (let offset = 2; offset < 6; offset += 1) yield sized(`${label}${count + offset}`);
 }
 
-/** randexp knows no property escape, look-behind or named reference. Stand-ins do, as each result is checked. */
+/** randexp knows no property escape, look-behind or named group. Stand-ins do, as each result is checked. */
 function simplified(pattern: string): string {
   const groups: AST.Node[] = [];
-  const edits: [AST.Node, string][] = [];
+  const edits: [{ start: number; end: number }, string][] = [];
   visitRegExpAST(parsePattern(pattern), {
-    onCapturingGroupEnter: (group) => groups.push(group),
+    onCapturingGroupEnter(group) {
+      groups.push(group);
+      edits.push([{ start: group.start, end: group.alternatives[0]?.start ?? group.end }, "("]);
+    },
     onAssertionEnter: (node) => node.kind === "lookbehind" && edits.push([node, ""]),
     onBackreferenceEnter(node) {
-      if (!node.ambiguous) edits.push([node, `(?:\\${groups.indexOf(node.resolved) + 1})`]);
+      if (!node.ambiguous) edits.push([node, `\\${groups.indexOf(node.resolved) + 1}`]);
     },
     onCharacterSetEnter(node) {
       if (node.kind !== "property" || node.negate) return;
