@@ -6,7 +6,7 @@ import { tool as toolSearchDocs } from "./search_docs/index.js";
 import { tool as toolSendInvoice } from "./send_invoice/index.js";
 
 export const catalog: Catalog = {
-  catalogFormat: 1,
+  catalogFormat: 2,
   scheme: "suffix",
   format: "mcp",
   strict: false,

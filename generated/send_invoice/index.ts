@@ -6,7 +6,12 @@ import * as fromV1 from "../../definitions/send_invoice/adapters/v1-to-v2.js";
 export const tool: ToolEntry = {
   name: "send_invoice",
   versions: [
-    { version: 1, major: 1, compiled: validators.v1, next: { upgrade: fromV1.upgrade } },
+    {
+      version: 1,
+      major: 1,
+      compiled: validators.v1,
+      next: { upgrade: fromV1.upgrade, converts: ["amount"], changesMeaning: true },
+    },
     { version: 2, major: 2, compiled: validators.v2 },
   ],
 };

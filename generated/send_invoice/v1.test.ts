@@ -7,7 +7,6 @@ const suite: Suite = {
   tool: "send_invoice",
   version: 1,
   // These must reach send_invoice v2, though their values may change.
-  changesMeaning: true,
   carries: ["customer"],
   // Each must be valid, go up the chain unmutated, and be valid at the top or be refused.
   calls: [

@@ -8,7 +8,7 @@ import { stepsOf } from "../project/steps.js";
 import { listFolder, readText, withLf } from "../support/files.js";
 import { resolveChanges } from "./changes.js";
 import { deriveDowngrade, deriveUpgrade, type Derived } from "./derive.js";
-import { effectsOf, outputChangesOf } from "./effects.js";
+import { effectsOf } from "./effects.js";
 import { untouchedStamp } from "./fingerprint.js";
 import { inspectAdapter } from "./inspect.js";
 import type { Question } from "./intent.js";
@@ -21,7 +21,7 @@ import {
   type Direction,
 } from "./modules.js";
 import { ReturningFields } from "./returning.js";
-import type { AdapterPlan, Export, StepAdapter } from "./step-adapter.js";
+import type { AdapterPlan, Export, Ownership } from "./step-adapter.js";
 
 export type { AdapterPlan, StepAdapter } from "./step-adapter.js";
 
@@ -30,10 +30,6 @@ const ADAPTER_NAME = /^v\d+-to-(.+-)?v\d+\.[cm]?[jt]sx?$/i;
 
 /** There is no `downgrade` where results need no converting. */
 type Derivations = { upgrade: Derived; downgrade: Derived | undefined };
-type Ownership = Pick<
-  StepAdapter,
-  "owner" | "file" | "upgrade" | "downgrade" | "upgradeResult" | "todos" | "questions"
->;
 
 export async function planAdapters(project: Project, tool: Tool): Promise<AdapterPlan> {
   const planner = new Planner(project, tool);
@@ -99,11 +95,10 @@ class Planner {
         file,
         text,
       );
-    const effects = effectsOf(upgrade.mapping, intent, step.from.input);
+    const effects = effectsOf(step, { input: intent, output }, upgrade, downgrade);
     this.plan.adapters.push({
       ...ownership,
       ...effects,
-      output: outputChangesOf(output, step.to.output),
       returningArguments: returning.arguments(intent),
       returningResults,
     });

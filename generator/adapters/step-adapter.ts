@@ -1,8 +1,10 @@
 import type {
+  Drop,
   OutputChanges,
   Rename,
   ReturningArgument,
   ReturningResult,
+  ValueRenames,
 } from "../../runtime/core/catalog.js";
 import type { Json } from "../../runtime/core/json.js";
 import type { SuiteQuestion } from "../../runtime/operations/fixtures/index.js";
@@ -15,8 +17,8 @@ export type Export = { file: string; name: string };
 /** A decision that is still open, at a line of the adapter's `file`. */
 export type Todo = { message: string; line: number };
 
-/** How one step is adapted, and by whom. Plain JSON. */
-export type StepAdapter = {
+/** Who adapts a step, and where the code is. */
+export type Ownership = {
   /** A `stub` is at the user's path but unedited, so gen keeps it up to date. */
   owner: "generated" | "stub" | "user";
   file: string;
@@ -26,16 +28,24 @@ export type StepAdapter = {
   /** Present where the user's adapter takes stored results up. */
   upgradeResult?: Export;
   todos: Todo[];
+  /** The todos that only the fixtures can show a hand-written adapter to have settled. */
+  questions?: SuiteQuestion[];
+};
+
+/** How one step is adapted. Plain JSON. The runtime's `Step` explains what the changes mean. */
+export type StepAdapter = Ownership & {
   renames: Rename[];
   backfills: { path: string; value: Json }[];
   ignores: string[];
+  drops: Drop[];
+  values: ValueRenames[];
+  converts: string[];
+  changesMeaning: boolean;
   /** Input paths whose value should arrive unchanged. */
   carries: Rename[];
   output?: OutputChanges;
   returningArguments: ReturningArgument[];
   returningResults: ReturningResult[];
-  /** The todos that only the fixtures can show a hand-written adapter to have settled. */
-  questions?: SuiteQuestion[];
 };
 
 export type AdapterPlan = {

@@ -52,15 +52,20 @@ export function emitToolEntry(
 }
 
 function stepFields(adapter: StepAdapter, reference: (target: Export) => Expression): object {
-  const { upgrade, downgrade, upgradeResult, renames, backfills, ignores, output } = adapter;
+  const { upgrade, downgrade, upgradeResult, renames, backfills, ignores, drops, output } = adapter;
+  const { values, converts, changesMeaning } = adapter;
+  const isDerived = adapter.owner === "generated";
   return worthWriting({
     upgrade: reference(upgrade),
     downgrade: downgrade && reference(downgrade),
     upgradeResult: upgradeResult && reference(upgradeResult),
-    derived: adapter.owner === "generated" || undefined,
+    derived: isDerived || undefined,
     renames,
     backfills,
     ignores,
+    drops,
+    // A generated adapter has these in its code.
+    ...(!isDerived && { values, converts, changesMeaning: changesMeaning || undefined }),
     output,
     returningArguments: adapter.returningArguments,
     returningResults: adapter.returningResults,

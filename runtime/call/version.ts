@@ -1,6 +1,9 @@
 import type { CompiledVersion, Contract, ToolEntry, VersionEntry } from "../core/catalog.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { modernise } from "../schema/modernise.js";
+import { shapeOf, type Shape } from "../schema/view/index.js";
+import type { Changes } from "./changes/changes.js";
+import { oldNamesOf } from "./changes/old-names.js";
 import { Input } from "./input.js";
 import { Link } from "./link.js";
 
@@ -20,6 +23,8 @@ export class LinkedVersion {
   #contract: Contract | undefined;
   #prepared: Input | undefined;
   #output: SchemaObject | undefined;
+  #outputShape: Shape | undefined;
+  #oldNames: Changes | null | undefined;
 
   constructor(
     readonly entry: ToolEntry,
@@ -59,6 +64,17 @@ export class LinkedVersion {
   get output(): SchemaObject | undefined {
     const { output } = this.contract;
     return output && (this.#output ??= modernise(output));
+  }
+
+  get outputShape(): Shape | undefined {
+    const { output } = this;
+    return output && (this.#outputShape ??= shapeOf(output));
+  }
+
+  /** The fields that earlier steps renamed or dropped; `null` if no call could hold one unnoticed. */
+  get oldNames(): Changes | null {
+    if (this.#oldNames === undefined) this.#oldNames = oldNamesOf(this) ?? null;
+    return this.#oldNames;
   }
 }
 

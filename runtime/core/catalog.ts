@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "./json.js";
 import type { SchemaObject } from "./schema-types.js";
 
 /** Raised whenever generated code from an earlier release would be misread. */
-export const CATALOG_FORMAT = 1;
+export const CATALOG_FORMAT = 2;
 
 export const SCHEMES = ["suffix", "tagged", "plain", "major"] as const;
 export type Scheme = (typeof SCHEMES)[number];
@@ -49,14 +49,22 @@ export type Step = {
   /** gen wrote `upgrade`, so it makes plain JSON of plain JSON. A person's is looked over for that. */
   derived?: boolean;
   /** Present where the output changed. `args` is what `upgrade` was given. */
-  downgrade?(result: unknown, args: unknown): unknown;
+  downgrade?(this: void, result: unknown, args: unknown): unknown;
   /** Input fields that the step renames or moves. */
   renames?: Rename[];
   /** Input fields, by their newer path, that get a value which the caller did not send. */
   backfills?: { path: string; value: Json }[];
   /** Input fields, by their older path, that the step leaves out without refusing the call. */
   ignores?: string[];
-  /** For stored results: the adapter's own way up, or else what the step declares about them. */
+  /** Input fields, by their older path, that a call is refused for sending. */
+  drops?: Drop[];
+  /** For a person's adapter: the input values that are renamed, by their field's older path. */
+  values?: ValueRenames[];
+  /** For a person's adapter: older input paths whose value changes its meaning. */
+  converts?: string[];
+  /** For a person's adapter: the step declares a change of meaning, and does not say of which value. */
+  changesMeaning?: boolean;
+  /** For stored results: the adapter's own way up. Without it, `output` says what changed. */
   upgradeResult?(result: unknown, args: unknown): unknown;
   output?: OutputChanges;
   /** Fields that the step removes, and that a later version declares again. */
@@ -81,11 +89,18 @@ export type ReturningResult = Returning & {
   backfilled?: boolean;
 };
 
-/** From the older version's result to the newer's. `values` and `drops` are by their older path. */
+/** One value may still pass: the declared `as`, or else the field's `default` if that is empty. */
+export type Drop = { path: string; as?: Json; default?: Json };
+
+export type ValueRenames = { path: string; pairs: [from: Json, to: Json][] };
+
+/** From the older version's result to the newer's. Paths are the older version's, but for `converts`. */
 export type OutputChanges = {
   renames?: Rename[];
-  values?: { path: string; pairs: [from: Json, to: Json][] }[];
+  values?: ValueRenames[];
   drops?: string[];
+  backfills?: { path: string; value: Json }[];
+  converts?: string[];
 };
 
 export type VersionEntry = {

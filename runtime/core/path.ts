@@ -1,6 +1,6 @@
 // Paths into a JSON value: their syntax, reading values by them, and following them across renames.
 import type { Rename } from "./catalog.js";
-import { isJsonObject, own, type Json } from "./json.js";
+import { isJsonObject, own, setOwn, type Json } from "./json.js";
 
 /** Stands for every item of an array, or every value of a map. Written `[]`. */
 export const EACH: unique symbol = Symbol("each");
@@ -71,6 +71,27 @@ export function valueAt(value: Json | undefined, path: Path): Json | undefined {
   return found;
 }
 
+/** Writes `value` at `path`, or with `undefined` removes what is there. Does nothing if the parent is absent. */
+export function setAt(root: Json, path: Path, value: Json | undefined): void {
+  const [parent, key] = [valueAt(root, path.slice(0, -1)), path.at(-1)];
+  if (typeof key === "string" && isJsonObject(parent)) {
+    if (value === undefined) delete parent[key];
+    else setOwn(parent, key, value);
+  } else if (typeof key === "number" && Array.isArray(parent)) {
+    parent.splice(key, 1, ...(value === undefined ? [] : [value]));
+  }
+}
+
+/** `setAt` on a copy, which shares all that is not on the way to `path`. */
+export function withValueAt(root: Json, path: Path, value: Json | undefined): Json {
+  const [key, ...rest] = path;
+  if (key === undefined) return value ?? null;
+  const copy = Array.isArray(root) ? [...root] : isJsonObject(root) ? { ...root } : root;
+  const child = rest.length === 0 ? value : withValueAt(valueAt(root, [key]) ?? null, rest, value);
+  setAt(copy, [key], child);
+  return copy;
+}
+
 /** The places in `value` that hold something and that `pattern`, with its `EACH`, stands for. */
 export function* placesOf(value: Json | undefined, pattern: Path, at: Path = []): Generator<Path> {
   if (value === undefined) return;
@@ -92,6 +113,11 @@ export function isUnder(path: Path, pattern: Path): boolean {
     pattern.length <= path.length &&
     pattern.every((segment, index) => segment === EACH || segment === path[index])
   );
+}
+
+/** Whether `pattern` stands for something strictly inside `place`, as `tags[].id` does for `tags[2]`. */
+export function isWithin(pattern: Path, place: Path): boolean {
+  return pattern.length > place.length && isUnder(place, pattern.slice(0, place.length));
 }
 
 export function reversed<M extends Move>(moves: readonly M[]): M[] {

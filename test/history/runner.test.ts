@@ -148,19 +148,11 @@ test("the clock is put back", () => {
 });
 
 test("a change of meaning may alter a carried value, but not lose it", () => {
-  const suite = { changesMeaning: true };
-  expect(
-    codes(
-      but((args) => ({ title: args.title.toUpperCase() })),
-      suite,
-    ),
-  ).toEqual([]);
-  expect(
-    codes(
-      but(() => ({ details: undefined })),
-      suite,
-    ),
-  ).toEqual(["adapter-loses-field"]);
+  const step = { changesMeaning: true };
+  expect(codes({ ...step, ...but((args) => ({ title: args.title.toUpperCase() })) })).toEqual([]);
+  expect(codes({ ...step, ...but(() => ({ details: undefined })) })).toEqual([
+    "adapter-loses-field",
+  ]);
 });
 
 test("a version that routing bypasses may refuse everything", () => {

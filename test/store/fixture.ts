@@ -1,4 +1,5 @@
 // A toolbox over a catalog written by hand, for tests that need no generator.
+import { CATALOG_FORMAT } from "../../runtime/core/catalog.js";
 import type { Catalog, ToolEntry } from "../../runtime/core/catalog.js";
 import { readingsOf, signalsOf } from "../../runtime/operations/fleet/signals.js";
 import type { Store } from "../../runtime/store/store.js";
@@ -22,7 +23,12 @@ export function toolEntry(name: string, newest: number, rest: Partial<ToolEntry>
 
 export function catalogOf(fields: Partial<Catalog> = {}): Catalog {
   const tools = [toolEntry("search", 2)];
-  const defaults = { catalogFormat: 1, scheme: "suffix", format: "mcp", strict: false } as const;
+  const defaults = {
+    catalogFormat: CATALOG_FORMAT,
+    scheme: "suffix",
+    format: "mcp",
+    strict: false,
+  } as const;
   return { ...defaults, tools, agents: {}, routing: {}, ...fields };
 }
 

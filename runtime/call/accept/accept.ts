@@ -1,6 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../../core/json.js";
 import { DEFAULT_LIMITS, type Limits } from "../../core/limits.js";
 import { nameOf } from "../../core/text.js";
+import { findOldNames } from "../changes/old-names.js";
 import { explain, type Explanation } from "../explain/explain.js";
 import { mismatch } from "../explain/mismatch.js";
 import { tooDeep } from "../read/arguments.js";
@@ -63,7 +64,10 @@ function admit(
   version: LinkedVersion,
   sent: JsonObject,
   warnings: CallWarning[] | undefined,
-): ValidCall {
+): ValidCall | Failed {
+  const { oldNames } = version;
+  const found = oldNames === null ? undefined : findOldNames(version, oldNames, sent);
+  if (found?.length) return mismatch(version, found);
   const input = version.prepared;
   const args = input.hasDefaults ? fillDefaults(input, sent, !version.leadsToIgnores) : sent;
   return { from: version, at: version, args, warnings, sent, given: undefined };

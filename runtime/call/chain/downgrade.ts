@@ -1,10 +1,10 @@
-import type { Json } from "../../core/json.js";
+import { isJsonObject, type Json } from "../../core/json.js";
 import type { Limits } from "../../core/limits.js";
 import type { Path } from "../../core/path.js";
 import { refusePromise, settle } from "../../core/plain-json.js";
 import { requireSendable, ResultTooLarge, Unsendable } from "../../core/sendable.js";
 import { isRefusal } from "../../core/signals.js";
-import { clip } from "../../core/text.js";
+import { clip, listOf, nameOf } from "../../core/text.js";
 import { shapeOf } from "../../schema/view/index.js";
 import { explain, summarise } from "../explain/explain.js";
 import type { Link } from "../link.js";
@@ -12,6 +12,8 @@ import { failed, type Failed } from "../result.js";
 import { idOf, stepsTaken, type ValidCall } from "../valid-call.js";
 import { labelOf, type LinkedVersion } from "../version.js";
 import { restoreResult, type Downgraded } from "./returning-fields.js";
+import { Clash } from "./carry.js";
+import { needsReconciling, reconcileResult } from "./reconcile.js";
 
 class UnfitResult extends Error {
   constructor(
@@ -21,6 +23,9 @@ class UnfitResult extends Error {
     super(message);
   }
 }
+
+/** The result holds a key that the older version would take for one of its fields. */
+export class ResultClash extends UnfitResult {}
 
 /**
  * Checks a handler's result against `validCall.at` and takes it down to the caller's version. Returns
@@ -45,7 +50,7 @@ export function downgradeResult(
       last = { link, result: converted, later: last };
       const returned = link.step.downgrade?.(converted, given.args);
       refusePromise(returned);
-      converted = check(version, returned, limits);
+      converted = check(version, reconciled(link, converted, returned, limits), limits);
       if (link.step.returningResults !== undefined)
         converted = restoreResult(last, converted as Json, validCall.at);
     }
@@ -53,6 +58,25 @@ export function downgradeResult(
   } catch (cause) {
     return resultFailure(validCall, cause, link);
   }
+}
+
+function reconciled(
+  { results, from }: Link,
+  given: unknown,
+  returned: unknown,
+  limits: Limits | undefined,
+): unknown {
+  if (results === undefined || !needsReconciling(results)) return returned;
+  const input = given as Json;
+  const output = requireSendable(returned, limits) ? (returned as Json) : asSent(returned);
+  if (!isJsonObject(input) || !isJsonObject(output)) return returned;
+  const result = reconcileResult(results, input, output);
+  if (!(result instanceof Clash)) return result;
+  const names = listOf(result.paths, nameOf, "and");
+  throw new ResultClash(
+    `The result has ${names}, which its own version does not name as a field, and which clashes with a field of ${labelOf(from)}.`,
+    result.paths,
+  );
 }
 
 function check(version: LinkedVersion, result: unknown, limits: Limits | undefined): unknown {
@@ -63,7 +87,7 @@ function check(version: LinkedVersion, result: unknown, limits: Limits | undefin
   if (json !== undefined && compiled.acceptsOutput(json)) return json;
   const unfit = `The result does not fit the output of ${labelOf(version)}.`;
   if (json === undefined) throw new UnfitResult(`${unfit} Nothing was returned.`);
-  const faults = explain(shapeOf(version.output ?? {}), json);
+  const faults = explain(version.outputShape ?? shapeOf({}), json);
   throw new UnfitResult(
     unfit + summarise(faults),
     faults.map(({ path }) => path),

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../core/json.js";
-import { follow, type Path } from "../../core/path.js";
+import { follow, samePath, type Path } from "../../core/path.js";
 import { isRefusal } from "../../core/signals.js";
 import { clip, listOf, nameOf, showPath } from "../../core/text.js";
 import { explain, summarise } from "../explain/explain.js";
@@ -75,6 +75,14 @@ function clashFailure(
       earlier.reduceRight((path, { declared }) => follow(path, declared.back), place),
     );
   const names = listOf(paths, nameOf, "and");
+  // Merely leaving out `preview` would turn a dry run into a real one.
+  const meant = paths.flatMap((path) => {
+    const there = earlier.reduce((place, { declared }) => follow(place, declared.forward), path);
+    const source = follow(follow(there, link.declared.forward), link.declared.back);
+    if (samePath(source, there)) return [];
+    const here = earlier.reduceRight((place, { declared }) => follow(place, declared.back), source);
+    return [`If ${nameOf(path)} stands for ${nameOf(here)}, send it under that name. `];
+  });
   return failed(
     "schema_migration_failed",
     from,
@@ -84,7 +92,7 @@ function clashFailure(
         path: showPath(path),
         message: `${nameOf(path)} is undeclared, and clashes with ${labelOf(link.to)}.`,
       })),
-      hint: `Leave out ${names}, and call again.`,
+      hint: `${meant.join("")}Leave out ${names}, and call again.`,
     },
     { paths, ...trace },
   );

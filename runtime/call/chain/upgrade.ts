@@ -1,10 +1,10 @@
 import { cloneJson } from "../../core/json-copy.js";
-import { findUndeclared } from "../../schema/view/index.js";
 import { fillDefaults } from "../accept/defaults.js";
 import type { Failed } from "../result.js";
 import type { ValidCall } from "../valid-call.js";
 import type { LinkedVersion } from "../version.js";
-import { carry, Clash } from "./carry.js";
+import { Clash } from "./carry.js";
+import { reconcileArguments } from "./reconcile.js";
 import { restoreArguments } from "./returning-fields.js";
 import { addStepWarnings } from "./step-warnings.js";
 import { upgradeFailure, type Stage } from "./upgrade-failure.js";
@@ -24,15 +24,14 @@ export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): Vali
       const { link, input } = stage;
       const { step, to: at } = link;
       if (step.downgrade !== undefined) given = { link, args: cloneJson(input), earlier: given };
-      const older = link.from.prepared;
-      const undeclared = older.isOpen ? findUndeclared(older.shape, input) : undefined;
-      let output = link.upgrade(input);
-      if (undeclared !== undefined) {
-        const carried = carry(link, input, output, undeclared);
-        if (carried instanceof Clash) return upgradeFailure(validCall, stage, { cause: carried });
-        if (!at.compiled.acceptsInput(carried))
-          return upgradeFailure(validCall, stage, { invalid: carried, returned: output });
-        output = carried;
+      const returned = link.upgrade(input);
+      let output =
+        link.from.prepared.isOpen || link.calls.checksChanges
+          ? reconcileArguments(link, input, returned)
+          : returned;
+      if (output instanceof Clash) return upgradeFailure(validCall, stage, { cause: output });
+      if (output !== returned && !at.compiled.acceptsInput(output)) {
+        return upgradeFailure(validCall, stage, { invalid: output, returned });
       }
       if (awaitsReturn) output = restoreArguments(stage, output);
       awaitsReturn ||= step.returningArguments !== undefined;

@@ -1,0 +1,93 @@
+// An open object accepts any key, so it would accept a field's old name and do nothing with it.
+import type { JsonObject } from "../../core/json.js";
+import {
+  follow,
+  formatPath,
+  isUnder,
+  moved,
+  placesOf,
+  samePath,
+  type Move,
+  type Path,
+} from "../../core/path.js";
+import { nameOf } from "../../core/text.js";
+import type { Explanation } from "../explain/explain.js";
+import type { LinkedVersion } from "../version.js";
+import { changesOf, type Changes } from "./changes.js";
+import { atEveryLevel } from "./recursion.js";
+import { TypedValue } from "./typed-value.js";
+
+/** Where a caller of this version would put a field that is gone, and where it is now, if anywhere. */
+type OldName = { from: Path; to: Path | undefined };
+
+/** The names that steps before `version` renamed or dropped, as `renames` and `drops` in its paths. */
+export function oldNamesOf(version: LinkedVersion): Changes | undefined {
+  if (!version.prepared.isOpen) return undefined;
+  const names = collect(version);
+  if (names.length === 0) return undefined;
+  const renames = names.flatMap(({ from, to }) => (to ? [{ from, to }] : []));
+  const drops = names.flatMap(({ from, to }) => (to ? [] : [{ path: from }]));
+  return changesOf(renames, { drops });
+}
+
+/** Where a name has gone more than once, the latest step says what became of it. */
+function collect({ arrivals }: LinkedVersion): OldName[] {
+  const names = arrivals.flatMap(({ declared, from: older }): OldName[] => {
+    const { renames, drops, ignores } = declared;
+    const gone = [...drops.map(({ path }) => path), ...ignores];
+    const current = (path: Path | undefined): Path | undefined =>
+      path && !gone.some((dropped) => isUnder(path, dropped)) ? moved(path, renames) : undefined;
+    return [
+      ...renames.map(({ from }) => ({ from, to: from })),
+      ...gone.map((from) => ({ from, to: undefined })),
+      ...collect(older),
+    ].map(({ from, to }) => ({ from: underNewParent(from, renames), to: current(to) }));
+  });
+  const latest = new Map(names.toReversed().map((name) => [formatPath(name.from), name]));
+  return [...latest.values()].filter(({ from, to }) => !to || !samePath(from, to)).reverse();
+}
+
+function underNewParent(path: Path, renames: Move[]): Path {
+  return [...moved(path.slice(0, -1), renames), ...path.slice(-1)];
+}
+
+/** The old names in a valid call. One that this version declares, or that is a map's key, is not. */
+export function findOldNames(
+  version: LinkedVersion,
+  oldNames: Changes,
+  args: JsonObject,
+): Explanation[] {
+  const { shape } = version.prepared;
+  const found: Explanation[] = [];
+  let call: TypedValue | undefined;
+  for (const { renames, drops } of atEveryLevel(oldNames, shape, args)) {
+    for (const name of [...renames, ...drops]) {
+      for (const path of placesOf(args, "from" in name ? name.from : name.path)) {
+        call ??= new TypedValue(shape, args);
+        if (call.kindOf(path) !== "undeclared" || isInFreeForm(call, path)) continue;
+        const now = "from" in name ? follow(path, [name]) : undefined;
+        found.push(explainOldName(path, now && call.kindOf(now) === "field" ? now : undefined));
+      }
+    }
+  }
+  return found;
+}
+
+/** Whether the key is in a field such as `meta: { type: "object" }`, whose keys are the caller's. */
+function isInFreeForm(call: TypedValue, path: Path): boolean {
+  const depth = path.findIndex(
+    (_, index) => call.kindOf(path.slice(0, index + 1)) === "undeclared",
+  );
+  return depth > 0 && !call.shapeAt(path.slice(0, depth)).hasProperties;
+}
+
+function explainOldName(path: Path, now: Path | undefined): Explanation {
+  const name = nameOf(path);
+  return now === undefined
+    ? { path, message: `${name} is no longer supported.`, remedy: `Leave out ${name}.` }
+    : {
+        path,
+        message: `${name} is not a field in this version, which calls it ${nameOf(now)}.`,
+        remedy: `Send ${nameOf(now)} instead of ${name}.`,
+      };
+}
