@@ -6,7 +6,7 @@ import { choice, exhaustive, todo, type Case, type Condition, type Mapping } fro
 import { canCarry, carry, type Place, type Scope } from "./scope.js";
 import { alternativesOf, kindOf, literalsOf } from "./shapes.js";
 
-/** What `renamedValues` says a value becomes at `target`. A way back may have several answers. */
+/** What `renamedValues` makes of a value. In a downgrade, several old values may share a new one. */
 function renamedTo(value: Json, target: Place, scope: Scope): Json[] {
   return pairsAt(target, scope).flatMap(([from, to]) => (from === value ? [to] : []));
 }

@@ -141,7 +141,7 @@ function traceBack(place: Place, parent: Shape | undefined, scope: Scope): Origi
   return path && parent && startsWith(path, parent.path) ? findOrigin(path, scope) : undefined;
 }
 
-/** Where a field's value can come from, best first. */
+/** A field's sources, in order: its old value, fields that move into it, then a backfill or default. */
 function deriveField(
   place: Place,
   origin: Origin | undefined,
@@ -189,7 +189,7 @@ function deriveField(
   return cases;
 }
 
-/** The runtime fills in an optional field's default; a required field must have it by then. */
+/** A backfill, or a required field's default. The runtime itself fills in an optional field's default. */
 function fallbackOf(place: Place, scope: Scope): Json | undefined {
   const fill = scope.intent.fills.find(({ path }) => samePath(path, place.path));
   if (fill !== undefined) return fill.value;

@@ -70,7 +70,7 @@ function withNull(
   const plain = exhaustive(deriveLiterals([null], source, target, scope));
   if (plain === undefined) return rest;
   if (plain.kind === "todo" && rest?.kind === "todo") return rest;
-  // Fields that move into this object must arrive even where it was null, and so the null cannot.
+  // A field that moves into this object must arrive even where the object was null, which loses the null.
   const built = deriveUnsourced(target, { ...scope, vacant: [...scope.vacant, source.path] });
   const isNullKnown =
     filledDefault(source, scope.side) === null ||
@@ -83,7 +83,7 @@ function withNull(
   return rest === undefined ? gives : choice([{ when, gives }], rest);
 }
 
-/** Everything but `null`: single values first, then each kind that a run-time test can tell. */
+/** The cases for all but `null`: listed values first, then each type that `typeof` can tell apart. */
 function deriveKinds(source: Place, target: Place, scope: Scope): Mapping | undefined {
   const shapes = alternativesOf(source.schema, source.root);
   const literals = shapes.flatMap((shape) => literalsOf(shape, source.root) ?? []);

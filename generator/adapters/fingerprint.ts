@@ -37,7 +37,7 @@ function fingerprint(code: string): string {
   return hashText(meant.join("\n")).slice(0, 16);
 }
 
-/** Line width and `arrowParens` decide the pairs around a lone parameter, and around a whole value. */
+/** Removes the parentheses that Prettier may add or drop: around a lone parameter, or a whole value. */
 function withoutLayoutParentheses(tokens: string[]): string[] {
   const opened: number[] = [];
   const dropped = new Set<number>();

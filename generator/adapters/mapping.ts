@@ -9,7 +9,7 @@ export type Test = { at: Path } & (
   | { is: "keyed"; name: string }
 );
 
-/** Holds when all the tests of any one entry do. */
+/** `[[a, b], [c]]` means `(a && b) || c`. */
 export type Condition = Test[][];
 
 export type Case = { when: Condition; gives: Mapping };
@@ -20,7 +20,7 @@ export type Field = {
   type: string;
   cases: Case[];
   otherwise?: Mapping;
-  /** The source field that is there exactly when this one is, if there is such a field. */
+  /** The source field, if this field is present exactly when that one is. */
   mirrors?: Path;
 };
 
@@ -34,7 +34,7 @@ export type ObjectMapping = {
   others?: { from: Path; except: string[] };
   /** Fields such as `toString` that are always left out, which tsc has to be told. */
   inherited: string[];
-  /** Two different values may come out alike. */
+  /** Two different inputs may give the same output, which matters under `uniqueItems`. */
   merges: boolean;
 };
 
@@ -61,7 +61,7 @@ export function includesTest(tests: Test[], wanted: Test): boolean {
   return tests.some(({ is, at }) => is === wanted.is && samePath(at, wanted.at));
 }
 
-/** Any of these guards, leaving out each that another already covers. */
+/** Joins guards with "or", and leaves out the redundant ones: `a || (a && b)` is `a`. */
 export function anyOf(guards: Test[][]): Condition {
   const kept: Condition = [];
   for (const tests of guards.toSorted((a, b) => a.length - b.length)) {
@@ -99,7 +99,7 @@ export function outcomesOf({ cases, otherwise }: Pick<Field, "cases" | "otherwis
   return [...cases.map(({ gives }) => gives), ...(otherwise ? [otherwise] : [])];
 }
 
-/** Whether a field is exactly the value at `from`: there when that is, and absent when it is not. */
+/** Whether a field is a plain copy of the value at `from`, and is absent when that value is. */
 export function carries(field: Field, from: Path): boolean {
   const [only, ...more] = outcomesOf(field);
   return more.length === 0 && only?.kind === "carry" && samePath(only.from, from);

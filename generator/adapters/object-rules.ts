@@ -25,7 +25,7 @@ type Rebuilt = {
   changed: Set<string>;
 };
 
-/** A field's name in the target, provided its presence and, if `byValue`, its value are unchanged. */
+/** A field's name in the target; none if the adapter adds or removes it or, with `byValue`, alters it. */
 type NewName = (name: string, byValue: boolean) => string | undefined;
 
 /** A todo, unless what the adapter builds is proved to meet the target's rules. */
@@ -112,7 +112,7 @@ function meetsRules({ source, target, fields, changed }: Rebuilt, scope: Scope):
     const path = [...(source?.path ?? []), name];
     const field = fields.find(({ mirrors }) => mirrors && samePath(mirrors, path));
     if (field === undefined) return changed.has(name) ? undefined : name;
-    // A field that has a todo of its own is one decision, not two.
+    // A field that already has a todo should not cause a second one, about the rules.
     const isKept = !byValue || carries(field, path) || !outcomesOf(field).every(isWhole);
     return isKept ? field.name : undefined;
   };
@@ -140,7 +140,7 @@ function imageOf(field: Field, scope: Scope): Schema {
   return { anyOf };
 }
 
-/** Rules that depend on fields without naming them. */
+/** Keywords, such as `minProperties`, that depend on fields without naming them. */
 const SWEEPING = /^(m..Properties|propertyNames|enum|const|\$ref)$|^(additional|pattern|uneval)/;
 
 /** The rules under the fields' new names; none, if they speak of a field that has no new name. */

@@ -30,7 +30,7 @@ type Lambda = {
   wrap?: (value: string) => string;
 };
 
-/** What the function calls is added to `needs`. Its parameter comes back empty if it is unused. */
+/** Adds the helpers that the code calls to `needs`. `parameter` is empty if the body never reads it. */
 export function printLambda(lambda: Lambda, needs: Set<Need>): { parameter: string; body: string } {
   return new Printer(needs).lambda(lambda);
 }

@@ -1,4 +1,4 @@
-// Where a derivation stands: the places on both sides, and what is known of the value there.
+// The state of a derivation: a place in each schema, and what is known of the value at that place.
 import type { Change } from "../../runtime/core/define.js";
 import type { Json } from "../../runtime/core/json.js";
 import { EACH, isBeneath, startsWith, type Path } from "../../runtime/core/path.js";
@@ -21,7 +21,7 @@ export type Place<S extends Schema = Schema> = {
   /** The generated type of the value here, as TypeScript. */
   type: string;
   optional?: boolean;
-  /** The runtime leaves out a default that would break a rule across its object's fields. */
+  /** Its object has a rule across fields, such as `maxProperties`, so its default may not be filled in. */
   ruled?: boolean;
 };
 
@@ -40,7 +40,7 @@ export type Scope = {
   known: Test[];
   /** Source paths that hold no object here. */
   vacant: Path[];
-  /** What to do on meeting again a pair of recursive schemas that is being derived. */
+  /** For each pair of recursive schemas that is being derived, the mapping to use where it recurs. */
   enclosing: Map<string, (source: Place, target: Place) => Mapping>;
   /** The pairs of schemas found to need no conversion, so that each is derived once. */
   carried: string[];
