@@ -76,7 +76,13 @@ function withNull(
     filledDefault(source, scope.side) === null ||
     scope.intent.same.some((path) => samePath(path, source.path));
   const instead = (when: Condition): Case => {
-    return { when, gives: todo(scope.wording.vanishing(source.path, [null])) };
+    return {
+      when,
+      gives: todo(scope.wording.vanishing(source.path, [null]), {
+        path: source.path,
+        values: [null],
+      }),
+    };
   };
   const gives = built ? choice([isNullKnown ? built : instead(built.when)], plain) : plain;
   const when = [[{ is: "equal", at: source.path, value: null } as const]];

@@ -4,7 +4,7 @@ import type { Step } from "../project/model.js";
 import { versionTypes } from "../project/names.js";
 import { deriveValue } from "./derive-value.js";
 import type { Intent, Question } from "./intent.js";
-import { contains, todo, type Mapping } from "./mapping.js";
+import { nodesOf, todo, type Mapping } from "./mapping.js";
 import { Wording } from "./messages.js";
 import { findQuestions } from "./questions.js";
 import type { Place } from "./scope.js";
@@ -66,10 +66,15 @@ function derive(step: Step, side: Side, source: Place, target: Place, intent: In
     carried: [],
     budget: { places: MAX_PLACES },
   });
+  const todos = nodesOf(mapping).flatMap((node) => (node.kind === "todo" ? [node] : []));
   // Derivation does not reach a field inside a value that is a todo as a whole.
-  const unplaced = asked
-    .map(({ message }) => message)
-    .filter((text) => !contains(mapping, (node) => node.kind === "todo" && node.message === text));
+  const placed = new Set(todos.map(({ message }) => message));
+  const unplaced = asked.map(({ message }) => message).filter((text) => !placed.has(text));
+  for (const { message, vanishing } of todos) {
+    if (vanishing === undefined) continue;
+    const { path, values } = vanishing;
+    questions.push({ about: "vanishing", from: path, to: path, values, message });
+  }
   return {
     mapping,
     openings: [...(asksMeaning ? [wording.meaning()] : []), ...unplaced],

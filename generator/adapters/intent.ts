@@ -11,7 +11,9 @@ export type Move = {
 
 /** A field about which only the author can decide. `message` is the text of its todo. */
 export type Question = Move & {
-  about: "conversion" | "unit" | "default" | "drop";
+  about: "conversion" | "unit" | "default" | "drop" | "vanishing";
+  /** For `vanishing`: the values of the object that would be lost. */
+  values?: Json[];
   message: string;
 };
 

@@ -71,7 +71,15 @@ export function checkLeftover(leftover: Leftover, scope: Scope): Case[] {
   if (manual) return [{ when, gives: todo(wording.manualMove(manual)) }];
   if (vanishing) {
     const is = (value: Json): Test[] => [...guards, { is: "equal", at: place.path, value }];
-    return [{ when: vanishing.map(is), gives: todo(wording.vanishing(place.path, vanishing)) }];
+    return [
+      {
+        when: vanishing.map(is),
+        gives: todo(wording.vanishing(place.path, vanishing), {
+          path: place.path,
+          values: vanishing,
+        }),
+      },
+    ];
   }
   const likely = (): Move[] =>
     wording.likelyMoves().filter(({ from }) => samePath(from, place.path));

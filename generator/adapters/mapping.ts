@@ -38,10 +38,13 @@ export type ObjectMapping = {
   merges: boolean;
 };
 
+type Vanishing = { path: Path; values: Json[] };
+
 export type Mapping =
   | { kind: "carry"; from: Path; to: Path; needsCast?: boolean }
   | { kind: "value"; value: Json }
-  | { kind: "todo" | "refuse"; message: string }
+  /** `vanishing` marks a todo about an object's `null` or `{}`, which nothing carries. */
+  | { kind: "todo" | "refuse"; message: string; vanishing?: Vanishing }
   | { kind: "choice"; cases: Case[]; otherwise: Mapping }
   | ObjectMapping
   | { kind: "list" | "map"; from: Path; itemType: string; item: Mapping }
@@ -49,8 +52,8 @@ export type Mapping =
   | { kind: "recursive"; id: string; from: Path; fromType: string; type: string; body: Mapping }
   | { kind: "recur"; id: string; from: Path };
 
-export function todo(message: string): Mapping {
-  return { kind: "todo", message };
+export function todo(message: string, vanishing?: Vanishing): Mapping {
+  return { kind: "todo", message, ...(vanishing && { vanishing }) };
 }
 
 export function isCertain(condition: Condition): boolean {
@@ -119,6 +122,10 @@ function childrenOf(mapping: Mapping): Mapping[] {
     default:
       return [];
   }
+}
+
+export function nodesOf(mapping: Mapping): Mapping[] {
+  return [mapping, ...childrenOf(mapping).flatMap(nodesOf)];
 }
 
 export function contains(mapping: Mapping, wanted: (node: Mapping) => boolean): boolean {

@@ -184,9 +184,13 @@ class Planner {
       ...ownership,
       questions: tested.map((question) => ({
         side: upgrade.questions.includes(question) ? "input" : "output",
-        about: question.about === "default" ? "default" : "conversion",
+        about:
+          question.about === "default" || question.about === "vanishing"
+            ? question.about
+            : "conversion",
         from: formatPath(question.from),
         to: formatPath(question.to),
+        ...(question.values && { values: question.values }),
         message: question.message,
       })),
     };

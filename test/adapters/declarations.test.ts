@@ -116,3 +116,30 @@ test("an answer can be corrected on a published version, by updating its records
   const { problems, warnings } = await check(project.root, { against: "main" });
   expect([problems, codesOf(warnings)]).toEqual([[], ["fixtures-updated"]]);
 }, 120_000);
+
+test("sameMeaning accounts for the null or empty object that a move loses, whoever wrote the adapter", async () => {
+  const login = "login: Type.Optional(Type.String())";
+  const project = pay(
+    version(1, `assignee: Type.Optional(Type.Union([Type.Object({ ${login} }), Type.Null()]))`),
+    version(2, login, 'changes: [renamed("assignee.login", "login"), sameMeaning("assignee")]'),
+  );
+  const codes = async () => {
+    await generate(project.root);
+    return checkCodes(project.root, { allowDrafts: true });
+  };
+  expect(await codes()).toEqual([]);
+  project.write(
+    ADAPTER,
+    "export const upgrade = (args: any) => ({ login: args.assignee?.login });",
+  );
+  expect(await codes()).toEqual([]);
+  project.edit(FILE, ', sameMeaning("assignee")', "");
+  expect(await codes()).toEqual(["adapter-loses-field"]);
+  project.write(
+    ADAPTER,
+    `import { refuse } from "toolpin";
+export const upgrade = ({ assignee }: any) =>
+  assignee === undefined ? {} : { login: assignee?.login ?? refuse("Name a login.") };`,
+  );
+  expect(await codes()).toEqual([]);
+}, 120_000);
