@@ -9,7 +9,7 @@ import {
   type Move,
   type Path,
 } from "../../core/path.js";
-import type { SchemaObject } from "../../core/schema-types.js";
+import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { Matcher, possibleParts, type Shape } from "../../schema/view/index.js";
 import { sourcePaths, targetPaths, type Changes } from "./changes.js";
 
@@ -50,11 +50,11 @@ export function atEveryLevel(changes: Changes, root: Shape, value: Json): Levels
 
   const enter = (shape: Shape, position: Position): Position => {
     const { path, firstLevel, enclosing } = position;
-    const { names, isReference } = outlineOf(shape);
+    const { names, isDefinition } = outlineOf(shape);
     if (hasChangesWithin(changes, firstLevel)) {
       return { ...position, enclosing: new Map(enclosing).set(names, firstLevel) };
     }
-    const repeated = isReference ? enclosing.get(names) : undefined;
+    const repeated = isDefinition ? enclosing.get(names) : undefined;
     const move = { from: path, to: follow(path, position.changes.forward) };
     const level = repeated && rebase(changes, repeated, move);
     if (repeated === undefined || level === undefined) return position;
@@ -81,14 +81,14 @@ export function levelFinder([first, ...deeper]: Levels): (place: Path) => Change
 const recursive = new WeakMap<SchemaObject, boolean>();
 
 /** A cycle needs a definition that holds a reference. */
-function mayRecur(root: SchemaObject): boolean {
+export function mayRecur(root: SchemaObject): boolean {
   if (root.$defs === undefined) return false;
   const may = recursive.get(root) ?? JSON.stringify(root.$defs).includes('"$ref"');
   recursive.set(root, may);
   return may;
 }
 
-type Outline = { names: string; isReference: boolean };
+type Outline = { names: string; isDefinition: boolean };
 
 const outlines = new WeakMap<Shape, Outline>();
 
@@ -98,8 +98,9 @@ function outlineOf(shape: Shape): Outline {
   if (known !== undefined) return known;
   const parts = possibleParts({ allOf: shape.parts }, shape.root);
   const names = new Set(parts.flatMap(({ properties = {} }) => Object.keys(properties)));
-  const isReference = parts.some(({ $ref }) => $ref !== undefined);
-  const outline = { names: JSON.stringify([...names].sort()), isReference };
+  const definitions = new Set<Schema>(Object.values(shape.root.$defs ?? {}));
+  const isDefinition = parts.some((part) => definitions.has(part));
+  const outline = { names: JSON.stringify([...names].sort()), isDefinition };
   outlines.set(shape, outline);
   return outline;
 }
