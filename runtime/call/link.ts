@@ -5,6 +5,7 @@ import { refusePromise, settle } from "../core/plain-json.js";
 import { quote } from "../core/text.js";
 import type { Shape } from "../schema/view/index.js";
 import { mayCollide } from "./chain/collisions.js";
+import { shortcutFor, type Shortcut } from "./chain/shortcut.js";
 import { readCallChanges, readResultChanges, type Changes } from "./changes/changes.js";
 import type { LinkedVersion } from "./version.js";
 
@@ -29,6 +30,7 @@ export type Direction = {
   isDerived: boolean;
   /** Whether the adapter's output must be compared with `changes`. Most steps need not pay for it. */
   checksChanges: boolean;
+  isSettled: Shortcut;
 };
 
 /** One step of a chain, with the versions at its ends. */
@@ -74,14 +76,19 @@ export class Link {
     }));
   }
 
-  #direction(ends: Omit<Direction, "isDerived" | "checksChanges">): Direction {
+  #direction(ends: Omit<Direction, "isDerived" | "checksChanges" | "isSettled">): Direction {
     const { source, changes } = ends;
     const { renames, backfills, values, drops, ignores } = changes;
     const isDerived = this.step.derived === true;
     const checksChanges = isDerived
       ? mayCollide(changes, source)
       : [renames, backfills, values, drops, ignores].some(({ length }) => length > 0);
-    return { ...ends, isDerived, checksChanges };
+    return {
+      ...ends,
+      isDerived,
+      checksChanges,
+      isSettled: shortcutFor(changes, source, isDerived),
+    };
   }
 }
 

@@ -48,7 +48,7 @@ export function mayCollide(changes: Changes, source: Shape): boolean {
 }
 
 /** The place whose value would arrive at `target` if nothing were renamed to it. */
-function rivalOf(target: Path, { back }: Changes): Path {
+export function rivalOf(target: Path, { back }: Changes): Path {
   return follow(
     target,
     back.filter(({ from }) => !samePath(from, target)),

@@ -44,10 +44,11 @@ export function reconcileResult(
 }
 
 function checkChanges(
-  { source, target, changes, isDerived }: Direction,
+  { source, target, changes, isDerived, isSettled }: Direction,
   given: JsonObject,
   returned: JsonObject,
 ): JsonObject | Clash {
+  if (isSettled(given, returned)) return returned;
   const [input, output] = [new TypedValue(source, given), new TypedValue(target, returned)];
   const levels = atEveryLevel(changes, source, given);
   const collisions = levels.flatMap((level) => findCollisions(level, input, output));

@@ -60,15 +60,19 @@ export function findOldNames(
   const { shape } = version.prepared;
   const found: Explanation[] = [];
   let call: TypedValue | undefined;
-  for (const { renames, drops } of atEveryLevel(oldNames, shape, args)) {
-    for (const name of [...renames, ...drops]) {
-      for (const path of placesOf(args, "from" in name ? name.from : name.path)) {
-        call ??= new TypedValue(shape, args);
-        if (call.kindOf(path) !== "undeclared" || isInFreeForm(call, path)) continue;
-        const now = "from" in name ? follow(path, [name]) : undefined;
-        found.push(explainOldName(path, now && call.kindOf(now) === "field" ? now : undefined));
-      }
+  const search = (pattern: Path, rename?: Move): void => {
+    const [first] = pattern;
+    if (typeof first === "string" && !Object.hasOwn(args, first)) return;
+    for (const path of placesOf(args, pattern)) {
+      call ??= new TypedValue(shape, args);
+      if (call.kindOf(path) !== "undeclared" || isInFreeForm(call, path)) continue;
+      const now = rename && follow(path, [rename]);
+      found.push(explainOldName(path, now && call.kindOf(now) === "field" ? now : undefined));
     }
+  };
+  for (const { renames, drops } of atEveryLevel(oldNames, shape, args)) {
+    for (const rename of renames) search(rename.from, rename);
+    for (const { path } of drops) search(path);
   }
   return found;
 }
