@@ -64,10 +64,11 @@ test("a backfill is not looked for in another branch, or in a parent that a defa
       1: { input: input({}, {}) },
       2: {
         input: input({ unit: Type.String() }, { default: { unit: "px" } }),
-        changes: [backfilled("shape.unit", "cm"), backfilled("grid.unit", "cm")],
+        changes: [backfilled("shape.unit", "cm"), backfilled("grid.unit", "cm"), sameMeaning("grid")],
       },
     }`,
-    `const input = (more, options) => Type.Object({
+    `import { sameMeaning } from "toolpin";
+    const input = (more, options) => Type.Object({
       shape: Type.Union([Type.Object({ kind: Type.Literal("dot") }), Type.Object({ kind: Type.Literal("line"), ...more })]),
       grid: Type.Optional(Type.Object(more, options)),
     });`,
