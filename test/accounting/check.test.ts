@@ -26,6 +26,11 @@ const tagged = (kind, fields) => object({ kind: { const: kind }, ...fields });
 
 /** By name: the tool, then the code and some of the text of the problem that check must report. */
 const WRONG = {
+  prefers_one: [
+    calls({ "id?": text, "key?": text }, { "id?": text }, "({ id, key }) => ({ id: id ?? key })"),
+    "adapter-loses-field",
+    'refuse("why")',
+  ],
   omits: [
     calls({ id: text, "dry_run?": flag }, { id: text }, "({ id }) => ({ id })"),
     "adapter-loses-field",
@@ -196,6 +201,22 @@ const WRONG = {
 };
 
 const RIGHT = {
+  reads_part: calls(
+    { u: { ...text, format: "uri" } },
+    { host: text },
+    "({ u }) => ({ host: new URL(u).host })",
+  ),
+  has_modifier: calls(
+    { "sort?": text, "desc?": flag },
+    { "order?": text },
+    '({ sort, desc }) => (sort ? { order: (desc ? "-" : "") + sort } : {})',
+  ),
+  wraps: calls(
+    { "label?": text },
+    { "labels?": list(text) },
+    "({ label }) => (label === undefined ? {} : { labels: [label] })",
+    'renamed("label", "labels[]")',
+  ),
   joins: calls(
     { first: text, "last?": text },
     { name: text },
