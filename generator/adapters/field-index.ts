@@ -6,6 +6,7 @@ import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { usableDefault } from "../../runtime/schema/faults.js";
 import { dereference } from "../../runtime/schema/refs.js";
 import { fieldsOf } from "../../runtime/schema/view/index.js";
+import { mutualRecursionTest } from "../analysis/diff/walk/recursion.js";
 import { unitChange, unitsOf, type Units } from "../analysis/units.js";
 import { alternativesOf, itemOf, kindOf, literalsOf } from "./shapes.js";
 
@@ -23,6 +24,8 @@ export type IndexedField = {
 
 /** Definitions that refer to each other have exponentially many paths, so each is entered this often. */
 const MAX_USES_OF_A_DEFINITION = 64;
+/** Once the index has this many paths, a mutually recursive definition is entered only once. */
+const MANY_PATHS = 2000;
 
 const indexes = new WeakMap<SchemaObject, Map<string, IndexedField[]>>();
 
@@ -58,14 +61,17 @@ export function unitChangeAt(
 function buildIndex(root: SchemaObject): Map<string, IndexedField[]> {
   const index = new Map<string, IndexedField[]>();
   const uses = new Map<string, number>();
+  const isMutual = mutualRecursionTest(root);
   const queue: [Pick<IndexedField, "path" | "schema" | "units">, enclosing: string[]][] = [
     [{ path: [], schema: root, units: { named: [], described: [] } }, []],
   ];
   for (const [parent, enclosing] of queue) {
     const references = referencesOf(parent.schema);
     for (const reference of references) uses.set(reference, (uses.get(reference) ?? 0) + 1);
+    const mostUses = (reference: string): number =>
+      index.size > MANY_PATHS && isMutual(reference) ? 1 : MAX_USES_OF_A_DEFINITION;
     const isSpent = (reference: string): boolean =>
-      enclosing.includes(reference) || (uses.get(reference) ?? 0) > MAX_USES_OF_A_DEFINITION;
+      enclosing.includes(reference) || (uses.get(reference) ?? 0) > mostUses(reference);
     if (references.length > 0 && references.every(isSpent)) continue;
 
     const add = (key: string | typeof EACH, schema: Schema, optional: boolean): void => {

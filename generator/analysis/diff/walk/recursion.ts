@@ -1,5 +1,5 @@
 // Definitions that refer to each other are reached by countless paths. Each is compared at the first.
-import type { Schema } from "../../../../runtime/core/schema-types.js";
+import type { Schema, SchemaObject } from "../../../../runtime/core/schema-types.js";
 import { isAssertion } from "../../../../runtime/schema/keywords.js";
 import { refTarget } from "../../../../runtime/schema/refs.js";
 import { visitSchemas } from "../../../../runtime/schema/walk.js";
@@ -13,16 +13,17 @@ export class Recursion {
   /** Comparisons of such definitions' fields. They wait their turn, so that shorter paths go first. */
   readonly queue: (() => void)[] = [];
   readonly #compared = new Set<string>();
-  readonly #referred = new Map<Schema, Set<Schema>>();
-  readonly #isMutual = new Map<Schema, boolean>();
+  readonly #isMutual: (reference: string) => boolean;
 
-  constructor(private readonly space: Space) {}
+  constructor(private readonly space: Space) {
+    this.#isMutual = mutualRecursionTest(space.root);
+  }
 
-  /** The definitions in a shape that refer to another, which leads back to them. */
+  /** The mutually recursive definitions among a shape's parts. */
   definitionsIn({ parts }: Shape): Schema[] {
-    return parts
-      .flatMap(({ $ref }) => ($ref === undefined ? [] : [refTarget($ref, this.space.root)]))
-      .filter((definition) => this.#leadsBack(definition));
+    return parts.flatMap(({ $ref }) =>
+      $ref && this.#isMutual($ref) ? [refTarget($ref, this.space.root)] : [],
+    );
   }
 
   /** Whether a pair of such definitions has been compared in this context. From now on, it has. */
@@ -40,28 +41,37 @@ export class Recursion {
     this.#compared.add(key);
     return isKnown;
   }
+}
 
-  #leadsBack(definition: Schema): boolean {
-    const known = this.#isMutual.get(definition);
-    if (known !== undefined) return known;
-    const reached = new Set(this.#referredBy(definition));
-    reached.delete(definition);
-    for (const other of reached) {
-      if (reached.has(definition)) break;
-      for (const next of this.#referredBy(other)) reached.add(next);
-    }
-    this.#isMutual.set(definition, reached.has(definition));
-    return reached.has(definition);
-  }
+/** Tests whether a definition refers to another, which leads back to it. */
+export function mutualRecursionTest(root: SchemaObject): (reference: string) => boolean {
+  const referred = new Map<string, Set<string>>();
+  const verdicts = new Map<string, boolean>();
 
-  #referredBy(definition: Schema): Set<Schema> {
-    const known = this.#referred.get(definition);
+  function referredBy(reference: string): Set<string> {
+    const known = referred.get(reference);
     if (known !== undefined) return known;
-    const targets = new Set<Schema>();
-    visitSchemas(definition, ({ $ref }) => {
-      if ($ref !== undefined) targets.add(refTarget($ref, this.space.root));
+    const targets = new Set<string>();
+    visitSchemas(refTarget(reference, root), ({ $ref }) => {
+      if ($ref !== undefined) targets.add($ref);
     });
-    this.#referred.set(definition, targets);
+    referred.set(reference, targets);
     return targets;
   }
+
+  function leadsBack(reference: string): boolean {
+    const reached = new Set(referredBy(reference));
+    reached.delete(reference);
+    for (const other of reached) {
+      for (const next of referredBy(other)) reached.add(next);
+      if (reached.has(reference)) return true;
+    }
+    return false;
+  }
+
+  return (reference) => {
+    const verdict = verdicts.get(reference) ?? leadsBack(reference);
+    verdicts.set(reference, verdict);
+    return verdict;
+  };
 }
