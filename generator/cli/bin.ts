@@ -51,7 +51,7 @@ try {
   process.exitCode = error.exitCode === 0 ? 0 : 2;
 }
 
-// A definition may have imported something that holds a timer or a connection open.
+// A definition's timer or connection, or a server that `import` started, may hold the process open.
 for (const stream of [process.stdout, process.stderr]) {
   await new Promise((flushed) => stream.write("", flushed));
 }

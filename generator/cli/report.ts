@@ -47,7 +47,7 @@ export async function problemsReport(found: Problem[]): Promise<Report> {
   const problems = await locateProblems(process.cwd(), found);
   return {
     exitCode: problems.some(({ unreadable }) => unreadable) ? 2 : 1,
-    text: formatProblems(problems),
+    text: [...problems.map(formatProblem), `${plural(problems.length, "problem")}.`].join("\n\n"),
     json: { ok: false, problems: problems.map(problemJson) },
   };
 }
@@ -62,7 +62,7 @@ async function failureReport(error: unknown): Promise<Report> {
 }
 
 /** Names and descriptions come from files, so they must not be able to drive the terminal. */
-export function printable(text: string): string {
+function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, (control) => JSON.stringify(control).slice(1, -1));
 }
 
@@ -70,10 +70,6 @@ export function formatProblem({ file, line, column, code, message, remedy }: Pro
   const place = [file, line, column].filter((part) => part !== undefined).join(":");
   const body = `${message}${message.includes("\n") ? "\n" : " "}${remedy}`;
   return `${place}: ${code}\n${body.replace(/^(?=.)/gm, "  ")}`;
-}
-
-function formatProblems(problems: Problem[]): string {
-  return [...problems.map(formatProblem), `${plural(problems.length, "problem")}.`].join("\n\n");
 }
 
 export function problemJson({ code, file, line, column, message, remedy }: Problem): object {

@@ -1,5 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
-import { posix, resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { posix } from "node:path";
 import type { Config } from "../project/model.js";
 import { MARKER } from "../support/code.js";
 import { filesUnder, isFile, listFolder, readText, withLf } from "../support/files.js";
@@ -15,10 +15,12 @@ type Drift = {
 
 const TEXT_OUTPUT = /^[^/]+\/(?:(?:index|types|validators|adapters|v\d+\.test)\.ts|CHANGELOG\.md)$/;
 const JSON_OUTPUT = /^json\/(?:suffix|tagged)\/[^/]+\.v\d+\.json$/;
+const OPENS_WITH_MARKER = new RegExp(`^[^]{0,5}${MARKER}`);
+const JSON_LAYOUT = /^\{\r?\n {2}(?="\w+": )[^]*"name": /;
 
 export function findDrift(config: Config, plan: Pick<Plan, "generated">): Drift {
   const drift: Drift = { stale: [], missing: [], leftover: [] };
-  const onDisk = filesInOutput(config);
+  const onDisk = filesUnder(config.root, config.generated);
   const listed = new Set(onDisk);
   for (const [file, planned] of plan.generated) {
     // Nearly all of thousands are unchanged, and this is the quickest way to see it.
@@ -46,22 +48,10 @@ export function foreignAmong(config: Config, files: string[]): string[] {
   return files.filter((file) => !file.endsWith(".json") && !isOurs(posix.dirname(file)));
 }
 
-function hasMarker(text: string | undefined): boolean {
-  return text?.slice(0, MARKER.length + 5).includes(MARKER) ?? false;
-}
-
 /** Both the path and the content must be gen's. JSON has no marker, so its layout is matched. */
 function wasGenerated(config: Config, file: string): boolean {
   const inside = file.slice(config.generated.length + 1);
-  if (TEXT_OUTPUT.test(inside)) return hasMarker(readText(config.root, file));
-  return (
-    JSON_OUTPUT.test(inside) &&
-    /^\{\r?\n {2}(?="\w+": )[^]*"name": /.test(readText(config.root, file) ?? "")
-  );
-}
-
-function filesInOutput({ root, generated }: Config): string[] {
-  const folder = resolve(root, generated);
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return [];
-  return filesUnder(root, generated);
+  const text = (): string => readText(config.root, file) ?? "";
+  if (TEXT_OUTPUT.test(inside)) return OPENS_WITH_MARKER.test(text());
+  return JSON_OUTPUT.test(inside) && JSON_LAYOUT.test(text());
 }

@@ -1,15 +1,69 @@
 // Reads and writes definitions/<tool>/published/v1.json: a frozen version, or its tombstone.
+// docs/publishing.md describes its shape.
 import type { Contract, VersionId } from "../../runtime/core/catalog.js";
 import type { Impact } from "../../runtime/core/define.js";
 import { own, type Json } from "../../runtime/core/json.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Outcome } from "../../runtime/operations/fixtures/index.js";
-import { listFolder, readJson, type Files } from "../support/files.js";
+import { listFolder, readJson } from "../support/files.js";
 import { contractHash, hashText } from "../support/hash.js";
 import { collecting, inputError, ProblemsError, type Problem } from "../support/problem.js";
 import type { Config, Project, Tool } from "./model.js";
 import { definitionPath } from "./names.js";
-import { PUBLISHED_FORMAT, PUBLISHED_SHAPE } from "./published-shape.js";
 import { assertStored, storedText, type StoredKind } from "./stored-file.js";
+
+const PUBLISHED_FORMAT = 1;
+
+const text: SchemaObject = { type: "string" };
+const count: SchemaObject = { type: "integer", minimum: 1 };
+const schema: SchemaObject = { type: "object" };
+
+function object(
+  required: Record<string, SchemaObject>,
+  optional: Record<string, SchemaObject> = {},
+): SchemaObject {
+  return {
+    type: "object",
+    properties: { ...required, ...optional },
+    required: Object.keys(required),
+  };
+}
+
+function list(items: SchemaObject): SchemaObject {
+  return { type: "array", items };
+}
+
+const versionId = object({ tool: text, version: count });
+const fixtures = list(object({ name: text, value: {} }));
+const outcomes: SchemaObject = {
+  type: "object",
+  additionalProperties: { oneOf: [object({ value: {} }), object({ refused: { const: true } })] },
+};
+
+const PUBLISHED_SHAPE: SchemaObject = {
+  ...object({
+    format: { const: PUBLISHED_FORMAT },
+    tool: text,
+    version: count,
+    major: count,
+    hash: text,
+    checksum: text,
+  }),
+  if: { required: ["replaced_by"] },
+  // oxlint-disable-next-line unicorn/no-thenable -- the JSON Schema keyword
+  then: object({ replaced_by: versionId }),
+  else: object(
+    {
+      contract: object(
+        { input: schema },
+        { description: text, output: schema, aliases: list(object({ from: text, to: text })) },
+      ),
+      fixtures: object({ calls: fixtures, results: fixtures }),
+      records: list(object({ from: versionId, to: versionId, calls: outcomes, results: outcomes })),
+    },
+    { impact: { enum: ["additive", "behavioural", "breaking"] } },
+  ),
+};
 
 export type Fixture = { name: string; value: Json };
 export type Fixtures = { calls: Fixture[]; results: Fixture[] };
@@ -22,30 +76,23 @@ export type StepRecord = {
   results: Record<string, Outcome>;
 };
 
-export type PublishedVersion = {
-  tool: string;
-  version: number;
+/** What a version keeps even as a tombstone. */
+type Identity = VersionId & { major: number; hash: string };
+
+export type PublishedVersion = Identity & {
   /** The label of the step into this version. A first version has none. */
   impact?: Impact;
-  major: number;
-  hash: string;
   contract: Contract;
   fixtures: Fixtures;
   /** Of the step into this version, and of the one from it into a replacement. */
   records: StepRecord[];
 };
 
-export type PublishedTombstone = {
-  tool: string;
-  version: number;
-  major: number;
-  hash: string;
-  replacedBy: VersionId;
-};
+export type PublishedTombstone = Identity & { replacedBy: VersionId };
 
 export type PublishedEntry = PublishedVersion | PublishedTombstone;
 
-type StoredTombstone = Omit<PublishedTombstone, "replacedBy"> & { replaced_by: VersionId };
+type StoredTombstone = Identity & { replaced_by: VersionId };
 type Stored = (PublishedVersion | StoredTombstone) & { checksum: string };
 
 /** How to give a version another number when two branches took the same one. */
@@ -102,7 +149,7 @@ export function readPublished(
   };
 }
 
-/** Throws a `ProblemsError` unless `value` is what `publishedFiles` would write at `file`. */
+/** Throws a `ProblemsError` unless `value` is what `publishedText` would write at `file`. */
 export function parsePublished(value: Json, file: string): PublishedEntry {
   assertStored<Stored>(value, file, KIND);
   const stored: Stored = value;
@@ -132,19 +179,14 @@ export function parsePublished(value: Json, file: string): PublishedEntry {
   return entry;
 }
 
-/** The files for `writeFiles`. A tombstone takes the place of its version's file. */
-export function publishedFiles(config: Config, folder: string, entries: PublishedEntry[]): Files {
-  return new Map(
-    entries.map((entry) => [
-      publishedPath(config, folder, entry.version),
-      storedText({
-        format: PUBLISHED_FORMAT,
-        ...frozenPart(entry),
-        checksum: checksumOf(entry),
-        records: isTombstone(entry) ? undefined : entry.records,
-      }),
-    ]),
-  );
+/** The text of its file. A tombstone takes the place of its version's. */
+export function publishedText(entry: PublishedEntry): string {
+  return storedText({
+    format: PUBLISHED_FORMAT,
+    ...frozenPart(entry),
+    checksum: checksumOf(entry),
+    records: isTombstone(entry) ? undefined : entry.records,
+  });
 }
 
 function fromStored(stored: Stored): PublishedEntry {

@@ -1,6 +1,6 @@
 // Reads and writes definitions/<tool>/fixtures/v1.json: real calls and results kept as fixtures.
 import type { Json } from "../../runtime/core/json.js";
-import { parseJson, readText, type Files } from "../support/files.js";
+import { parseJson, readText } from "../support/files.js";
 import { collecting, stopOn, type Problem } from "../support/problem.js";
 import type { Config } from "./model.js";
 import { definitionPath } from "./names.js";
@@ -43,17 +43,16 @@ export function readSavedCalls(
 }
 
 /**
- * The file for `writeFiles`, with `calls` as its whole list and its results kept. Throws a
- * `ProblemsError` rather than replace a file that cannot be read.
+ * The file's text, with `calls` as its whole list and its results kept. Throws a `ProblemsError`
+ * rather than replace a file that cannot be read.
  */
-export function savedCallsFiles(
+export function savedCallsText(
   config: Config,
   folder: string,
   version: number,
   calls: Json[],
-): Files {
+): string {
   const { results, problems } = readSavedCalls(config, folder, version);
   stopOn(problems);
-  const stored = { format: KIND.format, calls, ...(results.length > 0 && { results }) };
-  return new Map([[savedCallsPath(config, folder, version), storedText(stored)]]);
+  return storedText({ format: KIND.format, calls, ...(results.length > 0 && { results }) });
 }

@@ -1,4 +1,5 @@
 import {
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -91,15 +92,18 @@ export function isFile(root: string, file: string): boolean {
   return statSync(resolve(root, file), { throwIfNoEntry: false })?.isFile() ?? false;
 }
 
+function isFolder(root: string, folder: string): boolean {
+  return statSync(resolve(root, folder), { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
 /** The names in a folder, sorted; none if there is no such folder. */
 export function listFolder(root: string, folder: string): string[] {
-  const path = resolve(root, folder);
-  const exists = statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-  return exists ? readdirSync(path).toSorted(compareText) : [];
+  return isFolder(root, folder) ? readdirSync(resolve(root, folder)).toSorted(compareText) : [];
 }
 
 /** The paths of the files in a folder and below it, sorted. Links are not followed. */
 export function filesUnder(root: string, folder: string): string[] {
+  if (!isFolder(root, folder)) return [];
   return readdirSync(resolve(root, folder), { withFileTypes: true })
     .flatMap((entry) => {
       const path = `${folder}/${entry.name}`;
@@ -138,4 +142,43 @@ export function withLf(text: string): string {
 
 export function relativePath(root: string, path: string): string {
   return relative(root, resolve(root, path)).replaceAll(sep, "/");
+}
+
+const BOM = "\uFEFF";
+
+/** The user's files keep their BOM. If writing fails, or `finish` does, every file is put back. */
+export async function saveEdits(
+  root: string,
+  written: Files,
+  removed: string[] = [],
+  finish?: () => Promise<unknown>,
+): Promise<void> {
+  const before: Files = new Map(
+    [...written.keys(), ...removed]
+      .filter((file) => existsSync(resolve(root, file)))
+      .map((file) => [file, exactText(root, file)]),
+  );
+  const marked = (file: string, text: string): [string, string] => [
+    file,
+    before.get(file)?.startsWith(BOM) ? BOM + text : text,
+  ];
+  try {
+    writeFiles(root, new Map([...written].map(([file, text]) => marked(file, text))));
+    removeFiles(root, removed);
+    await finish?.();
+  } catch (error) {
+    const differs = ([file, text]: [string, string]): boolean =>
+      !existsSync(resolve(root, file)) || exactText(root, file) !== text;
+    writeFiles(root, new Map([...before].filter(differs)));
+    removeFiles(
+      root,
+      [...written.keys()].filter((file) => !before.has(file)),
+    );
+    throw error;
+  }
+}
+
+/** With its BOM. Each file was read before, so it is known to be UTF-8. */
+function exactText(root: string, file: string): string {
+  return readFileSync(resolve(root, file), "utf8");
 }

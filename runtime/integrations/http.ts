@@ -1,13 +1,16 @@
-import { Failed, failure } from "../call/index.js";
+import { Failed, failure, type CallFailure } from "../call/index.js";
 import { FORMATS, SCHEMES, type Format, type ProjectTypes, type Scheme } from "../core/catalog.js";
+import { NotJson } from "../core/json-copy.js";
+import { parseEnvelope } from "../core/json-text/read.js";
+import { isRecord } from "../core/json.js";
 import { quote } from "../core/text.js";
 import { positive } from "../core/time.js";
 import { ToolpinError, type ToolpinErrorCode } from "../core/toolpin-error.js";
 import { wellFormedJson } from "../providers/replies/well-formed.js";
 import { choice } from "../toolbox/options.js";
+import type { SentCall } from "../toolbox/resolve/resolver.js";
 import { isBundleId } from "../toolbox/runs/checkpoint.js";
 import type { Toolbox, ToolCall, ToolResult } from "../toolbox/types.js";
-import { readCall } from "./http/read-call.js";
 
 /** Gets whatever the host passes after the request, such as a Worker's `env`. */
 type ContextOf<Context, Rest extends unknown[]> = (
@@ -48,22 +51,17 @@ const STATUS: Record<ToolpinErrorCode, number> = {
 /** A Fetch-API handler to mount at any one path: GET lists a bundle, and POST dispatches a call. */
 export function createHandler<P extends ProjectTypes, Context, Rest extends unknown[] = unknown[]>(
   toolbox: Toolbox<P, Context>,
-  ...[options]: Trailing<Context, Rest>
+  ...[given]: Trailing<Context, Rest>
 ): (request: Request, ...rest: Rest) => Promise<Response> {
   // Requests are untyped, so the project's types have nothing to check past this point.
-  return handlerFor(toolbox as unknown as AnyToolbox, options ?? {});
-}
-
-function handlerFor<Rest extends unknown[]>(
-  toolbox: AnyToolbox,
-  options: HttpOptions<unknown, Rest>,
-): (request: Request, ...rest: Rest) => Promise<Response> {
+  const untyped = toolbox as unknown as AnyToolbox;
+  const options: HttpOptions<unknown, Rest> = given ?? {};
   const maxBodyBytes = positive("maxBodyBytes", options.maxBodyBytes ?? 4 * 1024 * 1024);
   return async (request, ...rest) => {
     const context = await options.context?.(request, ...rest);
     if (context instanceof Response) return context;
     try {
-      if (request.method === "GET") return await list(toolbox, request, options);
+      if (request.method === "GET") return await list(untyped, request, options);
       if (request.method !== "POST") {
         return problem(405, "method_not_allowed", "Use GET or POST.", { allow: "GET, POST" });
       }
@@ -71,7 +69,7 @@ function handlerFor<Rest extends unknown[]>(
         return problem(415, "unsupported_media_type", "Send Content-Type: application/json.");
       }
       const call = await readCall(request, maxBodyBytes);
-      return answer("ok" in call ? call : await dispatch(toolbox, request, call, context, options));
+      return answer("ok" in call ? call : await dispatch(untyped, request, call, context, options));
     } catch (error) {
       if (!(error instanceof ToolpinError)) throw error;
       // A store's error names its address, which is not the client's business.
@@ -165,4 +163,54 @@ function problem(http_status: number, error: string, message: string, headers = 
 
 function json(body: unknown, status: number, headers: Record<string, string> = {}): Response {
   return Response.json(body, { status, headers: { "cache-control": "no-store", ...headers } });
+}
+
+const CALL_FIELDS = ["name", "arguments", "schema_version", "id"];
+
+async function readCall(request: Request, maxBytes: number): Promise<SentCall | CallFailure> {
+  let body: unknown;
+  try {
+    const text = await readText(request, maxBytes);
+    if (text === undefined) {
+      const message = `The request is larger than ${maxBytes} bytes.`;
+      return failure("arguments_too_large", { message, hint: "Send less in one call." });
+    }
+    body = parseEnvelope(text);
+  } catch (thrown) {
+    if (thrown instanceof NotJson) return notACall(thrown.message);
+    return notACall("The request body is not JSON in UTF-8.");
+  }
+  if (!isRecord(body) || typeof body.name !== "string") return notACall("The call has no name.");
+  // Misspelt, `arguments` would pass for a call with none, and `schema_version` for no version.
+  if (Object.keys(body).some((key) => !CALL_FIELDS.includes(key))) {
+    return notACall(`A call has no other fields than ${CALL_FIELDS.join(", ")}.`);
+  }
+  return {
+    name: body.name,
+    arguments: body.arguments,
+    // `dispatch` refuses whatever is no version.
+    schema_version: body.schema_version as number | undefined,
+    versionHeader: request.headers.get("tool-schema-version") || undefined,
+    id: typeof body.id === "string" || typeof body.id === "number" ? String(body.id) : undefined,
+  };
+}
+
+/** Undefined as soon as the body is past the limit; the rest is not read. */
+async function readText(request: Request, maxBytes: number): Promise<string | undefined> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  let text = "";
+  let size = 0;
+  for await (const chunk of request.body ?? []) {
+    size += chunk.byteLength;
+    if (size > maxBytes) return undefined;
+    text += decoder.decode(chunk, { stream: true });
+  }
+  return text + decoder.decode();
+}
+
+function notACall(message: string): CallFailure {
+  return failure("invalid_json", {
+    message,
+    hint: 'Send { "name": "...", "arguments": { ... } }.',
+  });
 }

@@ -2,7 +2,7 @@ import type { Format } from "../core/catalog.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { modernise } from "../schema/modernise.js";
 import { visitFields } from "../schema/view/index.js";
-import { portable, withMembers, withoutRecursion } from "./schema/loose.js";
+import { portable, withMembers, withoutRecursion } from "./schema/root.js";
 import { CLAUDE_STRICT, OPENAI_STRICT, type StrictRules } from "./strict/rules.js";
 import type { Report } from "./unsupported.js";
 

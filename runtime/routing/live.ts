@@ -8,6 +8,7 @@ import {
   describeFaults,
   mergeRouting,
   parseRouting,
+  soundTable,
   type RoutingTable,
   type WrittenRouting,
 } from "./table.js";
@@ -48,7 +49,7 @@ export class LiveRouting {
     option: WrittenRouting | RoutingSource | undefined,
     private readonly host: RoutingHost,
   ) {
-    this.#committed = soundTable(committed, "routing.json");
+    this.#committed = soundTable(committed, "In routing.json:");
     if (isSource(option)) {
       const receiver = {
         receive: (table: unknown): void => void this.override("routing", table),
@@ -56,7 +57,7 @@ export class LiveRouting {
       };
       this.#poller = new Poller(option, receiver, () => host.now());
     } else if (option !== undefined) {
-      this.#layers.set("routing", soundTable(option, "the routing option"));
+      this.#layers.set("routing", soundTable(option, "In the routing option:"));
     }
     this.#use(this.#merged());
     // A fixed table never changes, so this is the only chance to point out a misspelt kill.
@@ -123,7 +124,9 @@ export class LiveRouting {
   }
 
   #unmatched(table: RoutingTable): VersionId[] {
-    return rowsOf(table).filter((id) => !this.host.knows(id));
+    return Object.entries(table)
+      .flatMap(([tool, rows]) => Object.keys(rows).map((key) => ({ tool, version: Number(key) })))
+      .filter((id) => !this.host.knows(id));
   }
 
   #merged(): RoutingTable {
@@ -159,18 +162,6 @@ export class LiveRouting {
   }
 }
 
-function rowsOf(table: RoutingTable): VersionId[] {
-  return Object.entries(table).flatMap(([tool, rows]) =>
-    Object.keys(rows).map((version) => ({ tool, version: Number(version) })),
-  );
-}
-
 function isSource(option: WrittenRouting | RoutingSource | undefined): option is RoutingSource {
   return typeof option?.load === "function";
-}
-
-function soundTable(value: unknown, place: string): RoutingTable {
-  const { table, faults } = parseRouting(value);
-  if (faults.length === 0) return table;
-  throw new ToolpinError("invalid_routing", `In ${place}: ${describeFaults(faults)}`);
 }

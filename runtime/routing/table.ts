@@ -1,4 +1,5 @@
 import { isRecord, own, setOwn } from "../core/json.js";
+import { ToolpinError } from "../core/toolpin-error.js";
 
 const STATUSES = ["shadow", "active", "deprecated", "retired", "rejecting", "deleted"] as const;
 export type Status = (typeof STATUSES)[number];
@@ -159,6 +160,13 @@ export function describeFaults(faults: readonly RoutingFault[]): string {
   });
   if (faults.length > shown.length) shown.push(`(${faults.length - shown.length} more.)`);
   return shown.join(" ");
+}
+
+/** The table, or else an `invalid_routing` error with its faults between `before` and `after`. */
+export function soundTable(value: unknown, before: string, after = ""): RoutingTable {
+  const { table, faults } = parseRouting(value);
+  if (faults.length === 0) return table;
+  throw new ToolpinError("invalid_routing", `${before} ${describeFaults(faults)}${after}`);
 }
 
 /** Lays each override over the tables before it, field by field. None of them is changed. */

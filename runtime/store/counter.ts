@@ -1,4 +1,4 @@
-import type { BundleRecord, Series, Signal } from "./keys.js";
+import type { BundleRecord, Series, Signal } from "./records.js";
 
 /** Errors that can only come after the arguments were accepted. */
 const PAST_VALIDATION = new Set(["tool_error", "handler_error", "result_invalid"]);

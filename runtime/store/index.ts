@@ -1,3 +1,3 @@
 // What the generator uses of this folder.
-export type { RoutingChange } from "./overrides.js";
+export type { RoutingChange } from "./records.js";
 export { bucketOf, LONGEST_GRACE, type Span, type Store } from "./store.js";

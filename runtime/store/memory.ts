@@ -1,4 +1,4 @@
-import { UNLEASED_RUNS } from "./keys.js";
+import { UNLEASED_RUNS } from "./records.js";
 import {
   bucketOf,
   retentionOf,

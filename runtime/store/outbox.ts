@@ -1,6 +1,12 @@
 import { DAY } from "../core/time.js";
 import type { Counter, Lease } from "./counter.js";
-import { countKey, DATA_LOST, UNLEASED_RUNS, type BundleRecord, type LeaseRecord } from "./keys.js";
+import {
+  countKey,
+  DATA_LOST,
+  UNLEASED_RUNS,
+  type BundleRecord,
+  type LeaseRecord,
+} from "./records.js";
 import { bucketOf, type Batch, type Entry } from "./store.js";
 
 // These bound the memory of a process whose store is down.

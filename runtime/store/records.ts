@@ -1,14 +1,45 @@
-// Reading what keys.ts describes. A record that cannot be read is an error, never an absence.
+// The meaning of a store's keys and entries. All of it is stored data: see STORE_FORMAT.
+// A record that cannot be read is an error, never an absence.
 import { parseDocument } from "../core/json-text/read.js";
-import { isRecord } from "../core/json.js";
+import { isRecord, type JsonObject } from "../core/json.js";
 import { ToolpinError } from "../core/toolpin-error.js";
-import type { BundleRecord, DeployRecord, LeaseRecord, Series, WriterRecord } from "./keys.js";
-import { STORE_FORMAT } from "./store.js";
+import { STORE_FORMAT, type StoredRouting } from "./store.js";
+
+/** `tool` is "" for a name that is no tool's, `version` 0 for no version, `agent` "" for none. */
+export type Series = { tool: string; version: number; agent: string };
+
+/** `run_mismatches` are those made inside a run, which alone can be seen to be `corrected`. */
+export type Signal =
+  "calls" | "run_mismatches" | "corrected" | "killed_retries" | `error:${string}`;
+
+/** The key of a count. The key of `calls` is also that of the mark for the series' last call. */
+export function countKey({ tool, version, agent }: Series, signal: Signal): string {
+  return JSON.stringify([tool, version, agent, signal]);
+}
+
+/** When a process last found that the store had lost something it had acknowledged. */
+export const DATA_LOST = "data_lost";
+/** When a process last delivered counts that it had been unable to deliver. */
+export const RECOVERED = "recovered";
+/** Until when there may be open runs whose leases were lost, or dropped for lack of room. */
+export const UNLEASED_RUNS = "unleased_runs";
+
+export type LeaseRecord = { bundle: string; agent: string; expires_at: number };
+export type BundleRecord = { id: string; pins: Record<string, number>; checkpoint: JsonObject };
+/** A process that has promised a batch every `interval_ms` until it closes. */
+export type WriterRecord = { id: string; through: number; interval_ms: number };
+/** The newest version of each tool in some deploy, leaving out tools that are replaced. */
+export type DeployRecord = { id: string; newest: Record<string, number> };
+
+/** The key of the mark for when a process of this deploy last reported. */
+export function deployKey({ id }: DeployRecord): string {
+  return `deploy:${id}`;
+}
 
 /** The highest time that a `Date` can hold. */
 const LAST_DATE = 8.64e15;
 
-export function readRecord<T>(what: string, text: string, fits: (value: unknown) => value is T): T {
+function readRecord<T>(what: string, text: string, fits: (value: unknown) => value is T): T {
   try {
     const value = parseDocument(text);
     if (fits(value)) return value;
@@ -32,47 +63,36 @@ function damaged(what: string, text: string): ToolpinError {
   );
 }
 
-function has(value: unknown, types: Record<string, "string" | "number">): boolean {
-  return (
-    isRecord(value) && Object.entries(types).every(([key, type]) => typeof value[key] === type)
-  );
+type Check = (value: unknown) => boolean;
+
+const isText: Check = (value) => typeof value === "string";
+const isNumber: Check = (value) => typeof value === "number";
+const isPins: Check = (value) => isRecord(value) && Object.values(value).every(Number.isInteger);
+const isMoment: Check = (value) => typeof value === "string" && !Number.isNaN(Date.parse(value));
+
+function has(value: unknown, fields: Record<string, Check>): boolean {
+  return isRecord(value) && Object.entries(fields).every(([key, check]) => check(value[key]));
+}
+
+function readFields<T>(what: string, text: string, fields: Record<keyof NoInfer<T>, Check>): T {
+  return readRecord(what, text, (value): value is T => has(value, fields));
 }
 
 export function readLease(text: string): LeaseRecord {
-  return readRecord("lease", text, (value): value is LeaseRecord =>
-    has(value, { bundle: "string", agent: "string", expires_at: "number" }),
-  );
+  return readFields("lease", text, { bundle: isText, agent: isText, expires_at: isNumber });
 }
 
 export function readWriter(text: string): WriterRecord {
-  return readRecord("process record", text, (value): value is WriterRecord =>
-    has(value, { id: "string", through: "number", interval_ms: "number" }),
-  );
+  const fields = { id: isText, through: isNumber, interval_ms: isNumber };
+  return readFields("process record", text, fields);
 }
 
 export function readBundle(text: string): BundleRecord {
-  return readRecord(
-    "bundle",
-    text,
-    (value): value is BundleRecord =>
-      isRecord(value) &&
-      typeof value.id === "string" &&
-      isRecord(value.checkpoint) &&
-      isPins(value.pins),
-  );
+  return readFields("bundle", text, { id: isText, checkpoint: isRecord, pins: isPins });
 }
 
 export function readDeploy(text: string): DeployRecord {
-  return readRecord(
-    "deploy",
-    text,
-    (value): value is DeployRecord =>
-      isRecord(value) && typeof value.id === "string" && isPins(value.newest),
-  );
-}
-
-function isPins(value: unknown): boolean {
-  return isRecord(value) && Object.values(value).every(Number.isInteger);
+  return readFields("deploy", text, { id: isText, newest: isPins });
 }
 
 export function readCountKey(key: string): Series & { signal: string } {
@@ -91,4 +111,31 @@ export function wrongFormat(place: string, found: unknown): ToolpinError {
     "store_unavailable",
     `The store at ${place} has format ${String(found)}, and this toolpin reads format ${STORE_FORMAT}. Upgrade toolpin.`,
   );
+}
+
+export type RoutingChange = {
+  tool: string;
+  schema_version: number;
+  /** The fields that changed: their effective values before, and what was set. */
+  from: JsonObject;
+  to: JsonObject;
+  by: string;
+  at: string;
+};
+
+export type Overrides = {
+  /** In the shape of routing.json. */
+  table: JsonObject;
+  /** Oldest first. */
+  history: RoutingChange[];
+};
+
+export function readOverrides({ revision, text }: StoredRouting): Overrides {
+  if (revision === 0) return { table: {}, history: [] };
+  return readFields("routing table", text, { table: isRecord, history: isHistory });
+}
+
+function isHistory(value: unknown): boolean {
+  const fields = { from: isRecord, to: isRecord, by: isText, at: isMoment };
+  return Array.isArray(value) && value.every((change) => has(change, fields));
 }

@@ -1,7 +1,7 @@
 import type { Catalog } from "../core/catalog.js";
 import { DAY } from "../core/time.js";
-import { deployKey, RECOVERED, type DeployRecord, type WriterRecord } from "./keys.js";
 import type { Outbox } from "./outbox.js";
+import { deployKey, RECOVERED, type DeployRecord, type WriterRecord } from "./records.js";
 import { LONGEST_GRACE, type Batch, type Entry, type Store } from "./store.js";
 
 const PROCESS_RECORD_LIFETIME = LONGEST_GRACE + DAY;

@@ -1,4 +1,4 @@
-// What a store must do. It keeps keys and values without reading them: keys.ts gives them meaning.
+// What a store must do. It never reads its keys and values: records.ts gives them meaning.
 // Times are milliseconds since the epoch, by the writer's clock.
 import { DAY, HOUR, positive, SECOND } from "../core/time.js";
 

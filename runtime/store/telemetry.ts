@@ -1,5 +1,5 @@
 import type { Catalog } from "../core/catalog.js";
-import type { Series, Signal } from "./keys.js";
+import type { Series, Signal } from "./records.js";
 import type { Store } from "./store.js";
 
 /** What is known of a call before it is dispatched. `name` is as sent, so it may be anything. */

@@ -12,9 +12,8 @@ import { policyOf, requireCurrent, styleOf } from "./options.js";
 import { OpenDirectory, type Directory } from "./resolve/directory.js";
 import { Refusals } from "./resolve/refusals.js";
 import { Routes } from "./resolve/routes.js";
-import { Bundles, type RenderedBundle } from "./runs/bundles.js";
+import { Bundles, pinsToResume, pinsToStart, type RenderedBundle } from "./runs/bundles.js";
 import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./runs/checkpoint.js";
-import { pinsToResume, pinsToStart } from "./runs/pins.js";
 import { openRun, viewOf } from "./runs/run.js";
 import type {
   Bundle,

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parseJson } from "../../generator/support/files.js";
 import { parseDocument, parseEnvelope, parseWithin } from "../../runtime/core/json-text/read.js";
 import { DEFAULT_LIMITS } from "../../runtime/core/limits.js";
-import { readOverrides } from "../../runtime/store/overrides.js";
+import { readOverrides } from "../../runtime/store/records.js";
 
 const parseArguments = (text) => parseWithin(text, DEFAULT_LIMITS);
 

@@ -4,7 +4,11 @@ import { check } from "../../generator/commands/check/check.js";
 import { writeFiles } from "../../generator/support/files.js";
 import { generate } from "../../generator/commands/gen/generate.js";
 import { publish } from "../../generator/commands/publish/publish.js";
-import { publishedFiles, readPublished } from "../../generator/project/published-file.js";
+import {
+  publishedPath,
+  publishedText,
+  readPublished,
+} from "../../generator/project/published-file.js";
 import { loadConfig } from "../../generator/load/config.js";
 import { bin, run, Scratch } from "../support/scratch.js";
 import { checkCodes, codesOf, frozen, git, reworded, ticket, TOOL, V1 } from "./project.js";
@@ -42,12 +46,8 @@ async function onMain(work: () => Promise<unknown>) {
 async function pruneV1() {
   const config = loadConfig(root);
   const [{ tool, version, major, hash }] = readPublished(config, "ticket").versions;
-  writeFiles(
-    root,
-    publishedFiles(config, "ticket", [
-      { tool, version, major, hash, replacedBy: { tool, version: 2 } },
-    ]),
-  );
+  const tombstone = { tool, version, major, hash, replacedBy: { tool, version: 2 } };
+  writeFiles(root, new Map([[publishedPath(config, "ticket", version), publishedText(tombstone)]]));
   repo.write(APP + TOOL, ticket(V2));
   await generate(root);
 }

@@ -1,8 +1,11 @@
 import { format } from "prettier";
 import { beforeEach, expect, test } from "vitest";
-import { writeFiles } from "../../generator/support/files.js";
-import { readSavedCalls, savedCallsFiles } from "../../generator/project/saved-calls.js";
-import { publishedFiles, readPublished } from "../../generator/project/published-file.js";
+import { readSavedCalls, savedCallsText } from "../../generator/project/saved-calls.js";
+import {
+  publishedPath,
+  publishedText,
+  readPublished,
+} from "../../generator/project/published-file.js";
 import { loadConfig } from "../../generator/load/config.js";
 import { contractHash } from "../../generator/support/hash.js";
 import { Scratch } from "../support/scratch.js";
@@ -36,7 +39,8 @@ const tombstone = {
 
 beforeEach(() => {
   if (project.exists("definitions")) project.remove("definitions");
-  writeFiles(project.root, publishedFiles(config, "t", [version, tombstone]));
+  for (const entry of [version, tombstone])
+    project.write(publishedPath(config, "t", entry.version), publishedText(entry));
 });
 
 test("a version and a tombstone are read back as written, property order included", () => {
@@ -92,12 +96,12 @@ test("saving calls keeps the saved results, and never replaces a file that canno
   const file = "definitions/t/fixtures/v2.json";
   expect(readSavedCalls(config, "t", 2)).toEqual({ calls: [], results: [], problems: [] });
   project.write(file, '{ "format": 1, "results": [{ "id": 1 }] }');
-  writeFiles(project.root, savedCallsFiles(config, "t", 2, [{ zebra: "z" }]));
+  project.write(file, savedCallsText(config, "t", 2, [{ zebra: "z" }]));
   expect(readSavedCalls(config, "t", 2)).toEqual({
     calls: [{ zebra: "z" }],
     results: [{ id: 1 }],
     problems: [],
   });
   project.write(file, '[{ "zebra": "z" }]');
-  expect(() => savedCallsFiles(config, "t", 2, [])).toThrow(file);
+  expect(() => savedCallsText(config, "t", 2, [])).toThrow(file);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { planInit } from "../../generator/commands/init/plan.js";
-import { withGenScript } from "../../generator/commands/init/package-file.js";
+import { withGenScript } from "../../generator/commands/init/plan.js";
 import { Scratch } from "../support/scratch.js";
 
 test(

@@ -1,7 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { print } from "../../generator/sources/typebox/code-tree.js";
+import { print } from "../../generator/sources/typebox/print.js";
 import { printVersions } from "../../generator/sources/typebox/constants.js";
 import { newToolFile } from "../../generator/commands/import/tool-file.js";
 import { versionCode } from "../../generator/sources/typebox/print.js";

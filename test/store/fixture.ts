@@ -1,6 +1,6 @@
 // A toolbox over a catalog written by hand, for tests that need no generator.
 import type { Catalog, ToolEntry } from "../../runtime/core/catalog.js";
-import { readingsOf, signalsOf } from "../../runtime/operations/fleet/signals.js";
+import { readingsOf, signalsOf } from "../../runtime/operations/fleet/status.js";
 import type { Store } from "../../runtime/store/store.js";
 import { openToolbox } from "../../runtime/toolbox/toolbox.js";
 

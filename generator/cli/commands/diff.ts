@@ -1,6 +1,5 @@
 import { Option } from "commander";
-import { diffDrafts, diffLists, type ToolDiff } from "../../commands/diff/diff.js";
-import { readListPair } from "../../commands/diff/list-pair.js";
+import { diffDrafts, diffLists, readListPair, type ToolDiff } from "../../commands/diff/diff.js";
 import { diffJson, diffMarkdown, diffText } from "../../commands/diff/report.js";
 import { inputError, ProblemsError } from "../../support/problem.js";
 import { newCommand, report, type CommonOptions } from "../report.js";

@@ -1,13 +1,12 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { plural } from "../../../runtime/core/text.js";
-import type { ServerAddress } from "../../commands/import/connection.js";
 import {
   planImport,
   scanFile,
   type ImportedTool,
   type ImportPlan,
 } from "../../commands/import/plan.js";
-import { scanServer } from "../../commands/import/server.js";
+import { scanServer, type ServerAddress } from "../../commands/import/server.js";
 import { writeFiles } from "../../support/files.js";
 import { paragraphs } from "../../support/table.js";
 import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
@@ -30,8 +29,6 @@ export const command: Command = newCommand("import", "turn tool lists into defin
       command.error("error: give a file, --stdio or --url");
     if (options.header && options.url === undefined) command.error("error: --header needs --url");
     await report(options, () => importLists(files, server, options.timeout));
-    // A server that was started through a wrapper can outlive it, and hold our pipes open.
-    if (options.stdio !== undefined) process.stdout.write("", () => process.exit());
   });
 
 function collect(header: string, earlier: string[] = []): string[] {
@@ -64,12 +61,8 @@ async function importLists(
 
 function describe({ tools, notes }: ImportPlan): string {
   const changed = tools.filter(({ added }) => added.length > 0);
-  const sections = [
-    changed.map(describeTool),
-    notes.map((note) => `Note: ${note}`),
-    summary(tools, changed),
-  ];
-  return paragraphs(sections);
+  const noted = notes.map((note) => `Note: ${note}`);
+  return paragraphs([changed.map(describeTool), noted, summary(tools, changed)]);
 }
 
 function describeTool({ file, status, added }: ImportedTool): string {

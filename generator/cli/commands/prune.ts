@@ -1,14 +1,9 @@
 import { InvalidArgumentError, type Command } from "commander";
-import type { Pruning } from "../../commands/prune/prune.js";
+import type { PruneOptions, Pruning } from "../../commands/prune/prune.js";
 import { newCommand, report, type CommonOptions } from "../report.js";
 import { storeOption } from "../store-options.js";
 
-type Options = CommonOptions & {
-  through: number;
-  store?: string;
-  force?: boolean;
-  dryRun?: boolean;
-};
+type Options = CommonOptions & Omit<PruneOptions, "tool">;
 
 export const command: Command = newCommand(
   "prune",

@@ -34,5 +34,5 @@ async function status(options: Options): Promise<Report> {
     writeFiles(root, new Map([[options.html, renderDashboard(inspection)]]));
     text += `\n\nWrote ${options.html}.`;
   }
-  return { exitCode: 0, text: text, json: { ok: true, ...inspection.status } };
+  return { exitCode: 0, text, json: { ok: true, ...inspection.status } };
 }

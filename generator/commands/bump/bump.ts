@@ -3,17 +3,15 @@ import { own, sameJson } from "../../../runtime/core/json.js";
 import { modernSchemas } from "../../load/tool.js";
 import type { Project, Tool, Version } from "../../project/model.js";
 import { idOf, namedTool } from "../../project/steps.js";
-import { saveEdits } from "../../support/edit/save.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
+import { saveEdits } from "../../support/files.js";
 import { contractHash } from "../../support/hash.js";
 import { stopOn, type Problem } from "../../support/problem.js";
 import { sortExamples } from "./examples.js";
 import { findMovedDeclarations, findUnpublishedDeclarations } from "./intent.js";
-import { loadEdited } from "./load.js";
-import type { Edited, Mint, ToolBump } from "./rewrite.js";
+import { loadEdited, readValues, type Values } from "./load.js";
+import { verifiedRewrite, type Edited, type Mint, type ToolBump } from "./rewrite.js";
 import { findStranded } from "./stranded.js";
-import { readValues, type Values } from "./values.js";
-import { verifiedRewrite } from "./verify.js";
 
 type BumpOptions = { tool?: string; discard?: boolean };
 

@@ -17,8 +17,7 @@ import {
 } from "../../support/edit/splice.js";
 import { fieldKey, fieldValue } from "../../support/edit/tool-source.js";
 import { schemaHash } from "../../support/hash.js";
-import { fieldSlots, slotKey, slotOf, type Slot } from "./spelling.js";
-import type { Site, Writer } from "./writer.js";
+import { fieldSlots, slotKey, slotOf, type Site, type Slot, type Writer } from "./writer.js";
 
 /** The keywords that each builder derives from its first argument. Its options follow that. */
 const BUILDERS = new Map([

@@ -1,8 +1,12 @@
-// The text of a tool.ts with its published versions restored and its next version added.
+// The text of a tool.ts with its published versions restored and its next version added. Nothing
+// is written until that text has been run and compared with what it must say.
 import { Node } from "ts-morph";
 import type { Contract } from "../../../runtime/core/catalog.js";
 import { own } from "../../../runtime/core/json.js";
-import type { Tool, Version } from "../../project/model.js";
+import { editedProblem } from "../../load/contract-edits.js";
+import { loadProject, type LoadedProject } from "../../load/project.js";
+import type { Project, Tool, Version } from "../../project/model.js";
+import { findTool, findVersion } from "../../project/steps.js";
 import { valueLiteral } from "../../support/code.js";
 import { changesCode } from "../../support/edit/changes-code.js";
 import { findField, versionEntry, withFields, type FieldCode } from "../../support/edit/fields.js";
@@ -17,17 +21,18 @@ import {
 } from "../../support/edit/splice.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
 import { withoutUnused } from "../../support/edit/unused.js";
-import { schemaHash } from "../../support/hash.js";
+import type { Files } from "../../support/files.js";
+import { contractHash, schemaHash } from "../../support/hash.js";
+import { stopOn, type Problem } from "../../support/problem.js";
 import { sortExamples, type Selection } from "./examples.js";
 import type { MovedDeclarations } from "./intent.js";
+import type { Values } from "./load.js";
 import { Restorer } from "./restore.js";
-import { slotOf } from "./spelling.js";
-import type { Values } from "./values.js";
-import { Writer, type Site } from "./writer.js";
+import { slotOf, Writer, type Site } from "./writer.js";
 
 /** Ways to restore a schema, from the smallest edit to the one that always works. */
-export const METHODS = ["patch", "rewrite", "verbatim"] as const;
-export type Method = (typeof METHODS)[number];
+const METHODS = ["patch", "rewrite", "verbatim"] as const;
+type Method = (typeof METHODS)[number];
 
 export type Mint = { old: Version; next: Version };
 /** A version whose text changes, with its `changes` as they are written. */
@@ -41,7 +46,7 @@ export type ToolBump = {
 };
 
 /** `methods` is by version number; one that is not listed is patched. */
-export async function rewriteTool(bump: ToolBump, methods: Map<number, Method>): Promise<string> {
+async function rewriteTool(bump: ToolBump, methods: Map<number, Method>): Promise<string> {
   const { source, values, mint } = bump;
   const writer = new Writer(source, values.named);
   const splices: Splice[] = [];
@@ -49,7 +54,8 @@ export async function rewriteTool(bump: ToolBump, methods: Map<number, Method>):
   for (const { version, moving } of bump.edited) {
     const next = mint?.old.number === version.number ? mint.next : undefined;
     const text = new VersionText(writer, version, moving, values);
-    splices.push(text.splice(await text.restored(methods.get(version.number) ?? "patch", next)));
+    const restored = await text.restored(methods.get(version.number) ?? "patch", next);
+    splices.push(replacing(text.node, restored));
     if (next !== undefined) minted = await text.minted(next);
   }
   const edited = new ToolSource(
@@ -69,7 +75,7 @@ export async function rewriteTool(bump: ToolBump, methods: Map<number, Method>):
 
 /** Code made from the expression that declares one version. */
 class VersionText {
-  private readonly node: Node;
+  readonly node: Node;
 
   constructor(
     private readonly writer: Writer,
@@ -78,10 +84,6 @@ class VersionText {
     private readonly values: Values,
   ) {
     this.node = versionEntry(writer.source, version.number).value;
-  }
-
-  splice(code: string): Splice {
-    return replacing(this.node, code);
   }
 
   async restored(method: Method, next: Version | undefined): Promise<string> {
@@ -211,4 +213,77 @@ function withAlias(rename: Node): string {
   const [start, end] = [args[1]?.getEnd(), args.at(-1)?.getEnd()];
   if (start === undefined || end === undefined) return rename.getText();
   return textWith(rename, { start, end, text: ", { alias: true }" });
+}
+
+/** The new text of each tool.ts. Throws a `ProblemsError` if no rewriting gives the right contracts. */
+export async function verifiedRewrite(
+  before: Project,
+  bumps: ToolBump[],
+  base: Files,
+): Promise<Files> {
+  const files: Files = new Map();
+  const methods = new Map(bumps.map((bump) => [bump, new Map<number, Method>()]));
+  let pending = bumps;
+  for (let round = 1; ; round += 1) {
+    for (const bump of pending)
+      files.set(bump.tool.file, await rewriteTool(bump, methods.get(bump) ?? new Map()));
+    const after = await loadProject(before.config.root, new Map([...base, ...files]));
+    const fallback = METHODS[round];
+    pending = bumps.filter((bump) => unrestored(bump, after.project).length > 0);
+    if (pending.length === 0 || fallback === undefined) {
+      stopOn(findMismatches(before, bumps, after));
+      return files;
+    }
+    for (const bump of pending) {
+      for (const { number } of unrestored(bump, after.project))
+        methods.get(bump)?.set(number, fallback);
+    }
+  }
+}
+
+function unrestored({ tool }: ToolBump, after: Project): Version[] {
+  return tool.versions.filter(({ number, pendingEdit }) => {
+    const now = findVersion(after, { tool: tool.name, version: number });
+    return pendingEdit !== undefined && (now === undefined || now.pendingEdit !== undefined);
+  });
+}
+
+function findMismatches(before: Project, bumps: ToolBump[], after: LoadedProject): Problem[] {
+  return before.tools.flatMap((tool): Problem[] => {
+    const { name, file } = tool;
+    const bump = bumps.find((one) => one.tool === tool);
+    const failure = (number: number | undefined, message: string): Problem => ({
+      code: "bump-failed",
+      file,
+      at: number === undefined ? ["versions"] : ["versions", number],
+      message: `bump wrote nothing, since ${message}`,
+      remedy: "Undo the edit, and write the new version by hand.",
+    });
+    if (findTool(after.project, name) === undefined) {
+      const cause = after.problems.find((problem) => problem.file === file) ?? after.problems[0];
+      return [failure(undefined, `${name} would no longer load: ${cause?.message}`)];
+    }
+
+    const mint = bump?.mint;
+    const mismatches = [...tool.versions, ...(mint ? [mint.next] : [])].flatMap((version) => {
+      const now = findVersion(after.project, { tool: name, version: version.number });
+      const given = now?.pendingEdit ?? now?.contract;
+      let wanted: Contract = bump ? version.contract : (version.pendingEdit ?? version.contract);
+      // An alias lasts for one version, so the new one has only those of its own renames.
+      if (version === mint?.next) wanted = { ...wanted, aliases: given?.aliases };
+      if (given !== undefined && contractHash(given) === contractHash(wanted)) return [];
+      const shown = given && editedProblem({ ...version, contract: wanted }, given, file).message;
+      const difference = shown?.slice(shown.indexOf("\n")) ?? " it would be missing.";
+      return [
+        failure(
+          version.number,
+          `${name}@${version.number} would not come out as it must:${difference}`,
+        ),
+      ];
+    });
+    const examples = after.problems
+      .filter((problem) => bump && problem.file === file && problem.code === "invalid-example")
+      .map((problem) => ({ ...problem, at: ["versions", mint?.old.number ?? 0, "examples"] }));
+    return [...mismatches, ...examples];
+  });
 }

@@ -1,10 +1,10 @@
 // Compares published history with a git ref: what this branch undid, and what both branches minted.
-import type { Project } from "../../project/model.js";
+import type { Project, Tool } from "../../project/model.js";
+import { generatedPath } from "../../project/names.js";
 import { isTombstone, RENUMBER, type PublishedEntry } from "../../project/published-file.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import { readText, withLf } from "../../support/files.js";
 import type { Findings, Problem } from "../../support/problem.js";
-import { findMovedBareNames } from "./bare-names.js";
 import { findFork, readCommitted } from "./git.js";
 import { historyAt, historyOnDisk, type Filed, type History } from "./histories.js";
 import { describeRewrite, recordsChanged } from "./rewrites.js";
@@ -27,9 +27,8 @@ export function checkAgainst(project: Project, ref: string): Findings {
   const ours = historyOnDisk(project.config);
   const comparison = { project, ref, baseCommit: fork.base, base, theirs, ours };
 
-  const unread = [...new Set([...base.problems, ...theirs.problems])].map((problem): Problem =>
-    unreadAt(ref, problem),
-  );
+  const damaged = new Set([...base.problems, ...theirs.problems]);
+  const unread = [...damaged].map((problem) => unreadAt(ref, problem));
   const bareNames = findMovedBareNames(project, fork.base, ref);
   return {
     problems: [
@@ -147,5 +146,59 @@ function nothingPublished({ config }: Project, ref: string): Problem {
     file: config.definitions,
     message: `${ref} has no published versions for this project, so there was nothing to compare.`,
     remedy: "That is expected until the first publish is merged.",
+  };
+}
+
+/** A commit's tool.ts cannot be run, but its generated entry says the same. */
+const LISTED = /^\s*unversioned: \[([\d,\s]*)\]/m;
+
+/**
+ * `unversioned` is not frozen, but to move it across a break makes old calls mean something else.
+ * It is only a warning once the versions that the name meant are pruned: their callers are gone.
+ */
+function findMovedBareNames({ config, tools }: Project, commit: string, ref: string): Findings {
+  const entries = readCommitted(config.root, commit, config.generated, (file) =>
+    file.endsWith("/index.ts"),
+  );
+  const findings: Findings = { problems: [], warnings: [] };
+  for (const tool of tools) {
+    const listed = LISTED.exec(entries.get(generatedPath(config, tool, "index.ts")) ?? "")?.[1];
+    const before = listed?.match(/\d+/g)?.map(Number) ?? [];
+    const majors = new Set(tool.unversioned.map((version) => majorOf(tool, version)));
+    const left = before.filter((version) => !majors.has(majorOf(tool, version)));
+    if (left.length === 0) continue;
+    const isServed = tool.versions.some(({ number }) => left.includes(number));
+    if (tool.unversioned.some((version) => !before.includes(version)))
+      findings[isServed ? "problems" : "warnings"].push(moved(tool, left, ref));
+    else if (isServed) findings.warnings.push(dropped(tool, left, ref));
+  }
+  return findings;
+}
+
+/** A draft has no frozen major yet, so it counts as a major of its own. */
+function majorOf({ versions, tombstones }: Tool, version: number): number {
+  const frozen = [...tombstones, ...versions.flatMap(({ published }) => published ?? [])];
+  return frozen.find((entry) => entry.version === version)?.major ?? version;
+}
+
+function named(versions: number[]): string {
+  return versions.map((one) => `v${one}`).join(", ");
+}
+
+function dropped(tool: Tool, left: number[], ref: string): Problem {
+  return {
+    ...moved(tool, left, ref),
+    message: `In ${ref} a call to the bare name ${tool.name} means ${named(left)}. Here such a call is refused.`,
+  };
+}
+
+function moved({ name, file, unversioned }: Tool, left: number[], ref: string): Problem {
+  const [older, newer] = [named(left), named(unversioned)];
+  return {
+    code: "bare-name-moved",
+    file,
+    at: ["unversioned"],
+    message: `In ${ref} a call to the bare name ${name} means ${older}. Here it means ${newer}, so such a call could be misread.`,
+    remedy: `Keep ${older} in unversioned for as long as anyone may call it that way.`,
   };
 }

@@ -1,17 +1,24 @@
-import type { PlanOptions } from "../../plan/plan.js";
+// The checks of the working tree: stale output, drafts, fixtures and pins.
+import { firstFew } from "../../../runtime/core/text.js";
+import {
+  defaultVersion,
+  effectiveRow,
+  parseRouting,
+  type EffectiveRow,
+} from "../../../runtime/routing/index.js";
+import { AGENTS_FILE } from "../../load/folders.js";
+import { findDrift } from "../../plan/drift.js";
+import type { Plan, Progress } from "../../plan/plan.js";
 import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
 import type { Project, Tool } from "../../project/model.js";
-import { needsRecording, stepsOf } from "../../project/steps.js";
+import { generatedPath } from "../../project/names.js";
+import { findTool, needsRecording, routedTool, stepsOf } from "../../project/steps.js";
+import { readText } from "../../support/files.js";
 import { collecting, type Findings, type Problem } from "../../support/problem.js";
 import { checkAgainst } from "./against.js";
-import { findOutputProblems } from "./output.js";
-import { findClosedPins } from "./pins.js";
 
-export type CheckOptions = { against?: string; allowDrafts?: boolean } & Pick<
-  PlanOptions,
-  "onProgress"
->;
+export type CheckOptions = Progress & { against?: string; allowDrafts?: boolean };
 
 /** The findings, and how many tools and versions were checked. */
 export type Verdict = Findings & { tools: number; versions: number };
@@ -74,4 +81,93 @@ function uniqueProblems(problems: Problem[]): Problem[] {
   const keyOf = ({ code, file, line, at, message }: Problem): string =>
     JSON.stringify([code, file, line, at, message]);
   return [...new Map(problems.map((problem) => [keyOf(problem), problem])).values()];
+}
+
+const REMEDY = "Run npm run gen, and commit the result.";
+
+/** Past this many files of one kind, one problem stands for them all. */
+const MOST_LISTED = 10;
+
+const DRIFT = {
+  stale: { code: "output-stale", state: "not what the definitions now give" },
+  missing: { code: "output-missing", state: "missing" },
+  leftover: { code: "output-leftover", state: "left over from a version or a tool that is gone" },
+};
+
+const STUB = {
+  missing: {
+    code: "stub-missing",
+    message: "This step needs an adapter, and has none.",
+    remedy: "Run npm run gen, and finish the stub that it writes.",
+  },
+  stale: {
+    code: "stub-stale",
+    message: "This stub was written for other schemas.",
+    remedy: REMEDY,
+  },
+};
+
+/**
+ * With `complete` false the plan lacks a broken tool, so only the folders of the others can be
+ * judged: the files that all tools share would look stale, and the broken tool's left over.
+ */
+function findOutputProblems(project: Project, plan: Plan, complete: boolean): Problem[] {
+  const { config } = project;
+  const drift = findDrift(config, plan);
+  const folders = project.tools.map((tool) => `${generatedPath(config, tool)}/`);
+  const canJudge = (file: string): boolean =>
+    complete || folders.some((folder) => file.startsWith(folder));
+  const generated = (["stale", "missing", "leftover"] as const).flatMap((kind): Problem[] => {
+    const { code, state } = DRIFT[kind];
+    const files = drift[kind].filter(canJudge);
+    const problem = { code, remedy: REMEDY };
+    if (files.length <= MOST_LISTED)
+      return files.map((file) => ({ ...problem, file, message: `The file is ${state}.` }));
+    const lines = [`${files.length} files are ${state}:`, ...firstFew(files, MOST_LISTED)];
+    return [{ ...problem, file: config.generated, message: lines.join("\n  ") }];
+  });
+  const stubs = [...plan.stubs.keys()].map((file) => ({
+    file,
+    ...STUB[readText(config.root, file) === undefined ? "missing" : "stale"],
+  }));
+  return [...generated, ...stubs];
+}
+
+/** Pins that routing.json closes, or is closing. The loader reports those to versions that are gone. */
+function findClosedPins(project: Project, now: number): Problem[] {
+  const { table } = parseRouting(project.routing);
+  const file = `${project.config.definitions}/${AGENTS_FILE}`;
+  return Object.entries(project.agents).flatMap(([agent, pins]) =>
+    Object.entries(pins).flatMap(([name, version]): Problem[] => {
+      const tool = findTool(project, name);
+      if (!tool?.versions.some(({ number }) => number === version)) return [];
+      const routed = routedTool(tool);
+      const row = effectiveRow(table, routed, version, now);
+      const state = describeClosed(row);
+      if (state === undefined) return [];
+      const open = defaultVersion(table, routed, now);
+      const successor =
+        tool.replacedBy ?? (open === undefined ? undefined : { tool: name, version: open });
+      return [
+        {
+          code:
+            row.status === "retired" && row.killed !== "permanent" ? "pin-retired" : "pin-refused",
+          file,
+          at: [agent, name],
+          message: `The agent ${JSON.stringify(agent)} pins ${name}@${version}, which routing.json ${state}.`,
+          remedy: successor
+            ? `Move the agent to ${successor.tool}@${successor.version}.`
+            : "Remove the pin, or change the row.",
+        },
+      ];
+    }),
+  );
+}
+
+/** A temporary kill is an incident, and must not block the deploy that ends it. */
+function describeClosed({ status, killed, sunset_at }: EffectiveRow): string | undefined {
+  if (killed === "permanent") return "has killed for good";
+  if (status === "active" || status === "deprecated") return undefined;
+  const deadline = status === "rejecting" && sunset_at ? ` (sunset_at ${sunset_at})` : "";
+  return `has as ${status}${deadline}`;
 }

@@ -1,5 +1,5 @@
 // The little that check asks of git. Nothing here changes the repository.
-import { spawnSync } from "node:child_process";
+import { spawnSync, type SpawnSyncReturns } from "node:child_process";
 import { inputError, ProblemsError } from "../../support/problem.js";
 
 const FETCH_ALL = "in actions/checkout, set fetch-depth: 0";
@@ -7,14 +7,10 @@ const FETCH_ALL = "in actions/checkout, set fetch-depth: 0";
 /** The commit that a ref names, and the last one that it shares with HEAD. */
 type Fork = { tip: string; base: string };
 
-type Answer = { output: Buffer } | { failure: string };
-
-function ask(root: string, args: string[], input?: string): Answer {
+function ask(root: string, args: string[], input?: string): SpawnSyncReturns<Buffer> {
   // A hook in a linked worktree gets GIT_DIR alone, with which git takes a sub-folder for the top.
   const env = process.env.GIT_WORK_TREE ? process.env : { ...process.env, GIT_DIR: undefined };
-  const child = spawnSync("git", args, { cwd: root, env, input, maxBuffer: Infinity });
-  if (child.status === 0) return { output: child.stdout };
-  return { failure: child.error?.message ?? child.stderr.toString().trim() };
+  return spawnSync("git", args, { cwd: root, env, input, maxBuffer: Infinity });
 }
 
 function unusable(code: string, message: string, remedy: string): ProblemsError {
@@ -22,18 +18,18 @@ function unusable(code: string, message: string, remedy: string): ProblemsError 
 }
 
 function git(root: string, args: string[], input?: string): Buffer {
-  const answer = ask(root, args, input);
-  if ("output" in answer) return answer.output;
+  const { status, stdout, stderr, error } = ask(root, args, input);
+  if (status === 0) return stdout;
   throw unusable(
     "git-failed",
-    `--against needs git, which failed here: ${answer.failure}.`,
+    `--against needs git, which failed here: ${error?.message ?? stderr.toString().trim()}.`,
     "Install git, and run check inside a clone of the repository.",
   );
 }
 
 function commitOf(root: string, args: string[]): string | undefined {
-  const answer = ask(root, args);
-  return "output" in answer ? /^[\da-f]+$/.exec(answer.output.toString().trim())?.[0] : undefined;
+  const { status, stdout } = ask(root, args);
+  return status === 0 ? /^[\da-f]+$/.exec(stdout.toString().trim())?.[0] : undefined;
 }
 
 /** Throws a `ProblemsError` where the two histories cannot be compared in full. */
@@ -66,8 +62,8 @@ export function findFork(root: string, ref: string): Fork {
 
 /** The way from the repository's root down to `root`, ending in `/`; empty outside a repository. */
 export function repositoryPrefix(root: string): string {
-  const answer = ask(root, ["rev-parse", "--show-prefix"]);
-  return "output" in answer ? answer.output.toString().replace(/\n$/, "") : "";
+  const { status, stdout } = ask(root, ["rev-parse", "--show-prefix"]);
+  return status === 0 ? stdout.toString().replace(/\n$/, "") : "";
 }
 
 /**

@@ -27,9 +27,8 @@ export function historyOnDisk(config: Config): History {
   const filed = folders.flatMap((folder) => {
     const found = readPublished(config, folder);
     problems.push(...found.problems);
-    return [...found.tombstones, ...found.versions].map((entry) => {
-      return { file: publishedPath(config, folder, entry.version), entry };
-    });
+    const entries = [...found.tombstones, ...found.versions];
+    return entries.map((entry) => ({ file: publishedPath(config, folder, entry.version), entry }));
   });
   return { entries: keyed(filed), problems };
 }

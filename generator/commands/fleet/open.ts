@@ -10,6 +10,7 @@ import type { RoutingTable } from "../../../runtime/routing/index.js";
 import type { Store } from "../../../runtime/store/index.js";
 import { loadProject } from "../../load/project.js";
 import type { Project } from "../../project/model.js";
+import { idOf } from "../../project/steps.js";
 import { stopOn } from "../../support/problem.js";
 
 /** Opens a `--store` for the length of `work`. With `create` a missing file is made, but no folder. */
@@ -54,25 +55,15 @@ function lacks(peer: string): (cause: unknown) => never {
   };
 }
 
-export function fleetProject({ tools, agents, routing }: Project): FleetProject {
-  return {
-    agents,
-    routing,
-    tools: tools.map(({ name, unversioned, replacedBy, tombstones, versions }) => ({
-      name,
-      unversioned,
-      replacedBy,
-      tombstones,
-      versions: versions.map(({ number }) => ({ version: number })),
-    })),
-  };
+export function fleetProject(project: Project): FleetProject {
+  const tools = project.tools.map((tool) => ({ ...tool, versions: tool.versions.map(idOf) }));
+  return { ...project, tools };
 }
 
 /** Refuses a project with problems: a pin or a tool that failed to load would go unseen. */
 export async function loadFleetProject(root: string): Promise<FleetProject> {
   const { project, problems } = await loadProject(root);
-  const serious = problems.filter(({ code }) => code !== "published-edited");
-  stopOn(serious);
+  stopOn(problems.filter(({ code }) => code !== "published-edited"));
   if (project.tools.length > 0) return fleetProject(project);
   const message = `There is no tool in ${join(root, project.config.definitions)}. Run this in the project's folder.`;
   throw new ToolpinError("invalid_options", message);

@@ -1,13 +1,15 @@
-// What `status`, `route` and `sunset` say to a person.
-import { grouped } from "../../../runtime/core/text.js";
+// What `status`, `route` and `sunset` say to a person. The dashboard shares these words.
+import { grouped, plural } from "../../../runtime/core/text.js";
+import { duration } from "../../../runtime/core/time.js";
 import type {
+  Blocker,
   FleetStatus,
   SunsetReport,
   VersionStatus,
 } from "../../../runtime/operations/fleet/index.js";
+import type { RoutingChange } from "../../../runtime/store/index.js";
 import { section, table } from "../../support/table.js";
 import type { RouteOutcome } from "./route.js";
-import * as words from "./status-phrases.js";
 
 type Named = { tool: string | null; schema_version: number | null };
 
@@ -20,42 +22,33 @@ function versionRows(row: VersionStatus, at: string): string[][] {
   const status = [row.status, row.default && "default", row.killed && `killed (${row.killed})`];
   const agents = row.agents.some(({ agent }) => agent !== null) ? row.agents : [];
   return [
-    [
-      nameOf(row),
-      status.filter(Boolean).join(", "),
-      ...words.signalCells(row, at),
-      words.drainCell(row),
-    ],
-    ...agents.map((usage) => [
-      `  ${usage.agent ?? "(no agent)"}`,
-      "",
-      ...words.signalCells(usage, at),
-    ]),
+    [nameOf(row), status.filter(Boolean).join(", "), ...signalCells(row, at), drainCell(row)],
+    ...agents.map((usage) => [`  ${usage.agent ?? "(no agent)"}`, "", ...signalCells(usage, at)]),
   ];
 }
 
 export function statusText(status: FleetStatus): string {
   const { versions, other_calls, blockers, at } = status;
-  const headings = ["version", "status", ...words.SIGNAL_HEADINGS, "drain time"];
-  const failing = [...versions, ...other_calls].filter((row) => words.errorList(row) !== "");
+  const headings = ["version", "status", ...SIGNAL_HEADINGS, "drain time"];
+  const failing = [...versions, ...other_calls].filter((row) => errorList(row) !== "");
   const leaving = versions.flatMap(({ next, ...row }) => {
     if (next === null) return [];
-    const step = `${nameOf(row)} -> ${words.spaced(next)}`;
-    return `${step}${row.blockers.length > 0 ? ` is blocked: ${words.waitingFor(row.blockers)}` : " is clear"}`;
+    const step = `${nameOf(row)} -> ${spaced(next)}`;
+    return `${step}${row.blockers.length > 0 ? ` is blocked: ${waitingFor(row.blockers)}` : " is clear"}`;
   });
   const foreign = other_calls.filter(({ schema_version }) => schema_version !== null);
   const routed = versions.flatMap((row) =>
     row.changes
       .slice(-1)
-      .map((change) => `${nameOf(row)}: ${words.changeText(change)} (${change.by}, ${change.at})`),
+      .map((change) => `${nameOf(row)}: ${changeText(change)} (${change.by}, ${change.at})`),
   );
   return [
-    words.headline(status),
+    headline(status),
     "",
     ...table([headings, ...versions.flatMap((row) => versionRows(row, at))], 2),
     ...section(
       "Errors",
-      failing.map((row) => `${nameOf(row)}: ${words.errorList(row)}`),
+      failing.map((row) => `${nameOf(row)}: ${errorList(row)}`),
     ),
     ...section(
       "Called, but not in this checkout",
@@ -72,7 +65,7 @@ export function statusText(status: FleetStatus): string {
 
 export function routeText(tool: string, { changes, unchanged, warnings }: RouteOutcome): string {
   return [
-    ...changes.map((change) => `${nameOf(change)}: ${words.changeText(change)} (by ${change.by})`),
+    ...changes.map((change) => `${nameOf(change)}: ${changeText(change)} (by ${change.by})`),
     ...unchanged.map((version) => `${tool}@${version}: already so; nothing changed`),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join("\n");
@@ -82,7 +75,7 @@ export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
   const steps = moves.filter(({ to }) => to !== "ready_to_delete");
   const ready = moves.filter(({ to }) => to === "ready_to_delete");
   const through = new Map(ready.map(({ tool, schema_version }) => [tool, schema_version]));
-  const fleetWide = blocked[0]?.blockers.filter(words.isFleetWide) ?? [];
+  const fleetWide = blocked[0]?.blockers.filter(isFleetWide) ?? [];
   const lines = [
     ...section(
       applied ? "Moved" : "Would move, with --apply",
@@ -98,7 +91,7 @@ export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
       "Blocked",
       blocked.map(
         (step) =>
-          `${nameOf(step)} ${step.from} -> ${words.spaced(step.to)}: ${words.waitingFor(step.blockers)}`,
+          `${nameOf(step)} ${step.from} -> ${spaced(step.to)}: ${waitingFor(step.blockers)}`,
       ),
     ),
     ...section(
@@ -107,4 +100,80 @@ export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
     ),
   ];
   return lines.slice(1).join("\n") || "No tool has an old version.";
+}
+
+const NOTHING = "-";
+
+export function percent(share: number | null): string {
+  if (share === null) return NOTHING;
+  return share > 0 && share < 0.001 ? "<0.1%" : `${Number((share * 100).toFixed(1))}%`;
+}
+
+export function spaced(status: string): string {
+  return status.replaceAll("_", " ");
+}
+
+export function headline({ window_seconds, covered_seconds, processes }: FleetStatus): string {
+  const window = duration(window_seconds * 1000);
+  const silent = processes.silent > 0 ? `, ${processes.silent} silent` : "";
+  const reporting = plural(processes.reporting, "process", "processes");
+  return `Counters cover ${duration(covered_seconds * 1000)} of the last ${window}. ${reporting} reporting${silent}.`;
+}
+
+export const SIGNAL_HEADINGS = [
+  "calls",
+  "errors",
+  "mismatch",
+  "corrected",
+  "open runs",
+  "last call",
+];
+
+/** In the order of `SIGNAL_HEADINGS`. */
+export function signalCells(
+  usage: Omit<VersionStatus["agents"][number], "agent">,
+  at: string,
+): string[] {
+  const last = usage.last_call_at;
+  return [
+    grouped(usage.calls),
+    grouped(Object.values(usage.errors).reduce((total, count) => total + count, 0)),
+    percent(usage.mismatch_rate),
+    percent(usage.corrected_share),
+    grouped(usage.open_runs),
+    last === null ? NOTHING : `${duration(Date.parse(at) - Date.parse(last))} ago`,
+  ];
+}
+
+export function drainCell({ drain_seconds }: VersionStatus): string {
+  return drain_seconds === null ? NOTHING : duration(drain_seconds * 1000);
+}
+
+export function errorList({
+  errors,
+  killed_retries,
+}: Pick<VersionStatus, "errors" | "killed_retries">): string {
+  const parts = Object.entries(errors).map(([code, count]) => `${code} ${grouped(count)}`);
+  if (killed_retries > 0) parts.push(`${plural(killed_retries, "retry", "retries")} after a kill`);
+  return parts.join(", ");
+}
+
+function isFleetWide({ code }: Blocker): boolean {
+  return code === "short_coverage" || code === "silent_processes" || code === "unknown_runs";
+}
+
+/** Leaves out what blocks every version, which is said once elsewhere. */
+export function waitingFor(blockers: Blocker[]): string {
+  const own = blockers.filter((blocker) => !isFleetWide(blocker));
+  return own.map(({ message }) => message).join("; ") || "not enough evidence";
+}
+
+function changeText({ from, to }: RoutingChange): string {
+  const shown = (value: unknown): string => (typeof value === "string" ? value : "none");
+  const fields = Object.keys(to).map((field) =>
+    from[field] === to[field]
+      ? `${field} stays ${shown(to[field])}`
+      : `${field} ${shown(from[field])} -> ${shown(to[field])}`,
+  );
+  return fields.join(", ") || "follows the committed table again";
 }

@@ -3,7 +3,7 @@ import type { ModuleCache } from "../../load/module-cache.js";
 import { loadProject } from "../../load/project.js";
 import { PlanCache } from "../../plan/cache.js";
 import { findDrift, foreignAmong } from "../../plan/drift.js";
-import { planProject, type Plan, type PlanOptions } from "../../plan/plan.js";
+import { planProject, type Plan, type Progress } from "../../plan/plan.js";
 import type { Config, Project } from "../../project/model.js";
 import { listFolder, readText, removeFiles, withLf, writeFiles } from "../../support/files.js";
 import { stopOn, type Problem } from "../../support/problem.js";
@@ -16,7 +16,7 @@ export type Generation = {
   removed: string[];
 };
 
-type GenerateOptions = Pick<PlanOptions, "onProgress"> & {
+type GenerateOptions = Progress & {
   cache?: PlanCache;
   modules?: ModuleCache;
   /** Told which files the definitions import, also when they have problems. */

@@ -1,12 +1,14 @@
-// Which of the listed definitions are new to the project.
-import { compareText } from "../../../runtime/core/json.js";
+// Which of the listed definitions are new to the project, and what that leaves the user to decide.
+import { compareText, sameJson, type Json } from "../../../runtime/core/json.js";
 import { groupBy } from "../../../runtime/core/lists.js";
+import { listedBy } from "../../../runtime/schema/keywords.js";
+import { visitSchemas } from "../../../runtime/schema/walk.js";
 import type { Tool } from "../../project/model.js";
 import { contractHash } from "../../support/hash.js";
 import type { Problem } from "../../support/problem.js";
 import type { ListedTool, ToolList } from "./tool-list.js";
 
-export type Listing = ListedTool & { source: string; hash: string };
+type Listing = ListedTool & { source: string; hash: string };
 
 export type ToolHistory = {
   name: string;
@@ -101,4 +103,48 @@ export function findCollisions(histories: ToolHistory[], tools: Tool[]): Problem
       },
     ];
   });
+}
+
+export function notesOn(histories: ToolHistory[]): string[] {
+  const notes = [...histories.flatMap(notesOnTool), ...histories.flatMap(notesOnRounding)];
+  const outgrown = histories.some(
+    ({ existing, added }) => added.length > 0 && (existing?.unversioned.length ?? 0) > 0,
+  );
+  const advice =
+    'A bare name still means the version in "unversioned". If callers now send a new version under that name, change it.';
+  return outgrown ? [...notes, advice] : notes;
+}
+
+/** The MCP client parses a server's list, so there a large value may have been rounded already. */
+function notesOnRounding({ name, added }: ToolHistory): string[] {
+  const rounded = new Set<Json | undefined>();
+  for (const { contract } of added) {
+    visitSchemas(contract.input, (node) => {
+      for (const value of [node.default, ...(listedBy(node) ?? [])]) {
+        if (Number.isInteger(value) && !Number.isSafeInteger(value)) rounded.add(value);
+      }
+    });
+  }
+  return [...rounded].map(
+    (value) =>
+      `${JSON.stringify(name)} has a default or an enum value that is too large for JavaScript to hold exactly. It is now ${JSON.stringify(value)}: check it before you publish.`,
+  );
+}
+
+function notesOnTool({ name, existing, latest, added }: ToolHistory): string[] {
+  if (existing === undefined) return [];
+  const tool = JSON.stringify(name);
+  const past = pastOf(existing);
+  const notes = (["title", "annotations", "_meta"] as const)
+    .filter((key) => latest[key] !== undefined && !sameJson(latest[key], existing[key]))
+    .map(
+      (key) => `${tool} is listed with another "${key}" than in ${existing.file}, which is kept.`,
+    );
+  const same = past.findLast(({ hash }) => hash === latest.hash);
+  if (same === undefined || same === past.at(-1)) return notes;
+  const advice =
+    added.length > 0
+      ? `${tool} goes back to what it was in v${same.number}.`
+      : `${tool} is listed as its old v${same.number}. To go back to that, import ${latest.source} alone.`;
+  return [...notes, advice];
 }

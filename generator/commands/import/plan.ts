@@ -7,8 +7,7 @@ import { versionCode } from "../../sources/typebox/print.js";
 import { unusedName } from "../../support/code.js";
 import { listFolder, readJson, readText, type Files } from "../../support/files.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../../support/problem.js";
-import { findCollisions, pastOf, planHistories, type ToolHistory } from "./history.js";
-import { notesOn } from "./notes.js";
+import { findCollisions, notesOn, pastOf, planHistories, type ToolHistory } from "./history.js";
 import { newToolFile } from "./tool-file.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
 

@@ -7,7 +7,7 @@ import {
 import { valueLiteral } from "../../support/code.js";
 import { fitsLine } from "../../support/layout.js";
 import { formatCode, render } from "../../support/templates.js";
-import type { ListedTool } from "./listed-tool.js";
+import type { ListedTool } from "./tool-list.js";
 
 export function newToolFile(
   { name, title, annotations, _meta }: ListedTool,

@@ -1,16 +1,11 @@
 // Tool lists in the shapes of MCP, OpenAI, Anthropic, Gemini and Bedrock, bare or wrapped.
-import { isRecord } from "../../../runtime/core/json.js";
+import type { Contract } from "../../../runtime/core/catalog.js";
+import { isRecord, type JsonObject } from "../../../runtime/core/json.js";
+import type { SchemaObject } from "../../../runtime/core/schema-types.js";
+import { checkInputSchema, checkSchema } from "../../load/schema/check.js";
 import type { Problem } from "../../support/problem.js";
-import { findEntries } from "./entries.js";
-import {
-  leftBehind,
-  readListedTool,
-  type Fault,
-  type ListedTool,
-  type SkipSchema,
-} from "./listed-tool.js";
-
-export type { ListedTool };
+import { findEntries, INPUT_KEYS, type Entry, type Location } from "./entries.js";
+import { fromGeminiSchema, hasGeminiType } from "./gemini-schema.js";
 
 /** Well past the limit on a schema, and well short of overflowing the stack. */
 const MAX_DEPTH = 500;
@@ -95,4 +90,151 @@ function notAList(value: unknown): Fault {
     remedy:
       "Give the result of MCP's tools/list, or the tools of an OpenAI, Anthropic, Gemini or Bedrock request.",
   };
+}
+
+export type ListedTool = {
+  name: string;
+  contract: Contract;
+  title?: string;
+  annotations?: JsonObject;
+  _meta?: JsonObject;
+  /** Where the tool is in its document. */
+  at: Location;
+};
+
+type Fault = { code: string; at: Location; message: string; remedy: string };
+
+/** Given text that stands for one schema of one tool. A schema that is skipped reads as `{}`. */
+export type SkipSchema = (identity: string) => boolean;
+
+type FunctionEntry = Extract<Entry, { kind: "function" }>;
+
+const OUTPUT_KEYS = [
+  "outputSchema",
+  "output_schema",
+  "responseJsonSchema",
+  "response_json_schema",
+  "response",
+];
+
+const CARRIED = ["type", "name", "description", "title", "annotations", "_meta"];
+
+/** The entry's fields that a definition has no place for. */
+function leftBehind({ fields }: FunctionEntry): string[] {
+  const known = [...CARRIED, ...INPUT_KEYS, ...OUTPUT_KEYS];
+  return Object.keys(fields).filter(
+    (key) => !known.includes(key) && fields[key] !== null && fields[key] !== false,
+  );
+}
+
+/** The tool, or `undefined` after adding to `faults`. */
+function readListedTool(
+  entry: FunctionEntry,
+  faults: Fault[],
+  skip?: SkipSchema,
+): ListedTool | undefined {
+  const { fields, at } = entry;
+  const { name } = fields;
+  if (typeof name !== "string" || name.trim() === "") {
+    const message = "This tool has no name.";
+    faults.push({ code: "invalid-tool", at, message, remedy: 'Give it a "name", as text.' });
+    return undefined;
+  }
+  const before = faults.length;
+  const label = JSON.stringify(name);
+
+  function optional<T>(
+    key: string,
+    fits: (value: unknown) => value is T,
+    kind: string,
+  ): T | undefined {
+    const value = fields[key] ?? undefined;
+    if (value === undefined || fits(value)) return value;
+    const message = `The ${key} of ${label} is not ${kind}.`;
+    faults.push({ code: "invalid-tool", at: [...at, key], message, remedy: "Fix or remove it." });
+    return undefined;
+  }
+
+  const description = optional("description", isText, "text");
+  const title = optional("title", isText, "text");
+  const annotations = optional("annotations", isParsedObject, "an object");
+  const _meta = optional("_meta", isParsedObject, "an object");
+  const input = readSchema(entry, "input", faults, skip) ?? noArguments(entry, faults);
+  const output = readSchema(entry, "output", faults, skip);
+  if (faults.length > before) return undefined;
+  const contract = {
+    ...(description !== undefined && { description }),
+    input,
+    ...(output && { output }),
+  };
+  return {
+    name,
+    contract,
+    ...(title !== undefined && { title }),
+    ...(annotations && { annotations }),
+    ...(_meta && { _meta }),
+    at,
+  };
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === "string";
+}
+
+function isParsedObject(value: unknown): value is JsonObject {
+  return isRecord(value);
+}
+
+function readSchema(
+  { fields, gemini, at }: FunctionEntry,
+  side: "input" | "output",
+  faults: Fault[],
+  skip: SkipSchema | undefined,
+): SchemaObject | undefined {
+  const keys = side === "input" ? INPUT_KEYS : OUTPUT_KEYS;
+  const [key, rival] = keys.filter((name) => (fields[name] ?? undefined) !== undefined);
+  if (key === undefined) return undefined;
+  const place = [...at, key];
+  const complain = (message: string, remedy: string, inside: Location = []): SchemaObject => {
+    const subject = `The ${side} schema of ${JSON.stringify(fields.name)}`;
+    faults.push({
+      code: "invalid-schema",
+      at: [...place, ...inside],
+      message: subject + message,
+      remedy,
+    });
+    return {};
+  };
+  if (rival !== undefined) return complain(` is given as "${key}" and as "${rival}".`, "Keep one.");
+
+  let written = fields[key];
+  // Bedrock's schema is one level down.
+  if (isRecord(written) && Object.keys(written).join() === "json") {
+    written = written.json;
+    place.push("json");
+  }
+  if (!isRecord(written)) {
+    return complain(" is not an object.", 'Write it as JSON Schema: { "type": "object", ... }.');
+  }
+  const openApi =
+    (key === "parameters" || key === "response") && (gemini || hasGeminiType(written));
+  if (skip?.(JSON.stringify([fields.name, side, openApi, written]))) return {};
+  const schema: SchemaObject = openApi ? fromGeminiSchema(written) : written;
+  const found = side === "input" ? checkInputSchema(schema) : checkSchema(schema);
+  for (const fault of found) complain(` is invalid. ${fault.message}`, fault.remedy, fault.at);
+  return schema;
+}
+
+/** OpenAI and Gemini let a tool omit its schema. One under a key that we do not know is not omitted. */
+function noArguments(entry: FunctionEntry, faults: Fault[]): SchemaObject {
+  const suspect = leftBehind(entry).find((key) => /schema|param|arg|input|properties/i.test(key));
+  if (suspect !== undefined) {
+    faults.push({
+      code: "invalid-tool",
+      at: [...entry.at, suspect],
+      message: `${JSON.stringify(entry.fields.name)} has no input schema, but has ${JSON.stringify(suspect)}.`,
+      remedy: 'Put its JSON Schema under "inputSchema", "input_schema" or "parameters".',
+    });
+  }
+  return { type: "object", properties: {} };
 }

@@ -1,11 +1,13 @@
 // What a new project starts with. No file of the user's is ever replaced.
 import { posix } from "node:path";
+import { applyEdits, modify, type FormattingOptions } from "jsonc-parser";
+import { isJsonObject } from "../../../runtime/core/json.js";
 import { loadConfig } from "../../load/config.js";
 import type { Config } from "../../project/model.js";
 import { definitionPath, importPath } from "../../project/names.js";
-import { listFolder, readText, type Files } from "../../support/files.js";
+import { listFolder, parseJson, readText, type Files } from "../../support/files.js";
+import { inputError } from "../../support/problem.js";
 import { render } from "../../support/templates.js";
-import { PACKAGE_FILE, withGenScript } from "./package-file.js";
 
 type InitPlan = {
   files: Files;
@@ -49,4 +51,40 @@ function planSample(config: Config): { files: Files; notes: string[] } {
     files: files.set(handlers, render("sample-handlers", { generated: specifier })),
     notes: [],
   };
+}
+
+const PACKAGE_FILE = "package.json";
+
+const SCRIPT = "toolpin gen";
+
+/** The file with a `gen` script, and whether that script, which may be the user's, runs toolpin. */
+export function withGenScript(text: string | undefined): { text: string; runsToolpin: boolean } {
+  if (text === undefined) {
+    const manifest = { private: true, type: "module", scripts: { gen: SCRIPT } };
+    return { text: `${JSON.stringify(manifest, null, 2)}\n`, runsToolpin: true };
+  }
+  const manifest = parseJson(text, PACKAGE_FILE);
+  const { scripts = {} } = isJsonObject(manifest) ? manifest : { scripts: null };
+  if (!isJsonObject(scripts)) {
+    throw inputError({
+      code: "invalid-package-file",
+      file: PACKAGE_FILE,
+      at: ["scripts"],
+      message: 'The file, or its "scripts", is not an object.',
+      remedy: "Fix it, and run toolpin init again.",
+    });
+  }
+  if (scripts.gen !== undefined) {
+    return { text, runsToolpin: typeof scripts.gen === "string" && scripts.gen.includes(SCRIPT) };
+  }
+  const edits = modify(text, ["scripts", "gen"], SCRIPT, { formattingOptions: layoutOf(text) });
+  return { text: applyEdits(text, edits), runsToolpin: true };
+}
+
+/** None for a file on one line, which then stays on one. */
+function layoutOf(text: string): FormattingOptions | undefined {
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0];
+  if (indent === undefined) return undefined;
+  const insertSpaces = !indent.includes("\t");
+  return { insertSpaces, tabSize: insertSpaces ? indent.length : 4 };
 }

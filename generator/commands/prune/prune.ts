@@ -4,18 +4,16 @@ import { planTool } from "../../plan/plan-tool.js";
 import type { Project, Tool } from "../../project/model.js";
 import { findHoles } from "../../project/published-file.js";
 import { findVersion, idOf, namedTool } from "../../project/steps.js";
-import { saveEdits } from "../../support/edit/save.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
+import { saveEdits } from "../../support/files.js";
 import { inputError, ProblemsError, stopOn } from "../../support/problem.js";
 import { readLiveTable } from "../fleet/open.js";
 import { generate } from "../gen/generate.js";
-import { findDependants, findRenaming, findServed, type Cut } from "./refusals.js";
-import { planRemoval } from "./removal.js";
+import { findDependants, findRenaming, findServed, findSideEffects, type Cut } from "./refusals.js";
+import { planRemoval, tombstoneFiles } from "./removal.js";
 import { prunedSource } from "./source.js";
-import { tombstoneFiles } from "./tombstones.js";
-import { findSideEffects } from "./verify.js";
 
-type PruneOptions = {
+export type PruneOptions = {
   tool: string;
   through: number;
   store?: string;

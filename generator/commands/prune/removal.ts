@@ -1,4 +1,4 @@
-// The files that go with pruned versions, and the user's code that would miss them.
+// The files that go with pruned versions, the code that would miss them, and their tombstones.
 import { posix } from "node:path";
 import { ts } from "ts-morph";
 import type { Project } from "../../project/model.js";
@@ -9,9 +9,10 @@ import {
   stepTypes,
   versionTypes,
 } from "../../project/names.js";
+import { publishedPath, publishedText, type PublishedEntry } from "../../project/published-file.js";
 import { savedCallsPath } from "../../project/saved-calls.js";
-import { stepsOf } from "../../project/steps.js";
-import { listFolder, positionOf, readText } from "../../support/files.js";
+import { idOf, stepsOf } from "../../project/steps.js";
+import { listFolder, positionOf, readText, type Files } from "../../support/files.js";
 import type { Problem } from "../../support/problem.js";
 import type { Cut } from "./refusals.js";
 
@@ -125,4 +126,36 @@ function findLostTypes({ file, text }: Module, types: string[]): Problem[] {
     message: `This uses the type ${name}, which goes with the pruned versions.`,
     remedy: "Use the type of a version that stays.",
   }));
+}
+
+/** The files under published/ that change. `majors` has one number for each of the tool's versions. */
+export function tombstoneFiles(
+  { config, tools }: Project,
+  { tool, pruned, successor }: Cut,
+  majors: number[],
+): Files {
+  const replacedBy = idOf(successor);
+  const files: Files = new Map();
+  const write = (folder: string, entry: PublishedEntry): void => {
+    files.set(publishedPath(config, folder, entry.version), publishedText(entry));
+  };
+  // An earlier tombstone must not send its callers to a version that is gone too.
+  for (const { folder, tombstones } of tools) {
+    for (const tombstone of tombstones) {
+      const named = tombstone.replacedBy;
+      if (named.tool === tool.name && pruned.some(({ number }) => number === named.version))
+        write(folder, { ...tombstone, replacedBy });
+    }
+  }
+  for (const [index, version] of pruned.entries()) {
+    const major = majors[index] ?? version.number;
+    write(tool.folder, { ...idOf(version), major, hash: version.hash, replacedBy });
+  }
+  // The record of the step out of the last pruned version may hold that version's real calls.
+  const { published } = successor;
+  if (published !== undefined && successor.tool === tool.name) {
+    const records = published.records.filter(({ from }) => from.version === successor.number);
+    if (records.length < published.records.length) write(tool.folder, { ...published, records });
+  }
+  return files;
 }

@@ -1,24 +1,19 @@
 import type { VersionId } from "../../../runtime/core/catalog.js";
 import type { Impact } from "../../../runtime/core/define.js";
 import { sameJson } from "../../../runtime/core/json.js";
-import type { PlanOptions } from "../../plan/plan.js";
+import type { Progress } from "../../plan/plan.js";
 import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
 import type { Project, Tool } from "../../project/model.js";
-import {
-  publishedFiles,
-  publishedPath,
-  type PublishedVersion,
-} from "../../project/published-file.js";
+import { publishedPath, publishedText } from "../../project/published-file.js";
 import { findTool, findVersion, namedTool } from "../../project/steps.js";
-import { saveEdits } from "../../support/edit/save.js";
-import type { Files } from "../../support/files.js";
+import { saveEdits, type Files } from "../../support/files.js";
 import { stopOn } from "../../support/problem.js";
 import { recordsChanged } from "../check/rewrites.js";
 import { generate } from "../gen/generate.js";
 import { freezeDrafts, recordSteps, reopenRecords } from "./freeze.js";
 
-type PublishOptions = { tool?: string; updateFixtures?: boolean } & Pick<PlanOptions, "onProgress">;
+type PublishOptions = { tool?: string; updateFixtures?: boolean } & Progress;
 
 export type Publication = {
   published: (VersionId & { impact?: Impact; file: string })[];
@@ -46,9 +41,15 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
     for (const entry of recordSteps(frozen, plan, entries, tool)) {
       const before = findVersion(project, entry)?.published;
       if (sameJson(before, entry)) continue;
-      note(publication, before, entry, publishedPath(project.config, tool.folder, entry.version));
-      for (const [file, text] of publishedFiles(project.config, tool.folder, [entry]))
-        files.set(file, text);
+      const { version, impact } = entry;
+      const file = publishedPath(project.config, tool.folder, version);
+      if (before === undefined) {
+        publication.published.push({ tool: entry.tool, version, impact, file });
+      } else {
+        const change = recordsChanged(before, entry) ?? "its records were brought up to date";
+        publication.updated.push({ tool: entry.tool, version, change, file });
+      }
+      files.set(file, publishedText(entry));
     }
   }
   // Files go in version order, so even a killed process leaves no published version after a draft.
@@ -60,19 +61,4 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
 function chooseTools(project: Project, name: string | undefined, sound: boolean): Tool[] {
   if (name === undefined) return project.tools;
   return sound || findTool(project, name) !== undefined ? [namedTool(project, name)] : [];
-}
-
-function note(
-  publication: Publication,
-  before: PublishedVersion | undefined,
-  after: PublishedVersion,
-  file: string,
-): void {
-  const { tool, version, impact } = after;
-  if (before === undefined) {
-    publication.published.push({ tool, version, impact, file });
-    return;
-  }
-  const change = recordsChanged(before, after) ?? "its records were brought up to date";
-  publication.updated.push({ tool, version, change, file });
 }

@@ -1,22 +1,44 @@
 import { statSync } from "node:fs";
-import { CallReader, type RecordingOptions } from "../../../runtime/operations/replay/index.js";
+import { isRecord } from "../../../runtime/core/json.js";
+import {
+  CallReader,
+  checkCall,
+  describeFault,
+  findInRecording,
+  isWaiting,
+  Pairing,
+  rewrite,
+  type Exchange,
+  type Place,
+  type RecordedCall,
+  type RecordingOptions,
+  type Stray,
+  type Verdict,
+} from "../../../runtime/operations/replay/index.js";
 import { loadProject } from "../../load/project.js";
 import { PlanCache } from "../../plan/cache.js";
 import { loadCatalog, planProject } from "../../plan/plan.js";
 import { writeFiles } from "../../support/files.js";
-import { stopOn, type Problem } from "../../support/problem.js";
+import { inputError, stopOn, type Problem } from "../../support/problem.js";
 import { generate } from "../gen/generate.js";
 import { DraftTrials, type DraftReport } from "./drafts.js";
-import { FileReplay, type Replay } from "./file.js";
+import { EntryText, readEntries, type Entry } from "./entries.js";
 import { Output } from "./output.js";
 import { FixtureCandidates, type Saved } from "./save.js";
-import { byVersion, Tally, type Failure, type FailureKind, type VersionRow } from "./tally.js";
+import {
+  byVersion,
+  calledAs,
+  Tally,
+  type Failure,
+  type FailureKind,
+  type VersionRow,
+} from "./tally.js";
 
-type ReplayOptions = RecordingOptions & {
+export type ReplayOptions = RecordingOptions & {
   save?: boolean;
   /** Where to write the one file, upgraded. */
   out?: string;
-  mostListed: number;
+  maxFailures: number;
   onProgress?: (calls: number) => void;
 };
 
@@ -45,10 +67,10 @@ export async function replay(
   problems.push(...plan.problems, ...files.flatMap(findFileProblems));
   stopOn(problems);
 
-  const { out, save, mostListed, onProgress } = options;
+  const { out, save, maxFailures, onProgress } = options;
   const reader = new CallReader(await loadCatalog(project, plan), options);
   const output = out === undefined ? undefined : await Output.open(out, files[0] ?? "");
-  const [tally, drafts] = [new Tally(mostListed), new DraftTrials(project)];
+  const [tally, drafts] = [new Tally(maxFailures), new DraftTrials(project)];
   const candidates = save ? new FixtureCandidates() : undefined;
   const upgrade = output && { output, upgraded: 0, failed: 0 };
   const parts: Replay = { reader, tally, drafts, candidates, upgrade, onProgress };
@@ -69,6 +91,7 @@ export async function replay(
     writeFiles(root, saving.files);
     await generate(root);
   }
+  const isWritten = out !== undefined && upgrade !== undefined && emptyFiles.length === 0;
   return {
     calls: tally.calls,
     versions: tally.versions,
@@ -78,10 +101,7 @@ export async function replay(
     failures: tally.failures,
     empty_files: emptyFiles,
     ...(saving && { saved: saving.saved.sort(byVersion) }),
-    ...(out !== undefined &&
-      emptyFiles.length === 0 && {
-        upgrade: { out, upgraded: upgrade?.upgraded ?? 0, failed: upgrade?.failed ?? 0 },
-      }),
+    ...(isWritten && { upgrade: { out, upgraded: upgrade.upgraded, failed: upgrade.failed } }),
   };
 }
 
@@ -90,4 +110,172 @@ function findFileProblems(file: string): Problem[] {
   if (stats !== undefined && !stats.isDirectory()) return [];
   const message = stats === undefined ? "There is no such file." : "This is a folder.";
   return [{ code: "file-unreadable", file, message, remedy: "Check the path.", unreadable: true }];
+}
+
+/** Where each message has a line of its own, how far below a call its result is looked for. */
+const MOST_HELD = { lines: 1000, bytes: 16 * 1024 * 1024 };
+
+/** `failed` counts the calls whose result is an error, which are left as they were. */
+type Upgrade = { output: Output; upgraded: number; failed: number };
+
+type Replay = {
+  reader: CallReader;
+  tally: Tally;
+  drafts: DraftTrials;
+  candidates: FixtureCandidates | undefined;
+  upgrade: Upgrade | undefined;
+  onProgress: ((calls: number) => void) | undefined;
+};
+
+type Held = { text: EntryText; exchanges: Exchange<EntryText>[] };
+
+/** Replays the calls of one file, as it is read. */
+class FileReplay {
+  readonly #pairing = new Pairing<EntryText>((stray, text) => this.#refuseIfLate(stray, text));
+  readonly #unanswered = new Unanswered();
+  readonly #held: Held[] = [];
+  #heldBytes = 0;
+
+  constructor(
+    private readonly file: string,
+    private readonly replay: Replay,
+  ) {}
+
+  async run(): Promise<void> {
+    const { upgrade, tally, onProgress } = this.replay;
+    for await (const entries of readEntries(this.file)) {
+      const done = entries.flatMap((entry) => {
+        this.#hold(entry);
+        return this.#release(upgrade === undefined);
+      });
+      await upgrade?.output.write(done.map((text) => text.edited()));
+      onProgress?.(tally.calls);
+    }
+    const rest = this.#release(true);
+    await upgrade?.output.write(rest.map((text) => text.edited()));
+  }
+
+  #hold(entry: Entry): void {
+    const text = new EntryText(entry);
+    const found = findInRecording(entry.value);
+    const { fault, value } = entry;
+    if (fault) this.replay.tally.fail("unreadable", () => ({ file: this.file, ...fault }));
+    // Each item of an array is checked as if it were a line.
+    if (Array.isArray(value)) value.forEach((item, at) => this.#checkShape(item, [at], text));
+    else if (found.length === 0) this.#checkShape(value, [], text);
+    this.#held.push({ text, exchanges: this.#pairing.add(found, text) });
+    this.#heldBytes += entry.bytes.length;
+  }
+
+  #checkShape(value: unknown, at: Place, text: EntryText): void {
+    if (!isMisshapen(value) || findInRecording(value).length > 0) return;
+    this.replay.tally.fail("unreadable", () => ({
+      file: this.file,
+      line: text.lineOf(at),
+      message: 'It is neither a message nor a call, which has a "name" and "arguments".',
+    }));
+  }
+
+  /** Finishes the oldest entries. One that waits for a result stays, unless `all` or too many wait. */
+  #release(all: boolean): EntryText[] {
+    const done: EntryText[] = [];
+    for (let [held] = this.#held; held !== undefined; [held] = this.#held) {
+      const isFull = this.#held.length > MOST_HELD.lines || this.#heldBytes > MOST_HELD.bytes;
+      if (!all && !isFull && held.exchanges.some(isWaiting)) break;
+      this.#held.shift();
+      this.#heldBytes -= held.text.entry.bytes.length;
+      for (const exchange of held.exchanges) this.#finish(exchange);
+      done.push(held.text);
+    }
+    return done;
+  }
+
+  #finish(exchange: Exchange<EntryText>): void {
+    const { reader, tally, drafts, candidates, upgrade } = this.replay;
+    const { call } = exchange;
+    if (isWaiting(exchange)) this.#pairing.forget(exchange);
+    tally.calls += 1;
+    if (!reader.owns(call)) return tally.otherTools.add(call.name);
+    const verdict = checkCall(reader, call);
+    tally.count(verdict);
+    candidates?.add(verdict, call);
+    if (verdict.accepted !== undefined) drafts.add(verdict.accepted, call);
+    if (upgrade !== undefined) this.#upgrade(exchange, verdict, upgrade);
+    else if (verdict.outcome !== "ok")
+      this.#fail(exchange, verdict, verdict.outcome, () => describeFault(verdict.failed));
+  }
+
+  #upgrade(exchange: Exchange<EntryText>, verdict: Verdict, upgrade: Upgrade): void {
+    const { call, source, answer } = exchange;
+    const change = rewrite(exchange, verdict, this.replay.reader.scheme);
+    if (change.reason === "failed") {
+      upgrade.failed += 1;
+    } else if (change.reason !== undefined) {
+      this.#fail(exchange, verdict, change.reason, () => change.message);
+    } else {
+      source.edits.push(...change.call);
+      answer?.source.edits.push(...change.result);
+      if (change.call.length + change.result.length > 0) upgrade.upgraded += 1;
+      // A result may need converting though its call reads the same in both versions.
+      const isOlder = verdict.accepted?.from.next !== undefined;
+      if (isWaiting(exchange) && (isOlder || change.call.length > 0))
+        this.#unanswered.add(call, source.entry.line);
+    }
+  }
+
+  /** The call is written already, so this result would be read as the newest version's. */
+  #refuseIfLate(stray: Stray, { entry: { line } }: EntryText): void {
+    const callLine = this.#unanswered.lineFor(stray);
+    if (callLine === undefined) return;
+    const message = `This may be the result of the call on line ${callLine}, which is too far above to be upgraded with it. Nothing was written.`;
+    const remedy = "Put each conversation on one line, or save the file as one JSON array.";
+    throw inputError({ code: "result-too-far", file: this.file, line, message, remedy });
+  }
+
+  #fail(
+    { call, source }: Exchange<EntryText>,
+    verdict: Verdict,
+    kind: FailureKind,
+    message: () => string,
+  ): void {
+    this.replay.tally.fail(kind, () => ({
+      file: this.file,
+      line: source.lineOf(call.at),
+      name: call.name,
+      ...calledAs(verdict),
+      message: message(),
+    }));
+  }
+}
+
+/** A message without a call is in order, as is a provider's other item. A scalar, or half of a call, is not. */
+function isMisshapen(value: unknown): boolean {
+  if (value === undefined || Array.isArray(value)) return false;
+  if (!isRecord(value)) return true;
+  const isNamed = "name" in value && !("role" in value || "type" in value);
+  return ("arguments" in value || isNamed) && !("messages" in value);
+}
+
+const MOST_IDS = 10_000;
+
+/** The calls that were upgraded with no result found, in case the result turns up later. */
+class Unanswered {
+  readonly #byId = new Map<string, number>();
+  /** Only this project's names come here, so they are few. */
+  readonly #byName = new Map<string | undefined, number>();
+  /** Those whose ids are missing, or past the limit. */
+  readonly #onlyByName = new Map<string | undefined, number>();
+
+  add({ id, name }: RecordedCall, line: number): void {
+    this.#byName.set(name, line).set(undefined, line);
+    if (id !== undefined && this.#byId.size < MOST_IDS) this.#byId.set(id, line);
+    else this.#onlyByName.set(name, line).set(undefined, line);
+  }
+
+  /** The line of a call that this may answer. */
+  lineFor(stray: Stray): number | undefined {
+    if (stray.kind === "mention") return this.#byId.get(stray.id);
+    if (stray.id === undefined) return this.#byName.get(stray.name);
+    return this.#byId.get(stray.id) ?? this.#onlyByName.get(stray.name);
+  }
 }

@@ -7,7 +7,7 @@ import {
   type Verdict,
 } from "../../../runtime/operations/replay/index.js";
 import type { Project } from "../../project/model.js";
-import { savedCallsFiles, savedCallsPath } from "../../project/saved-calls.js";
+import { savedCallsPath, savedCallsText } from "../../project/saved-calls.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import type { Files } from "../../support/files.js";
 
@@ -50,9 +50,8 @@ export class FixtureCandidates {
       const before = findVersion(project, { tool, version })?.savedCalls ?? [];
       const added = pick([...shapes.values()], before);
       if (added.length === 0) continue;
-      for (const file of savedCallsFiles(project.config, folder, version, [...before, ...added]))
-        files.set(...file);
       const file = savedCallsPath(project.config, folder, version);
+      files.set(file, savedCallsText(project.config, folder, version, [...before, ...added]));
       saved.push({ tool, schema_version: version, file, added: added.length });
     }
     return { files, saved };

@@ -40,8 +40,8 @@ export class Tally {
   };
   readonly #rows = new Map<string, VersionRow>();
 
-  /** `mostListed` is for each kind, so that invalid calls cannot crowd out a broken adapter. */
-  constructor(private readonly mostListed: number) {}
+  /** `maxFailures` is for each kind, so that invalid calls cannot crowd out a broken adapter. */
+  constructor(private readonly maxFailures: number) {}
 
   count(verdict: Verdict): void {
     if (verdict.outcome === "unknown_version") return;
@@ -60,7 +60,7 @@ export class Tally {
   /** `describe` is called only for a failure that is listed. */
   fail(kind: FailureKind, describe: () => Omit<Failure, "kind">): void {
     this.failureCounts[kind] += 1;
-    if (this.failureCounts[kind] > this.mostListed) return;
+    if (this.failureCounts[kind] > this.maxFailures) return;
     const { file, line, name, ...rest } = describe();
     this.failures.push({ file, line, kind, name: name && clip(name, 200), ...rest });
   }

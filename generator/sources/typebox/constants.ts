@@ -1,7 +1,7 @@
 // Naming what a tool's versions repeat, so that a long history shows only what changed.
 import { pascalCase } from "../../project/names.js";
 import { unusedName } from "../../support/code.js";
-import { partsIn, print, type Code, type Part } from "./code-tree.js";
+import { partsIn, print, type Code, type Part } from "./print.js";
 
 /** Up to this length, a name saves the reader nothing. */
 const SHORT = 40;

@@ -2,19 +2,21 @@
 import { Node, type ObjectLiteralExpression } from "ts-morph";
 import { own } from "../../../runtime/core/json.js";
 import { keyLiteral } from "../code.js";
-import { ProblemsError } from "../problem.js";
 import { itemsOf, listWith, replacing, textWith, unchanged, type Item } from "./splice.js";
 import { fieldKey, fieldValue, unwrapped, type ToolSource } from "./tool-source.js";
 
 /** Code by key. `undefined` takes a field out. */
 export type FieldCode = Map<string, string | undefined>;
 
+/** A field such as `2: { ... }`, with the object that holds it. */
+type FoundField = { object: ObjectLiteralExpression; field: Node; value: Node };
+
 /** The field that gives `key` its value, looking into constants and into what is spread. */
 export function findField(
   source: ToolSource,
   node: Node | undefined,
   key: string,
-): { object: ObjectLiteralExpression; field: Node; value: Node } | undefined {
+): FoundField | undefined {
   const object = source.resolve(node);
   if (!Node.isObjectLiteralExpression(object)) return undefined;
   for (const field of object.getProperties().toReversed()) {
@@ -94,20 +96,13 @@ function mayHold(source: ToolSource, node: Node, key: string): boolean {
   );
 }
 
-/** `2: { ... }` as `field`, with the object that holds it. */
-type VersionEntry = { object: ObjectLiteralExpression; field: Node; value: Node };
-
 /** Throws a `ProblemsError` if the version is computed, or comes from another file. */
-export function versionEntry(source: ToolSource, number: number): VersionEntry {
+export function versionEntry(source: ToolSource, number: number): FoundField {
   const entry = findField(source, source.versions(), String(number));
   if (entry !== undefined) return entry;
-  throw new ProblemsError([
-    {
-      code: "tool-not-editable",
-      file: source.file,
-      line: source.versions().getStartLineNumber(),
-      message: `"versions" has no entry for v${number} in this file, so toolpin cannot edit it.`,
-      remedy: `Give it one: ${number}: { ... }, or ${number}: aConstant.`,
-    },
-  ]);
+  throw source.notEditable(
+    source.versions(),
+    `"versions" has no entry for v${number} in this file, so toolpin cannot edit it.`,
+    `Give it one: ${number}: { ... }, or ${number}: aConstant.`,
+  );
 }

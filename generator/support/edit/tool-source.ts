@@ -213,15 +213,16 @@ export class ToolSource {
 
   private expectObject(node: Node | undefined, fault: string): ObjectLiteralExpression {
     if (Node.isObjectLiteralExpression(node)) return node;
-    throw new ProblemsError([
-      {
-        code: "tool-not-editable",
-        file: this.file,
-        line: node?.getStartLineNumber() ?? 1,
-        message: `${fault} that is written out in this file, so toolpin cannot edit it.`,
-        remedy: "Write it as defineTool({ name, versions: { 1: { ... } } }), or edit it by hand.",
-      },
-    ]);
+    throw this.notEditable(
+      node,
+      `${fault} that is written out in this file, so toolpin cannot edit it.`,
+      "Write it as defineTool({ name, versions: { 1: { ... } } }), or edit it by hand.",
+    );
+  }
+
+  notEditable(node: Node | undefined, message: string, remedy: string): ProblemsError {
+    const [file, line] = [this.file, node?.getStartLineNumber() ?? 1];
+    return new ProblemsError([{ code: "tool-not-editable", file, line, message, remedy }]);
   }
 }
 

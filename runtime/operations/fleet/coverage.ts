@@ -2,7 +2,7 @@
 import { sum } from "../../core/lists.js";
 import { plural } from "../../core/text.js";
 import { DAY, duration, HOUR, MINUTE, positive, SECOND } from "../../core/time.js";
-import type { WriterRecord } from "../../store/keys.js";
+import type { WriterRecord } from "../../store/records.js";
 import { LONGEST_GRACE, type Span } from "../../store/store.js";
 import { latest, type Observations } from "./observations.js";
 

@@ -8,6 +8,6 @@ export {
   type Decision,
   type LiveRouting,
 } from "./routing.js";
-export { type Reading } from "./signals.js";
+export { type Reading } from "./status.js";
 export { inspect, type Inspection, type FleetStatus, type VersionStatus } from "./status.js";
 export { sunset, type SunsetReport } from "./sunset.js";

@@ -1,17 +1,9 @@
 // All that a store knows about who is using what, short of the counts themselves.
 import type { VersionId } from "../../core/catalog.js";
 import { own } from "../../core/json.js";
-import {
-  readBundle,
-  readCountKey,
-  readDeploy,
-  readLease,
-  readWriter,
-  requireNumbers,
-} from "../../store/records.js";
+import * as records from "../../store/records.js";
 import type { Span, Store } from "../../store/store.js";
 import { label } from "./project.js";
-import * as keys from "../../store/keys.js";
 
 /** By version (see `label`), then by agent. */
 type ByAgent = Map<string, Map<string, number>>;
@@ -19,18 +11,18 @@ type ByAgent = Map<string, Map<string, number>>;
 export type Observations = {
   now: number;
   spans: Span[];
-  writers: keys.WriterRecord[];
+  writers: records.WriterRecord[];
   lastCalls: ByAgent;
   openRuns: ByAgent;
   /** Until when runs may be open whose pins the store does not hold. */
   unknownRunsUntil: number;
   dataLostAt: number;
   recoveredAt: number;
-  deploys: (keys.DeployRecord & { seenAt: number })[];
+  deploys: (records.DeployRecord & { seenAt: number })[];
 };
 
-export async function readWriters(store: Store): Promise<keys.WriterRecord[]> {
-  return (await store.readEntries("writer")).map(readWriter);
+export async function readWriters(store: Store): Promise<records.WriterRecord[]> {
+  return (await store.readEntries("writer")).map(records.readWriter);
 }
 
 export async function observe(store: Store): Promise<Observations> {
@@ -38,18 +30,18 @@ export async function observe(store: Store): Promise<Observations> {
   // `through` is included in the later reads.
   const writers = await readWriters(store);
   const { spans, marks } = await store.readCoverage();
-  const leases = (await store.readEntries("lease")).map(readLease);
-  const bundles = (await store.readEntries("bundle")).map(readBundle);
-  const deploys = (await store.readEntries("deploy")).map(readDeploy);
+  const leases = (await store.readEntries("lease")).map(records.readLease);
+  const bundles = (await store.readEntries("bundle")).map(records.readBundle);
+  const deploys = (await store.readEntries("deploy")).map(records.readDeploy);
   const now = Date.now();
 
   for (const { from, through } of spans)
-    requireNumbers("span", `${from}-${through}`, from, through);
-  for (const { key, at } of marks) requireNumbers("mark", key, at);
+    records.requireNumbers("span", `${from}-${through}`, from, through);
+  for (const { key, at } of marks) records.requireNumbers("mark", key, at);
   const markAt = new Map(marks.map(({ key, at }) => [key, at]));
   const lastCalls: ByAgent = new Map();
   for (const { key, at } of marks.filter((mark) => mark.key.startsWith("["))) {
-    const series = readCountKey(key);
+    const series = records.readCountKey(key);
     agentsOf(lastCalls, series).set(series.agent, at);
   }
   const open = leases.filter(({ expires_at }) => expires_at > now);
@@ -60,10 +52,13 @@ export async function observe(store: Store): Promise<Observations> {
     writers,
     lastCalls,
     openRuns,
-    unknownRunsUntil: Math.max(unknownUntil, markAt.get(keys.UNLEASED_RUNS) ?? 0),
-    dataLostAt: markAt.get(keys.DATA_LOST) ?? 0,
-    recoveredAt: markAt.get(keys.RECOVERED) ?? 0,
-    deploys: deploys.map((each) => ({ ...each, seenAt: markAt.get(keys.deployKey(each)) ?? now })),
+    unknownRunsUntil: Math.max(unknownUntil, markAt.get(records.UNLEASED_RUNS) ?? 0),
+    dataLostAt: markAt.get(records.DATA_LOST) ?? 0,
+    recoveredAt: markAt.get(records.RECOVERED) ?? 0,
+    deploys: deploys.map((each) => ({
+      ...each,
+      seenAt: markAt.get(records.deployKey(each)) ?? now,
+    })),
   };
 }
 
@@ -74,8 +69,8 @@ function agentsOf(byAgent: ByAgent, id: VersionId): Map<string, number> {
 }
 
 function countRuns(
-  leases: keys.LeaseRecord[],
-  bundles: keys.BundleRecord[],
+  leases: records.LeaseRecord[],
+  bundles: records.BundleRecord[],
 ): { openRuns: ByAgent; unknownUntil: number } {
   const held = new Map(
     bundles.map(({ id, pins }) => [id, { pins, runs: new Map<string, number>() }]),

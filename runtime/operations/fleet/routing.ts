@@ -3,13 +3,8 @@ import type { VersionId } from "../../core/catalog.js";
 import type { JsonObject } from "../../core/json.js";
 import { groupBy } from "../../core/lists.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
-import {
-  describeFaults,
-  mergeRouting,
-  parseRouting,
-  type RoutingTable,
-} from "../../routing/table.js";
-import { readOverrides, type Overrides, type RoutingChange } from "../../store/overrides.js";
+import { mergeRouting, soundTable, type RoutingTable } from "../../routing/table.js";
+import { readOverrides, type Overrides, type RoutingChange } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
 import { label } from "./project.js";
 
@@ -26,14 +21,10 @@ export async function readLiveRouting(store: Store): Promise<LiveRouting> {
 /** Throws `invalid_routing` if either table has a bad row. */
 export function effectiveTable(committed: JsonObject, overrides: JsonObject): RoutingTable {
   const reset = " To clear a row of the store's, run toolpin route <tool>@<version> --reset.";
-  return mergeRouting(sound("routing.json", committed), sound("The store", overrides, reset));
-}
-
-function sound(source: string, value: JsonObject, remedy = ""): RoutingTable {
-  const { table, faults } = parseRouting(value);
-  if (faults.length === 0) return table;
-  const message = `${source} has a bad routing row. ${describeFaults(faults)}${remedy}`;
-  throw new ToolpinError("invalid_routing", message);
+  return mergeRouting(
+    soundTable(committed, "routing.json has a bad routing row."),
+    soundTable(overrides, "The store has a bad routing row.", reset),
+  );
 }
 
 export function changesOf(history: RoutingChange[], { tool, version }: VersionId): RoutingChange[] {

@@ -3,13 +3,17 @@ import { compareText } from "../../core/json.js";
 import { groupBy, sum } from "../../core/lists.js";
 import { moment } from "../../core/time.js";
 import type { EffectiveRow } from "../../routing/resolve.js";
-import type { RoutingChange } from "../../store/overrides.js";
-import { bucketOf, type Span, type Store } from "../../store/store.js";
+import {
+  readCountKey,
+  requireNumbers,
+  type RoutingChange,
+  type Series,
+} from "../../store/records.js";
+import { bucketOf, type Count, type Span, type Store } from "../../store/store.js";
 import { coveredSince, policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
 import { lastNewest, latest } from "./observations.js";
 import { label, type FleetProject } from "./project.js";
 import { changesOf, readLiveRouting } from "./routing.js";
-import { readingsOf, signalsOf, type Reading, type Signals } from "./signals.js";
 import { readFleet, verdictsOn, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
 
 type Usage = Signals & { open_runs: number; last_call_at: string | null };
@@ -117,4 +121,46 @@ export async function inspect(
   const fleet = await readFleet({ project, store, policy }, await readLiveRouting(store));
   const readings = readingsOf(await store.readCounts(bucketOf(fleet.seen.now - policy.windowMs)));
   return { status: statusOf(fleet, readings), readings, spans: fleet.seen.spans };
+}
+
+export type Reading = Series & { signal: string; bucket: number; amount: number };
+
+type Signals = {
+  /** Every call sent, refused ones included. */
+  calls: number;
+  errors: Record<string, number>;
+  /** `schema_mismatch` over calls; null with no calls. */
+  mismatch_rate: number | null;
+  /** Of the mismatches inside runs, those that the same run then put right; null with none. */
+  corrected_share: number | null;
+  /** `schema_migration_failed` and `adapter_error`. */
+  migration_failures: number;
+  /** Calls to a killed version by a run that had already been told so. */
+  killed_retries: number;
+};
+
+export function readingsOf(counts: Count[]): Reading[] {
+  const parsed = new Map<string, Series & { signal: string }>();
+  return counts.map(({ bucket, key, amount }) => {
+    requireNumbers("counter", key, bucket, amount);
+    const series = parsed.get(key) ?? readCountKey(key);
+    parsed.set(key, series);
+    return { bucket, amount, ...series };
+  });
+}
+
+export function signalsOf(readings: Reading[]): Signals {
+  const bySignal = groupBy(readings, ({ signal }) => signal);
+  const total = (signal: string): number => sum(bySignal.get(signal)?.map(({ amount }) => amount));
+  const share = (part: string, whole: string): number | null =>
+    total(whole) === 0 ? null : Math.min(1, total(part) / total(whole));
+  const errors = [...bySignal.keys()].filter((signal) => signal.startsWith("error:")).toSorted();
+  return {
+    calls: total("calls"),
+    errors: Object.fromEntries(errors.map((each) => [each.slice("error:".length), total(each)])),
+    mismatch_rate: share("error:schema_mismatch", "calls"),
+    corrected_share: share("corrected", "run_mismatches"),
+    migration_failures: total("error:schema_migration_failed") + total("error:adapter_error"),
+    killed_retries: total("killed_retries"),
+  };
 }

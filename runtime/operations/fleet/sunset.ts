@@ -1,7 +1,7 @@
 import { plural } from "../../core/text.js";
 import { duration, MINUTE, moment } from "../../core/time.js";
 import { mergeRouting, parseRouting, type RoutingTable, type Status } from "../../routing/table.js";
-import type { RoutingChange } from "../../store/overrides.js";
+import type { RoutingChange } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
 import { dueBy, policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
 import { latest, readWriters } from "./observations.js";

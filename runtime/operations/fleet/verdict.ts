@@ -6,7 +6,7 @@ import { plural } from "../../core/text.js";
 import { duration } from "../../core/time.js";
 import { defaultVersion, effectiveRow, type EffectiveRow } from "../../routing/resolve.js";
 import type { RoutingTable, Status } from "../../routing/table.js";
-import type { RoutingChange } from "../../store/overrides.js";
+import type { RoutingChange } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
 import { coverageOf, coveredSince, type Blocker, type Coverage, type Policy } from "./coverage.js";
 import { lastNewest, latest, observe, type Observations } from "./observations.js";

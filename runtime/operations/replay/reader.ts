@@ -1,8 +1,16 @@
 // Checks a recorded call against the version that it was made in, by the path that a live call takes.
-import { Failed, readArguments, type LinkedVersion, type ValidCall } from "../../call/index.js";
+import {
+  Failed,
+  labelOf,
+  readArguments,
+  upgradeArguments,
+  type ErrorCode,
+  type LinkedVersion,
+  type ValidCall,
+} from "../../call/index.js";
 import { SCHEMES, type Catalog, type Format, type Scheme } from "../../core/catalog.js";
 import { own } from "../../core/json.js";
-import { quote } from "../../core/text.js";
+import { clip, quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { findUnsupported, renderTools, type Undo } from "../../providers/index.js";
 import { Admission } from "../../toolbox/dispatch/admission.js";
@@ -134,4 +142,48 @@ function pinsOf(
     pinned.set(route.owner, route);
   }
   return pinned;
+}
+
+/**
+ * Why a call does not reach the newest version: its version is not known, it was `invalid` when it
+ * was made, an adapter `refused` it on purpose, or an adapter is `broken`.
+ */
+export type Fault = "unknown_version" | "invalid" | "refused" | "broken";
+
+export type Verdict =
+  | { outcome: "ok"; accepted: ValidCall; upgraded: ValidCall }
+  | { outcome: Fault; accepted: ValidCall | undefined; failed: Failed };
+
+const FAULTS: Partial<Record<ErrorCode, Fault>> = {
+  unknown_tool: "unknown_version",
+  missing_schema_version: "unknown_version",
+  unknown_schema_version: "unknown_version",
+  schema_migration_failed: "refused",
+  adapter_error: "broken",
+};
+
+/** Checks a call against its own version, then takes it up the chain. */
+export function checkCall(reader: CallReader, call: RecordedCall): Verdict {
+  const accepted = reader.accept(call);
+  if (accepted instanceof Failed) return faulty(accepted, undefined);
+  const upgraded = upgradeArguments(accepted);
+  return upgraded instanceof Failed
+    ? faulty(upgraded, accepted)
+    : { outcome: "ok", accepted, upgraded };
+}
+
+function faulty(failed: Failed, accepted: ValidCall | undefined): Verdict {
+  return { outcome: FAULTS[failed.failure.error] ?? "invalid", accepted, failed };
+}
+
+/** For a developer, who unlike a model is told what an adapter threw. */
+export function describeFault({ failure, failedStep, cause }: Failed): string {
+  const details = failure.details?.map(({ message }) => message).join(" ");
+  if (failedStep === undefined) {
+    if (failure.error === "unknown_tool") return "The tool has no such version.";
+    if (failure.error !== "missing_schema_version") return details ?? failure.message;
+    return "The call names no version. Give the agent or the pin that it was made under.";
+  }
+  const reason = details ?? (cause instanceof Error ? cause.message : String(cause));
+  return `From ${labelOf(failedStep.from)} to ${labelOf(failedStep.to)}: ${clip(reason, 500)}`;
 }

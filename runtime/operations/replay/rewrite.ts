@@ -1,14 +1,30 @@
 // What to change in one call, and in its result, to put them in the newest version.
-import { labelOf, readArguments, type ValidCall } from "../../call/index.js";
+import {
+  acceptArguments,
+  Failed,
+  labelOf,
+  linksBetween,
+  readArguments,
+  type ValidCall,
+} from "../../call/index.js";
 import type { Scheme } from "../../core/catalog.js";
-import { sameJson, type Json } from "../../core/json.js";
+import { cloneJson } from "../../core/json-copy.js";
+import {
+  isJsonObject,
+  own,
+  sameJson,
+  setOwn,
+  type Json,
+  type JsonObject,
+} from "../../core/json.js";
+import { follow, valueAt, type Path } from "../../core/path.js";
+import { Matcher, type Shape } from "../../schema/view/index.js";
 import { wireName } from "../../toolbox/resolve/names.js";
 import type { Place, RecordedCall, RecordedResult } from "./find.js";
 import type { Exchange } from "./pairing.js";
+import { describeFault, type Fault, type Verdict } from "./reader.js";
 import { NoNewerForm, upgradeResult } from "./result.js";
 import { isFailure, readStored } from "./stored-result.js";
-import { describeFault, type Fault, type Verdict } from "./verdict.js";
-import { asWritten } from "./written.js";
 
 /** Sets the value at a place, whose parent exists. */
 export type Edit = { at: Place; value: Json };
@@ -76,4 +92,47 @@ function bodyEdits(result: RecordedResult, validCall: ValidCall): Edit[] | NoNew
   const newer = upgradeResult(validCall, stored.value);
   if (newer instanceof NoNewerForm) return newer;
   return sameJson(newer, stored.value) ? [] : [{ at: stored.at, value: stored.write(newer) }];
+}
+
+/**
+ * A copy of a call's arguments as a model would write them: in the schema's order, and without
+ * the defaults that the caller left out and this version fills in anyway. An older default stays.
+ */
+export function asWritten(validCall: ValidCall, call: RecordedCall): JsonObject {
+  const { from, at, args } = validCall;
+  const { shape: root, hasDefaults } = at.prepared;
+  const matcher = new Matcher(root.root);
+  const sent = hasDefaults ? readArguments(call.arguments) : null;
+  const links = linksBetween(from, at);
+  const wasSent = (path: Path): boolean => {
+    const older = links.reduceRight((newer, { declared }) => follow(newer, declared.back), path);
+    return sent instanceof Failed || (valueAt(sent, older) ?? null) !== null;
+  };
+
+  function write(shape: Shape, value: Json, path: Path): Json {
+    if (isJsonObject(value)) return writeFields(shape, value, path);
+    if (!Array.isArray(value)) return value;
+    const chosen = shape.choose(value, matcher);
+    return value.map((item, index) => write(chosen.item(index), item, [...path, index]));
+  }
+
+  function writeFields(shape: Shape, value: JsonObject, path: Path): JsonObject {
+    const chosen = shape.choose(value, matcher);
+    const fields: JsonObject = {};
+    for (const name of new Set([...chosen.names, ...Object.keys(value)])) {
+      const field = own(value, name);
+      if (field === undefined) continue;
+      const isDefault = chosen.defaults.some(
+        (one) => one.name === name && sameJson(one.value, field),
+      );
+      if (isDefault && !chosen.required.has(name) && !wasSent([...path, name])) continue;
+      setOwn(fields, name, write(chosen.field(name), field, [...path, name]));
+    }
+    return fields;
+  }
+
+  const written = writeFields(root, args, []);
+  if (!hasDefaults) return written;
+  const again = acceptArguments(at, cloneJson(written));
+  return !(again instanceof Failed) && sameJson(again.args, args) ? written : cloneJson(args);
 }

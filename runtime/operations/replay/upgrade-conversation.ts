@@ -5,9 +5,8 @@ import { formatPath } from "../../core/path.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { findInRecording } from "./find.js";
 import { Pairing } from "./pairing.js";
-import { CallReader, type RecordingOptions } from "./reader.js";
+import { CallReader, checkCall, type RecordingOptions } from "./reader.js";
 import { rewrite, type Edit, type Reason } from "./rewrite.js";
-import { checkCall } from "./verdict.js";
 
 export type { RecordingOptions };
 

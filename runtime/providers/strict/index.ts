@@ -7,11 +7,10 @@ import { flatten } from "../schema/frozen.js";
 import { onlyConstrains, partlyNullableFields, plainRoot } from "../schema/root.js";
 import type { Undo } from "../tool-list.js";
 import type { Report } from "../unsupported.js";
-import { reportAmbiguity } from "./ambiguity.js";
 import { reportToolLimits } from "./limits.js";
 import { renderStrict } from "./render.js";
 import type { StrictRules } from "./rules.js";
-import { undoStrict } from "./undo.js";
+import { reportAmbiguity, undoStrict } from "./undo.js";
 
 /** An input under a provider's strict rules, with an `undo` if its calls will differ from the contract's. */
 export function strictInput(

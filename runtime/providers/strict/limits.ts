@@ -1,3 +1,4 @@
+import { sum } from "../../core/lists.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
 import { asObject, listedBy } from "../../schema/keywords.js";
 import { refTarget } from "../../schema/refs.js";
@@ -6,7 +7,6 @@ import type { RenderedTool } from "../tool-list.js";
 import type { Report, Unsupported } from "../unsupported.js";
 import type { StrictRules } from "./rules.js";
 
-const sum = (numbers: number[]): number => numbers.reduce((total, one) => total + one, 0);
 const lengthOf = (texts: unknown[]): number => sum(texts.map((text) => String(text).length));
 
 export function reportToolLimits(root: SchemaObject, rules: StrictRules, report: Report): void {

@@ -1,15 +1,18 @@
-// Finds the version that a call is in, from its name, its `schema_version` and the run's pins.
+// Finds the version that a call is in, from its name, its `schema_version`, the run's pins and,
+// failing those, its arguments.
 import {
+  acceptArguments,
   Failed,
   failed,
   readArguments,
   type LinkedVersion,
   type Policy,
 } from "../../call/index.js";
-import { isJsonObject, type Json, type JsonObject } from "../../core/json.js";
+import { cloneJson } from "../../core/json-copy.js";
+import { isJsonObject, own, type Json, type JsonObject } from "../../core/json.js";
 import { strayArgumentsKey, undoArguments } from "../../providers/index.js";
+import { Matcher, possibleParts } from "../../schema/view/index.js";
 import type { ToolCall } from "../types.js";
-import { ownsTagField, versionByShape } from "./by-arguments.js";
 import type { Address, Directory } from "./directory.js";
 import type { Refusals } from "./refusals.js";
 import type { Route } from "./routes.js";
@@ -142,4 +145,51 @@ function misplacedArguments(callee: { tool: string; version?: number }, key: str
     message: `The call has "${key}" but no "arguments", so it was not run.`,
     hint: 'Send { "name": "...", "arguments": { ... } }.',
   });
+}
+
+const declaresTag = new WeakMap<Route, boolean>();
+
+/** Whether `schema_version` is one of the version's own arguments, and so cannot be a tag. */
+function ownsTagField(route: Route): boolean {
+  const owns = declaresTag.get(route) ?? (route.linked ? declaresTagField(route.linked) : false);
+  declaresTag.set(route, owns);
+  return owns;
+}
+
+function declaresTagField(version: LinkedVersion): boolean {
+  if (!version.compiled.contract.includes("schema_version")) return false;
+  const parts = possibleParts(version.input, version.input);
+  return parts.some((part) => own(part.properties, "schema_version") !== undefined);
+}
+
+type Candidate = { route: Route; version: LinkedVersion };
+
+/**
+ * Which of several `unversioned` versions the arguments are in: the only one that they fit or, so
+ * that it can explain the mismatch, the nearest. Undefined if they fit more than one, which gen's
+ * proof rules out except through repairs, or for later versions under `major`.
+ */
+function versionByShape(routes: readonly Route[], args: Json, policy: Policy): Route | undefined {
+  const candidates = routes.flatMap((route) =>
+    route.linked ? [{ route, version: route.linked }] : [],
+  );
+  const exact = candidates.filter(({ version }) => version.compiled.acceptsInput(args));
+  const fitting =
+    exact.length > 0
+      ? exact
+      : candidates.filter(
+          ({ version }) => !(acceptArguments(version, cloneJson(args), policy) instanceof Failed),
+        );
+  if (fitting.length > 1) return undefined;
+  return (fitting[0] ?? nearest(candidates, args))?.route ?? routes.at(-1);
+}
+
+/** Prefers a version that is served, then the fewest faults, then the newest. */
+function nearest(candidates: Candidate[], args: Json): Candidate | undefined {
+  const served = candidates.filter(({ route }) => route.serving !== undefined);
+  const weighed = (served.length > 0 ? served : candidates).map((candidate) => {
+    const { input, prepared } = candidate.version;
+    return { candidate, faults: new Matcher(prepared.shape.root).faults(input, args).length };
+  });
+  return weighed.toSorted((a, b) => b.faults - a.faults).at(-1)?.candidate;
 }
