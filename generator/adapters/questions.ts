@@ -21,6 +21,7 @@ import {
 } from "./field-index.js";
 import type { Intent, Question } from "./intent.js";
 import { Wording } from "./messages.js";
+import { statesDefault } from "./stated-default.js";
 
 /** The questions about one side of a step that `intent` leaves open. */
 export function findQuestions(step: Step, side: Side, intent: Intent): Question[] {
@@ -85,10 +86,4 @@ function addedDefault(
   // Pydantic spells "optional" as a default of null. That is news only where null could be sent.
   if (value === null && !before.some(({ schema }) => fits(schema, null, source))) return undefined;
   return before.every(({ description }) => statesDefault(description, value)) ? undefined : value;
-}
-
-/** Whether the old description already gave this default, as in "Page size (default: 30)". */
-function statesDefault(description: string, value: Json): boolean {
-  const stated = /\bdefaults?(?: value)?(?: is| to|:| =)? *["'`]?(-?\w+(?:[.-]\w+)*)/i;
-  return typeof value !== "object" && stated.exec(description)?.[1] === String(value);
 }
