@@ -3,7 +3,7 @@
 import { sameJson, type Json } from "../../runtime/core/json.js";
 import { EACH, formatPath, type Move, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
-import { usableDefault } from "../../runtime/schema/faults.js";
+import { fits, usableDefault } from "../../runtime/schema/faults.js";
 import { dereference } from "../../runtime/schema/refs.js";
 import { fieldsOf } from "../../runtime/schema/view/index.js";
 import { mutualRecursionTest } from "../analysis/diff/walk/recursion.js";
@@ -80,7 +80,7 @@ function buildIndex(root: SchemaObject): Map<string, IndexedField[]> {
       // The branches of a union often share a field.
       if (known.some((one) => one.schema === schema && one.optional === optional)) return;
       const description = descriptionOf(schema, root);
-      const own = unitsOf(key === EACH ? "" : key, description);
+      const own = unitsOf(key === EACH ? "" : key, description || titleOf(schema, root));
       const field: IndexedField = {
         path,
         schema,
@@ -119,10 +119,22 @@ function descriptionOf(schema: Schema, root: SchemaObject): string {
   return holders.find(({ description }) => description !== undefined)?.description ?? "";
 }
 
+function titleOf(schema: Schema, root: SchemaObject): string {
+  return dereference(schema, root).title ?? "";
+}
+
+/** Money is often sent as text that a pattern holds to digits. */
+function isNumericText(shape: SchemaObject, root: SchemaObject): boolean {
+  if (shape.format === "decimal") return true;
+  const allows = (text: string): boolean => fits(shape, text, root);
+  return shape.pattern !== undefined && ["10", "10.50"].some(allows) && !["ab", "10s"].some(allows);
+}
+
 function isNumber(schema: Schema, root: SchemaObject): boolean {
   return alternativesOf(schema, root).some(
     (shape) =>
       kindOf(shape) === "number" ||
+      isNumericText(shape, root) ||
       literalsOf(shape, root)?.some((value) => typeof value === "number"),
   );
 }

@@ -8,8 +8,14 @@ const SPELLINGS: Record<string, Record<string, string>> = {
     euros: "euros?|eur|€",
     pounds: "pounds|gbp|£",
     yen: "yen|jpy",
+    rupees: "rupees?|inr",
+    ether: "ether|eth",
+    gwei: "gwei",
+    wei: "wei",
+    bitcoin: "bitcoins?|btc",
+    satoshis: "satoshis?|sats",
     "major units": "(?:major|whole) (?:currency )?units?",
-    cents: "cents?|pence|pennies|(?:minor|smallest) (?:currency )?units?",
+    cents: "cents?|¢|pence|pennies|paise|centavos|(?:minor|smallest) (?:currency )?units?",
     micros: "micros",
   },
   time: {
@@ -23,6 +29,7 @@ const SPELLINGS: Record<string, Record<string, string>> = {
     weeks: "weeks?",
     months: "months?",
     years: "years?",
+    "story points": "story points?",
   },
   size: {
     bits: "bits",
@@ -43,13 +50,22 @@ const SPELLINGS: Record<string, Record<string, string>> = {
     pixels: "pixels|px",
     millimetres: "millimet(?:re|er)s|mm",
     centimetres: "centimet(?:re|er)s|cm",
-    metres: "met(?:re|er)s",
+    metres: "met(?:re|er)s|m",
     kilometres: "kilomet(?:re|er)s|km",
     inches: "inches",
     feet: "feet|ft",
     miles: "miles",
   },
   weight: { grams: "grams", kilograms: "kilograms|kg", ounces: "ounces|oz", lbs: "lbs" },
+  share: {
+    percent: "percent(?:age)?|pct|%",
+    "basis points": "basis points?|bps",
+    "a fraction": "fraction|ratio|proportion",
+  },
+  bandwidth: { Kbps: "kbps", Mbps: "mbps", Gbps: "gbps" },
+  processors: { cores: "cores|vcpus?", millicores: "millicores|millicpus?" },
+  temperature: { Celsius: "celsius|°c", Fahrenheit: "fahrenheit|°f", kelvins: "kelvins?" },
+  angle: { degrees: "degrees(?! (?:celsius|fahrenheit|kelvin))", radians: "radians" },
 };
 
 const UNITS = Object.entries(SPELLINGS).flatMap(([measure, units]) =>
@@ -66,9 +82,9 @@ const INTRODUCTION =
 /** A unit after a number belongs to an example or a limit: "at most 5 minutes". */
 const QUANTITY = /(?:\d|\b(?:an?|one|two|three|ten|few|not|not in|than))[ -]?$/;
 /** Also ordinary words: "the second page", "day of the month", `min_price`. */
-const AMBIGUOUS = /^(?:second|minute|min|hour|day|week|month|year|byte|s|h|ns|\$)$/;
-/** These say what is counted, so a name that gains or loses one is no sign of a change. */
-const COUNTS = new Set(["characters", "tokens", "lines"]);
+const AMBIGUOUS = /^(?:second|minute|min|hour|day|week|month|year|byte|s|h|m|ns|%|\$)$/;
+/** These say what the number is, so a name that gains or loses one is no sign of a change. */
+const COUNTS = new Set(["characters", "tokens", "lines", "cores", "a fraction"]);
 
 /** The units that a field's name and its description give. A description may give several. */
 export type Units = { named: string[]; described: string[] };
@@ -139,7 +155,8 @@ function unitsInText(description: string): string[] {
     if (isClear ? INTRODUCTION.test(before) : standsAlone) return unitSpelled(word);
     if (isClear) mentioned.push(...unitSpelled(word));
   }
-  return mentioned;
+  const isUnixTime = /\b(?:unix|posix|epoch) time/.test(text);
+  return mentioned.length === 0 && isUnixTime ? ["seconds"] : mentioned;
 }
 
 function measureOf(name: string): string | undefined {
