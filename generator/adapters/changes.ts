@@ -22,6 +22,7 @@ import { stringLiteral } from "../support/code.js";
 import type { Problem } from "../support/problem.js";
 import { ChangeFault, type Edition } from "./change-fault.js";
 import { checkFill, resolveAs, resolvePairs } from "./change-values.js";
+import { isUnitNewlyStated } from "./hidden-units.js";
 import type { Intent, Move } from "./intent.js";
 import { quoted, versionLabels } from "./messages.js";
 import { findQuestions } from "./questions.js";
@@ -205,11 +206,12 @@ class Resolver {
       same.push(written, moved(written, this.renames));
       return;
     }
-    const { newer } = this.findInBoth(change.path, "to compare");
+    const { older, newer } = this.findInBoth(change.path, "to compare");
     const isAsked = findQuestions(this.step, this.side, { ...this.intent, conversions: [] }).some(
       ({ from, to }) => samePath(this.side === "input" ? to : from, newer),
     );
-    if (!isAsked) {
+    // The version that stated another unit, and so raised the question, may since have been pruned.
+    if (!isAsked && !isUnitNewlyStated(this.step, this.side, { from: older, to: newer })) {
       const message = `No todo asks whether ${quoted(newer)} means the same.`;
       throw new ChangeFault("change-unmatched", message, "Remove this change.");
     }

@@ -154,6 +154,12 @@ export class Wording {
     return `${this.name(move.to)} seems to change its unit: ${from} in ${this.source}, ${to} in ${this.target}. If so, add ${this.call("converted", path)} to changes and convert it in the adapter; if not, add ${this.call("sameMeaning", path)}.`;
   }
 
+  undeclaredUnit(move: Move, [from, to]: [string, string]): string {
+    const [older, newer] = this.side === "input" ? [move.from, move.to] : [move.to, move.from];
+    const rename = this.call("renamed", `${quoted(older)}, ${quoted(newer)}`);
+    return `${this.name(move.to)} seems to have another unit: ${from} in ${this.source}, ${to} in ${this.target}. If so, convert it in the adapter; if not, add ${rename} and ${this.call("sameMeaning", quoted(newer))} to changes.`;
+  }
+
   addedDefault(path: Path, value: Json): string {
     const field = quoted(path);
     return `${this.target} gives ${field} the default ${valueLiteral(value)}, and ${this.source} had none. If leaving it out always meant that, add sameMeaning(${field}) to changes; if not, add backfilled(${field}, value) with the value that it did mean.`;

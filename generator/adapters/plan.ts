@@ -10,6 +10,7 @@ import { resolveChanges } from "./changes.js";
 import { deriveDowngrade, deriveUpgrade, type Derived } from "./derive.js";
 import { effectsOf } from "./effects.js";
 import { untouchedStamp } from "./fingerprint.js";
+import { undeclaredUnitQuestions } from "./hidden-units.js";
 import { inspectAdapter } from "./inspect.js";
 import type { Question } from "./intent.js";
 import { isWhole, todo, type Mapping } from "./mapping.js";
@@ -84,6 +85,11 @@ class Planner {
       downgrade.openings.length + returningResults.length > 0;
     const isSettled = [upgrade, downgrade].every((one) => one === undefined || isFinished(one));
     const needed = { upgrade, downgrade: isNeeded ? downgrade : undefined };
+
+    if (isEdited) {
+      upgrade.questions.push(...undeclaredUnitQuestions(step, "input", intent));
+      downgrade?.questions.push(...undeclaredUnitQuestions(step, "output", output));
+    }
 
     let ownership: Ownership;
     if (isEdited) ownership = await this.byUser(step, needed, file, text);

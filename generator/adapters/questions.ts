@@ -19,6 +19,7 @@ import {
   type IndexedField,
   type Roots,
 } from "./field-index.js";
+import { lastStatedUnit } from "./hidden-units.js";
 import type { Intent, Question } from "./intent.js";
 import { Wording } from "./messages.js";
 import { statesDefault } from "./stated-default.js";
@@ -42,7 +43,9 @@ export function findQuestions(step: Step, side: Side, intent: Intent): Question[
       intent.conversions.some(({ to }) => isBeneath(move.to, to));
     if (isAnswered) continue;
     const isConverted = intent.conversions.some(({ to }) => samePath(to, move.to));
-    const units = isConverted ? undefined : unitChangeAt(roots, move);
+    const units = isConverted
+      ? undefined
+      : (unitChangeAt(roots, move) ?? changeOfEarlierUnit(step, side, roots, move));
     if (units) questions.push({ ...move, about: "unit", message: wording.unit(move, units) });
     const value = side === "input" ? addedDefault(roots, move, intent) : undefined;
     if (value === undefined) continue;
@@ -55,6 +58,23 @@ export function findQuestions(step: Step, side: Side, intent: Intent): Question[
     questions.push({ from: path, to: path, about: "drop", message: wording.drop(path, value) });
   }
   return questions;
+}
+
+function changeOfEarlierUnit(
+  step: Step,
+  side: Side,
+  { source, target }: Roots,
+  { from, to }: Move,
+): [from: string, to: string] | undefined {
+  const stated = lastStatedUnit(step, side, side === "input" ? from : to);
+  if (stated === undefined) return undefined;
+  const isInput = side === "input";
+  const change = isInput
+    ? unitChangeAt({ source: stated.root, target }, { from: stated.path, to })
+    : unitChangeAt({ source, target: stated.root }, { from, to: stated.path });
+  if (change === undefined) return undefined;
+  const note = ` (as v${stated.version} said)`;
+  return isInput ? [change[0] + note, change[1]] : [change[0], change[1] + note];
 }
 
 /** The fields that both versions have, under either name. */
