@@ -89,7 +89,7 @@ export function findFixtureProblems(
 
 function todoProblems(plan: Plan, { step, adapter }: AdaptedStep): Problem[] {
   const { from, to } = step;
-  const finish = "Replace the todo(...) with the code that it asks for.";
+  const finish = "Do what it asks, and remove its todo(...) if the adapter has one.";
   return adapter.todos.map(({ message, line }) => ({
     code: "adapter-unfinished",
     file: adapter.file,
