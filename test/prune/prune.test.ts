@@ -65,9 +65,11 @@ export default defineTool({
 const FILES = {
   [FILE]: SOURCE,
   "definitions/shared.ts": `import { Type } from "@sinclair/typebox";\nexport const legacy = Type.Optional(Type.Null());\n`,
-  [ADAPTER]: `import type { FindV1ToV2 } from "../../../generated/find/types.js";
+  [ADAPTER]: `import { refuse } from "toolpin";
+import type { FindV1ToV2 } from "../../../generated/find/types.js";
 import { same } from "./same.js";
-export const upgrade: FindV1ToV2 = (args) => ({ q: same(args.text) });\n`,
+export const upgrade: FindV1ToV2 = (args) =>
+  args.legacy === null ? refuse("legacy is gone.") : { q: same(args.text) };\n`,
   "definitions/find/adapters/same.ts": "export const same = (text: string) => text;\n",
   "definitions/find/fixtures/v2.json": '{ "format": 1, "calls": [{ "q": "a real call" }] }',
   "definitions/routing.json":
