@@ -17,7 +17,7 @@ export function emitToolEntry(
   if (tool.versions.length > 0)
     modules.set(generatedPath(config, tool, "validators.ts"), "validators");
 
-  const versions = tool.versions.map(({ number }, index) => {
+  const versions = tool.versions.map(({ number, untagged }, index) => {
     const reference = ({ file: source, name }: Export): Expression => {
       const isGenerated = source === generatedPath(config, tool, "adapters.ts");
       modules.set(source, isGenerated ? "adapters" : `fromV${number}`);
@@ -27,6 +27,7 @@ export function emitToolEntry(
     return {
       version: number,
       major: majors[index],
+      untagged,
       compiled: new Expression(`validators.v${number}`),
       next: adapter && stepFields(adapter, reference),
     };

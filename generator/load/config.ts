@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { FORMATS, SCHEMES } from "../../runtime/core/catalog.js";
+import { FORMATS, FORMER_SCHEMES, SCHEMES } from "../../runtime/core/catalog.js";
 import { isJsonObject, type Json } from "../../runtime/core/json.js";
 import type { Config } from "../project/model.js";
 import { parseJson, readText, relativePath } from "../support/files.js";
@@ -7,7 +7,7 @@ import { stopOn, type Problem } from "../support/problem.js";
 
 export const CONFIG_FILE = "toolpin.config.json";
 
-const KEYS = ["definitions", "generated", "scheme", "format", "strict"];
+const KEYS = ["definitions", "generated", "scheme", "formerScheme", "format", "strict"];
 
 /** The settings of the project whose package.json is in `root`. The file is optional. */
 export function loadConfig(root: string): Config {
@@ -28,13 +28,13 @@ export function loadConfig(root: string): Config {
     complain("", "The settings are not an object.", "Write { } around them.");
   const given = isJsonObject(settings) ? settings : {};
 
-  function choice<T extends Json>(key: string, allowed: readonly T[], fallback: T): T {
+  function choice<T extends Json>(key: string, allowed: readonly T[]): T | undefined {
     const found = allowed.find((option) => option === given[key]);
     if (found === undefined && given[key] !== undefined) {
       const options = allowed.map((option) => JSON.stringify(option)).join(", ");
       complain(key, `"${key}" cannot be ${JSON.stringify(given[key])}.`, `Use one of: ${options}.`);
     }
-    return found ?? fallback;
+    return found;
   }
 
   function folder(key: string): string {
@@ -53,10 +53,15 @@ export function loadConfig(root: string): Config {
     root,
     definitions: folder("definitions"),
     generated: folder("generated"),
-    scheme: choice("scheme", SCHEMES, "suffix"),
-    format: choice("format", FORMATS, "mcp"),
-    strict: choice("strict", [true, false], false),
+    scheme: choice("scheme", SCHEMES) ?? "suffix",
+    formerScheme: choice("formerScheme", FORMER_SCHEMES),
+    format: choice("format", FORMATS) ?? "mcp",
+    strict: choice("strict", [true, false]) ?? false,
   };
+  if (config.formerScheme !== undefined && config.scheme !== "stable") {
+    const message = '"formerScheme" is for a project that has moved to the "stable" scheme.';
+    complain("formerScheme", message, 'Set "scheme": "stable", or remove it.');
+  }
   if (
     contains(config.definitions, config.generated) ||
     contains(config.generated, config.definitions)

@@ -57,6 +57,7 @@ const VERSION = record(
       enum: ["additive", "behavioural", "breaking"],
       description: '"additive", "behavioural" or "breaking"',
     },
+    untagged: { enum: ["older", "refused"], description: '"older" or "refused"' },
     adapter: ADAPTER,
     verbatim: { type: "boolean", description: "true or false" },
   },

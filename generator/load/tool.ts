@@ -131,13 +131,14 @@ export function modernSchemas(contract: Contract): Pick<Version, "input" | "outp
 
 type DeclaredFields = Pick<
   Version,
-  "changes" | "examples" | "declaredImpact" | "customAdapter" | "verbatim"
+  "changes" | "examples" | "declaredImpact" | "untagged" | "customAdapter" | "verbatim"
 >;
 
 function declaredFields({
   changes = [],
   examples = [],
   impact,
+  untagged,
   adapter,
   verbatim = false,
 }: VersionDefinition): DeclaredFields {
@@ -146,6 +147,7 @@ function declaredFields({
     changes: [...changes],
     examples: plainExamples,
     declaredImpact: impact,
+    untagged,
     customAdapter: adapter === "custom",
     verbatim,
   };

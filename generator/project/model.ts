@@ -1,5 +1,12 @@
 // A project as the generator sees it: loaded, checked and free of TypeBox.
-import type { Contract, Format, Scheme, VersionId } from "../../runtime/core/catalog.js";
+import type {
+  Contract,
+  Format,
+  FormerScheme,
+  Scheme,
+  UntaggedCalls,
+  VersionId,
+} from "../../runtime/core/catalog.js";
 import type { Change, Impact } from "../../runtime/core/define.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
@@ -11,6 +18,7 @@ export type Config = {
   definitions: string;
   generated: string;
   scheme: Scheme;
+  formerScheme?: FormerScheme;
   format: Format;
   strict: boolean;
 };
@@ -31,6 +39,7 @@ export type Version = {
   /** Recorded calls that `replay --save` kept as fixtures. */
   savedCalls: Json[];
   declaredImpact?: Impact;
+  untagged?: UntaggedCalls;
   customAdapter: boolean;
   verbatim: boolean;
   published?: PublishedVersion;

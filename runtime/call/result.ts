@@ -4,6 +4,8 @@ import type { Path } from "../core/path.js";
 /** Each error's `http_status`, and whether the very same call may succeed later. */
 const ERRORS = {
   unknown_tool: [404, false],
+  not_authorized: [403, false],
+  routing_unavailable: [503, true],
   missing_schema_version: [400, false],
   unknown_schema_version: [400, false],
   schema_version_killed: [409, true],

@@ -5,8 +5,19 @@ import type { SchemaObject } from "./schema-types.js";
 /** Raised whenever generated code from an earlier release would be misread. */
 export const CATALOG_FORMAT = 2;
 
-export const SCHEMES = ["suffix", "tagged", "plain", "major"] as const;
+export const SCHEMES = ["stable", "suffix", "tagged", "plain", "major"] as const;
 export type Scheme = (typeof SCHEMES)[number];
+
+/** The schemes whose callers a project can go on answering after it has moved to `stable`. */
+export const FORMER_SCHEMES = ["suffix", "tagged", "major"] as const;
+export type FormerScheme = (typeof FORMER_SCHEMES)[number];
+
+/** The argument that says which major a call is in. The second is for a tool that has the first. */
+export const TAG_KEYS = ["schema_version", "toolpin_version"] as const;
+export type TagKey = (typeof TAG_KEYS)[number];
+
+/** What becomes of a call with no tag and no run that fits both the untagged major and this one. */
+export type UntaggedCalls = "older" | "refused";
 
 export const FORMATS = [
   "mcp",
@@ -107,6 +118,8 @@ export type VersionEntry = {
   version: number;
   /** The latest version, up to this one, that began with a breaking step; at least 1. */
   major: number;
+  /** Declared on the version that begins a major. */
+  untagged?: UntaggedCalls;
   compiled: CompiledVersion;
   /** Absent only on the newest version of a tool that nothing replaces. */
   next?: Step;
@@ -122,6 +135,8 @@ export type ToolEntry = {
   _meta?: JsonObject;
   /** Proved not to overlap. May name a pruned version. */
   unversioned?: number[];
+  /** Fixed at the tool's first break. Absent means `schema_version`. */
+  tagKey?: TagKey;
   replacedBy?: VersionId;
   tombstones?: Tombstone[];
   /** Oldest first, with no gaps. Empty when every version is pruned. */
@@ -132,6 +147,8 @@ export type Catalog = {
   catalogFormat: number;
   /** The project's defaults for `start`. */
   scheme: Scheme;
+  /** Under `stable`, calls with no run may also be spelt as this scheme listed them. */
+  formerScheme?: FormerScheme;
   format: Format;
   strict: boolean;
   /** Sorted by name. */

@@ -1,3 +1,4 @@
+import type { UntaggedCalls } from "./catalog.js";
 import type { Json, JsonObject } from "./json.js";
 
 /** How much a step disturbs callers of the version before it. */
@@ -26,6 +27,11 @@ export type VersionDefinition = {
   examples?: readonly unknown[] | undefined;
   /** Raises this version's label. `"breaking"` also leaves a todo for the arguments and the result. */
   impact?: Impact | undefined;
+  /**
+   * Under the `stable` scheme, settles a call with no tag and no run that fits both this version and
+   * the untagged major, with different meanings: it is read as `"older"`, or `"refused"`.
+   */
+  untagged?: UntaggedCalls | undefined;
   /** Asks for an editable adapter where gen could write the whole of it. */
   adapter?: "custom" | undefined;
   /** Serves the schemas exactly as written: objects stay open and nothing is normalised. */

@@ -7,6 +7,7 @@ export type ToolpinErrorCode =
   | "invalid_checkpoint"
   | "invalid_routing"
   | "invalid_options"
+  | "routing_unavailable"
   | "store_unavailable";
 
 /** A failure that the application must handle. A failed call is a result instead, never this. */

@@ -44,6 +44,7 @@ const STATUS: Record<ToolpinErrorCode, number> = {
   invalid_checkpoint: 400,
   invalid_routing: 500,
   invalid_options: 400,
+  routing_unavailable: 503,
   store_unavailable: 503,
 };
 

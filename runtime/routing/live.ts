@@ -65,6 +65,10 @@ export class LiveRouting {
     if (unmatched.length > 0) host.emit({ type: "routing_changed", source: "routing", unmatched });
   }
 
+  get table(): RoutingTable {
+    return this.#table;
+  }
+
   get isPolled(): boolean {
     return this.#poller !== undefined;
   }

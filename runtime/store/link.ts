@@ -1,6 +1,7 @@
 import type { Catalog } from "../core/catalog.js";
 import type { JsonObject } from "../core/json.js";
 import { beforeExit, HOUR, repeat, within } from "../core/time.js";
+import type { RoutingTable } from "../routing/table.js";
 import { Counter, Lease } from "./counter.js";
 import { memoryStore } from "./memory.js";
 import { Outbox } from "./outbox.js";
@@ -34,6 +35,8 @@ export type LinkOptions = {
 type LinkListeners = {
   /** The store's overrides, unparsed, each time they change. Never called during construction. */
   onRouting(table: JsonObject): void;
+  /** The table that this process serves by: every source merged. Never called during construction. */
+  routingInForce(): RoutingTable;
   /** Must not throw. */
   onEvent(event: StoreEvent): void;
 };
@@ -42,6 +45,8 @@ type LinkListeners = {
 export class StoreLink {
   /** Set until the live table has been read or the time limit has passed. Never rejects. */
   loading: Promise<void> | undefined = undefined;
+  /** Whether the store's routing table has ever been read. True where there is no store. */
+  hasRouting: boolean;
 
   private readonly store: Store;
   private readonly shared: boolean;
@@ -70,6 +75,7 @@ export class StoreLink {
   ) {
     this.store = options.store ?? memoryStore();
     this.shared = options.store !== undefined;
+    this.hasRouting = !this.shared;
     this.timing = settingsOf(options.storeTiming);
     this.outbox = new Outbox(this.timing.leaseMs);
     this.sender = new Sender(this.store, this.outbox, this.shared ? catalog : undefined, () =>
@@ -188,8 +194,13 @@ export class StoreLink {
     return this.nextSend;
   }
 
-  private poll(): Promise<boolean> {
-    this.polling ??= this.attempt("read_routing", () => this.readRouting()).finally(() => {
+  /** Reads the store's routing table now, unless a read is under way. Never rejects. */
+  poll(): Promise<boolean> {
+    const read = async (): Promise<void> => {
+      await this.readRouting();
+      this.hasRouting = true;
+    };
+    this.polling ??= this.attempt("read_routing", read).finally(() => {
       this.polling = undefined;
     });
     return this.polling;

@@ -76,6 +76,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     // Last, because it starts timers, which a bad option must not leave behind.
     const link = new StoreLink(catalog, options, {
       onRouting: (table) => void routing.override("store", table),
+      routingInForce: () => routing.table,
       onEvent: announce,
     });
 
