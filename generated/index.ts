@@ -41,18 +41,22 @@ export type Project = {
   pins: Pins;
   newest: {
     create_ticket: {
+      version: 2;
       args: CreateTicketTypes.CreateTicketArgs;
       result: CreateTicketTypes.CreateTicketResult;
     };
     get_order: {
+      version: 2;
       args: GetOrderTypes.GetOrderArgs;
       result: GetOrderTypes.GetOrderResult;
     };
     search_docs: {
+      version: 3;
       args: SearchDocsTypes.SearchDocsArgs;
       result: SearchDocsTypes.SearchDocsResult;
     };
     send_invoice: {
+      version: 2;
       args: SendInvoiceTypes.SendInvoiceArgs;
       result: SendInvoiceTypes.SendInvoiceResult;
     };

@@ -43,6 +43,9 @@ export type { Batch as StoreBatch, Store } from "./store/store.js";
 export type { Checkpoint } from "./toolbox/runs/checkpoint.js";
 export type { CallEvent, ToolboxEvent } from "./toolbox/events.js";
 export type {
+  AccessRequest,
+  Approved,
+  Authorize,
   Bundle,
   CallOptions,
   DispatchOptions,

@@ -54,6 +54,7 @@ function emitIndex({ config, tools, agents }: Project): string {
       needsHandler: tool.replacedBy === undefined,
       typeName: `${newest.typeName}Types`,
       newest: newest.typeName,
+      newestNumber: newest.number,
       from: importPath(indexPath(config), generatedPath(config, tool, "types.ts")),
       doc: docComment(newest.contract.description).split("\n").filter(Boolean),
       numbers: tool.versions.map(({ number }) => number).join(" | "),

@@ -4,6 +4,7 @@ import { quote } from "../core/text.js";
 import { positive } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { RENDERER } from "../providers/index.js";
+import type { AnyAuthorize } from "./dispatch/access.js";
 import type { Style } from "./runs/bundles.js";
 import type { StartOptions, ToolboxOptions } from "./types.js";
 
@@ -30,6 +31,13 @@ export function policyOf(options: Pick<ToolboxOptions, "lenient" | "limits">): P
       maxCalls: limit("maxCalls"),
     },
   };
+}
+
+/** An `authorize` that is no function, such as a table of rules, must not pass for none. */
+export function authorizeOf({ authorize }: { authorize?: AnyAuthorize }): AnyAuthorize | undefined {
+  if (authorize === undefined || typeof authorize === "function") return authorize;
+  const message = "authorize must be a function that returns true for a call that may run.";
+  throw new ToolpinError("invalid_options", message);
 }
 
 export function styleOf(catalog: Catalog, options: StartOptions): Style {

@@ -1,4 +1,4 @@
-import { failed } from "../call/index.js";
+import { failed, type Failed } from "../call/index.js";
 import { SCHEMES, type Catalog, type ProjectTypes, type Scheme } from "../core/catalog.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { LiveRouting } from "../routing/live.js";
@@ -8,7 +8,7 @@ import { Dispatcher, type AnyCallOptions, type Caller } from "./dispatch/dispatc
 import { Shadows } from "./dispatch/shadow.js";
 import { notify, type Emit, type ToolboxEvent } from "./events.js";
 import { requireHandlers } from "./handlers.js";
-import { policyOf, requireCurrent, styleOf } from "./options.js";
+import { authorizeOf, policyOf, requireCurrent, styleOf } from "./options.js";
 import { OpenDirectory, type Directory } from "./resolve/directory.js";
 import { Refusals } from "./resolve/refusals.js";
 import { Routes } from "./resolve/routes.js";
@@ -18,6 +18,7 @@ import { openRun, viewOf } from "./runs/run.js";
 import type {
   Bundle,
   DispatchOptions,
+  Prepared,
   Run,
   StartOptions,
   Toolbox,
@@ -27,6 +28,7 @@ import type {
 } from "./types.js";
 
 type AnyRun = Run<ProjectTypes, unknown>;
+type AnyOptions = ToolboxOptions<ProjectTypes, never>;
 
 /** What generated code's `createToolbox` calls. */
 export function openToolbox<P extends ProjectTypes, Context>(
@@ -36,11 +38,14 @@ export function openToolbox<P extends ProjectTypes, Context>(
   requireCurrent(catalog);
   requireHandlers(catalog, options?.handlers);
   // `P` describes this very catalog, which is something that only gen can know.
-  return new OpenToolbox(catalog, options) as unknown as Toolbox<P, Context>;
+  return new OpenToolbox(catalog, options as AnyOptions) as unknown as Toolbox<P, Context>;
 }
 
 /** Its members are arrow functions, so that each can be passed on alone. See `Toolbox` for them. */
 class OpenToolbox implements Record<keyof Toolbox, unknown> {
+  readonly scheme: Scheme;
+  readonly agents: readonly string[];
+  readonly hasAuthorize: boolean;
   readonly #catalog: Catalog;
   readonly #routes: Routes;
   readonly #routing: LiveRouting;
@@ -55,7 +60,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   #loading: Promise<void> | undefined;
   #isReady: boolean;
 
-  constructor(catalog: Catalog, options: ToolboxOptions<ProjectTypes, never>) {
+  constructor(catalog: Catalog, options: AnyOptions) {
     const { onEvent, telemetry, now = () => Date.now() } = options;
     const emit: Emit | undefined = onEvent && ((event) => notify(() => onEvent(event)));
     const announce = (event: ToolboxEvent): void => {
@@ -65,6 +70,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     const routes = new Routes(catalog, options);
     const everyName = new OpenDirectory(routes, "suffix");
     const policy = policyOf(options);
+    const authorize = authorizeOf(options);
     const admission = new Admission(new Refusals(routes, everyName), policy);
     const shadows = new Shadows(options.shadowLimits, emit, policy.limits);
     const routing = new LiveRouting(catalog.routing, options.routing, {
@@ -80,6 +86,9 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       onEvent: announce,
     });
 
+    this.scheme = catalog.scheme;
+    this.agents = Object.freeze(Object.keys(catalog.agents));
+    this.hasAuthorize = authorize !== undefined;
     this.#catalog = catalog;
     this.#routes = routes;
     this.#routing = routing;
@@ -91,6 +100,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       routes,
       routing,
       admission,
+      authorize,
       link,
       shadows,
       emit,
@@ -109,13 +119,15 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
 
   dispatch = (call: ToolCall, options?: AnyCallOptions & DispatchOptions): Promise<ToolResult> => {
     if (!this.#isReady) return this.#ready().then(() => this.dispatch(call, options));
-    const scheme = options?.scheme;
-    const anyone = scheme === undefined ? this.#defaultCaller : this.#callers.get(scheme);
-    if (anyone === undefined) return Promise.resolve(this.#refuseScheme(call));
-    const agent = options?.agent;
-    const { directory } = anyone;
-    const caller = typeof agent === "string" ? { directory, agent, lease: undefined } : anyone;
-    return this.#dispatcher.dispatch(caller, call, options);
+    const caller = this.#callerOf(options);
+    if (caller !== undefined) return this.#dispatcher.dispatch(caller, call, options);
+    const nobody = { directory: this.#everyName, agent: undefined, lease: undefined };
+    return Promise.resolve(this.#dispatcher.refuse(nobody, call, unknownScheme()));
+  };
+
+  prepare = (call: ToolCall, options?: DispatchOptions): Prepared => {
+    const caller = this.#callerOf(options);
+    return caller ? this.#dispatcher.prepare(caller, call) : unknownScheme().failure;
   };
 
   has = (name: string): boolean => this.#everyName.find(name) !== undefined;
@@ -202,21 +214,22 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     return openRun(this.#dispatcher, this.has, bundle, lease, agent);
   }
 
-  /** To guess a scheme could misread the name, and `dispatch` may not throw. */
-  #refuseScheme(call: ToolCall): ToolResult {
-    const cause = new ToolpinError(
-      "invalid_options",
-      `scheme must be one of: ${SCHEMES.join(", ")}.`,
-    );
-    const fields = {
-      message: "The server is not set up to run this call.",
-      hint: "Tell the user.",
-    };
-    const caller = { directory: this.#everyName, agent: undefined, lease: undefined };
-    return this.#dispatcher.refuse(
-      caller,
-      call,
-      failed("handler_error", undefined, fields, { cause }),
-    );
+  /** Undefined if there is no such scheme. */
+  #callerOf(options: DispatchOptions | undefined): Caller | undefined {
+    const scheme = options?.scheme;
+    const anyone = scheme === undefined ? this.#defaultCaller : this.#callers.get(scheme);
+    const agent = options?.agent;
+    if (anyone === undefined || typeof agent !== "string") return anyone;
+    return { directory: anyone.directory, agent, lease: undefined };
   }
+}
+
+/** To guess a scheme could misread the name, and `dispatch` may not throw. */
+function unknownScheme(): Failed {
+  const cause = new ToolpinError(
+    "invalid_options",
+    `scheme must be one of: ${SCHEMES.join(", ")}.`,
+  );
+  const fields = { message: "The server is not set up to run this call.", hint: "Tell the user." };
+  return failed("handler_error", undefined, fields, { cause });
 }

@@ -54,6 +54,40 @@ type HandlersOf<Versions, Context> = {
   [Key in keyof Versions]?: HandlerOf<Versions[Key], Context>;
 };
 
+type ReachedByTool<Newest> = {
+  [Tool in keyof Newest]: Newest[Tool] extends { version: infer Version; args: infer Args }
+    ? { tool: Tool; schema_version: Version; arguments: Args }
+    : never;
+}[keyof Newest];
+
+/** Where a call leads. Narrow it by `tool`, and `arguments` has the type of that tool's newest version. */
+type Reached<P extends ProjectTypes> = ([keyof P["newest"]] extends [never]
+  ? Approved
+  : ReachedByTool<P["newest"]>) & {
+  /** The tool and version that the call was sent in. */
+  calledAs: Readonly<VersionId>;
+  /** Only where a routing row says `"handler": "own"`: the arguments that this handler gets. */
+  unadapted?: unknown;
+};
+
+type WithoutVersion<Each> = Each extends unknown ? Omit<Each, "schema_version"> : never;
+
+/** What `authorize` is asked. It is a copy, so changing it changes nothing that runs. */
+export type AccessRequest<
+  P extends ProjectTypes = ProjectTypes,
+  Context = undefined,
+> = WithoutVersion<Reached<P>> & { agent: string | undefined; context: Context };
+
+/**
+ * Only `true` lets a call run. A string is the reason that the model is given.
+ *
+ * @example
+ * authorize: (call) => call.tool !== "refund" || call.arguments.cents <= 5000 || "Over the limit."
+ */
+export type Authorize<P extends ProjectTypes = ProjectTypes, Context = undefined> = (
+  request: AccessRequest<P, Context>,
+) => boolean | string | PromiseLike<boolean | string>;
+
 export type ShadowLimits = {
   /** Copies beyond this many at once are skipped: 16. */
   concurrency?: number;
@@ -64,6 +98,8 @@ export type ShadowLimits = {
 export type ToolboxOptions<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
   /** One for each tool that is not replaced. Generated code gives it its exact type. */
   handlers: object;
+  /** Asked before every handler, whatever the transport and the name called. */
+  authorize?: Authorize<P, Context>;
   /** By tool and version, for rows that say `"handler": "own"`. */
   versionHandlers?: { [Tool in keyof P["versions"]]?: HandlersOf<P["versions"][Tool], Context> };
   /** Get upgraded copies of live calls while a later version is in `shadow`. */
@@ -106,26 +142,24 @@ export type StartOptions<P extends ProjectTypes = ProjectTypes, F extends Format
   | { agent?: string; pins: P["pins"] }
 );
 
-type Reached<Versions> = {
-  [Tool in keyof Versions]: {
-    [Version in keyof Versions[Tool]]: {
-      tool: Tool;
-      schema_version: Version;
-      arguments: Versions[Tool][Version] extends { args: infer Args } ? Args : never;
-    };
-  }[keyof Versions[Tool]];
-}[keyof Versions];
-
-type AnyReached = { tool: string; schema_version: number; arguments: unknown };
-
-/** What a handler would be given: the final tool, its version and its arguments. */
+/** What a handler would be given: the final tool, its newest version and the arguments in it. */
 export type Prepared<P extends ProjectTypes = ProjectTypes> =
-  | CallFailure
-  | ({ ok: true; calledAs: Readonly<VersionId>; warnings?: CallWarning[] } & ([
-      keyof P["versions"],
-    ] extends [never]
-      ? AnyReached
-      : Reached<P["versions"]>));
+  CallFailure | ({ ok: true; warnings?: CallWarning[] } & Reached<P>);
+
+/**
+ * What `prepare` returned, with `arguments` as the approver left them. `schema_version` says which
+ * version they are in, so they keep their meaning if a deploy comes between approval and dispatch.
+ */
+export type Approved = { tool: string; schema_version: number; arguments: unknown };
+
+type ApprovalOptions = {
+  /** Runs these arguments in place of the call's own. Given a failure, it refuses the call. */
+  approved?: Approved | CallFailure;
+};
+
+type ToolName<P extends ProjectTypes> = [keyof P["pins"]] extends [never]
+  ? string
+  : keyof P["pins"];
 
 /** A fixed set of tool versions, rendered for one format. */
 export type Bundle<P extends ProjectTypes = ProjectTypes, F extends Format = Format> = {
@@ -133,8 +167,8 @@ export type Bundle<P extends ProjectTypes = ProjectTypes, F extends Format = For
   readonly bundleId: string;
   readonly format: F;
   readonly pins: Readonly<P["pins"]>;
-  /** The name that the model sees, by the tool's own name. */
-  readonly names: Readonly<Record<string, string>>;
+  /** The name that the model sees, by the tool's own name. Only the pinned tools are present. */
+  readonly names: Readonly<Record<ToolName<P>, string>>;
   /** The model-facing list. It is this object's own copy: a change to it affects no other run. */
   readonly tools: ToolList<F>;
 };
@@ -148,13 +182,13 @@ export type Run<
   readonly id: string;
   readonly agent: string | undefined;
   /** Never rejects: a failure is a result. */
-  dispatch: (call: ToolCall, ...options: Trailing<Context>) => Promise<ToolResult>;
+  dispatch: (call: ToolCall, ...options: Trailing<Context, ApprovalOptions>) => Promise<ToolResult>;
   /** Answers every call in a provider's response, with the messages to append. */
   respond: (
     response: ModelResponse<F>,
     ...options: Trailing<Context, RespondOptions>
   ) => Promise<ResultMessage<F>[]>;
-  /** All of `dispatch` but the handler, for approval. It is not counted and sends no event. */
+  /** All of `dispatch` but `authorize` and the handler. It is not counted and sends no event. */
   prepare: (call: ToolCall) => Prepared<P>;
   /** Plain JSON; enough to resume with no store. */
   checkpoint: () => Checkpoint<F>;
@@ -163,6 +197,12 @@ export type Run<
 };
 
 export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
+  /** The project's scheme. */
+  readonly scheme: Scheme;
+  /** The names in agents.ts. */
+  readonly agents: readonly string[];
+  /** Whether `authorize` was given. */
+  readonly hasAuthorize: boolean;
   /** Throws `unknown_agent`, `pin_refused` or `unsupported_schema`. */
   start: <F extends Format = P["format"]>(
     options?: StartOptions<P, F>,
@@ -179,7 +219,12 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   /** The bundle that `start` would pin now, with no run opened. */
   list: <F extends Format = P["format"]>(options?: StartOptions<P, F>) => Promise<Bundle<P, F>>;
   /** Serves a call that names its own version. Never rejects: a failure is a result. */
-  dispatch: (call: ToolCall, ...options: Trailing<Context, DispatchOptions>) => Promise<ToolResult>;
+  dispatch: (
+    call: ToolCall,
+    ...options: Trailing<Context, DispatchOptions & ApprovalOptions>
+  ) => Promise<ToolResult>;
+  /** As a run's `prepare`, for a call that names its own version. */
+  prepare: (call: ToolCall, options?: DispatchOptions) => Prepared<P>;
   /** Whether `name` is one of these tools, under any scheme and in any version. */
   has: (name: string) => boolean;
   /** Replaces the table last given here, at once. Throws `invalid_routing`, changing nothing. */

@@ -15,6 +15,7 @@ import type { Refusals } from "../resolve/refusals.js";
 import { VersionResolver, type Resolved, type SentCall } from "../resolve/resolver.js";
 import type { Route } from "../resolve/routes.js";
 import type { ToolCall } from "../types.js";
+import { withApproval } from "./approval.js";
 
 /** A call that is past every check. Later changes of routing do not touch it. */
 export type Admitted = {
@@ -31,17 +32,19 @@ export class Admission {
   readonly #resolver: VersionResolver;
 
   constructor(
-    refusals: Refusals,
+    readonly refusals: Refusals,
     private readonly policy: Policy,
   ) {
     this.#resolver = new VersionResolver(refusals, policy);
   }
 
   /** Synchronous, so that the routing table cannot change under it. Never throws. */
-  admit(directory: Directory, call: SentCall): Admitted | Failed {
+  admit(directory: Directory, call: SentCall, approved?: unknown): Admitted | Failed {
     try {
       const resolved = this.#resolver.resolve(directory, call);
-      return resolved instanceof Failed ? resolved : this.#accept(resolved, call);
+      const admitted = resolved instanceof Failed ? resolved : this.#accept(resolved, call);
+      if (approved === undefined || admitted instanceof Failed) return admitted;
+      return withApproval(admitted, approved, this.policy.limits);
     } catch (cause) {
       const message = "The call could not be read.";
       const hint = 'Send an object with a "name" and its "arguments".';

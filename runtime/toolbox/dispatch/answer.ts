@@ -55,7 +55,12 @@ export function answerOf(
   limits?: Limits,
 ): ToolResult | Failed {
   const reported = mcpFailureIn(returned, validCall.at);
-  if (reported !== undefined) return failureOf(validCall, reported);
+  if (reported !== undefined) {
+    // The text is part of a result, so it goes to the model and stays out of events.
+    const { failure, steps } = failureOf(validCall, reported);
+    const cause = new ToolError("The handler returned a result with isError.");
+    return new Failed(failure, { cause, steps });
+  }
   const isRich = hasContent(returned);
   const result = isRich
     ? downgradeResult(validCall, returned.result, limits, returned.content)
@@ -75,7 +80,7 @@ function mcpFailureIn(returned: unknown, version: LinkedVersion): ToolError | un
   if (!Array.isArray(content) || own(version.output?.properties, "isError")) return undefined;
   const texts = content.map((block) => memberOf(block, "text"));
   const message = texts.filter((text) => typeof text === "string").join("\n");
-  return new ToolError(message || "The tool reported a failure.", { cause: returned });
+  return new ToolError(message || "The tool reported a failure.");
 }
 
 /** The answer to a call whose handler threw. Only a `ToolError` has its text shown. */

@@ -1,5 +1,6 @@
 // Every call takes this path, so timing and events are skipped when there is no listener.
 import { Failed, failed, stepsTaken, type Limits } from "../../call/index.js";
+import { untilAborted } from "../../core/abort.js";
 import { clip } from "../../core/text.js";
 import type { LiveRouting } from "../../routing/live.js";
 import type { Counter, Lease } from "../../store/counter.js";
@@ -9,6 +10,7 @@ import type { CallIdentity, Emit } from "../events.js";
 import type { Directory } from "../resolve/directory.js";
 import type { Route, Routes } from "../resolve/routes.js";
 import type { Prepared, ToolCall, ToolResult } from "../types.js";
+import { ask, shownToRules, type AnyAuthorize } from "./access.js";
 import type { Admission, Admitted } from "./admission.js";
 import { answerOf, failureOf, handlerCall } from "./answer.js";
 import { InFlight } from "./in-flight.js";
@@ -24,6 +26,7 @@ export type Caller = {
 export type AnyCallOptions = {
   context?: unknown;
   signal?: AbortSignal | undefined;
+  approved?: unknown;
   /** From a transport: fails a result that it could not send, before the call is counted. */
   vet?: (result: ToolResult) => Failed | undefined;
 };
@@ -32,6 +35,7 @@ type Parts = {
   routes: Routes;
   routing: LiveRouting;
   admission: Admission;
+  authorize: AnyAuthorize | undefined;
   link: StoreLink;
   shadows: Shadows;
   emit: Emit | undefined;
@@ -41,6 +45,12 @@ type Parts = {
 
 export class Dispatcher {
   readonly inFlight = new InFlight();
+  /**
+   * An own handler can run a call that cannot be upgraded, and so cannot be prepared. A caller who
+   * has been told that such a call fails has asked nobody to approve it, so it must not run. This
+   * holds the leases of such runs, and the dispatcher itself for callers with no run.
+   */
+  readonly #reliesOnPrepare = new WeakSet<object>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -54,20 +64,18 @@ export class Dispatcher {
     return telemetry.trace(identify(caller, call), () => this.#serve(caller, call, options));
   }
 
-  prepare({ directory }: Caller, call: ToolCall): Prepared {
+  prepare(caller: Caller, call: ToolCall): Prepared {
     this.parts.routing.tick();
-    const admitted = this.parts.admission.admit(directory, call);
+    const admitted = this.#admit(caller, call);
     if (admitted instanceof Failed) return admitted.failure;
+    const shown = shownToRules(admitted);
+    if (shown instanceof Failed) {
+      this.#reliesOnPrepare.add(caller.lease ?? this);
+      return shown.failure;
+    }
     const { route, validCall } = admitted;
     const warnings = [...(validCall.warnings ?? []), ...(route.flag ? [route.flag] : [])];
-    return {
-      ok: true,
-      tool: validCall.at.tool,
-      schema_version: validCall.at.version,
-      arguments: validCall.args,
-      calledAs: route.id,
-      ...(warnings.length > 0 && { warnings }),
-    };
+    return { ok: true, ...shown, ...(warnings.length > 0 && { warnings }) };
   }
 
   /** Counts and reports a call that runs no handler. */
@@ -77,25 +85,42 @@ export class Dispatcher {
     return this.#conclude(caller, call, counter, refusal, startedAt);
   }
 
+  #admit(caller: Caller, call: ToolCall, approved?: unknown): Admitted | Failed {
+    const admitted = this.parts.admission.admit(caller.directory, call, approved);
+    if (admitted instanceof Failed || admitted.validCall.at.next === undefined) return admitted;
+    const shown = this.#reliesOnPrepare.has(caller.lease ?? this) && shownToRules(admitted);
+    return shown instanceof Failed ? shown : admitted;
+  }
+
   async #serve(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
-    const { routing, admission, shadows, emit } = this.parts;
+    const { routing, authorize, shadows, emit } = this.parts;
     const startedAt = emit && performance.now();
     routing.tick();
-    const admitted = admission.admit(caller.directory, call);
+    const admitted = this.#admit(caller, call, options?.approved);
     if (admitted instanceof Failed) return this.refuse(caller, call, admitted, startedAt);
     const { route, handler, validCall } = admitted;
     const signal = options?.signal;
     if (signal?.aborted) return this.refuse(caller, call, cancelled(route, signal), startedAt);
 
-    const { flag, shadowHandler } = route;
-    const copy = shadowHandler && copyOf(shadowHandler, admitted.accepted);
     const given = handlerCall(options?.context, signal, admitted.id, caller.agent, route.id);
     const counter = this.#counterOf(route, caller.agent);
     counter.begin(caller.lease);
     const epoch = this.inFlight.enter();
+    if (authorize !== undefined) {
+      const denied = await ask(authorize, admitted, given, signal);
+      const refusal = this.#stoppedMeanwhile(caller, route, signal) ?? denied;
+      if (refusal !== undefined) {
+        epoch.leave();
+        return this.#conclude(caller, call, counter, refusal, startedAt, admitted);
+      }
+    }
+
+    const { flag, shadowHandler } = route;
+    const copy = shadowHandler && copyOf(shadowHandler, admitted.accepted);
     let outcome: ToolResult | Failed;
     try {
-      outcome = answerOf(validCall, await handler(validCall.args, given), this.limits);
+      const returned = await untilAborted(handler(validCall.args, given), signal);
+      outcome = answerOf(validCall, returned, this.limits);
       if (options?.vet && !(outcome instanceof Failed)) outcome = options.vet(outcome) ?? outcome;
     } catch (cause) {
       outcome = failureOf(validCall, cause, signal);
@@ -108,6 +133,14 @@ export class Dispatcher {
     const result = this.#conclude(caller, call, counter, outcome, startedAt, admitted);
     if (copy !== undefined) shadows.send(copy, given, result, identify(caller, call, result));
     return result;
+  }
+
+  /** An abort or a kill that came while `authorize` was deciding. */
+  #stoppedMeanwhile(caller: Caller, route: Route, signal?: AbortSignal): Failed | undefined {
+    if (signal?.aborted) return cancelled(route, signal);
+    const { routing, admission } = this.parts;
+    routing.tick();
+    return route.serving ? undefined : admission.refusals.closed(caller.directory, route);
   }
 
   #conclude(

@@ -1,4 +1,5 @@
 import { Failed } from "../../call/index.js";
+import { untilAborted } from "../../core/abort.js";
 import type { Format, ProjectTypes } from "../../core/catalog.js";
 import {
   FOR_REPLY,
@@ -47,14 +48,20 @@ export function openRun(
         owns,
         limits: dispatcher.limits,
         dispatch: (call: ModelCall) =>
-          dispatcher.dispatch(caller, call, { ...options, ...FOR_REPLY }),
+          dispatcher.dispatch(caller, call, { ...options, approved: undefined, ...FOR_REPLY }),
         report(call: ModelCall, failed: Failed, isOurs: boolean) {
           const id = isOurs ? caller.directory.find(call.name)?.implied[0]?.id : undefined;
           const failure = { ...failed.failure, tool: id?.tool, schema_version: id?.version };
           dispatcher.refuse(caller, call, new Failed(failure, failed));
         },
       };
-      return respond(bundle.manifest.tool_format, response, port, options);
+      const { otherTools, signal } = options ?? {};
+      return respond(bundle.manifest.tool_format, response, port, {
+        ...options,
+        ...(typeof otherTools === "function" && {
+          otherTools: (call: ModelCall) => untilAborted(otherTools(call), signal),
+        }),
+      });
     },
     checkpoint() {
       lease.renew();

@@ -1,0 +1,69 @@
+// Puts the arguments that were approved in place of a call's own.
+import {
+  acceptArguments,
+  Failed,
+  failed,
+  labelOf,
+  linksBetween,
+  readArguments,
+  upgradeArguments,
+  type Limits,
+  type LinkedVersion,
+  type ValidCall,
+} from "../../call/index.js";
+import { isRecord, sameJson } from "../../core/json.js";
+import { notAuthorized, UNCHECKED } from "./access.js";
+import type { Admitted } from "./admission.js";
+
+/** `approved` may have been stored and edited, so nothing is assumed of it. */
+export function withApproval(
+  admitted: Admitted,
+  approved: unknown,
+  limits: Limits | undefined,
+): Admitted | Failed {
+  const { route, accepted } = admitted;
+  if (!isRecord(approved) || approved.ok === false || approved.arguments === undefined) {
+    const hint = "Send it again if it is still wanted.";
+    return failed("not_authorized", route.id, { message: UNCHECKED, hint, retryable: true });
+  }
+  const version = versionApproved(accepted.from, approved);
+  if (version === undefined) {
+    const message = "The approval is for another tool or version, so the call was not run.";
+    return notAuthorized(route.id, message);
+  }
+  const read = readArguments(approved.arguments, limits, version);
+  const edited = read instanceof Failed ? read : acceptArguments(version, read, { limits });
+  if (edited instanceof Failed) return unfit(admitted, version, edited);
+
+  // The result goes back down the steps that the call itself came up.
+  const { args, sent, warnings } = edited;
+  const original = upgradeArguments(accepted, version);
+  if (original instanceof Failed) return original;
+  if (sameJson(original.args, args)) return admitted;
+  if (route.target !== version.top) {
+    const message = `${labelOf(route.id)} has a handler of its own, which cannot take edited arguments, so the call was not run.`;
+    return notAuthorized(route.id, message);
+  }
+  const replaced: ValidCall = { ...original, args, sent, warnings };
+  const validCall = upgradeArguments(replaced);
+  return validCall instanceof Failed ? validCall : { ...admitted, accepted: replaced, validCall };
+}
+
+/** The version that was the newest at approval, if the call still leads through it to the same tool. */
+function versionApproved(
+  from: LinkedVersion,
+  { tool, schema_version }: Record<string, unknown>,
+): LinkedVersion | undefined {
+  if (from.top.tool !== tool) return undefined;
+  const chain = [from, ...linksBetween(from).map(({ to }) => to)];
+  return chain.find((each) => each.tool === tool && each.version === schema_version);
+}
+
+function unfit({ route }: Admitted, version: LinkedVersion, { failure, paths }: Failed): Failed {
+  const fields = {
+    message: `The approved arguments do not fit ${labelOf(version)}, so the call was not run.`,
+    details: failure.details,
+    hint: "The call itself was not at fault. Tell the user that their edit could not be used.",
+  };
+  return failed(failure.error, route.id, fields, { paths });
+}
