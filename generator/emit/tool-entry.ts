@@ -1,3 +1,4 @@
+import { TAG_KEYS } from "../../runtime/core/catalog.js";
 import type { Export, StepAdapter } from "../adapters/step-adapter.js";
 import type { Config, Tool } from "../project/model.js";
 import { generatedPath, importPath } from "../project/names.js";
@@ -33,13 +34,14 @@ export function emitToolEntry(
     };
   });
 
-  const { name, title, annotations, _meta, unversioned, replacedBy } = tool;
+  const { name, title, annotations, _meta, unversioned, tagKey, replacedBy } = tool;
   const facts = worthWriting({
     name,
     title,
     annotations,
     _meta,
     unversioned,
+    tagKey: tagKey === TAG_KEYS[0] ? undefined : tagKey,
     replacedBy: replacedBy && { tool: replacedBy.tool, version: replacedBy.version },
     tombstones: tool.tombstones.map(({ version, major, replacedBy }) => ({
       version,

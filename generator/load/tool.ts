@@ -11,6 +11,7 @@ import { contractHash } from "../support/hash.js";
 import type { Problem } from "../support/problem.js";
 import { editedProblem } from "./contract-edits.js";
 import { readContract } from "./contract.js";
+import { chooseTagKey } from "./tag-rules.js";
 import {
   findExampleProblems,
   findNumberingProblems,
@@ -65,7 +66,7 @@ export function buildTool(
   if (!sound) return { problems };
 
   const { name, title, annotations, _meta, unversioned = [], replacedBy } = definition;
-  const tool: Tool = {
+  const fields: Omit<Tool, "tagKey"> = {
     name,
     folder,
     file,
@@ -76,6 +77,7 @@ export function buildTool(
     versions,
     tombstones,
   };
+  const tool: Tool = { ...fields, tagKey: chooseTagKey(config, fields) };
   if (replacedBy !== undefined) {
     const { changes = [], adapter, ...target } = replacedBy;
     tool.replacedBy = { ...target, changes: [...changes], customAdapter: adapter === "custom" };

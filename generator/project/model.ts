@@ -4,6 +4,7 @@ import type {
   Format,
   FormerScheme,
   Scheme,
+  TagKey,
   UntaggedCalls,
   VersionId,
 } from "../../runtime/core/catalog.js";
@@ -57,6 +58,8 @@ export type Tool = {
   annotations?: JsonObject;
   _meta?: JsonObject;
   unversioned: number[];
+  /** The argument that says which major a call is in, under the `stable` scheme. */
+  tagKey: TagKey;
   replacedBy?: VersionId & { changes: Change[]; customAdapter: boolean };
   /** Oldest first, with no gaps. */
   versions: Version[];
