@@ -1,4 +1,5 @@
 import { plural } from "../../runtime/core/text.js";
+import { describeNameChange, nameChangeAdvice } from "../analysis/diff/listed-name.js";
 import type { Generation } from "../commands/gen/generate.js";
 import type { StepPlan, ToolPlan } from "../plan/plan.js";
 import { locateProblems } from "../support/locate.js";
@@ -30,6 +31,7 @@ export async function generationReport({
   const changed = new Set(written);
   const touched = ({ generated }: ToolPlan): boolean =>
     generated.some(([file]) => changed.has(file));
+  const shown = plan.tools.filter(touched).flatMap((tool) => tool.steps);
 
   const versions = project.tools.reduce((count, tool) => count + tool.versions.length, 0);
   const outcome =
@@ -37,7 +39,8 @@ export async function generationReport({
       ? `${project.config.generated}/ is up to date`
       : `wrote ${plural(written.length, "file")}${removed.length > 0 ? ` and removed ${removed.length}` : ""} in ${project.config.generated}/`;
   const sections = [
-    plan.tools.filter(touched).flatMap((tool) => tool.steps.flatMap(stepLines)),
+    shown.flatMap(stepLines),
+    shown.some(({ nameChange }) => nameChange) ? [nameChangeAdvice()] : [],
     ...warnings.map((warning) => [formatProblem({ ...warning, code: `warning: ${warning.code}` })]),
     headed("Stubs written:", stubs),
     headed("Adapters that no step uses; delete them if they are not needed:", orphans),
@@ -67,7 +70,7 @@ function headed(heading: string, items: string[]): string[] {
   return items.length === 0 ? [] : [heading, ...items.map((item) => `  ${item}`)];
 }
 
-function stepLines({ from, to, impact, findings, adapter }: StepPlan): string[] {
+function stepLines({ from, to, impact, findings, adapter, nameChange }: StepPlan): string[] {
   const target = to.tool === from.tool ? `v${to.version}` : `${to.tool} v${to.version}`;
   const shown = findings.slice(0, MAX_FINDINGS).map(({ side, message }) => {
     const needsSide = side === "output" && !message.startsWith("The result");
@@ -78,15 +81,17 @@ function stepLines({ from, to, impact, findings, adapter }: StepPlan): string[] 
     `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
     ...shown,
     ...(more > 0 ? [`  ${more} more, in the tool's CHANGELOG.md`] : []),
+    ...(nameChange ? [`  ${describeNameChange(nameChange)}`] : []),
   ];
 }
 
-function stepJson({ from, to, impact, findings, adapter }: StepPlan): object {
+function stepJson({ from, to, impact, findings, adapter, nameChange }: StepPlan): object {
   return {
     from,
     to,
     impact,
     changes: findings,
+    listed_name: nameChange,
     adapter: { owner: adapter.owner, file: adapter.file },
   };
 }

@@ -1,7 +1,8 @@
 import { planAdapters } from "../adapters/plan.js";
 import type { StepAdapter } from "../adapters/step-adapter.js";
 import { renderChangelog } from "../analysis/diff/changelog.js";
-import { compareStep, type StepComparison } from "../analysis/diff/step.js";
+import { nameChangeOf } from "../analysis/diff/listed-name.js";
+import { compareStep, majorsOf } from "../analysis/diff/step.js";
 import { areDisjoint } from "../analysis/prove.js";
 import { emitFixtureTests } from "../emit/fixtures/test-files.js";
 import { emitModelJson } from "../emit/model-json.js";
@@ -45,26 +46,16 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
     generated,
     stubs: [...derived.stubs],
     majors,
-    steps: compared.flatMap(({ step: { from, to }, impact, findings }, index) => {
+    steps: compared.flatMap(({ step, impact, findings }, index) => {
+      const [from, to] = [idOf(step.from), idOf(step.to)];
+      const nameChange = nameChangeOf(project, step, majors);
       const adapter: StepAdapter | undefined = adapters[index];
-      return adapter === undefined
-        ? []
-        : [{ from: idOf(from), to: idOf(to), impact, findings, adapter }];
+      return adapter === undefined ? [] : [{ from, to, impact, findings, adapter, nameChange }];
     }),
     orphans,
     problems: [...problems, ...findAmbiguousVersions(tool)],
     warnings: [...derived.warnings, ...json.warnings, ...findSchemaWarnings(config, tool)],
   };
-}
-
-/** A published version keeps the major that it was frozen with, since callers know it by that name. */
-function majorsOf({ versions }: Tool, steps: StepComparison[]): number[] {
-  let major = 0;
-  return versions.map(({ number, published }, index) => {
-    const startsMajor = index === 0 || steps[index - 1]?.impact === "breaking";
-    major = published?.major ?? (startsMajor ? number : major);
-    return major;
-  });
 }
 
 /** A call under the bare name must fit at most one of the `unversioned` versions. */

@@ -6,6 +6,7 @@ import {
 } from "../../runtime/providers/index.js";
 import { defaultVersion, parseRouting } from "../../runtime/routing/index.js";
 import type { StepAdapter } from "../adapters/step-adapter.js";
+import type { NameChange } from "../analysis/diff/listed-name.js";
 import type { StepComparison } from "../analysis/diff/step.js";
 import { catalogPath, emitProjectFiles } from "../emit/catalog.js";
 import { CONFIG_FILE } from "../load/config.js";
@@ -17,7 +18,12 @@ import { routedTool } from "../project/steps.js";
 import type { Files } from "../support/files.js";
 import { ProblemsError, type Findings, type Problem } from "../support/problem.js";
 
-export type StepPlan = StepComparison & { from: VersionId; to: VersionId; adapter: StepAdapter };
+export type StepPlan = StepComparison & {
+  from: VersionId;
+  to: VersionId;
+  adapter: StepAdapter;
+  nameChange?: NameChange;
+};
 
 /** Plain JSON, so that it can be cached. */
 export type ToolPlan = Findings & {

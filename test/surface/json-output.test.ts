@@ -27,6 +27,7 @@ beforeAll(async () => {
   const inputSchema = { type: "object", properties: { q: { type: "string" } }, required: ["q"] };
   const calls = [{ q: "a" }, { q: 1 }].map((args) => ({ name: "search_v1", arguments: args }));
   const project = new Scratch({
+    "toolpin.config.json": '{ "scheme": "suffix" }',
     "tools.json": JSON.stringify([{ name: "search", inputSchema }]),
     "calls.jsonl": calls.map((call) => JSON.stringify(call)).join("\n"),
   });

@@ -1,5 +1,6 @@
 import type { Impact } from "../../../runtime/core/define.js";
-import type { Step } from "../../project/model.js";
+import type { Step, Tool } from "../../project/model.js";
+import { stepBetween } from "../../project/steps.js";
 import { compareContracts } from "./compare.js";
 import { findingOf, worstImpact, type Finding } from "./finding.js";
 
@@ -21,4 +22,21 @@ export function compareStep({ from, to, changes }: Step): StepComparison {
   }
   const label = worstImpact([impact, to.declaredImpact, to.published?.impact]);
   return { impact: label === "none" ? "additive" : label, findings };
+}
+
+/**
+ * Each version's major, oldest first. A published version keeps the one that it was frozen with, since
+ * callers know it by that. `compared` saves comparing the tool's steps again.
+ */
+export function majorsOf(tool: Tool, compared: StepComparison[] = []): number[] {
+  let major = 0;
+  return tool.versions.map((version, index) => {
+    const previous = tool.versions[index - 1];
+    const startsMajor = (): boolean =>
+      previous === undefined ||
+      (compared[index - 1] ?? compareStep(stepBetween(tool, previous, version))).impact ===
+        "breaking";
+    major = version.published?.major ?? (startsMajor() ? version.number : major);
+    return major;
+  });
 }

@@ -3,7 +3,8 @@ import type { Contract } from "../../../runtime/core/catalog.js";
 import { compareText } from "../../../runtime/core/json.js";
 import { compareContracts } from "../../analysis/diff/compare.js";
 import { findingOf, type Comparison } from "../../analysis/diff/finding.js";
-import { compareStep } from "../../analysis/diff/step.js";
+import { nameChangeOf, type NameChange } from "../../analysis/diff/listed-name.js";
+import { compareStep, majorsOf } from "../../analysis/diff/step.js";
 import { distinct } from "../../analysis/prover/shape.js";
 import type { Project, Tool } from "../../project/model.js";
 import { stepsOf } from "../../project/steps.js";
@@ -18,6 +19,7 @@ export type ToolDiff = Comparison & {
   to?: number;
   /** In a project, the tool that `to` belongs to, where that is another. */
   replacedBy?: string;
+  nameChange?: NameChange;
 };
 
 type Listed = { name: string; contract: Contract };
@@ -60,6 +62,7 @@ function draftsOf(project: Project, tool: Tool): ToolDiff[] {
       ? []
       : [{ name, from: number, to: number, ...compareContracts(contract, pendingEdit) }],
   );
+  const majors = majorsOf(tool);
   const drafts = stepsOf(project, tool)
     .filter(({ to }) => to.published === undefined)
     .map((step): ToolDiff => {
@@ -70,6 +73,7 @@ function draftsOf(project: Project, tool: Tool): ToolDiff[] {
         to: to.number,
         ...(to.tool !== name && { replacedBy: to.tool }),
         ...compareStep(step),
+        nameChange: nameChangeOf(project, step, majors),
       };
     });
   return [...first, ...edits, ...drafts];

@@ -1,35 +1,49 @@
 // A diff for people, for a pull request and for programs.
 import { asidesOf, IMPACTS, type Finding } from "../../analysis/diff/finding.js";
+import { describeNameChange, nameChangeAdvice } from "../../analysis/diff/listed-name.js";
 import { code, findingItem } from "../../analysis/diff/markdown.js";
 import type { ToolDiff } from "./diff.js";
 
 export function diffJson(diffs: ToolDiff[]): object {
   return {
-    tools: diffs.map(({ name, from, to, replacedBy, impact, findings }) => ({
+    tools: diffs.map(({ name, from, to, replacedBy, impact, findings, nameChange }) => ({
       name,
       from_version: from,
       to_version: to,
       replaced_by: replacedBy,
       impact,
       changes: findings,
+      listed_name: nameChange,
     })),
   };
 }
 
 export function diffText(diffs: ToolDiff[]): string {
   const sections = worstFirst(diffs).map((diff) =>
-    [`${titleOf(diff, String)}: ${diff.impact}`, ...diff.findings.flatMap(findingLines)].join("\n"),
+    [
+      `${titleOf(diff, String)}: ${diff.impact}`,
+      ...diff.findings.flatMap(findingLines),
+      ...(diff.nameChange ? [`  ${describeNameChange(diff.nameChange)}`] : []),
+    ].join("\n"),
   );
-  return [...sections, summaryOf(diffs)].join("\n\n");
+  return [...sections, ...adviceOn(diffs, String), summaryOf(diffs)].join("\n\n");
 }
 
 export function diffMarkdown(diffs: ToolDiff[]): string {
   const sections = worstFirst(diffs).map((diff) =>
-    [`### ${titleOf(diff, code)}: ${diff.impact}`, diff.findings.map(findingItem).join("\n")]
-      .join("\n\n")
+    [
+      `### ${titleOf(diff, code)}: ${diff.impact}\n`,
+      ...diff.findings.map(findingItem),
+      ...(diff.nameChange ? [`- ${describeNameChange(diff.nameChange, code)}`] : []),
+    ]
+      .join("\n")
       .trimEnd(),
   );
-  return ["## Tool changes", summaryOf(diffs), ...sections].join("\n\n");
+  return ["## Tool changes", summaryOf(diffs), ...sections, ...adviceOn(diffs, code)].join("\n\n");
+}
+
+function adviceOn(diffs: ToolDiff[], quote: (text: string) => string): string[] {
+  return diffs.some(({ nameChange }) => nameChange) ? [nameChangeAdvice(quote)] : [];
 }
 
 function findingLines(finding: Finding): string[] {

@@ -1,0 +1,56 @@
+// Outside the stable scheme a step can rename a tool, which switches off rules keyed by its name.
+import { expect, test } from "vitest";
+import { Scratch } from "../support/scratch.js";
+
+function searchProject(scheme) {
+  return new Scratch({ "toolpin.config.json": JSON.stringify({ scheme }) }).tool(
+    "search",
+    `unversioned: [1],
+     versions: {
+       1: { description: "Find.", input: Type.Object({ q: Type.String() }) },
+       2: { description: "Search.", input: Type.Object({ q: Type.String() }) },
+       3: { description: "Search.", input: Type.Object({ query: Type.String() }), changes: [renamed("q", "query")] },
+     }`,
+  );
+}
+
+const json = async (project, ...args) => JSON.parse((await project.cli(...args, "--json")).stdout);
+
+test.each([
+  [
+    "suffix",
+    [
+      { from: "search_v1", to: "search_v2" },
+      { from: "search_v2", to: "search_v3" },
+    ],
+  ],
+  ["major", [{ from: "search", to: "search_v3" }]],
+  ["tagged", []],
+  ["stable", []],
+])("under %s, gen and diff give each change of a listed name", async (scheme, changes) => {
+  const project = searchProject(scheme);
+  const { steps } = await json(project, "gen");
+  const { tools } = await json(project, "diff");
+  for (const entries of [steps, tools])
+    expect(entries.flatMap(({ listed_name }) => listed_name ?? [])).toEqual(changes);
+});
+
+test("each report names both names, and gives the advice once", async () => {
+  const project = searchProject("major");
+  for (const command of ["gen", "diff"]) {
+    const { stdout } = await project.cli(command);
+    expect(stdout).toContain("The listed name changes from search to search_v3.");
+    expect(stdout.match(/approval rules.*"scheme": "stable"/g)).toHaveLength(1);
+  }
+  const { stdout } = await project.cli("diff", "--format", "markdown");
+  expect(stdout).toContain("- The listed name changes from `search` to `search_v3`.");
+  expect(stdout).toContain('`"scheme": "stable"`');
+});
+
+test("a replacement changes the name even where versions do not", async () => {
+  const input = "{ 1: { input: Type.Object({}) } }";
+  const project = new Scratch({ "toolpin.config.json": '{ "scheme": "tagged" }' })
+    .tool("old", `versions: ${input}, replacedBy: { tool: "new", version: 1 }`)
+    .tool("new", `versions: ${input}`);
+  expect((await project.must("gen")).stdout).toContain("changes from old to new.");
+});
