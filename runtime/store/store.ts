@@ -1,5 +1,5 @@
 // What a store must do. It never reads its keys and values: records.ts gives them meaning.
-// Times are milliseconds since the epoch, by the writer's clock.
+// Times are milliseconds since the epoch, by the store's clock if it has one: see `now`.
 import { DAY, HOUR, positive, SECOND } from "../core/time.js";
 
 /** Of the stored layout. A store that holds a higher one is neither read nor written. */
@@ -25,6 +25,8 @@ export type Batch = Span & {
   counts: Count[];
   marks: Mark[];
   entries: Entry[];
+  /** The earlier of the writer's clock and the store's, so that neither alone expires anything. */
+  sweepAt?: number;
 };
 
 export type StoreOptions = {
@@ -34,6 +36,11 @@ export type StoreOptions = {
 
 /** Every method rejects with a `store_unavailable` ToolpinError that holds no credentials. */
 export type Store = {
+  /**
+   * The store's own clock, by which every process then dates what it writes. Without it each uses
+   * its own, and their clocks must agree.
+   */
+  now?(): Promise<number>;
   /** Resolves to undefined, cheaply, while the revision is still `known`. */
   readRouting(known?: number): Promise<StoredRouting | undefined>;
   /** Writes only if the stored revision is still `expected`, and says whether it did. */
@@ -41,7 +48,8 @@ export type Store = {
   /**
    * Applies a batch atomically, unless its sequence is not above the writer's last: adds counts,
    * raises marks, puts entries and merges its span with those it touches. Drops what is expired or
-   * past retention at `through`. Resolves to the writer's last sequence before this call, or 0.
+   * past retention at `sweepAt`, or else at `through`. Resolves to the writer's last sequence
+   * before this call, or 0.
    */
   write(batch: Batch): Promise<number>;
   /** The counts of every bucket that starts at or after `since`. */
@@ -60,6 +68,10 @@ export const WRITER_LIFETIME = 7 * DAY;
 
 /** The longest that a sunset waits for a process that went silent. */
 export const LONGEST_GRACE = 90 * DAY;
+
+export async function timeAt(store: Store): Promise<number> {
+  return (await store.now?.()) ?? Date.now();
+}
 
 export function bucketOf(time: number): number {
   return Math.floor(time / HOUR) * HOUR;
