@@ -9,6 +9,7 @@ import { emitModelJson } from "../emit/model-json.js";
 import { emitToolEntry } from "../emit/tool-entry.js";
 import { emitTypes } from "../emit/types.js";
 import { emitValidators } from "../emit/validators.js";
+import { findHistoryProblems } from "../load/history-rules.js";
 import type { Project, Tool } from "../project/model.js";
 import { generatedPath } from "../project/names.js";
 import { findTool, idOf, stepsOf } from "../project/steps.js";
@@ -53,7 +54,11 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
       return adapter === undefined ? [] : [{ from, to, impact, findings, adapter, nameChange }];
     }),
     orphans,
-    problems: [...problems, ...findAmbiguousVersions(tool)],
+    problems: [
+      ...problems,
+      ...findAmbiguousVersions(tool),
+      ...findHistoryProblems(project, tool, majors, compared),
+    ],
     warnings: [...derived.warnings, ...json.warnings, ...findSchemaWarnings(config, tool)],
   };
 }

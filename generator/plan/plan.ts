@@ -36,13 +36,15 @@ export type ToolPlan = Findings & {
   orphans: string[];
 };
 
-/** Everything that gen would write, in memory. With `problems`, none of it may be written. */
-export type Plan = Findings & {
+export type PlannedOutput = {
   generated: Files;
   /** Adapter stubs to create or refresh. */
   stubs: Files;
   tools: ToolPlan[];
 };
+
+/** Everything that gen would write, in memory. With `problems`, none of it may be written. */
+export type Plan = Findings & PlannedOutput;
 
 export type Progress = { onProgress?: (done: number, total: number) => void };
 
@@ -56,18 +58,28 @@ export async function planProject(
   { reuse, onProgress }: PlanOptions = {},
 ): Promise<Plan> {
   const tools: ToolPlan[] = [];
+  const fresh: ToolPlan[] = [];
   for (const tool of project.tools) {
+    const reused = reuse?.(tool);
     // Imported late: when every plan is reused, ajv and the emitters are never loaded.
-    tools.push(reuse?.(tool) ?? (await (await import("./plan-tool.js")).planTool(project, tool)));
+    const plan = reused ?? (await (await import("./plan-tool.js")).planTool(project, tool));
+    tools.push(plan);
+    if (reused === undefined) fresh.push(plan);
     onProgress?.(tools.length, project.tools.length);
   }
-  return {
+  const output: PlannedOutput = {
     generated: new Map([
       ...emitProjectFiles(project),
       ...tools.flatMap(({ generated }) => generated),
     ]),
     stubs: new Map(tools.flatMap(({ stubs }) => stubs)),
     tools,
+  };
+  // This runs the planned output, so it comes after every tool. The cache keeps what it finds.
+  if (project.config.scheme === "stable" && fresh.length > 0)
+    await (await import("./untagged-calls.js")).addUntaggedFindings(project, output, fresh);
+  return {
+    ...output,
     problems: [
       ...tools.flatMap(({ problems }) => problems),
       ...findProviderProblems(project, tools),

@@ -10,16 +10,16 @@ import { savedCallsPath } from "../project/saved-calls.js";
 import { chainFrom, findTool, stepsOf } from "../project/steps.js";
 import { readText } from "../support/files.js";
 import type { Problem } from "../support/problem.js";
-import type { Plan } from "./plan.js";
+import type { Plan, PlannedOutput } from "./plan.js";
 
-type AdaptedStep = { step: Step; adapter: StepAdapter };
+export type AdaptedStep = { step: Step; adapter: StepAdapter };
 
 /** By name. Each is loaded alone, so that one broken adapter does not hide another's faults. */
 export type Entries = Map<string, ToolEntry>;
 
 export async function loadEntries(
   { config, tools }: Project,
-  plan: Plan,
+  plan: PlannedOutput,
 ): Promise<{ entries: Entries; problems: Problem[] }> {
   const files = tools
     .map((tool) => generatedPath(config, tool, "index.ts"))
@@ -29,7 +29,7 @@ export async function loadEntries(
   return { entries: new Map([...modules.values()].map(({ tool }) => [tool.name, tool])), problems };
 }
 
-export function adaptedSteps(project: Project, plan: Plan, tools: Tool[]): AdaptedStep[] {
+export function adaptedSteps(project: Project, plan: PlannedOutput, tools: Tool[]): AdaptedStep[] {
   const planned = new Map(plan.tools.map(({ name, steps }) => [name, steps]));
   return tools.flatMap((tool) =>
     stepsOf(project, tool).flatMap((step, index) => {

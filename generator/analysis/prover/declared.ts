@@ -1,9 +1,9 @@
 // Calls use only the fields that their version declares, even where an object is open.
-import { canonicalJson } from "../../../runtime/core/json.js";
+import { canonicalJson, isJsonObject, type Json } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
 import { listedBy } from "../../../runtime/schema/keywords.js";
 import { hasTypedRest } from "../../../runtime/schema/view/index.js";
-import { fieldNames, fieldTerm, requiredNames } from "./children.js";
+import { fieldNames, fieldTerm, itemTerm, requiredNames } from "./children.js";
 import { opened, perShape, type Shape, type Term } from "./shape.js";
 import type { Space } from "./space.js";
 
@@ -12,6 +12,20 @@ const ARGUMENTS: SchemaObject = { $defs: { "#arguments": true } };
 
 export function callsOf(input: Schema): Term {
   return { declared: [input, ARGUMENTS], plain: [] };
+}
+
+/** Whether a value fits a term with no undeclared field, at any depth. */
+export function isDeclaredIn(space: Space, term: Term, value: Json): boolean {
+  const hasDeclaredChildren = (shape: Shape): boolean => {
+    if (Array.isArray(value))
+      return value.every((item, index) => isDeclaredIn(space, itemTerm(shape, index), item));
+    return Object.entries(isJsonObject(value) ? value : {}).every(([name, field]) =>
+      isDeclaredIn(space, fieldTerm(space, shape, name), field),
+    );
+  };
+  return space
+    .shapes(term)
+    .some((shape) => space.admits(shape, value) && hasDeclaredChildren(shape));
 }
 
 export function isArguments({ parts }: Shape): boolean {
