@@ -1,27 +1,28 @@
 import type { Scheme } from "../../runtime/core/catalog.js";
 import { EACH, parsePath } from "../../runtime/core/path.js";
 import type { ShownTool, Unsupported } from "../../runtime/providers/index.js";
-import { wireName } from "../../runtime/toolbox/index.js";
+import { listedTag, wireName } from "../../runtime/toolbox/index.js";
 import type { Tool, Version } from "./model.js";
 
-/** A version as a renderer takes it. `majors` matter only under the `major` scheme. */
+/** A version as a renderer takes it. `majors` matter only under `major` and `stable`. */
 export function shownTool(
   scheme: Scheme,
   tool: Tool,
   version: Version,
   majors: number[] = [],
 ): ShownTool {
-  const { name, title, annotations, _meta, unversioned, tombstones } = tool;
+  const { name, title, annotations, _meta, unversioned, tagKey, tombstones } = tool;
   const versions = tool.versions.map(({ number }, index) => ({
     version: number,
     major: majors[index] ?? number,
   }));
+  const named = { name, unversioned, tagKey, tombstones, versions };
   return {
-    name: wireName(scheme, { name, unversioned, tombstones, versions }, version.number),
+    name: wireName(scheme, named, version.number),
     tool: name,
     version: version.number,
     contract: version.contract,
-    tagged: scheme === "tagged",
+    tag: listedTag(scheme, named, version.number),
     title,
     annotations,
     _meta,

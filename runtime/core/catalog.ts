@@ -16,6 +16,9 @@ export type FormerScheme = (typeof FORMER_SCHEMES)[number];
 export const TAG_KEYS = ["schema_version", "toolpin_version"] as const;
 export type TagKey = (typeof TAG_KEYS)[number];
 
+/** A required argument with one value: a major under `stable`, and a version under `tagged`. */
+export type Tag = { key: TagKey; value: number };
+
 /** What becomes of a call with no tag and no run that fits both the untagged major and this one. */
 export type UntaggedCalls = "older" | "refused";
 

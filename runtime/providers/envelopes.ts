@@ -56,7 +56,8 @@ function mcpTool({ shown, description, input }: RenderedTool): ToolList<"mcp">[n
   };
 }
 
-function onlyObjects(output: SchemaObject): boolean {
+/** Whether every result is an object. */
+export function onlyObjects(output: SchemaObject): boolean {
   const root = modernise(output);
   const isObject = (schema: Schema): boolean => {
     const node = flatten(schema, root);

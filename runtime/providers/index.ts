@@ -1,4 +1,5 @@
 export { hasContent, withContent, type Content, type WithContent } from "./content.js";
+export { onlyObjects } from "./envelopes.js";
 export { findUnsupported, RENDERER, renderTools, shownInput } from "./render.js";
 export { strayArgumentsKey } from "./replies/dialect.js";
 export { mcpResult } from "./replies/mcp.js";

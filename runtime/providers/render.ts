@@ -1,4 +1,4 @@
-import type { Contract, Format } from "../core/catalog.js";
+import type { Contract, Format, Tag } from "../core/catalog.js";
 import { formatPath } from "../core/path.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { ToolpinError } from "../core/toolpin-error.js";
@@ -70,9 +70,9 @@ function render<F extends Format>(
         "Continue the tool under such a name, with replacedBy.",
       );
     }
-    const input = shownInput(shown.contract, shown.tagged ? shown.version : undefined, report);
+    const input = shownInput(shown.contract, shown.tag, report);
     const { schema, undo: back } = rules
-      ? strictInput(input, shown.contract.aliases, rules, report)
+      ? strictInput(input, shown, rules, report)
       : { schema: provider.loose(input, report) };
     if (back) undo.set(shown.name, back);
     provider.check?.(schema, report);
@@ -107,10 +107,10 @@ function fitDescription(tool: RenderedTool, { maxDescription = Infinity }: Provi
 }
 
 /**
- * A contract's input with its aliases and, given a version to `tag` it with, the `schema_version`
- * argument. With no `report`, a tool that cannot be tagged throws `unsupported_schema`.
+ * A contract's input with its aliases and its `tag`. With no `report`, a tool that cannot be tagged
+ * throws `unsupported_schema`.
  */
-export function shownInput(contract: Contract, tag?: number, report: Report = raise): SchemaObject {
+export function shownInput(contract: Contract, tag?: Tag, report: Report = raise): SchemaObject {
   const input = withAliases(contract.input, parseAliases(contract.aliases));
   return tag === undefined ? input : withTag(input, tag, report);
 }

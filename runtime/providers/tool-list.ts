@@ -1,5 +1,5 @@
 // Structural copies of what each provider's SDK takes, so that toolpin depends on none of them.
-import type { Contract, Format } from "../core/catalog.js";
+import type { Contract, Format, Tag } from "../core/catalog.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Limits } from "../core/limits.js";
 import type { Path } from "../core/path.js";
@@ -11,8 +11,8 @@ export type ShownTool = {
   tool: string;
   version: number;
   contract: Contract;
-  /** Whether calls carry a `schema_version` argument. */
-  tagged: boolean;
+  /** The argument that its calls carry to say which version they are in, if any. */
+  tag?: Tag | undefined;
   title?: string;
   annotations?: JsonObject;
   _meta?: JsonObject;

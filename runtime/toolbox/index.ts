@@ -1,2 +1,8 @@
 // What the generator uses of this folder.
-export { suffixName, wireName } from "./resolve/names.js";
+export {
+  listedTag,
+  suffixName,
+  untaggedMajors,
+  wireName,
+  type NamedTool,
+} from "./resolve/names.js";

@@ -144,7 +144,7 @@ describe("the schema_version tag", () => {
     ],
     ["a negation", { type: "object", not: { maxProperties: 0 } }, { a: 1 }, {}],
   ])("keeps the verdicts of %s", (_, input, good, bad) => {
-    const tagged = shownInput(tool(input).contract, 3);
+    const tagged = shownInput(tool(input).contract, { key: "schema_version", value: 3 });
     expect(accepts(tagged, { schema_version: 3, ...good })).toBe(true);
     expect(accepts(tagged, { schema_version: 3, ...bad })).toBe(false);
     expect(accepts(tagged, { schema_version: 2, ...good })).toBe(false);
@@ -155,10 +155,12 @@ describe("the schema_version tag", () => {
     "cannot be added to a tool with such a field",
     (input) => {
       expect(faults("mcp", input)).toEqual([]);
-      expect(findUnsupported("mcp", [tool(input, { tagged: true })])).toMatchObject([
-        { tool: "stock", path: "schema_version" },
-      ]);
-      expect(() => shownInput(tool(input).contract, 1)).toThrow(/another scheme/);
+      expect(
+        findUnsupported("mcp", [tool(input, { tag: { key: "schema_version", value: 1 } })]),
+      ).toMatchObject([{ tool: "stock", path: "schema_version" }]);
+      expect(() => shownInput(tool(input).contract, { key: "schema_version", value: 1 })).toThrow(
+        /another scheme/,
+      );
     },
   );
 });

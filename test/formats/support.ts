@@ -22,7 +22,6 @@ export function tool(input: object, more: Partial<ShownTool> = {}, contract = {}
     name: "stock_v1",
     tool: "stock",
     version: 1,
-    tagged: false,
     contract: {
       description: "Count stock.",
       input: JSON.parse(JSON.stringify(input)),

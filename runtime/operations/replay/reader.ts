@@ -66,6 +66,7 @@ export class CallReader {
       scheme: this.scheme,
       pins: undefined,
       find: (name) => withPin(open.find(name), pins),
+      owns: (name) => open.owns(name),
       offered: () => open.offered(),
       nameOf: (route) => open.nameOf(route),
     };
@@ -102,7 +103,7 @@ export class CallReader {
   #undoFor({ tool, version, contract }: LinkedVersion, format: Format): Undo | undefined {
     const key = JSON.stringify([format, tool, version]);
     if (!this.#undos.has(key)) {
-      const shown = [{ name: "tool", tool, version, contract, tagged: false }];
+      const shown = [{ name: "tool", tool, version, contract }];
       const canBeStrict = findUnsupported(format, shown, { strict: true }).length === 0;
       const rendered = canBeStrict ? renderTools(format, shown, { strict: true }) : undefined;
       this.#undos.set(key, rendered?.undo.get("tool"));

@@ -1,11 +1,10 @@
-import type { Rename } from "../../core/catalog.js";
 import type { SchemaObject } from "../../core/schema-types.js";
 import { modernise } from "../../schema/modernise.js";
 import { unionKeywords } from "../../schema/view/index.js";
 import { parseAliases } from "../schema/aliases.js";
 import { flatten } from "../schema/frozen.js";
 import { onlyConstrains, partlyNullableFields, plainRoot } from "../schema/root.js";
-import type { Undo } from "../tool-list.js";
+import type { ShownTool, Undo } from "../tool-list.js";
 import type { Report } from "../unsupported.js";
 import { reportToolLimits } from "./limits.js";
 import { renderStrict } from "./render.js";
@@ -15,13 +14,14 @@ import { reportAmbiguity, undoStrict } from "./undo.js";
 /** An input under a provider's strict rules, with an `undo` if its calls will differ from the contract's. */
 export function strictInput(
   input: SchemaObject,
-  renames: Rename[] | undefined,
+  { contract, tag }: ShownTool,
   rules: StrictRules,
   report: Report,
 ): { schema: SchemaObject; undo?: Undo } {
-  const strict = renderStrict(singleRoot(modernise(input), rules, report), rules, report);
+  const root = singleRoot(modernise(input), rules, report);
+  const strict = renderStrict(root, rules, report, tag?.key);
   const { schema, optional, encoded } = strict;
-  const aliases = rules.requiresAll ? parseAliases(renames) : [];
+  const aliases = rules.requiresAll ? parseAliases(contract.aliases) : [];
   reportToolLimits(schema, rules, report);
   if (optional.size + encoded.size + aliases.length === 0) return { schema };
   reportAmbiguity(strict, report);

@@ -1,3 +1,4 @@
+import type { TagKey } from "../../core/catalog.js";
 import { own, sameJson } from "../../core/json.js";
 import { EACH, type Path } from "../../core/path.js";
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
@@ -9,7 +10,6 @@ import { withoutKeywords } from "../../schema/walk.js";
 import { flatten, renderedTypes, rendersAsMap } from "../schema/frozen.js";
 import { moveToDescription, withNote } from "../schema/notes.js";
 import { onlyConstrains, uniteFields } from "../schema/root.js";
-import { TAG } from "../schema/tag.js";
 import type { Report } from "../unsupported.js";
 import { describe, WORDING, type StrictRules } from "./rules.js";
 import type { StrictSchema } from "./strict-schema.js";
@@ -18,7 +18,12 @@ import type { StrictSchema } from "./strict-schema.js";
 const MAX_PATH = 100;
 
 /** The strict form of a modern schema whose root is a plain object. */
-export function renderStrict(root: SchemaObject, rules: StrictRules, report: Report): StrictSchema {
+export function renderStrict(
+  root: SchemaObject,
+  rules: StrictRules,
+  report: Report,
+  tagKey?: TagKey,
+): StrictSchema {
   const optional = new Set<Schema>();
   const encoded = new Set<Schema>();
   const definitions = new Map<string, SchemaObject | "under way">();
@@ -102,7 +107,7 @@ export function renderStrict(root: SchemaObject, rules: StrictRules, report: Rep
   function renderObject(written: SchemaObject, path: Path): SchemaObject {
     const node = withConditionalFields(written, root);
     const declared = Object.entries(node.properties ?? {});
-    const hasFields = declared.some(([name]) => path.length > 0 || name !== TAG);
+    const hasFields = declared.some(([name]) => path.length > 0 || name !== tagKey);
     if (rendersAsMap(node, hasFields))
       return refuse(path, "a map", "Use a list of { key, value } objects");
     if (!hasFields && path.length > 0 && node.additionalProperties !== false) {

@@ -1,11 +1,12 @@
-// The names that a model sees. They are made here and looked up in tables, never parsed.
-import type { Scheme } from "../../core/catalog.js";
+// The names and tags that a model sees. Names are made here and looked up in tables, never parsed.
+import type { Scheme, Tag, TagKey } from "../../core/catalog.js";
 
 type Numbered = { version: number; major: number };
 
 /** A `ToolEntry` is one of these. */
-type NamedTool = {
+export type NamedTool = {
   name: string;
+  tagKey?: TagKey | undefined;
   unversioned?: readonly number[] | undefined;
   versions: readonly Numbered[];
   tombstones?: readonly Numbered[] | undefined;
@@ -34,7 +35,37 @@ export function wireNames(scheme: Scheme, tool: NamedTool): Map<string, number[]
   return names;
 }
 
-function everyVersion(tool: NamedTool): Numbered[] {
+/**
+ * The majors that a call with no tag and no run may be in under `stable`, oldest first: those that
+ * hold an `unversioned` version, or else the first. Pruned ones count.
+ */
+export function untaggedMajors(tool: NamedTool): number[] {
+  const majors = tool.unversioned?.length
+    ? tool.unversioned.map((version) => majorOf(tool, version))
+    : everyVersion(tool)
+        .slice(0, 1)
+        .map(({ major }) => major);
+  return [...new Set(majors)].toSorted((a, b) => a - b);
+}
+
+/**
+ * The tag with which `version` of `tool` is listed. Under `stable`, the majors up to the last of
+ * `untaggedMajors` have none.
+ */
+export function listedTag(scheme: Scheme, tool: NamedTool, version: number): Tag | undefined {
+  if (scheme === "tagged") return { key: "schema_version", value: version };
+  if (scheme !== "stable") return undefined;
+  const major = majorOf(tool, version);
+  const isUntagged = untaggedMajors(tool).some((untagged) => major <= untagged);
+  return isUntagged ? undefined : { key: tagKeyOf(tool), value: major };
+}
+
+export function tagKeyOf(tool: NamedTool): TagKey {
+  return tool.tagKey ?? "schema_version";
+}
+
+/** Oldest first, pruned ones included. */
+export function everyVersion(tool: NamedTool): Numbered[] {
   return [...(tool.tombstones ?? []), ...tool.versions].toSorted((a, b) => a.version - b.version);
 }
 

@@ -1,17 +1,11 @@
 // Why a call never reached its version's schema, and what its sender should do instead.
-import { failed, labelOf, nearMiss, type Failed } from "../../call/index.js";
+import { failed, nearMiss, type Failed } from "../../call/index.js";
 import { listOf, quote } from "../../core/text.js";
 import { isServed } from "../../routing/resolve.js";
 import type { Directory } from "./directory.js";
+import { tagKeyOf } from "./names.js";
 import type { Route, Routes, ToolRoutes } from "./routes.js";
-
-/** How to reach `route` through `directory`: `"search_v2"`, or `"search" with schema_version 2`. */
-function spelling(directory: Directory, route: Route): string {
-  const name = quote(directory.nameOf(route));
-  const { scheme, pins } = directory;
-  const needsVersion = scheme === "tagged" || (scheme === "plain" && pins === undefined);
-  return needsVersion ? `${name} with schema_version ${route.version}` : name;
-}
+import { callTo, labelFor, spelling, statement, supportedFor } from "./wording.js";
 
 export class Refusals {
   constructor(
@@ -20,7 +14,10 @@ export class Refusals {
   ) {}
 
   unknownTool(directory: Directory, name: unknown): Failed {
-    const known = typeof name === "string" ? this.everyName.find(name)?.tool : undefined;
+    const isOurs = typeof name === "string" && directory.owns(name);
+    const found = isOurs ? this.everyName.find(name)?.tool : undefined;
+    // A stable run that holds the tool does not answer to the names of a former scheme.
+    const known = found && directory.pins?.has(found) ? undefined : found;
     if (known !== undefined) return this.#unavailableTool(directory, known);
     const names = directory.offered().map((route) => directory.nameOf(route));
     const nearest = typeof name === "string" ? nearMiss(name, names) : undefined;
@@ -35,23 +32,54 @@ export class Refusals {
 
   missingVersion(directory: Directory, tool: ToolRoutes, isAmbiguous: boolean): Failed {
     if (tool.versions.length === 0) return this.#unavailableTool(directory, tool);
+    const isStable = directory.scheme === "stable";
+    const key = isStable ? tagKeyOf(tool.entry) : "schema_version";
+    const instead = this.#instead(directory, tool);
     const fields = {
       message: isAmbiguous
         ? `These arguments fit more than one version of ${tool.name}.`
         : `The call does not say which version of ${tool.name} it is for.`,
-      hint: `Give the schema_version that the arguments were written for. ${this.#instead(directory, tool)}`,
-      supported_versions: tool.supported,
+      hint:
+        isStable && directory.pins
+          ? instead
+          : `Give the ${key} that the arguments were written for. ${instead}`,
     };
-    return failed("missing_schema_version", { tool: tool.name }, fields);
+    return missing(directory, tool, fields);
+  }
+
+  /** A call with no tag fits `route`, which needs one, and not the untagged major. */
+  forgottenTag(directory: Directory, route: Route): Failed {
+    const tag = statement(directory, route);
+    return missing(directory, route.owner, {
+      message: `These arguments are those of ${route.owner.name} with ${tag}, but the call does not say so.`,
+      hint: route.serving
+        ? `Send the call again with ${tag}.`
+        : `That form is not available. ${this.#instead(directory, route.owner)}`,
+    });
+  }
+
+  /** A call with no tag fits two majors, and would reach the handler differently in each. */
+  twoMeanings(directory: Directory, assumed: Route, rival: Route): Failed {
+    const [own, other] = [statement(directory, assumed), statement(directory, rival)];
+    const hint =
+      rival.major < assumed.major
+        ? `Send the call again with ${other} if it follows the schema that is listed now.`
+        : `Send the call again with ${other} if the schema that you were given has that, or with ${own} if it has no such argument.`;
+    return missing(directory, assumed.owner, {
+      message: `These arguments fit more than one version of ${assumed.owner.name}, and mean something else in each.`,
+      hint,
+    });
   }
 
   /** `stated` is not a version that `tool` ever had. */
   unknownVersion(directory: Directory, tool: ToolRoutes, stated: unknown): Failed {
     const version = typeof stated === "number" && Number.isInteger(stated) ? stated : undefined;
+    const isStable = directory.scheme === "stable";
+    const key = isStable ? tagKeyOf(tool.entry) : "schema_version";
     const message =
       version === undefined
-        ? "schema_version must be a whole number."
-        : `${tool.name} has no version ${version}.`;
+        ? `${key} must be a whole number.`
+        : `${tool.name} has no ${isStable ? key : "version"} ${version}.`;
     return this.#wrongVersion(directory, tool, version, message);
   }
 
@@ -61,21 +89,27 @@ export class Refusals {
   }
 
   notPinned(directory: Directory, route: Route, pin: Route): Failed {
-    const message = `This run uses ${labelOf(pin.id)}, not v${route.version}.`;
+    const other = directory.scheme === "stable" ? `${tagKeyOf(pin.owner.entry)} ` : "v";
+    const message = `This run uses ${labelFor(directory, pin)}, not ${other}${route.version}.`;
     return this.#wrongVersion(directory, route.owner, route.version, message);
   }
 
   /** The routing table does not admit calls sent in this version. */
   closed(directory: Directory, route: Route): Failed {
     const { id, owner, row } = route;
+    const label = labelFor(directory, route);
     const instead = this.#instead(directory, owner);
-    const common = { supported_versions: owner.supported, migration_url: row.migration_url };
+    const common = {
+      supported_versions: supportedFor(directory, owner),
+      migration_url: row.migration_url,
+    };
     if (!isServed(row.status)) {
       const state = row.status === "shadow" ? "is not available yet" : "is no longer available";
-      const successor = row.status === "shadow" ? undefined : this.routes.offeredFor(owner);
-      const replaced = successor ? ` Its replacement is ${labelOf(successor.id)}.` : "";
+      const successor = row.status === "shadow" ? undefined : this.#offered(directory, owner);
+      const next = successor && labelFor(directory, successor);
+      const replaced = next && next !== label ? ` Its replacement is ${next}.` : "";
       return failed("unknown_schema_version", id, {
-        message: `${labelOf(id)} ${state}.${replaced}`,
+        message: `${label} ${state}.${replaced}`,
         hint: instead,
         replaced_by: successor?.owner === owner ? undefined : successor?.owner.name,
         ...common,
@@ -85,7 +119,7 @@ export class Refusals {
     return failed("schema_version_killed", id, {
       http_status: isTemporary ? 409 : 410,
       retryable: isTemporary,
-      message: `${labelOf(id)} is switched off ${isTemporary ? "for now" : "for good"}, so the call was not run.`,
+      message: `${label} is switched off ${isTemporary ? "for now" : "for good"}, so the call was not run.`,
       hint: `${isTemporary ? "It may return, but do not retry at once." : "Do not retry."} ${instead}`,
       ...common,
     });
@@ -104,7 +138,7 @@ export class Refusals {
       {
         message,
         hint: this.#instead(directory, tool),
-        supported_versions: tool.supported.filter((served) => !pin || served === pin.version),
+        supported_versions: supportedFor(directory, tool, pin),
       },
     );
   }
@@ -139,20 +173,35 @@ export class Refusals {
   /** The version that does `tool`'s job for this caller now, if any does. */
   #alternative(directory: Directory, tool: ToolRoutes): Route | undefined {
     const { pins } = directory;
-    if (pins === undefined) return this.routes.offeredFor(tool);
+    if (pins === undefined) return this.#offered(directory, tool);
     const line = [tool, ...this.#successors(directory, tool)];
     return line.map((each) => pins.get(each)).find((pin) => pin?.serving !== undefined);
   }
 
+  /** What new callers of `tool` should use, unless that is a replacement which this agent lacks. */
+  #offered(directory: Directory, tool: ToolRoutes): Route | undefined {
+    const offered = this.routes.offeredFor(tool);
+    const isOpen = offered && (directory.pins || directory.find(directory.nameOf(offered)));
+    return isOpen ? offered : tool.default;
+  }
+
   #instead(directory: Directory, tool: ToolRoutes): string {
     const route = this.#alternative(directory, tool);
-    if (route !== undefined) {
-      return `Call ${spelling(directory, route)}, with the arguments of v${route.version}.`;
-    }
-    const offered = this.routes.offeredFor(tool);
-    const newRun = offered ? ` A new run can use ${labelOf(offered.id)}.` : "";
+    if (route !== undefined) return callTo(directory, route);
+    const offered = this.#offered(directory, tool);
+    const newRun = offered ? ` A new run can use ${labelFor(directory, offered)}.` : "";
     return `Go on without this tool, or tell the user.${newRun}`;
   }
+}
+
+function missing(
+  directory: Directory,
+  tool: ToolRoutes,
+  fields: { message: string; hint: string },
+): Failed {
+  const pin = directory.scheme === "stable" ? directory.pins?.get(tool) : undefined;
+  const supported_versions = supportedFor(directory, tool, pin);
+  return failed("missing_schema_version", { tool: tool.name }, { ...fields, supported_versions });
 }
 
 function choose(names: string[]): string {

@@ -1,27 +1,34 @@
 // Finds the version that a call is in, from its name, its `schema_version`, the run's pins and,
 // failing those, its arguments.
 import {
-  acceptArguments,
   Failed,
   failed,
   readArguments,
+  type CallWarning,
   type LinkedVersion,
   type Policy,
 } from "../../call/index.js";
-import { cloneJson } from "../../core/json-copy.js";
-import { isJsonObject, own, type Json, type JsonObject } from "../../core/json.js";
+import { isJsonObject, type Json } from "../../core/json.js";
 import { strayArgumentsKey, undoArguments } from "../../providers/index.js";
-import { Matcher, possibleParts } from "../../schema/view/index.js";
 import type { ToolCall } from "../types.js";
+import { versionByShape } from "./by-shape.js";
 import type { Address, Directory } from "./directory.js";
 import type { Refusals } from "./refusals.js";
 import type { Route } from "./routes.js";
+import { isTagged, takeTag, versionIn } from "./tags.js";
+import { otherListedMajor, weighUntagged } from "./untagged.js";
 
 /** A call with its transport's `Tool-Schema-Version`, which counts only if the call names none. */
 export type SentCall = ToolCall & { versionHeader?: string | undefined };
 
 /** A call in a version that is served, with its arguments parsed but not yet checked. */
-export type Resolved = { route: Route; version: LinkedVersion; args: Json };
+export type Resolved = {
+  route: Route;
+  version: LinkedVersion;
+  args: Json;
+  /** The deprecation warning that this caller gets, if any. */
+  flag: Readonly<CallWarning> | undefined;
+};
 
 export class VersionResolver {
   constructor(
@@ -32,6 +39,7 @@ export class VersionResolver {
   resolve(directory: Directory, call: SentCall): Resolved | Failed {
     const address = directory.find(call.name);
     if (address === undefined) return this.refusals.unknownTool(directory, call.name);
+    if (address.majors !== undefined) return this.#resolveStable(directory, address, call);
     if (address.readsTag) return this.#resolveTagged(directory, address, call);
     const stated = versionIn(call.schema_version ?? headerOf(call, address));
     const route = this.#route(directory, address, stated, undefined);
@@ -39,7 +47,65 @@ export class VersionResolver {
     const version = route.serving;
     if (version === undefined) return this.refusals.closed(directory, route);
     const args = this.#read(address, call, route);
-    return args instanceof Failed ? args : { route, version, args };
+    return args instanceof Failed ? args : { route, version, args, flag: route.flag };
+  }
+
+  /** The tag names a major. A number beside the call may also name a later version within one. */
+  #resolveStable(directory: Directory, address: Address, call: SentCall): Resolved | Failed {
+    const { tool, implied, majors, formerTags } = address;
+    const sent = this.#read(
+      address,
+      call,
+      address.isPinned || majors?.size === 1 ? implied[0] : undefined,
+    );
+    if (sent instanceof Failed) return sent;
+    const tagged = takeTag(address, sent);
+    if (tagged === "disagree") return this.#tagsDisagree(directory, address);
+    const args = tagged?.args ?? sent;
+    const tag = tagged?.tag;
+    const beside = versionIn(
+      call.schema_version ?? (tag === undefined ? call.versionHeader : undefined),
+    );
+
+    let route =
+      tag === undefined ? undefined : this.#majorRoute(directory, address, tag, formerTags);
+    if (beside !== undefined && !(route instanceof Failed)) {
+      const stated = this.#majorRoute(directory, address, beside, true);
+      const agrees =
+        route === undefined || stated instanceof Failed || stated.major === route.major;
+      route = agrees ? stated : this.#tagsDisagree(directory, address);
+    }
+    route ??= address.needsTag
+      ? this.refusals.missingVersion(directory, tool, false)
+      : this.#impliedRoute(directory, address, args);
+    if (route instanceof Failed) return route;
+    const version = route.serving;
+    return version === undefined
+      ? this.refusals.closed(directory, route)
+      : { route, version, args, flag: route.stableFlag };
+  }
+
+  /** The version that answers for the major `stated` or, if it `mayBeVersion`, that very version. */
+  #majorRoute(
+    directory: Directory,
+    { tool, majors }: Address,
+    stated: unknown,
+    mayBeVersion: boolean,
+  ): Route | Failed {
+    if (typeof stated !== "number") return this.refusals.unknownVersion(directory, tool, stated);
+    const answering = majors?.get(stated);
+    if (answering !== undefined) return answering;
+    const route = tool.routes.get(stated);
+    if (route === undefined || (route.major !== stated && !mayBeVersion)) {
+      return this.refusals.unknownVersion(directory, tool, stated);
+    }
+    const pin = directory.pins?.get(tool) ?? route;
+    return pin === route ? route : this.refusals.notPinned(directory, route, pin);
+  }
+
+  #tagsDisagree(directory: Directory, { tool }: Address): Failed {
+    const message = "The call states its version twice, and the two differ.";
+    return this.refusals.disagreement(directory, tool, message);
   }
 
   /** Under a bare name the arguments come first, since they may say which version they are in. */
@@ -53,7 +119,7 @@ export class VersionResolver {
     let args = this.#read(address, call, likely);
     if (args instanceof Failed) return args;
 
-    if (isJsonObject(args) && isTagged(directory, address, args, likely)) {
+    if (isJsonObject(args) && isTagged(directory, address, args.schema_version, likely)) {
       const { schema_version, ...rest } = args;
       const tag = versionIn(schema_version);
       if (tag !== undefined && stated !== undefined && tag !== stated) {
@@ -68,7 +134,7 @@ export class VersionResolver {
     const version = route.serving;
     return version === undefined
       ? this.refusals.closed(directory, route)
-      : { route, version, args };
+      : { route, version, args, flag: route.flag };
   }
 
   #read({ tool, undo }: Address, call: ToolCall, route: Route | undefined): Json | Failed {
@@ -99,7 +165,37 @@ export class VersionResolver {
   #impliedRoute(directory: Directory, address: Address, args: Json = null): Route | Failed {
     const { implied, tool } = address;
     const route = implied.length > 1 ? versionByShape(implied, args, this.policy) : implied[0];
-    return route ?? this.refusals.missingVersion(directory, tool, implied.length > 1);
+    if (route === undefined)
+      return this.refusals.missingVersion(directory, tool, implied.length > 1);
+    return address.doubt === undefined ? route : this.#assume(directory, address, route, args);
+  }
+
+  /** `assumed`, unless the call may have been written for another major that was listed under its name. */
+  #assume(directory: Directory, address: Address, assumed: Route, args: Json): Route | Failed {
+    const { tool, doubt } = address;
+    const { scheme } = directory;
+    if (doubt === undefined || tool.versions.length === 0) return assumed;
+    const listed = otherListedMajor(directory, address);
+    // Nothing in a plain list tells its callers from those who never saw one.
+    if (scheme === "plain")
+      return listed ? this.refusals.missingVersion(directory, tool, false) : assumed;
+
+    // A rollback within an imported history lists an earlier major, which has no tag either.
+    const earlier =
+      listed && !doubt.rivals.some(({ major }) => major === listed.major) ? listed : undefined;
+    const rivals = earlier ? [earlier, ...doubt.rivals] : doubt.rivals;
+    const verdict = weighUntagged(assumed, { ...doubt, rivals }, args, this.policy);
+    if (verdict === undefined) return assumed;
+    const { fit, rival } = verdict;
+    if (scheme === "stable" && rival === earlier && fit !== "differently") {
+      return fit === "alike" && assumed.serving ? assumed : rival;
+    }
+    if (fit === "alike" || (fit === "only" && scheme === "tagged" && !verdict.isValidAsAssumed))
+      return assumed;
+    if (fit === "only") return this.refusals.forgottenTag(directory, rival);
+    return assumed.serving || rival === earlier
+      ? this.refusals.twoMeanings(directory, assumed, rival)
+      : assumed;
   }
 
   #statedRoute(directory: Directory, { tool, allowed }: Address, stated: unknown): Route | Failed {
@@ -113,31 +209,9 @@ export class VersionResolver {
   }
 }
 
-/** Whether `args` hold a `schema_version` that states their version, and is not the tool's own. */
-function isTagged(
-  { scheme, pins }: Directory,
-  { tool, implied }: Address,
-  { schema_version }: JsonObject,
-  likely: Route | undefined,
-): boolean {
-  if (schema_version === undefined) return false;
-  if (scheme === "tagged" && pins !== undefined) return true;
-  const tag = versionIn(schema_version);
-  const named = scheme === "tagged" && typeof tag === "number" ? tool.routes.get(tag) : undefined;
-  // Once a later version has renamed the field, that version can be tagged.
-  const possible = named ? [named, ...(likely ? [likely] : implied)] : [...tool.routes.values()];
-  return !possible.some(ownsTagField);
-}
-
 /** A suffix names a version too, and so comes before the header. */
 function headerOf({ name, versionHeader }: SentCall, { tool }: Address): string | undefined {
   return versionHeader !== undefined && name === tool.name ? versionHeader : undefined;
-}
-
-/** Headers, and some models, give a version as text. `null` is no version. */
-function versionIn(stated: unknown): unknown {
-  if (typeof stated === "string" && /^\s*\d{1,9}\s*$/.test(stated)) return Number(stated);
-  return stated ?? undefined;
 }
 
 function misplacedArguments(callee: { tool: string; version?: number }, key: string): Failed {
@@ -145,51 +219,4 @@ function misplacedArguments(callee: { tool: string; version?: number }, key: str
     message: `The call has "${key}" but no "arguments", so it was not run.`,
     hint: 'Send { "name": "...", "arguments": { ... } }.',
   });
-}
-
-const declaresTag = new WeakMap<Route, boolean>();
-
-/** Whether `schema_version` is one of the version's own arguments, and so cannot be a tag. */
-function ownsTagField(route: Route): boolean {
-  const owns = declaresTag.get(route) ?? (route.linked ? declaresTagField(route.linked) : false);
-  declaresTag.set(route, owns);
-  return owns;
-}
-
-function declaresTagField(version: LinkedVersion): boolean {
-  if (!version.compiled.contract.includes("schema_version")) return false;
-  const parts = possibleParts(version.input, version.input);
-  return parts.some((part) => own(part.properties, "schema_version") !== undefined);
-}
-
-type Candidate = { route: Route; version: LinkedVersion };
-
-/**
- * Which of several `unversioned` versions the arguments are in: the only one that they fit or, so
- * that it can explain the mismatch, the nearest. Undefined if they fit more than one, which gen's
- * proof rules out except through repairs, or for later versions under `major`.
- */
-function versionByShape(routes: readonly Route[], args: Json, policy: Policy): Route | undefined {
-  const candidates = routes.flatMap((route) =>
-    route.linked ? [{ route, version: route.linked }] : [],
-  );
-  const exact = candidates.filter(({ version }) => version.compiled.acceptsInput(args));
-  const fitting =
-    exact.length > 0
-      ? exact
-      : candidates.filter(
-          ({ version }) => !(acceptArguments(version, cloneJson(args), policy) instanceof Failed),
-        );
-  if (fitting.length > 1) return undefined;
-  return (fitting[0] ?? nearest(candidates, args))?.route ?? routes.at(-1);
-}
-
-/** Prefers a version that is served, then the fewest faults, then the newest. */
-function nearest(candidates: Candidate[], args: Json): Candidate | undefined {
-  const served = candidates.filter(({ route }) => route.serving !== undefined);
-  const weighed = (served.length > 0 ? served : candidates).map((candidate) => {
-    const { input, prepared } = candidate.version;
-    return { candidate, faults: new Matcher(prepared.shape.root).faults(input, args).length };
-  });
-  return weighed.toSorted((a, b) => b.faults - a.faults).at(-1)?.candidate;
 }

@@ -1,11 +1,18 @@
 // Routing, resolved when the table changes, so that a call only reads fields.
 import {
+  labelOf,
   linksBetween,
   linkVersions,
   type CallWarning,
   type LinkedVersion,
 } from "../../call/index.js";
-import type { Catalog, ToolEntry, VersionId } from "../../core/catalog.js";
+import type {
+  Catalog,
+  FormerScheme,
+  ToolEntry,
+  UntaggedCalls,
+  VersionId,
+} from "../../core/catalog.js";
 import {
   defaultVersion,
   effectiveRow,
@@ -16,6 +23,7 @@ import {
 import type { RoutingTable } from "../../routing/table.js";
 import type { Counter } from "../../store/counter.js";
 import { handlerOf, memberOf, type AnyHandler } from "../handlers.js";
+import { everyVersion } from "./names.js";
 
 type HandlerOptions = {
   handlers: unknown;
@@ -35,6 +43,12 @@ export class Route {
   handler: AnyHandler | undefined = undefined;
   shadowHandler: AnyHandler | undefined = undefined;
   flag: Readonly<CallWarning> | undefined = undefined;
+  /** The same for a caller under `stable`, which knows of majors and not of versions. */
+  stableFlag: Readonly<CallWarning> | undefined = undefined;
+  /** Whether this process has ever had it out of shadow, so that a caller may hold its schema. */
+  wasReleased = false;
+  /** Whether an agent pins it, or this process has ever had it as the default. */
+  wasListed = false;
   /** Of calls with no agent, and by agent. */
   counter: Counter | undefined = undefined;
   agentCounters: Map<string, Counter> | undefined = undefined;
@@ -42,6 +56,7 @@ export class Route {
   constructor(
     readonly owner: ToolRoutes,
     readonly version: number,
+    readonly major: number,
     readonly linked: LinkedVersion | undefined,
   ) {
     this.id = Object.freeze({ tool: owner.name, version });
@@ -63,10 +78,14 @@ export class ToolRoutes implements RoutedTool {
     this.name = entry.name;
     this.versions = entry.versions.map(({ version }) => version);
     this.replacedBy = entry.replacedBy ?? endOfPrunedChain(entry);
-    const pruned = (entry.tombstones ?? []).map(({ version }) => version);
-    for (const version of [...pruned, ...this.versions].toSorted((a, b) => a - b)) {
-      this.routes.set(version, new Route(this, version, linked?.get(version)));
+    for (const { version, major } of everyVersion(entry)) {
+      this.routes.set(version, new Route(this, version, major, linked?.get(version)));
     }
+  }
+
+  /** What the step that began `major` says of calls with no tag. */
+  untaggedCalls(major: number): UntaggedCalls | undefined {
+    return this.entry.versions.find(({ version }) => version === major)?.untagged;
   }
 
   /** The versions whose calls are admitted. */
@@ -86,6 +105,7 @@ export class Routes {
   readonly tools = new Map<string, ToolRoutes>();
   /** What a run with no pins gets. A new array whenever routing changes. */
   defaults: Route[] = [];
+  readonly formerScheme: FormerScheme | undefined;
 
   constructor(
     catalog: Catalog,
@@ -94,6 +114,11 @@ export class Routes {
     const linked = linkVersions(catalog.tools);
     for (const entry of catalog.tools) {
       this.tools.set(entry.name, new ToolRoutes(entry, linked.get(entry.name)));
+    }
+    this.formerScheme = catalog.formerScheme;
+    for (const [tool, version] of Object.values(catalog.agents).flatMap(Object.entries<number>)) {
+      const route = this.find({ tool, version });
+      if (route !== undefined) route.wasListed = true;
     }
   }
 
@@ -156,7 +181,18 @@ export class Routes {
       : handlerOf(handlers, top.tool);
     const shadowHandler = handlerOf(shadowHandlers, top.tool);
     route.shadowHandler = shadowHandler && this.#leadsToShadow(linked) ? shadowHandler : undefined;
-    route.flag = row.status === "active" ? undefined : deprecation(route);
+    route.flag = row.status === "active" ? undefined : deprecation(labelOf(route.id), row);
+    route.stableFlag = route.flag && this.#stableDeprecation(route);
+    route.wasReleased ||= row.status !== "shadow";
+    route.wasListed ||= route.owner.default === route;
+  }
+
+  /** While its major is the active one and no date is set, a caller has nothing to change. */
+  #stableDeprecation({ owner, major, row }: Route): Readonly<CallWarning> | undefined {
+    const current = owner.default;
+    if (current?.major !== major) return deprecation(`This form of ${owner.name}`, row);
+    if (current.row.status !== "active") return deprecation(owner.name, row);
+    return row.sunset_at === undefined ? undefined : deprecation(`This form of ${owner.name}`, row);
   }
 
   #leadsToShadow(linked: LinkedVersion): boolean {
@@ -168,9 +204,9 @@ export class Routes {
 }
 
 // It names no newer version: a model that is pinned would try it, and be refused.
-function deprecation({ id, row }: Route): Readonly<CallWarning> {
+function deprecation(subject: string, row: EffectiveRow): Readonly<CallWarning> {
   const until = row.sunset_at === undefined ? "" : ` It stops at ${row.sunset_at}.`;
   const see = row.migration_url === undefined ? "" : ` See ${row.migration_url}`;
-  const message = `${id.tool} v${id.version} is deprecated, but still works.${until}${see}`;
+  const message = `${subject} is deprecated, but still works.${until}${see}`;
   return Object.freeze({ code: "deprecated", message });
 }

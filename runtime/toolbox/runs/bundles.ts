@@ -1,13 +1,14 @@
 // Which versions a run may hold, when it starts and when it is resumed, and their rendered list.
 import { labelOf, nearMiss, type LinkedVersion } from "../../call/index.js";
-import type { Catalog, Format } from "../../core/catalog.js";
-import { compareText, isRecord, own } from "../../core/json.js";
+import type { Catalog, Format, Scheme, Tag } from "../../core/catalog.js";
+import { compareText, isRecord, own, sameJson } from "../../core/json.js";
+import { groupBy } from "../../core/lists.js";
 import { listOf, quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { renderTools, type ShownTool } from "../../providers/index.js";
 import type { BundleRecord } from "../../store/records.js";
-import { PinnedDirectory, type Directory } from "../resolve/directory.js";
-import { wireName } from "../resolve/names.js";
+import { OpenDirectory, PinnedDirectory, type Directory } from "../resolve/directory.js";
+import { listedTag, wireName } from "../resolve/names.js";
 import type { Route, Routes } from "../resolve/routes.js";
 import { bundleIdOf, CHECKPOINT_FORMAT, type Manifest } from "./checkpoint.js";
 
@@ -90,7 +91,7 @@ function summary(reasons: string[]): string {
 }
 
 /** The very contracts that a run was shown, or an error. Nothing is ever substituted. */
-export function pinsToResume(routes: Routes, { pins, hashes }: Manifest): Pinned[] {
+export function pinsToResume(routes: Routes, { pins, hashes, scheme, tags }: Manifest): Pinned[] {
   const expired: string[] = [];
   const unavailable: string[] = [];
   const pinned = Object.entries(pins).flatMap(([tool, version]) => {
@@ -101,6 +102,8 @@ export function pinsToResume(routes: Routes, { pins, hashes }: Manifest): Pinned
     else if (!isHeld(route)) unavailable.push(`This deploy has no ${label}.`);
     else if (route.linked.compiled.hash !== own(hashes, tool)) {
       unavailable.push(`${label} has changed since the run saw it.`);
+    } else if (scheme === "stable" && !sameJson(tagOf(scheme, route), own(tags, tool))) {
+      unavailable.push(`${label} is listed with another tag than the run saw.`);
     } else if (status === "shadow") unavailable.push(`${label} is in shadow.`);
     return isHeld(route) ? [route] : [];
   });
@@ -135,7 +138,11 @@ export type RenderedBundle = {
 export class Bundles {
   readonly #cache = new Map<string, Promise<RenderedBundle>>();
 
-  constructor(private readonly everyName: Directory) {}
+  readonly #stableNames: Directory;
+
+  constructor(private readonly everyName: OpenDirectory) {
+    this.#stableNames = new OpenDirectory(everyName.routes, "stable");
+  }
 
   /** Throws `unsupported_schema`, or `bundle_unavailable` for a renderer that this release lacks. */
   get(pinned: readonly Pinned[], style: Style): Promise<RenderedBundle> {
@@ -157,9 +164,11 @@ export class Bundles {
     const byTool = <T>(valueOf: (route: Pinned) => T): Record<string, T> =>
       Object.freeze(Object.fromEntries(pinned.map((route) => [route.owner.name, valueOf(route)])));
 
-    const shown = pinned.map((route) => shownTool(route, nameOf(route), scheme === "tagged"));
+    const shown = pinned.map((route) => shownTool(route, nameOf(route), scheme));
+    requireDistinctNames(shown);
     const { tools, undo } = renderTools<Format>(tool_format, shown, { strict, renderer });
     const names = byTool(nameOf);
+    const tags = Object.fromEntries(shown.flatMap(({ tool, tag }) => (tag ? [[tool, tag]] : [])));
     const manifest: Manifest = {
       format: CHECKPOINT_FORMAT,
       renderer,
@@ -169,6 +178,7 @@ export class Bundles {
       pins: byTool((route) => route.version),
       hashes: byTool((route) => route.linked.compiled.hash),
       ...(scheme === "major" && { names }),
+      ...(scheme === "stable" && { tags }),
     };
     const id = await bundleIdOf(manifest);
     const pins = pinned.map((route) => {
@@ -180,14 +190,33 @@ export class Bundles {
       manifest,
       names,
       text: JSON.stringify(tools),
-      directory: new PinnedDirectory(scheme, pins, this.everyName),
+      directory: new PinnedDirectory(
+        scheme,
+        pins,
+        scheme === "stable" ? this.#stableNames : this.everyName,
+      ),
       record: { id, pins: manifest.pins, checkpoint: manifest },
     };
   }
 }
 
-function shownTool({ owner, version, linked }: Pinned, name: string, tagged: boolean): ShownTool {
+/** A `stable` project may hold both `search` and `search_v2`, which a suffix would confuse. */
+function requireDistinctNames(shown: readonly ShownTool[]): void {
+  for (const [name, tools] of groupBy(shown, (each) => each.name)) {
+    if (tools.length === 1) continue;
+    const message = `Under this scheme ${listOf(tools, labelOf, "and")} would both be listed as ${quote(name)}. Use the stable scheme, or leave one of them out.`;
+    throw new ToolpinError("unsupported_schema", message);
+  }
+}
+
+function tagOf(scheme: Scheme, { owner, version }: Route): Tag | undefined {
+  return listedTag(scheme, owner.entry, version);
+}
+
+function shownTool(route: Pinned, name: string, scheme: Scheme): ShownTool {
+  const { owner, version, linked } = route;
+  const tag = tagOf(scheme, route);
   const { title, annotations, _meta } = owner.entry;
   const { contract } = linked;
-  return { name, tool: owner.name, version, contract, tagged, title, annotations, _meta };
+  return { name, tool: owner.name, version, contract, tag, title, annotations, _meta };
 }

@@ -1,5 +1,12 @@
 // The stored forms of a bundle and of a run.
-import { FORMATS, SCHEMES, type Format, type Scheme } from "../../core/catalog.js";
+import {
+  FORMATS,
+  SCHEMES,
+  TAG_KEYS,
+  type Format,
+  type Scheme,
+  type Tag,
+} from "../../core/catalog.js";
 import { canonicalJson, isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 
@@ -17,6 +24,8 @@ export type Manifest<F extends Format = Format> = {
   hashes: Record<string, string>;
   /** Under `major` alone, where a later deploy could name the same version otherwise. */
   names?: Record<string, string>;
+  /** Under `stable` alone, for the tools that are listed with one. A contract's hash does not cover it. */
+  tags?: Record<string, Tag>;
 };
 
 /** Store it whole, as JSON, and give it back to `resume` unchanged. */
@@ -82,6 +91,9 @@ export async function readManifest(value: unknown, bundleId: string): Promise<Ma
     pins: { ...field(saved, "pins", recordOf(isWhole)) },
     hashes: { ...field(saved, "hashes", recordOf(isText)) },
     ...(saved.names !== undefined && { names: { ...field(saved, "names", recordOf(isText)) } }),
+    ...(saved.tags !== undefined && {
+      tags: structuredClone(field(saved, "tags", recordOf(isTag))),
+    }),
   };
   if ((await bundleIdOf(manifest)) !== bundleId) throw damaged("it does not match its bundle id");
   return manifest;
@@ -111,6 +123,10 @@ function isText(value: unknown): value is string {
 
 function isWhole(value: unknown): value is number {
   return typeof value === "number" && Number.isInteger(value) && value > 0;
+}
+
+function isTag(value: unknown): value is Tag {
+  return isRecord(value) && oneOf(TAG_KEYS)(value.key) && isWhole(value.value);
 }
 
 function oneOf<T>(members: readonly T[]): Guard<T> {

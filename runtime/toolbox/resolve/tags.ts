@@ -1,0 +1,99 @@
+// Tells an argument that states a call's version from a tool's own field of the same name.
+import type { LinkedVersion } from "../../call/index.js";
+import { TAG_KEYS, type TagKey } from "../../core/catalog.js";
+import { isJsonObject, own, type Json, type JsonObject } from "../../core/json.js";
+import { possibleParts } from "../../schema/view/index.js";
+import type { Address, Directory } from "./directory.js";
+import { listedTag, tagKeyOf } from "./names.js";
+import type { Route, ToolRoutes } from "./routes.js";
+
+/** Headers, and some models, give a version as text. `null` is no version. */
+export function versionIn(stated: unknown): unknown {
+  if (typeof stated === "string" && /^\s*\d{1,9}\s*$/.test(stated)) return Number(stated);
+  return stated ?? undefined;
+}
+
+/** Under the schemes other than `stable`, whether the `schema_version` argument `sent` is a tag. */
+export function isTagged(
+  { scheme, pins }: Directory,
+  { tool, implied }: Address,
+  sent: Json | undefined,
+  likely: Route | undefined,
+): boolean {
+  if (sent === undefined) return false;
+  if (scheme === "tagged" && pins !== undefined) return true;
+  const named = scheme === "tagged" ? routeNamedBy(tool, sent) : undefined;
+  // Once a later version has renamed the field, that version can be tagged.
+  const possible = named ? [named, ...(likely ? [likely] : implied)] : [...tool.routes.values()];
+  return !possible.some((route) => declares(route, "schema_version"));
+}
+
+/** Under `stable`, the tag and the arguments without it. Undefined if they hold none. */
+export function takeTag(
+  { tool, implied, formerTags }: Address,
+  sent: Json,
+): { tag: unknown; args: JsonObject } | "disagree" | undefined {
+  if (!isJsonObject(sent)) return undefined;
+  if (sent.schema_version === undefined && sent.toolpin_version === undefined) return undefined;
+  let [args, tag]: [JsonObject, unknown] = [sent, undefined];
+  for (const key of stableTagKeys(tool)) {
+    if (args[key] === undefined) continue;
+    const { [key]: value, ...rest } = args;
+    const stated = versionIn(value);
+    if (tag !== undefined && stated !== undefined && stated !== tag) return "disagree";
+    [args, tag] = [rest, tag ?? stated];
+  }
+  // The tagged scheme had one key, which a tool that has the field in some version does not use now.
+  const named = formerTags && tag === undefined && routeNamedBy(tool, args.schema_version);
+  if (named && ![named, ...implied].some((route) => declares(route, "schema_version"))) {
+    const { schema_version: _tag, ...rest } = args;
+    return { tag: named.version, args: rest };
+  }
+  return { tag, args };
+}
+
+function routeNamedBy(tool: ToolRoutes, sent: Json | undefined): Route | undefined {
+  const version = versionIn(sent);
+  return typeof version === "number" ? tool.routes.get(version) : undefined;
+}
+
+const tagKeys = new WeakMap<ToolRoutes, TagKey[]>();
+
+/**
+ * Both keys count unless the tool has such a field. A deploy that was rolled back to before the
+ * first break cannot know which key that break chose, and an open object would ignore either.
+ */
+function stableTagKeys(tool: ToolRoutes): TagKey[] {
+  const known = tagKeys.get(tool);
+  if (known !== undefined) return known;
+  const { entry } = tool;
+  const routes = [...tool.routes.values()];
+  const untagged = routes.filter(({ version }) => !listedTag("stable", entry, version));
+  const keys = TAG_KEYS.filter((key) => {
+    // The version that had the field may be pruned, and its callers still send it.
+    if (key === "schema_version" && entry.tagKey === "toolpin_version") return false;
+    const isListed = key === tagKeyOf(entry) && untagged.length < routes.length;
+    return !(isListed ? untagged : routes).some((route) => declares(route, key));
+  });
+  tagKeys.set(tool, keys);
+  return keys;
+}
+
+const declaredKeys = new WeakMap<Route, TagKey[]>();
+
+/** Whether `key` is one of the version's own arguments, and so cannot be a tag. */
+function declares(route: Route, key: TagKey): boolean {
+  const { linked } = route;
+  const keys =
+    declaredKeys.get(route) ?? TAG_KEYS.filter((each) => linked && hasField(linked, each));
+  declaredKeys.set(route, keys);
+  return keys.includes(key);
+}
+
+function hasField(version: LinkedVersion, key: TagKey): boolean {
+  if (!version.compiled.contract.includes(key)) return false;
+  if (version.contract.aliases?.some(({ from }) => from === key)) return true;
+  return possibleParts(version.input, version.input).some(
+    (part) => own(part.properties, key) !== undefined || part.required?.includes(key),
+  );
+}
