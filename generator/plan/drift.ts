@@ -14,7 +14,7 @@ type Drift = {
 };
 
 const TEXT_OUTPUT = /^[^/]+\/(?:(?:index|types|validators|adapters|v\d+\.test)\.ts|CHANGELOG\.md)$/;
-const JSON_OUTPUT = /^json\/(?:suffix|tagged)\/[^/]+\.v\d+\.json$/;
+const JSON_OUTPUT = /^json\/(?:stable|suffix|tagged)\/[^/]+\.v\d+\.json$/;
 const OPENS_WITH_MARKER = new RegExp(`^[^]{0,5}${MARKER}`);
 const JSON_LAYOUT = /^\{\r?\n {2}(?="\w+": )[^]*"name": /;
 

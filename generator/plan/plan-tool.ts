@@ -25,7 +25,7 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
   const compared = steps.map((step) => ({ step, ...compareStep(step) }));
   const majors = majorsOf(tool, compared);
   const { adapters, orphans, problems, ...derived } = await planAdapters(project, tool);
-  const json = emitModelJson(config, tool);
+  const json = emitModelJson(config, tool, majors);
   const successor = tool.replacedBy && findTool(project, tool.replacedBy.tool);
   const path = (name: string): string => generatedPath(config, tool, name);
 
