@@ -2,16 +2,16 @@ import { posix } from "node:path";
 import { FORMATS, FORMER_SCHEMES, SCHEMES } from "../../runtime/core/catalog.js";
 import { isJsonObject, type Json } from "../../runtime/core/json.js";
 import type { Config } from "../project/model.js";
-import { parseJson, readText, relativePath } from "../support/files.js";
+import { parseJson, readText, relativePath, type Files } from "../support/files.js";
 import { stopOn, type Problem } from "../support/problem.js";
 
 export const CONFIG_FILE = "toolpin.config.json";
 
 const KEYS = ["definitions", "generated", "scheme", "formerScheme", "format", "strict"];
 
-/** The settings of the project whose package.json is in `root`. The file is optional. */
-export function loadConfig(root: string): Config {
-  const text = readText(root, CONFIG_FILE);
+/** The settings of the project whose package.json is in `root`. The file is optional, and may be planned in `overlay`. */
+export function loadConfig(root: string, overlay?: Files): Config {
+  const text = overlay?.get(CONFIG_FILE) ?? readText(root, CONFIG_FILE);
   const settings = text === undefined ? {} : parseJson(text, CONFIG_FILE);
   const problems: Problem[] = [];
   const complain = (key: string, message: string, remedy: string): void => {
@@ -74,6 +74,11 @@ export function loadConfig(root: string): Config {
   }
   stopOn(problems);
   return config;
+}
+
+/** Whether `x_v2` can mean version 2 of `x`, so that no other tool may have that name. */
+export function reservesSuffixes({ scheme, formerScheme }: Config): boolean {
+  return scheme !== "stable" || formerScheme === "suffix" || formerScheme === "major";
 }
 
 function contains(outer: string, inner: string): boolean {
