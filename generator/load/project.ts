@@ -1,6 +1,6 @@
 // Loads a whole project, and checks what must hold between its tools.
 import { compareText, isJsonObject, type JsonObject } from "../../runtime/core/json.js";
-import { parseRouting } from "../../runtime/routing/index.js";
+import { parseRouting, unmatchedFault, unmatchedRows } from "../../runtime/routing/index.js";
 import { suffixName } from "../../runtime/toolbox/index.js";
 import type { Config, Project, Tool } from "../project/model.js";
 import { definitionPath, typeNames } from "../project/names.js";
@@ -70,6 +70,9 @@ export async function loadProject(
     collecting(problems, () => readAgents(agentsFile, loaded.modules.get(agentsFile))) ?? {};
   const routing = collecting(problems, () => readRouting(config)) ?? {};
   problems.push(...replacementProblems, ...findPinProblems(agents, agentsFile, lookup));
+  // A name that is unknown may be that of a tool which did not load.
+  if (sound.length === folders.length)
+    problems.push(...findUnmatchedRows(config, routing, sources));
   return { project: { config, tools, agents, routing }, problems, sources: loaded.sources };
 }
 
@@ -103,8 +106,12 @@ function readAgents(file: string, exports: Exports | undefined): Project["agents
   return agents;
 }
 
+function routingPath(config: Config): string {
+  return `${config.definitions}/${ROUTING_FILE}`;
+}
+
 function readRouting(config: Config): JsonObject {
-  const file = `${config.definitions}/${ROUTING_FILE}`;
+  const file = routingPath(config);
   const text = readText(config.root, file);
   const table = text === undefined ? {} : parseJson(text, file);
   const { faults } = parseRouting(table);
@@ -112,17 +119,30 @@ function readRouting(config: Config): JsonObject {
   throw new ProblemsError(faults.map((fault) => ({ code: "invalid-routing", file, ...fault })));
 }
 
+function findUnmatchedRows(config: Config, routing: JsonObject, sources: ToolSource[]): Problem[] {
+  const versions = new Map(sources.map((source) => [source.definition.name, numbersOf(source)]));
+  return unmatchedRows(parseRouting(routing).table, versions).map(({ id }) => ({
+    code: "invalid-routing",
+    file: routingPath(config),
+    ...unmatchedFault(id, versions),
+  }));
+}
+
+/** Every version that a tool has or had, oldest first. */
+function numbersOf({ definition, published, tombstones }: ToolSource): number[] {
+  const stored = [...tombstones, ...published].map(({ version }) => version);
+  const numbers = new Set([...stored, ...Object.keys(definition.versions).map(Number)]);
+  return [...numbers].toSorted((a, b) => a - b);
+}
+
 /** A wire name must mean one thing under every scheme, and a folder one thing on every disk. */
 function findCollisions(config: Config, sources: ToolSource[]): Problem[] {
   const fileOf = (source: ToolSource): string => definitionPath(config, source, "tool.ts");
   const suffixed = new Map<string, string>();
-  for (const { definition, tombstones } of sources) {
-    const numbers = [
-      ...Object.keys(definition.versions).map(Number),
-      ...tombstones.map(({ version }) => version),
-    ];
-    for (const number of numbers)
-      suffixed.set(suffixName(definition.name, number), `version ${number} of ${definition.name}`);
+  for (const source of sources) {
+    const { name } = source.definition;
+    for (const number of numbersOf(source))
+      suffixed.set(suffixName(name, number), `version ${number} of ${name}`);
   }
 
   const names = new Map<string, ToolSource>();

@@ -7,3 +7,4 @@ export {
   type RoutedTool,
 } from "./resolve.js";
 export { mergeRouting, parseRouting, type RoutingRow, type RoutingTable } from "./table.js";
+export { unmatchedFault, unmatchedRows } from "./unmatched.js";

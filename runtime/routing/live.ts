@@ -3,12 +3,15 @@ import { sameJson } from "../core/json.js";
 import { backgroundTimer, type Timer } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { nextSunset } from "./resolve.js";
+import { unmatchedFault, unmatchedRows } from "./unmatched.js";
 import { Poller, type RoutingSource } from "./source.js";
 import {
   describeFaults,
   mergeRouting,
   parseRouting,
   soundTable,
+  type RoutingFault,
+  type RoutingRow,
   type RoutingTable,
   type WrittenRouting,
 } from "./table.js";
@@ -25,9 +28,12 @@ export type RoutingEvent =
 
 type RoutingHost = {
   now(): number;
-  knows(id: VersionId): boolean;
+  /** Each tool's version numbers in this deploy, pruned ones included. */
+  versions: ReadonlyMap<string, readonly number[]>;
   /** Called at once with each new table, and again when a `sunset_at` comes. */
   apply(table: RoutingTable, now: number): void;
+  /** Called after each table that the polled source gives, whether or not it changes anything. */
+  onLoad(): void;
   /** Must not throw. */
   emit(event: RoutingEvent): void;
 };
@@ -52,15 +58,27 @@ export class LiveRouting {
     this.#committed = soundTable(committed, "In routing.json:");
     if (isSource(option)) {
       const receiver = {
-        receive: (table: unknown): void => void this.override("routing", table),
+        receive: (table: unknown): void => {
+          this.override("routing", table);
+          host.onLoad();
+        },
         fail: (cause: unknown): void => this.#fail("routing", cause),
       };
       this.#poller = new Poller(option, receiver, () => host.now());
     } else if (option !== undefined) {
-      this.#layers.set("routing", soundTable(option, "In the routing option:"));
+      const table = soundTable(option, "In the routing option:");
+      // It may be shared with other deploys, but a kill that misses must not pass unnoticed.
+      const missed = this.#unmatchedFaults(table, stopsCalls);
+      if (missed.length > 0) {
+        throw new ToolpinError(
+          "invalid_routing",
+          `In the routing option: ${describeFaults(missed)}`,
+        );
+      }
+      this.#layers.set("routing", table);
     }
     this.#use(this.#merged());
-    // A fixed table never changes, so this is the only chance to point out a misspelt kill.
+    // A fixed table never changes, so this is the only chance to point out its other rows.
     const unmatched = this.#unmatched(this.#layers.get("routing") ?? {});
     if (unmatched.length > 0) host.emit({ type: "routing_changed", source: "routing", unmatched });
   }
@@ -76,6 +94,27 @@ export class LiveRouting {
   /** Starts polling. Not done on construction, where Workers allow neither timers nor I/O. */
   start(): Promise<void> | undefined {
     return this.#poller?.start();
+  }
+
+  /** Loads the polled source now, unless a load is under way. */
+  reload(): void {
+    this.#poller?.reload(this.host.now());
+  }
+
+  /** Reports a polled source whose first load has kept someone waiting in vain. */
+  reportIfSilent(waitedMs: number): void {
+    if (!this.isPolled || this.has("routing") || this.#failures.has("routing")) return;
+    this.#fail("routing", new Error(`load() gave no answer in ${waitedMs} ms.`));
+  }
+
+  /** Whether this layer has ever given a good table. */
+  has(layer: Layer): boolean {
+    return this.#layers.has(layer);
+  }
+
+  /** Whether every table that this layer has given, and there is at least one, was refused. */
+  hasOnlyRefused(layer: Layer): boolean {
+    return this.#failures.has(layer) && !this.has(layer);
   }
 
   settle(): Promise<void> | undefined {
@@ -95,6 +134,8 @@ export class LiveRouting {
   /** Replaces one layer. A bad table changes nothing; its error is both reported and returned. */
   override(layer: Layer, value: unknown): ToolpinError | undefined {
     const { table, faults } = parseRouting(value);
+    // The store and a source also speak to other deploys, but setRouting only to this one.
+    if (layer === "setRouting") faults.push(...this.#unmatchedFaults(table));
     if (faults.length > 0) {
       const message = `The routing table was refused, and the last good one stays. ${describeFaults(faults)}`;
       const error = new ToolpinError("invalid_routing", message);
@@ -128,9 +169,14 @@ export class LiveRouting {
   }
 
   #unmatched(table: RoutingTable): VersionId[] {
-    return Object.entries(table)
-      .flatMap(([tool, rows]) => Object.keys(rows).map((key) => ({ tool, version: Number(key) })))
-      .filter((id) => !this.host.knows(id));
+    return unmatchedRows(table, this.host.versions).map(({ id }) => id);
+  }
+
+  #unmatchedFaults(table: RoutingTable, counts = (_: RoutingRow): boolean => true): RoutingFault[] {
+    const { versions } = this.host;
+    return unmatchedRows(table, versions)
+      .filter(({ row }) => counts(row))
+      .map(({ id }) => unmatchedFault(id, versions));
   }
 
   #merged(): RoutingTable {
@@ -164,6 +210,10 @@ export class LiveRouting {
     this.#failures.set(layer, reason);
     this.host.emit({ type: "routing_failed", source: layer, cause });
   }
+}
+
+function stopsCalls({ killed, sunset_at, status }: RoutingRow): boolean {
+  return Boolean(killed ?? sunset_at) || status === "rejecting" || status === "deleted";
 }
 
 function isSource(option: WrittenRouting | RoutingSource | undefined): option is RoutingSource {

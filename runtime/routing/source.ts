@@ -38,11 +38,15 @@ export class Poller {
     }
   }
 
-  /** Resolves when the first load has ended, or has taken too long to wait for. */
+  /** Resolves when the first load has ended. */
   start(): Promise<void> {
-    return within(LOAD_WAIT_MS, this.#load(), () =>
-      this.receiver.fail(new Error(`load() gave no answer in ${LOAD_WAIT_MS} ms.`)),
-    );
+    return this.#loaded ?? this.#load();
+  }
+
+  /** Loads now, whatever the time to live, unless a load is still within its time. */
+  reload(now: number): void {
+    if (this.#current === undefined) void this.#load();
+    else this.pollIfDue(now);
   }
 
   pollIfDue(now: number): void {

@@ -29,7 +29,7 @@ type Spelt = Omit<RoutingRow, "status" | "killed"> & {
 /** A table as people may write it, before other spellings are folded. */
 export type WrittenRouting = Record<string, Record<string, Spelt>>;
 
-type RoutingFault = { at: string[]; message: string; remedy: string };
+export type RoutingFault = { at: string[]; message: string; remedy: string };
 
 const STATUS_SPELLINGS = new Map<string, Status>([
   ...STATUSES.map((status): [string, Status] => [status, status]),

@@ -1,10 +1,13 @@
 import { DEFAULT_LIMITS, type Limits, type Policy } from "../call/index.js";
 import { CATALOG_FORMAT, FORMATS, SCHEMES, type Catalog } from "../core/catalog.js";
+import { own } from "../core/json.js";
 import { quote } from "../core/text.js";
 import { positive } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { RENDERER } from "../providers/index.js";
+import { parseRouting } from "../routing/table.js";
 import type { AnyAuthorize } from "./dispatch/access.js";
+import type { Routes } from "./resolve/routes.js";
 import type { Style } from "./runs/bundles.js";
 import type { StartOptions, ToolboxOptions } from "./types.js";
 
@@ -13,6 +16,22 @@ export function requireCurrent({ catalogFormat }: Catalog): void {
   throw new ToolpinError(
     "invalid_options",
     "The generated code was written by another release of toolpin. Run toolpin gen.",
+  );
+}
+
+/** A live row may ask for a handler that only another deploy has. A committed row may not. */
+export function requireOwnHandlers({ routing }: Catalog, routes: Routes): void {
+  const committed = parseRouting(routing).table;
+  const missing = [...routes.tools.values()]
+    .flatMap((tool) => [...tool.routes.values()])
+    .filter(({ id }) => own(own(committed, id.tool), String(id.version))?.handler === "own")
+    .filter(({ row }) => row.status !== "rejecting" && row.status !== "deleted")
+    .filter(({ handler }) => handler === undefined)
+    .map(({ id }) => `versionHandlers[${quote(id.tool)}][${id.version}]`);
+  if (missing.length === 0) return;
+  throw new ToolpinError(
+    "invalid_options",
+    `routing.json says "handler": "own", but createToolbox has no ${missing.join(" or ")}. Add the handler, or remove that field from the row.`,
   );
 }
 

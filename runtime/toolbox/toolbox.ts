@@ -3,12 +3,22 @@ import { SCHEMES, type Catalog, type ProjectTypes, type Scheme } from "../core/c
 import { ToolpinError } from "../core/toolpin-error.js";
 import { LiveRouting } from "../routing/live.js";
 import { StoreLink } from "../store/link.js";
+import { settingsOf } from "../store/store.js";
 import { Admission } from "./dispatch/admission.js";
 import { Dispatcher, type AnyCallOptions, type Caller } from "./dispatch/dispatcher.js";
 import { Shadows } from "./dispatch/shadow.js";
 import { notify, type Emit, type ToolboxEvent } from "./events.js";
 import { requireHandlers } from "./handlers.js";
-import { authorizeOf, policyOf, requireCurrent, styleOf } from "./options.js";
+import {
+  authorizeOf,
+  choice,
+  policyOf,
+  requireCurrent,
+  requireOwnHandlers,
+  styleOf,
+} from "./options.js";
+import { Readiness, WHEN_UNAVAILABLE } from "./readiness.js";
+import { Agents, type Agent } from "./resolve/agent.js";
 import { OpenDirectory, type Directory } from "./resolve/directory.js";
 import { Refusals } from "./resolve/refusals.js";
 import { Routes } from "./resolve/routes.js";
@@ -57,33 +67,49 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   readonly #callers: Map<Scheme, Caller>;
   readonly #defaultCaller: Caller | undefined;
   readonly #subscribers = new Set<() => unknown>();
-  #loading: Promise<void> | undefined;
-  #isReady: boolean;
+  readonly #unadmitted = new Set<Promise<unknown>>();
+  readonly #agents: Agents;
+  readonly #readiness: Readiness;
 
   constructor(catalog: Catalog, options: AnyOptions) {
     const { onEvent, telemetry, now = () => Date.now() } = options;
     const emit: Emit | undefined = onEvent && ((event) => notify(() => onEvent(event)));
+    const tellSubscribers = (): void => [...this.#subscribers].forEach(notify);
     const announce = (event: ToolboxEvent): void => {
       emit?.(event);
-      if (event.type === "routing_changed") [...this.#subscribers].forEach(notify);
+      if (event.type === "routing_changed") tellSubscribers();
     };
     const routes = new Routes(catalog, options);
     const everyName = new OpenDirectory(routes, "suffix");
     const policy = policyOf(options);
     const authorize = authorizeOf(options);
+    const { whenRoutingUnavailable = "refuse" } = options;
+    const whenUnavailable = choice(
+      "whenRoutingUnavailable",
+      whenRoutingUnavailable,
+      WHEN_UNAVAILABLE,
+    );
     const admission = new Admission(new Refusals(routes, everyName), policy);
     const shadows = new Shadows(options.shadowLimits, emit, policy.limits);
     const routing = new LiveRouting(catalog.routing, options.routing, {
       now,
-      knows: (id) => routes.find(id) !== undefined,
+      versions: new Map([...routes.tools].map(([name, tool]) => [name, [...tool.routes.keys()]])),
+      onLoad: () => this.#readiness.check(),
       apply: (table, at) => routes.apply(table, at),
       emit: announce,
     });
+    requireOwnHandlers(catalog, routes);
     // Last, because it starts timers, which a bad option must not leave behind.
     const link = new StoreLink(catalog, options, {
-      onRouting: (table) => void routing.override("store", table),
+      onRouting: (table) => {
+        routing.override("store", table);
+        this.#readiness.check();
+      },
       routingInForce: () => routing.table,
-      onEvent: announce,
+      onEvent: (event) => {
+        announce(event);
+        this.#readiness.check();
+      },
     });
 
     this.scheme = catalog.scheme;
@@ -114,11 +140,19 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       }),
     );
     this.#defaultCaller = this.#callers.get(catalog.scheme);
-    this.#isReady = link.loading === undefined && !routing.isPolled;
+    this.#agents = new Agents(catalog.agents, routes);
+    const { waitMs } = settingsOf(options.storeTiming);
+    this.#readiness = new Readiness({
+      routing,
+      link,
+      waitMs,
+      whenUnavailable,
+      onRecovery: tellSubscribers,
+    });
   }
 
   dispatch = (call: ToolCall, options?: AnyCallOptions & DispatchOptions): Promise<ToolResult> => {
-    if (!this.#isReady) return this.#ready().then(() => this.dispatch(call, options));
+    if (!this.#readiness.isReady) return this.#dispatchWhenReady(call, options);
     const caller = this.#callerOf(options);
     if (caller !== undefined) return this.#dispatcher.dispatch(caller, call, options);
     const nobody = { directory: this.#everyName, agent: undefined, lease: undefined };
@@ -126,9 +160,13 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   };
 
   prepare = (call: ToolCall, options?: DispatchOptions): Prepared => {
+    this.#readiness.check();
+    if (!this.#readiness.isReady) return this.#readiness.refusal().failure;
     const caller = this.#callerOf(options);
     return caller ? this.#dispatcher.prepare(caller, call) : unknownScheme().failure;
   };
+
+  ready = (): Promise<boolean> => this.#readiness.wait();
 
   has = (name: string): boolean => this.#everyName.find(name) !== undefined;
 
@@ -138,10 +176,16 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     this.#open(await this.#pin(options), options.agent);
 
   resume = async (saved: unknown, options?: { agent?: string }): Promise<AnyRun> => {
-    if (typeof saved === "string")
-      return this.#open(await this.#restore(await this.#load(saved)), options?.agent);
+    const given = this.#agents.require(options?.agent);
+    if (typeof saved === "string") {
+      // First, so that a store which is down gives the same error here as everywhere else.
+      await this.#readiness.require();
+      return this.#open(await this.#restore(await this.#load(saved), given), options?.agent);
+    }
+    // A checkpoint keeps its list whatever has become of its agent, and only calls are refused.
     const { manifest, agent, run_id } = await readCheckpoint(saved);
-    return this.#open(await this.#restore(manifest), agent ?? options?.agent, run_id);
+    const bundle = await this.#restore(manifest, agent === undefined ? given : undefined);
+    return this.#open(bundle, agent ?? options?.agent, run_id, given);
   };
 
   setRouting = (table: unknown): void => {
@@ -153,13 +197,13 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     const subscriber = (): unknown => listener();
     this.#subscribers.add(subscriber);
     this.#routing.announceSunsets();
-    void this.#ready();
+    void this.#routing.start();
     return () => void this.#subscribers.delete(subscriber);
   };
 
   drain = async (): Promise<void> => {
-    // Calls that wait for the first table are ahead of this in the same queue.
-    if (!this.#isReady) await this.#loading;
+    // A call that waits for the first table has not reached the dispatcher yet.
+    if (this.#unadmitted.size > 0) await Promise.all(this.#unadmitted);
     await this.#dispatcher.inFlight.drain();
   };
 
@@ -170,31 +214,46 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
 
   close = async (): Promise<boolean> => {
     await this.drain();
+    this.#readiness.close();
     this.#routing.close();
     this.#shadows.close();
     return this.#link.close();
   };
 
-  /** Resolves when every live source has been read once, or has had its time. */
-  #ready(): Promise<void> {
-    this.#loading ??= Promise.all([this.#link.loading, this.#routing.start()]).then(() => {
-      this.#isReady = true;
+  #dispatchWhenReady(
+    call: ToolCall,
+    options?: AnyCallOptions & DispatchOptions,
+  ): Promise<ToolResult> {
+    const answer = this.#readiness.wait(options?.signal).then((isReady) => {
+      this.#unadmitted.delete(answer);
+      if (isReady) return this.dispatch(call, options);
+      const agent = typeof options?.agent === "string" ? options.agent : undefined;
+      const caller = { directory: this.#everyName, agent, lease: undefined };
+      return this.#dispatcher.refuse(caller, call, this.#readiness.refusal());
     });
-    return this.#loading;
+    this.#unadmitted.add(answer);
+    return answer;
   }
 
   async #pin(options: StartOptions): Promise<RenderedBundle> {
     const style = styleOf(this.#catalog, options);
-    if (!this.#isReady) await this.#ready();
+    const agent = this.#agents.require(options.agent);
+    if (!this.#readiness.isReady) await this.#readiness.require();
     this.#routing.tick();
     const pinned = pinsToStart(this.#routes, this.#catalog.agents, options.agent, options.pins);
+    agent?.requireOwn(pinned);
     return this.#bundles.get(pinned, style);
   }
 
-  async #restore(manifest: Manifest): Promise<RenderedBundle> {
-    if (!this.#isReady) await this.#ready();
+  /** With `agent`, only the part of the bundle that is that agent's. */
+  async #restore(manifest: Manifest, agent: Agent | undefined): Promise<RenderedBundle> {
+    if (!this.#readiness.isReady) await this.#readiness.require();
     this.#routing.tick();
-    return this.#bundles.get(pinsToResume(this.#routes, manifest), manifest);
+    const pinned = pinsToResume(this.#routes, manifest);
+    return this.#bundles.get(
+      pinned.filter(({ owner }) => agent?.has(owner) ?? true),
+      manifest,
+    );
   }
 
   async #load(bundleId: string): Promise<Manifest> {
@@ -209,9 +268,16 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     throw new ToolpinError("bundle_unavailable", message);
   }
 
-  async #open(bundle: RenderedBundle, agent?: string, runId?: string): Promise<AnyRun> {
+  /** `alsoAs` is the agent that a checkpoint of another agent is resumed for. Both limit its calls. */
+  async #open(
+    bundle: RenderedBundle,
+    agent?: string,
+    runId?: string,
+    alsoAs?: Agent,
+  ): Promise<AnyRun> {
     const lease = await this.#link.openLease(bundle.record, agent, runId);
-    return openRun(this.#dispatcher, this.has, bundle, lease, agent);
+    const own = this.#agents.declared(agent)?.narrow(bundle.directory) ?? bundle.directory;
+    return openRun(this.#dispatcher, this.has, bundle, lease, agent, alsoAs?.narrow(own) ?? own);
   }
 
   /** Undefined if there is no such scheme. */
@@ -220,7 +286,8 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     const anyone = scheme === undefined ? this.#defaultCaller : this.#callers.get(scheme);
     const agent = options?.agent;
     if (anyone === undefined || typeof agent !== "string") return anyone;
-    return { directory: anyone.directory, agent, lease: undefined };
+    const directory = this.#agents.find(agent)?.narrow(anyone.directory) ?? anyone.directory;
+    return { directory, agent, lease: undefined };
   }
 }
 

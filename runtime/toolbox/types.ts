@@ -13,6 +13,7 @@ import type { RoutingSource } from "../routing/source.js";
 import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
 import type { ToolboxEvent } from "./events.js";
+import type { WhenUnavailable } from "./readiness.js";
 import type { Checkpoint } from "./runs/checkpoint.js";
 
 export type ToolCall = {
@@ -107,6 +108,11 @@ export type ToolboxOptions<P extends ProjectTypes = ProjectTypes, Context = unde
   shadowLimits?: ShadowLimits;
   /** Overrides the committed routing table: a fixed table, or a source to poll. */
   routing?: WrittenRouting | RoutingSource;
+  /**
+   * What a process does until it has read its store and its routing source. By default it refuses
+   * calls with `routing_unavailable`. `"serve-committed"` runs versions that those may have killed.
+   */
+  whenRoutingUnavailable?: WhenUnavailable;
   limits?: Partial<Limits>;
   /** Allows lossless repairs of arguments, each with a warning. */
   lenient?: boolean;
@@ -128,7 +134,7 @@ type Trailing<Context, More = unknown> = undefined extends Context
 export type DispatchOptions = {
   /** Says what a name such as `search_v2` means. The project's scheme by default. */
   scheme?: Scheme;
-  /** For counters, events and the handler. It pins nothing. */
+  /** One that agents.ts names gets only its own tools, in any version. Any other is a label. */
   agent?: string;
 };
 
@@ -138,7 +144,7 @@ export type StartOptions<P extends ProjectTypes = ProjectTypes, F extends Format
   strict?: boolean;
 } & (
   | { agent?: P["agent"]; pins?: P["pins"] }
-  // Beside pins, an agent is only a label, and need not be in agents.ts.
+  // Beside pins, an agent need not be in agents.ts. One that is may pin only its own tools.
   | { agent?: string; pins: P["pins"] }
 );
 
@@ -203,13 +209,13 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   readonly agents: readonly string[];
   /** Whether `authorize` was given. */
   readonly hasAuthorize: boolean;
-  /** Throws `unknown_agent`, `pin_refused` or `unsupported_schema`. */
+  /** Throws `unknown_agent`, `pin_refused`, `unsupported_schema` or `routing_unavailable`. */
   start: <F extends Format = P["format"]>(
     options?: StartOptions<P, F>,
   ) => Promise<Run<P, Context, F>>;
   /**
    * Takes a checkpoint or, where there is a store, a bundle id. Throws `bundle_expired`,
-   * `bundle_unavailable` or `invalid_checkpoint`.
+   * `bundle_unavailable`, `invalid_checkpoint` or `routing_unavailable`.
    */
   resume: <F extends Format = P["format"]>(
     saved: Checkpoint<F> | string,
@@ -227,6 +233,8 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   prepare: (call: ToolCall, options?: DispatchOptions) => Prepared<P>;
   /** Whether `name` is one of these tools, under any scheme and in any version. */
   has: (name: string) => boolean;
+  /** For a readiness probe: whether calls are served. Until they are, it waits as a call does. */
+  ready: () => Promise<boolean>;
   /** Replaces the table last given here, at once. Throws `invalid_routing`, changing nothing. */
   setRouting: (table: WrittenRouting) => void;
   /** Calls `listener` after each change of routing. Returns the function that unsubscribes. */

@@ -10,6 +10,7 @@ import {
 } from "../../call/index.js";
 import { quote } from "../../core/text.js";
 import type { AnyHandler } from "../handlers.js";
+import { AgentDirectory } from "../resolve/agent.js";
 import type { Directory } from "../resolve/directory.js";
 import type { Refusals } from "../resolve/refusals.js";
 import { VersionResolver, type Resolved, type SentCall } from "../resolve/resolver.js";
@@ -41,6 +42,8 @@ export class Admission {
   /** Synchronous, so that the routing table cannot change under it. Never throws. */
   admit(directory: Directory, call: SentCall, approved?: unknown): Admitted | Failed {
     try {
+      const refusal = directory instanceof AgentDirectory && directory.refusalOf(call.name);
+      if (refusal) return refusal;
       const resolved = this.#resolver.resolve(directory, call);
       const admitted = resolved instanceof Failed ? resolved : this.#accept(resolved, call);
       if (approved === undefined || admitted instanceof Failed) return admitted;

@@ -10,6 +10,7 @@ import {
 } from "../../providers/index.js";
 import type { Lease } from "../../store/counter.js";
 import type { AnyCallOptions, Caller, Dispatcher } from "../dispatch/dispatcher.js";
+import type { Directory } from "../resolve/directory.js";
 import type { Bundle, Run } from "../types.js";
 import type { RenderedBundle } from "./bundles.js";
 import { writeCheckpoint } from "./checkpoint.js";
@@ -36,8 +37,9 @@ export function openRun(
   bundle: RenderedBundle,
   lease: Lease,
   agent: string | undefined,
+  directory: Directory,
 ): AnyRun {
-  const caller: Caller = { directory: bundle.directory, agent, lease };
+  const caller: Caller = { directory, agent, lease };
   const members: Omit<AnyRun, keyof Bundle> = {
     id: lease.id,
     agent,
