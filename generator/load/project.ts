@@ -135,11 +135,12 @@ function numbersOf({ definition, published, tombstones }: ToolSource): number[] 
   return [...numbers].toSorted((a, b) => a - b);
 }
 
-/** A wire name must mean one thing under every scheme, and a folder one thing on every disk. */
+/** A wire name must mean one thing to every caller, and a folder one thing on every disk. */
 function findCollisions(config: Config, sources: ToolSource[]): Problem[] {
   const fileOf = (source: ToolSource): string => definitionPath(config, source, "tool.ts");
   const suffixed = new Map<string, string>();
-  for (const source of sources) {
+  const answersSuffixes = config.scheme !== "stable" || config.formerScheme !== undefined;
+  for (const source of answersSuffixes ? sources : []) {
     const { name } = source.definition;
     for (const number of numbersOf(source))
       suffixed.set(suffixName(name, number), `version ${number} of ${name}`);

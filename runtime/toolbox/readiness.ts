@@ -24,11 +24,13 @@ export class Readiness {
   /** Once true, always true: a running process keeps its last table through an outage. */
   isReady = false;
   readonly #waiting = new Set<() => void>();
+  readonly #retryMs: number;
   #triedAt = -Infinity;
   #hasRefused = false;
   #isClosed = false;
 
   constructor(private readonly parts: Parts) {
+    this.#retryMs = Math.min(RETRY_MS, parts.waitMs / 2);
     this.check();
   }
 
@@ -54,7 +56,7 @@ export class Readiness {
         resolve();
       };
       const deadline = setTimeout(giveUp, waitMs);
-      const retries = setInterval(() => this.#retry(), RETRY_MS);
+      const retries = setInterval(() => this.#retry(), this.#retryMs);
       this.#waiting.add(resolve);
       stops.push(() => {
         clearTimeout(deadline);
@@ -106,8 +108,8 @@ export class Readiness {
   #retry(): void {
     const { routing, link } = this.parts;
     // However many calls wait, a source that is struggling gets few requests.
-    if (this.#isClosed || Math.abs(Date.now() - this.#triedAt) < RETRY_MS / 2) return;
-    this.#triedAt = Date.now();
+    if (this.#isClosed || performance.now() - this.#triedAt < this.#retryMs / 2) return;
+    this.#triedAt = performance.now();
     if (!routing.has("routing")) routing.reload();
     if (!link.hasRouting || routing.hasOnlyRefused("store"))
       void link.poll().then(() => this.check());

@@ -9,6 +9,7 @@ import { Dispatcher, type AnyCallOptions, type Caller } from "./dispatch/dispatc
 import { Shadows } from "./dispatch/shadow.js";
 import { notify, type Emit, type ToolboxEvent } from "./events.js";
 import { requireHandlers } from "./handlers.js";
+import { INTERNALS, type Internals } from "./internals.js";
 import {
   authorizeOf,
   choice,
@@ -24,7 +25,7 @@ import { Refusals } from "./resolve/refusals.js";
 import { Routes } from "./resolve/routes.js";
 import { Bundles, pinsToResume, pinsToStart, type RenderedBundle } from "./runs/bundles.js";
 import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./runs/checkpoint.js";
-import { openRun, viewOf } from "./runs/run.js";
+import { openRun, viewOf, type RunHost } from "./runs/run.js";
 import type {
   Bundle,
   DispatchOptions,
@@ -56,6 +57,8 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   readonly scheme: Scheme;
   readonly agents: readonly string[];
   readonly hasAuthorize: boolean;
+  readonly [INTERNALS]: Internals;
+  readonly #runHost: RunHost;
   readonly #catalog: Catalog;
   readonly #routes: Routes;
   readonly #routing: LiveRouting;
@@ -115,6 +118,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     this.scheme = catalog.scheme;
     this.agents = Object.freeze(Object.keys(catalog.agents));
     this.hasAuthorize = authorize !== undefined;
+    this[INTERNALS] = { catalog, routes };
     this.#catalog = catalog;
     this.#routes = routes;
     this.#routing = routing;
@@ -140,6 +144,13 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       }),
     );
     this.#defaultCaller = this.#callers.get(catalog.scheme);
+    const finalTools = new Map(
+      [...routes.tools].map(([name, tool]) => [
+        name,
+        routes.successorsOf(tool).at(-1)?.successor.name ?? name,
+      ]),
+    );
+    this.#runHost = { dispatcher: this.#dispatcher, owns: this.has, finalTools };
     this.#agents = new Agents(catalog.agents, routes);
     const { waitMs } = settingsOf(options.storeTiming);
     this.#readiness = new Readiness({
@@ -149,6 +160,8 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       whenUnavailable,
       onRecovery: tellSubscribers,
     });
+    // The fleet is told this process's table even while it is idle, and the store does I/O now anyway.
+    if (options.store !== undefined) void routing.start();
   }
 
   dispatch = (call: ToolCall, options?: AnyCallOptions & DispatchOptions): Promise<ToolResult> => {
@@ -277,7 +290,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   ): Promise<AnyRun> {
     const lease = await this.#link.openLease(bundle.record, agent, runId);
     const own = this.#agents.declared(agent)?.narrow(bundle.directory) ?? bundle.directory;
-    return openRun(this.#dispatcher, this.has, bundle, lease, agent, alsoAs?.narrow(own) ?? own);
+    return openRun(this.#runHost, bundle, lease, agent, alsoAs?.narrow(own) ?? own);
   }
 
   /** Undefined if there is no such scheme. */

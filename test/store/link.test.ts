@@ -39,8 +39,7 @@ test("a store that never answers delays the first call only until the limit", as
   const wire = flaky(memoryStore());
   wire.state = "hanging";
   const toolbox = toolboxOf({ store: wire.store, storeTiming: { ...manual, waitMs: 20 } });
-  const started = await toolbox.start({ pins: { search: 1 } });
-  expect(await started.dispatch(call("search_v1"))).toMatchObject({ ok: true });
+  expect(await toolbox.dispatch(call("search_v1"))).toMatchObject({ error: "routing_unavailable" });
 });
 
 test("while every request times out, there are pauses in which a process can exit", async () => {
@@ -71,6 +70,7 @@ test("no count is lost or doubled, whichever requests and replies are lost", asy
   const property = fc.asyncProperty(steps, async (script) => {
     const wire = flaky(memoryStore());
     const toolbox = toolboxOf({ store: wire.store, storeTiming: manual });
+    await toolbox.ready();
     let sent = 0;
     for (const [next, calls, hours] of script) {
       wire.state = next;
@@ -216,8 +216,9 @@ test("a lease is renewed by use, ended by any process, and lapses by itself", as
 test("runs that found no room while the store was down are still allowed for", async () => {
   const wire = flaky(memoryStore());
   const batches = vi.spyOn(wire.inner, "write");
-  wire.state = "down";
   const toolbox = toolboxOf({ store: wire.store, storeTiming: manual });
+  await toolbox.flush();
+  wire.state = "down";
   for (let n = 0; n < 5001; n++) await toolbox.start({ pins: { search: 1 } });
   wire.state = "up";
   await toolbox.flush();

@@ -87,18 +87,20 @@ describe("rows", () => {
     expect((await toolbox.list()).pins.ticket).toBe(2);
   });
 
-  test("a row that names nothing, such as a misspelt kill, is pointed out", () => {
-    const { toolbox, events } = open();
-    toolbox.setRouting({ ...KILL, ticket_v2: { 2: { killed: "temporary" } }, order: { 3: {} } });
+  test("a source's row that names nothing, which may be another deploy's, is pointed out", async () => {
+    const table = { ...KILL, ticket_v2: { 2: { killed: "temporary" } }, order: { 3: {} } };
+    const { toolbox, events } = open({ routing: { load: () => table } });
+    expect(await toolbox.ready()).toBe(true);
     expect(events[0].unmatched).toEqual([
       { tool: "ticket_v2", version: 2 },
       { tool: "order", version: 3 },
     ]);
+    await toolbox.close();
   });
 
   test("so is one in a fixed table, which is otherwise no event", () => {
     expect(open({ routing: KILL }).events).toEqual([]);
-    expect(open({ routing: { tiket: { 2: { killed: "temporary" } } } }).events).toEqual([
+    expect(open({ routing: { tiket: { 2: { status: "shadow" } } } }).events).toEqual([
       { type: "routing_changed", source: "routing", unmatched: [{ tool: "tiket", version: 2 }] },
     ]);
   });
@@ -272,14 +274,14 @@ describe("live sources", () => {
     expect(Object.keys(await load(`{ ${kill}, "order": { "1": {} } }`))).toHaveLength(2);
   });
 
-  test("a load that hangs neither blocks calls nor, when it answers, undoes a kill", async () => {
+  test("a load that hangs is given up and, when it answers, does not undo a kill", async () => {
     vi.useFakeTimers();
     const { open: answer, opened } = gate();
     const load = vi.fn().mockReturnValueOnce(opened).mockReturnValue(KILL);
     const { toolbox } = open({ routing: { load } });
     const first = codeOf(toolbox.dispatch(oldTicket));
     await vi.advanceTimersByTimeAsync(16_000);
-    expect(await first).toBe("ok");
+    expect(await first).toBe("routing_unavailable");
     answer({});
     await opened;
     expect(await codeOf(toolbox.dispatch(oldTicket))).toBe("schema_version_killed");

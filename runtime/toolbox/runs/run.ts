@@ -31,9 +31,18 @@ export function viewOf({ id, manifest, names, text }: RenderedBundle): Bundle {
 
 type AnyRun = Run<ProjectTypes, unknown>;
 
+/** For integrations: every tool of the project, with the last in its line of replacements. */
+export const FINAL_TOOLS: unique symbol = Symbol.for("toolpin.finalTools");
+
+/** What the runs of one toolbox share. */
+export type RunHost = {
+  dispatcher: Dispatcher;
+  owns: (name: string) => boolean;
+  finalTools: ReadonlyMap<string, string>;
+};
+
 export function openRun(
-  dispatcher: Dispatcher,
-  owns: (name: string) => boolean,
+  { dispatcher, owns, finalTools }: RunHost,
   bundle: RenderedBundle,
   lease: Lease,
   agent: string | undefined,
@@ -71,5 +80,5 @@ export function openRun(
     },
     end: async () => lease.end(),
   };
-  return Object.assign(viewOf(bundle), members);
+  return Object.assign(viewOf(bundle), members, { [FINAL_TOOLS]: finalTools });
 }
