@@ -7,7 +7,7 @@ import { definitionPath, typeNames } from "../project/names.js";
 import { readPublished } from "../project/published-file.js";
 import { parseJson, readText, type Files } from "../support/files.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../support/problem.js";
-import { loadConfig } from "./config.js";
+import { loadConfig, reservesSuffixes } from "./config.js";
 import { assertAgents, assertToolDefinition } from "./definition-shape.js";
 import { AGENTS_FILE, readLayout, ROUTING_FILE, TOOL_FILE } from "./folders.js";
 import type { ModuleCache } from "./module-cache.js";
@@ -32,7 +32,7 @@ export async function loadProject(
   overlay: Files = new Map(),
   cache?: ModuleCache,
 ): Promise<LoadedProject> {
-  const config = loadConfig(root);
+  const config = loadConfig(root, overlay);
   const { folders, hasAgents, problems } = readLayout(config, overlay);
   const agentsFile = `${config.definitions}/${AGENTS_FILE}`;
   const toolFiles = folders
@@ -139,8 +139,7 @@ function numbersOf({ definition, published, tombstones }: ToolSource): number[] 
 function findCollisions(config: Config, sources: ToolSource[]): Problem[] {
   const fileOf = (source: ToolSource): string => definitionPath(config, source, "tool.ts");
   const suffixed = new Map<string, string>();
-  const answersSuffixes = config.scheme !== "stable" || config.formerScheme !== undefined;
-  for (const source of answersSuffixes ? sources : []) {
+  for (const source of sources) {
     const { name } = source.definition;
     for (const number of numbersOf(source))
       suffixed.set(suffixName(name, number), `version ${number} of ${name}`);
@@ -162,7 +161,7 @@ function findCollisions(config: Config, sources: ToolSource[]): Problem[] {
         `${fileOf(sameName)} also declares ${JSON.stringify(name)}.`,
         "Rename one, or make it a version of the other.",
       );
-    } else if (suffixed.has(name)) {
+    } else if (reservesSuffixes(config) && suffixed.has(name)) {
       report(
         "name-collision",
         `${JSON.stringify(name)} is also what a model calls ${suffixed.get(name)}.`,

@@ -172,10 +172,10 @@ export class LiveRouting {
     return unmatchedRows(table, this.host.versions).map(({ id }) => id);
   }
 
-  #unmatchedFaults(table: RoutingTable, counts = (_: RoutingRow): boolean => true): RoutingFault[] {
+  #unmatchedFaults(table: RoutingTable, counts?: (row: RoutingRow) => boolean): RoutingFault[] {
     const { versions } = this.host;
     return unmatchedRows(table, versions)
-      .filter(({ row }) => counts(row))
+      .filter(({ row }) => counts?.(row) ?? true)
       .map(({ id }) => unmatchedFault(id, versions));
   }
 

@@ -39,6 +39,8 @@ import type {
 } from "./types.js";
 
 type AnyRun = Run<ProjectTypes, unknown>;
+/** `listedOnly` is for `serve`: a spelling that no list has shown is an unknown tool. */
+type Naming = { scheme?: Scheme; listedOnly?: boolean };
 type AnyOptions = ToolboxOptions<ProjectTypes, never>;
 
 /** What generated code's `createToolbox` calls. */
@@ -68,6 +70,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   readonly #bundles: Bundles;
   readonly #everyName: Directory;
   readonly #callers: Map<Scheme, Caller>;
+  readonly #listedCallers: Map<Scheme, Caller>;
   readonly #defaultCaller: Caller | undefined;
   readonly #subscribers = new Set<() => unknown>();
   readonly #unadmitted = new Set<Promise<unknown>>();
@@ -137,12 +140,8 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       telemetry,
       limits: policy.limits,
     });
-    this.#callers = new Map(
-      SCHEMES.map((scheme) => {
-        const directory = scheme === "suffix" ? everyName : new OpenDirectory(routes, scheme);
-        return [scheme, { directory, agent: undefined, lease: undefined }];
-      }),
-    );
+    this.#callers = callersOf(routes, false);
+    this.#listedCallers = callersOf(routes, true);
     this.#defaultCaller = this.#callers.get(catalog.scheme);
     const finalTools = new Map(
       [...routes.tools].map(([name, tool]) => [
@@ -150,7 +149,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
         routes.successorsOf(tool).at(-1)?.successor.name ?? name,
       ]),
     );
-    this.#runHost = { dispatcher: this.#dispatcher, owns: this.has, finalTools };
+    this.#runHost = { dispatcher: this.#dispatcher, finalTools };
     this.#agents = new Agents(catalog.agents, routes);
     const { waitMs } = settingsOf(options.storeTiming);
     this.#readiness = new Readiness({
@@ -181,7 +180,8 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
 
   ready = (): Promise<boolean> => this.#readiness.wait();
 
-  has = (name: string): boolean => this.#everyName.find(name) !== undefined;
+  has = (name: string, options?: Naming): boolean =>
+    this.#anyoneUsing(options)?.directory.owns(name) ?? false;
 
   list = async (options: StartOptions = {}): Promise<Bundle> => viewOf(await this.#pin(options));
 
@@ -293,15 +293,30 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     return openRun(this.#runHost, bundle, lease, agent, alsoAs?.narrow(own) ?? own);
   }
 
+  #anyoneUsing(options: Naming | undefined): Caller | undefined {
+    const scheme = options?.scheme;
+    if (options?.listedOnly) return this.#listedCallers.get(scheme ?? this.scheme);
+    return scheme === undefined ? this.#defaultCaller : this.#callers.get(scheme);
+  }
+
   /** Undefined if there is no such scheme. */
   #callerOf(options: DispatchOptions | undefined): Caller | undefined {
-    const scheme = options?.scheme;
-    const anyone = scheme === undefined ? this.#defaultCaller : this.#callers.get(scheme);
+    const anyone = this.#anyoneUsing(options);
     const agent = options?.agent;
     if (anyone === undefined || typeof agent !== "string") return anyone;
     const directory = this.#agents.find(agent)?.narrow(anyone.directory) ?? anyone.directory;
     return { directory, agent, lease: undefined };
   }
+}
+
+/** For each scheme, a caller with no run and no agent. */
+function callersOf(routes: Routes, listedOnly: boolean): Map<Scheme, Caller> {
+  return new Map(
+    SCHEMES.map((scheme) => {
+      const directory = new OpenDirectory(routes, scheme, listedOnly);
+      return [scheme, { directory, agent: undefined, lease: undefined }];
+    }),
+  );
 }
 
 /** To guess a scheme could misread the name, and `dispatch` may not throw. */

@@ -231,7 +231,7 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   ) => Promise<ToolResult>;
   /** As a run's `prepare`, for a call that names its own version. */
   prepare: (call: ToolCall, options?: DispatchOptions) => Prepared<P>;
-  /** Whether `name` is one of these tools, under any scheme and in any version. */
+  /** Whether `name` is one of these tools, as the project's scheme spells them, in any version. */
   has: (name: string) => boolean;
   /** For a readiness probe: whether calls are served. Until they are, it waits as a call does. */
   ready: () => Promise<boolean>;

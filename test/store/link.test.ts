@@ -219,7 +219,7 @@ test("runs that found no room while the store was down are still allowed for", a
   const toolbox = toolboxOf({ store: wire.store, storeTiming: manual });
   await toolbox.flush();
   wire.state = "down";
-  for (let n = 0; n < 5001; n++) await toolbox.start({ pins: { search: 1 } });
+  for (let n = 0; n < 5002; n++) await toolbox.start({ pins: { search: 1 } });
   wire.state = "up";
   await toolbox.flush();
   const marks = batches.mock.calls.flatMap(([batch]) => batch.marks);

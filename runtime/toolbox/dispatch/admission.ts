@@ -23,6 +23,8 @@ export type Admitted = {
   readonly id: string | undefined;
   readonly route: Route;
   readonly handler: AnyHandler;
+  /** The deprecation warning that this caller is due. */
+  readonly flag: Resolved["flag"];
   /** The call in the version that it was sent in. */
   readonly accepted: ValidCall;
   /** The same call, upgraded to the handler's version. */
@@ -55,13 +57,15 @@ export class Admission {
     }
   }
 
-  #accept({ route, version, args }: Resolved, { id }: ToolCall): Admitted | Failed {
+  #accept({ route, version, args, flag }: Resolved, { id }: ToolCall): Admitted | Failed {
     const { target, handler } = route;
     if (handler === undefined) return lacksOwnHandler(route);
     const accepted = acceptArguments(version, args, this.policy);
     if (accepted instanceof Failed) return accepted;
     const validCall = target === version ? accepted : upgradeArguments(accepted, target);
-    return validCall instanceof Failed ? validCall : { id, route, handler, accepted, validCall };
+    return validCall instanceof Failed
+      ? validCall
+      : { id, route, handler, accepted, validCall, flag };
   }
 }
 

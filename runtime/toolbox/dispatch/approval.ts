@@ -3,7 +3,6 @@ import {
   acceptArguments,
   Failed,
   failed,
-  labelOf,
   linksBetween,
   readArguments,
   upgradeArguments,
@@ -41,7 +40,7 @@ export function withApproval(
   if (original instanceof Failed) return original;
   if (sameJson(original.args, args)) return admitted;
   if (route.target !== version.top) {
-    const message = `${labelOf(route.id)} has a handler of its own, which cannot take edited arguments, so the call was not run.`;
+    const message = `This version of ${route.id.tool} has a handler of its own, which cannot take edited arguments, so the call was not run.`;
     return notAuthorized(route.id, message);
   }
   const replaced: ValidCall = { ...original, args, sent, warnings };
@@ -61,7 +60,7 @@ function versionApproved(
 
 function unfit({ route }: Admitted, version: LinkedVersion, { failure, paths }: Failed): Failed {
   const fields = {
-    message: `The approved arguments do not fit ${labelOf(version)}, so the call was not run.`,
+    message: `The approved arguments do not fit ${version.tool}, so the call was not run.`,
     details: failure.details,
     hint: "The call itself was not at fault. Tell the user that their edit could not be used.",
   };

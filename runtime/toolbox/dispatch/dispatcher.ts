@@ -9,6 +9,7 @@ import type { Telemetry } from "../../store/telemetry.js";
 import type { CallIdentity, Emit } from "../events.js";
 import type { Directory } from "../resolve/directory.js";
 import type { Route, Routes } from "../resolve/routes.js";
+import { inCallersTerms } from "../resolve/wording.js";
 import type { Prepared, ToolCall, ToolResult } from "../types.js";
 import { ask, shownToRules, type AnyAuthorize } from "./access.js";
 import type { Admission, Admitted } from "./admission.js";
@@ -67,14 +68,14 @@ export class Dispatcher {
   prepare(caller: Caller, call: ToolCall): Prepared {
     this.parts.routing.tick();
     const admitted = this.#admit(caller, call);
-    if (admitted instanceof Failed) return admitted.failure;
+    if (admitted instanceof Failed) return inCallersTerms(caller.directory, admitted.failure);
     const shown = shownToRules(admitted);
     if (shown instanceof Failed) {
       this.#reliesOnPrepare.add(caller.lease ?? this);
-      return shown.failure;
+      return inCallersTerms(caller.directory, shown.failure);
     }
-    const { route, validCall } = admitted;
-    const warnings = [...(validCall.warnings ?? []), ...(route.flag ? [route.flag] : [])];
+    const { validCall, flag } = admitted;
+    const warnings = [...(validCall.warnings ?? []), ...(flag ? [flag] : [])];
     return { ok: true, ...shown, ...(warnings.length > 0 && { warnings }) };
   }
 
@@ -98,7 +99,7 @@ export class Dispatcher {
     routing.tick();
     const admitted = this.#admit(caller, call, options?.approved);
     if (admitted instanceof Failed) return this.refuse(caller, call, admitted, startedAt);
-    const { route, handler, validCall } = admitted;
+    const { route, handler, validCall, flag } = admitted;
     const signal = options?.signal;
     if (signal?.aborted) return this.refuse(caller, call, cancelled(route, signal), startedAt);
 
@@ -115,7 +116,7 @@ export class Dispatcher {
       }
     }
 
-    const { flag, shadowHandler } = route;
+    const { shadowHandler } = route;
     const copy = shadowHandler && copyOf(shadowHandler, admitted.accepted);
     let outcome: ToolResult | Failed;
     try {
@@ -152,7 +153,8 @@ export class Dispatcher {
     admitted?: Admitted,
   ): ToolResult {
     const fault = outcome instanceof Failed ? outcome : undefined;
-    const result = outcome instanceof Failed ? outcome.failure : outcome;
+    const result =
+      outcome instanceof Failed ? inCallersTerms(caller.directory, outcome.failure) : outcome;
     const error = fault?.failure.error;
     counter.end(error, caller.lease);
     this.parts.emit?.({

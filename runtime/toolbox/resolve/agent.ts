@@ -109,6 +109,10 @@ export class AgentDirectory implements Directory {
     return address && this.agent.has(address.tool) ? address : undefined;
   }
 
+  owns(name: string): boolean {
+    return this.whole.owns(name);
+  }
+
   offered(): readonly Route[] {
     return this.pins ? [...this.pins.values()] : this.agent.pins;
   }

@@ -37,12 +37,11 @@ export const FINAL_TOOLS: unique symbol = Symbol.for("toolpin.finalTools");
 /** What the runs of one toolbox share. */
 export type RunHost = {
   dispatcher: Dispatcher;
-  owns: (name: string) => boolean;
   finalTools: ReadonlyMap<string, string>;
 };
 
 export function openRun(
-  { dispatcher, owns, finalTools }: RunHost,
+  { dispatcher, finalTools }: RunHost,
   bundle: RenderedBundle,
   lease: Lease,
   agent: string | undefined,
@@ -56,7 +55,7 @@ export function openRun(
     prepare: (call) => dispatcher.prepare(caller, call),
     respond(response, options?: AnyCallOptions & RespondOptions) {
       const port = {
-        owns,
+        owns: (name: string) => directory.owns(name),
         limits: dispatcher.limits,
         dispatch: (call: ModelCall) =>
           dispatcher.dispatch(caller, call, { ...options, approved: undefined, ...FOR_REPLY }),
