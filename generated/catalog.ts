@@ -7,6 +7,7 @@ import { tool as toolSendInvoice } from "./send_invoice/index.js";
 
 export const catalog: Catalog = {
   catalogFormat: 2,
+  project: { name: "toolpin", stated: false },
   scheme: "suffix",
   format: "mcp",
   strict: false,

@@ -7,7 +7,7 @@ import { stopOn, type Problem } from "../support/problem.js";
 
 export const CONFIG_FILE = "toolpin.config.json";
 
-const KEYS = ["definitions", "generated", "scheme", "formerScheme", "format", "strict"];
+const KEYS = ["project", "definitions", "generated", "scheme", "formerScheme", "format", "strict"];
 
 /** The settings of the project whose package.json is in `root`. The file is optional, and may be planned in `overlay`. */
 export function loadConfig(root: string, overlay?: Files): Config {
@@ -44,6 +44,14 @@ export function loadConfig(root: string, overlay?: Files): Config {
     return key;
   }
 
+  function identity(): Config["project"] {
+    const { project } = given;
+    if (typeof project === "string") return { name: project, stated: true };
+    if (project !== undefined)
+      complain("project", '"project" is not a name.', 'Give one as text, such as "shop".');
+    return { name: packageName(root), stated: false };
+  }
+
   for (const key of Object.keys(given).filter(
     (name) => name !== "$schema" && !KEYS.includes(name),
   )) {
@@ -51,6 +59,7 @@ export function loadConfig(root: string, overlay?: Files): Config {
   }
   const config: Config = {
     root,
+    project: identity(),
     definitions: folder("definitions"),
     generated: folder("generated"),
     scheme: choice("scheme", SCHEMES) ?? "suffix",
@@ -79,6 +88,16 @@ export function loadConfig(root: string, overlay?: Files): Config {
 /** Whether `x_v2` can mean version 2 of `x`, so that no other tool may have that name. */
 export function reservesSuffixes({ scheme, formerScheme }: Config): boolean {
   return scheme !== "stable" || formerScheme === "suffix" || formerScheme === "major";
+}
+
+/** Read as npm reads it, which allows a repeated key. Loading the definitions reports a broken file. */
+function packageName(root: string): string {
+  try {
+    const { name }: { name?: unknown } = JSON.parse(readText(root, "package.json") ?? "{}");
+    return typeof name === "string" ? name : "";
+  } catch {
+    return "";
+  }
 }
 
 function contains(outer: string, inner: string): boolean {

@@ -3,6 +3,7 @@ import type {
   Contract,
   Format,
   FormerScheme,
+  ProjectIdentity,
   Scheme,
   TagKey,
   UntaggedCalls,
@@ -16,6 +17,7 @@ import type { PublishedTombstone, PublishedVersion } from "./published-file.js";
 /** Every path in the generator is relative to `root` and uses `/`. */
 export type Config = {
   root: string;
+  project: ProjectIdentity;
   definitions: string;
   generated: string;
   scheme: Scheme;

@@ -146,8 +146,12 @@ export type ToolEntry = {
   versions: VersionEntry[];
 };
 
+/** Whose rows a store holds. `stated` is true for the "project" setting, false for the package's name. */
+export type ProjectIdentity = { name: string; stated: boolean };
+
 export type Catalog = {
   catalogFormat: number;
+  project?: ProjectIdentity;
   /** The project's defaults for `start`. */
   scheme: Scheme;
   /** Under `stable`, calls with no run may also be spelt as this scheme listed them. */
