@@ -2,17 +2,22 @@ import { jsonSchema, type Tool } from "ai";
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { isRecord, own, type Json } from "../core/json.js";
 import { replyText, toReply } from "../providers/index.js";
-import type { Run, ToolResult } from "../toolbox/types.js";
+import type { Prepared, Run, ToolCall, ToolResult } from "../toolbox/types.js";
+import { decisionOn } from "./frameworks/ai-approval.js";
 import {
   alreadyParsed,
-  blocksWithImages,
   bridgeTo,
   type Bridge,
-  type Declaration,
+  type Decision,
+  type FrameworkOptions,
   type Trailing,
 } from "./frameworks/bridge.js";
+import type { Declaration } from "./frameworks/declarations.js";
+import { blocksWithImages } from "./frameworks/images.js";
 
+export { approvalResponse } from "./frameworks/ai-approval.js";
 export type { FrameworkOptions } from "./frameworks/bridge.js";
+export type { ApprovalRules } from "./frameworks/rules.js";
 
 type Served = Extract<ToolResult, { ok: true }>;
 type RunTool = Tool<unknown, Served>;
@@ -32,6 +37,24 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
   return options?.olderNames === undefined ? tools : withOlderNames(bridge, tools);
 }
 
+/**
+ * What to show an approver: the final tool and its newest arguments, for the `toolCall` of a request
+ * for approval. Give it the `olderNames` that `toTools` was given.
+ */
+export function prepareCall<P extends ProjectTypes, Context, F extends Format>(
+  run: Run<P, Context, F>,
+  { toolName, input }: { toolName: string; input: unknown },
+  { olderNames }: NoInfer<FrameworkOptions<P, Context>> = {},
+): Prepared<P> {
+  const prepared = bridgeTo(run, { olderNames }).prepare(callOf(toolName, input));
+  // `P` describes the run's own catalog.
+  return prepared as Prepared<P>;
+}
+
+function callOf(name: string, input: unknown, id?: string): ToolCall {
+  return { name, arguments: alreadyParsed(input), id };
+}
+
 function toTool(bridge: Bridge, { name, description, schema, strict }: Declaration): RunTool {
   return {
     description,
@@ -39,6 +62,7 @@ function toTool(bridge: Bridge, { name, description, schema, strict }: Declarati
     // With no `validate`, the SDK passes on any JSON, and the toolbox explains what is wrong with it.
     inputSchema: jsonSchema(schema),
     execute: executor(bridge, name),
+    ...(bridge.hasRuleFor(name) && { needsApproval: asker(bridge, name) }),
     toModelOutput({ output }: { output: unknown }) {
       if (!isServed(output)) return asStored(output);
       const reply = toReply(output);
@@ -68,12 +92,35 @@ function asStored(output: unknown): ReturnType<NonNullable<Tool["toModelOutput"]
 }
 
 function executor(bridge: Bridge, name: string): NonNullable<RunTool["execute"]> {
-  return async (input, { toolCallId, abortSignal }) => {
-    const call = { name, arguments: alreadyParsed(input), id: toolCallId };
-    const { result, reply } = await bridge.answer(call, abortSignal);
+  return async (input, { toolCallId, abortSignal, messages }) => {
+    const call = callOf(name, input, toolCallId);
+    const decision = withinRules(bridge, call, decisionOn(toolCallId, messages));
+    const { result, reply } = await bridge.answer(call, abortSignal, decision);
     if (!result.ok) throw new Error(reply.text, { cause: result });
     return result;
   };
+}
+
+/** Messages may come from a browser, so only a rule of `approve` opens a tool to their edits. */
+function withinRules(bridge: Bridge, call: ToolCall, decision?: Decision): Decision | undefined {
+  if (decision?.type !== "prepared" || bridge.hasRuleFor(call.name)) return decision;
+  if (!bridge.differsFrom(call, decision.approved)) return decision;
+  return {
+    type: "refused",
+    message: "Other arguments were approved, and this tool takes no edits.",
+  };
+}
+
+/** The `needsApproval` functions that stand for `approve`, and so read every version rightly. */
+const askers = new WeakSet<object>();
+
+function asker(bridge: Bridge, name: string): RunTool["needsApproval"] {
+  const needsApproval: RunTool["needsApproval"] = async (input, { toolCallId, messages }) =>
+    // AI SDK 6 asks again after a yes, and denies the call if the rule has been relaxed since.
+    decisionOn(toolCallId, messages) !== undefined ||
+    (await bridge.check(callOf(name, input, toolCallId))).asks;
+  askers.add(needsApproval);
+  return needsApproval;
 }
 
 /** The SDK shows the model the keys that it can enumerate, but looks a call's tool up by name. */
@@ -83,8 +130,9 @@ function withOlderNames(bridge: Bridge, tools: Record<string, RunTool>): Record<
     const shownName = bridge.shownName(name);
     const shown = shownName === undefined ? undefined : own(tools, shownName);
     if (shown === undefined) return undefined;
-    // A predicate was written for the shown arguments, and would misread older ones.
-    const needsApproval = Boolean(shown.needsApproval);
+    // The user's own predicate was written for the shown arguments, and would misread older ones.
+    const isOurs = typeof shown.needsApproval === "function" && askers.has(shown.needsApproval);
+    const needsApproval = isOurs ? asker(bridge, name) : Boolean(shown.needsApproval);
     const { inputSchema, toModelOutput } = shown;
     const value = { inputSchema, toModelOutput, needsApproval, execute: executor(bridge, name) };
     return { value, configurable: true, writable: true };

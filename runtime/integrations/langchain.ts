@@ -8,16 +8,15 @@ import {
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { replyText, type Reply } from "../providers/index.js";
 import type { Run, ToolCall } from "../toolbox/types.js";
-import {
-  blocksWithImages,
-  bridgeTo,
-  type Bridge,
-  type Declaration,
-  type Trailing,
-} from "./frameworks/bridge.js";
+import { bridgeTo, type Bridge, type Decision, type Trailing } from "./frameworks/bridge.js";
+import type { Declaration } from "./frameworks/declarations.js";
+import { blocksWithImages } from "./frameworks/images.js";
 import { asSent, callingMessage, callsIn } from "./frameworks/langchain-calls.js";
+import { afterApproval } from "./frameworks/langgraph.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
+export type { ApprovalRequest } from "./frameworks/langchain-review.js";
+export type { ApprovalRules } from "./frameworks/rules.js";
 
 type RespondOptions = {
   signal?: AbortSignal;
@@ -77,7 +76,9 @@ export async function respond<P extends ProjectTypes, Context, F extends Format>
   const answers: ToolMessage[] = [];
   for (const call of callsIn(message)) {
     if (options?.otherTools === "skip" && !bridge.owns(call.name)) continue;
-    answers.push(await answer(bridge, call, options?.signal));
+    const serve = (decision?: Decision): Promise<ToolMessage> =>
+      answer(bridge, call, options?.signal, decision);
+    answers.push(await afterApproval(bridge, call, message, serve));
   }
   return answers;
 }
@@ -86,8 +87,13 @@ function toolsOf(bridge: Bridge): StructuredTool[] {
   return bridge.declarations.map((declared) => new RunTool(bridge, declared));
 }
 
-async function answer(bridge: Bridge, call: ToolCall, signal?: AbortSignal): Promise<ToolMessage> {
-  const { result, reply } = await bridge.answer(call, signal);
+async function answer(
+  bridge: Bridge,
+  call: ToolCall,
+  signal?: AbortSignal,
+  decision?: Decision,
+): Promise<ToolMessage> {
+  const { result, reply } = await bridge.answer(call, signal, decision);
   return new ToolMessage({
     name: call.name,
     tool_call_id: call.id ?? "",
@@ -113,28 +119,41 @@ function contentOf(reply: Reply, format: Format): MessageContent {
 
 /** Shows the run's schema, but leaves checking to the toolbox, whose refusal says what to send. */
 class RunTool extends DynamicStructuredTool {
+  readonly #bridge: Bridge;
+
   constructor(bridge: Bridge, { name, description = "", schema }: Declaration) {
-    super({
-      name,
-      description,
-      schema,
-      async func(args: unknown, _manager, config: ToolRunnableConfig = {}) {
-        const id = config.toolCall?.id;
-        const call = asSent({ name, args, id }, callingMessage(config, id));
-        const message = await answer(bridge, call, config.signal);
-        if (config.toolCall !== undefined) return message;
-        // Invoked with bare arguments, a LangChain tool returns its content, or throws.
-        if (message.status === "error") throw new Error(message.text, { cause: message.artifact });
-        return message.content;
-      },
-    });
+    super({ name, description, schema, func: funcOf(bridge, name) });
+    this.#bridge = bridge;
   }
 
-  override call(...[args, config, tags]: Parameters<DynamicStructuredTool["call"]>) {
-    // LangChain checks against `this.schema`, with no way to opt out. The rest of its `call` is wanted.
-    const unchecked: this = Object.create(this, { schema: { value: {} } });
-    // Wrapped, or arguments that hold `type: "tool_call"` would be taken for a whole call.
-    const call = { type: "tool_call", name: this.name, args };
-    return super.call.call(unchecked, call, parseCallbackConfigArg(config), tags);
+  override call(...[args, configArg, tags]: Parameters<DynamicStructuredTool["call"]>) {
+    const { name } = this;
+    const bridge = this.#bridge;
+    const config: ToolRunnableConfig = parseCallbackConfigArg(configArg);
+    const serve = (decision?: Decision): ReturnType<DynamicStructuredTool["call"]> => {
+      // LangChain checks against `this.schema`, with no way to opt out. The rest of its `call` is wanted.
+      const unchecked: this = Object.create(this, {
+        schema: { value: {} },
+        ...(decision && { func: { value: funcOf(bridge, name, decision) } }),
+      });
+      // Wrapped, or arguments that hold `type: "tool_call"` would be taken for a whole call.
+      return super.call.call(unchecked, { type: "tool_call", name, args }, config, tags);
+    };
+    if (!bridge.hasRules) return serve();
+    const id = config.toolCall?.id;
+    const message = callingMessage(config, id);
+    return afterApproval(bridge, asSent({ name, args, id }, message), message, serve);
   }
+}
+
+function funcOf(bridge: Bridge, name: string, decision?: Decision): DynamicStructuredTool["func"] {
+  return async (args: unknown, _manager, config: ToolRunnableConfig = {}) => {
+    const id = config.toolCall?.id;
+    const call = asSent({ name, args, id }, callingMessage(config, id));
+    const message = await answer(bridge, call, config.signal, decision);
+    if (config.toolCall !== undefined) return message;
+    // Invoked with bare arguments, a LangChain tool returns its content, or throws.
+    if (message.status === "error") throw new Error(message.text, { cause: message.artifact });
+    return message.content;
+  };
 }

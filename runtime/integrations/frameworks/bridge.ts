@@ -1,18 +1,29 @@
 // What every framework needs of a run.
+import { failure, type CallFailure } from "../../call/result.js";
 import type { Format, ProjectTypes } from "../../core/catalog.js";
-import { own } from "../../core/json.js";
-import { contentAsText, mediaOf, type Content } from "../../providers/content.js";
+import { own, sameJson } from "../../core/json.js";
+import { clip } from "../../core/text.js";
 import { FOR_REPLY, toReply, type Reply } from "../../providers/index.js";
-import { replyBlocks } from "../../providers/replies/reply.js";
-import type { ObjectSchema, ToolList } from "../../providers/tool-list.js";
-import type { Run, Toolbox, ToolCall, ToolResult } from "../../toolbox/types.js";
+import { FINAL_TOOLS } from "../../toolbox/runs/run.js";
+import type {
+  Approved,
+  Prepared,
+  Run,
+  Toolbox,
+  ToolCall,
+  ToolResult,
+} from "../../toolbox/types.js";
+import { declarationsOf, type Declaration } from "./declarations.js";
+import { Rules, type ApprovalRules } from "./rules.js";
 
 export type FrameworkOptions<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
   /** Passed to each handler. */
   context?: Context;
+  /** Which calls wait for a person, by the tool's own name and on its newest arguments. */
+  approve?: ApprovalRules<P, Context>;
   /**
    * The run's toolbox, to serve the older names of the run's tools too, each in the version that it
-   * means. Rules that the framework keeps by name, such as approvals, do not know those names.
+   * means. `approve` covers them, but rules that the framework keeps by name do not.
    */
   olderNames?: Toolbox<P, Context>;
 };
@@ -33,11 +44,28 @@ export function bridgeTo<P extends ProjectTypes, Context, F extends Format>(
 type AnyRun = Run<ProjectTypes, unknown>;
 type AnyOptions = FrameworkOptions<ProjectTypes, unknown>;
 
+/** What a person said: yes to a prepared call, yes to the call as the model sent it, or no. */
+export type Decision =
+  | { type: "prepared"; approved: Approved }
+  | { type: "as-sent" }
+  | { type: "refused"; message: string };
+
+export const UNREADABLE: Decision = {
+  type: "refused",
+  message: "The answer to the request for approval could not be read.",
+};
+
 export class Bridge {
+  readonly #rules: Rules | undefined;
+
   constructor(
     private readonly run: AnyRun,
     private readonly options: AnyOptions,
-  ) {}
+  ) {
+    const { approve, context } = options;
+    if (approve === undefined) return;
+    this.#rules = new Rules(approve, Reflect.get(run, FINAL_TOOLS), context);
+  }
 
   get format(): Format {
     return this.run.format;
@@ -59,24 +87,96 @@ export class Bridge {
     return tool === undefined ? undefined : own(this.run.names, tool);
   }
 
+  get hasRules(): boolean {
+    return this.#rules !== undefined;
+  }
+
+  /** Whether a rule of `approve` covers the calls that are made under `name`. */
+  hasRuleFor(name: string): boolean {
+    return this.#rules?.covers(this.run.prepare({ name }).tool) ?? false;
+  }
+
+  prepare(call: ToolCall): Prepared {
+    return this.#servedBy(call).prepare(call);
+  }
+
+  /** The call as its handler would get it, and whether a person must approve it. */
+  async check(call: ToolCall): Promise<{ prepared: Prepared; asks: boolean }> {
+    const prepared = this.prepare(call);
+    return { prepared, asks: (await this.#rules?.asks(prepared)) ?? false };
+  }
+
   /** `call.arguments` is JSON text or a value, as for `dispatch`. */
   async answer(
     call: ToolCall,
     signal?: AbortSignal,
+    decision?: Decision,
   ): Promise<{ result: ToolResult; reply: Reply }> {
-    const result = await this.#dispatch(call, signal);
+    const result = await (decision === undefined
+      ? this.#serveUnasked(call, signal)
+      : this.#serveDecided(call, signal, decision));
     return { result, reply: toReply(result) };
   }
 
-  #dispatch(call: ToolCall, signal: AbortSignal | undefined): Promise<ToolResult> {
+  /** Whatever the framework was told before, the rule is asked about the very arguments that run. */
+  async #serveUnasked(call: ToolCall, signal: AbortSignal | undefined): Promise<ToolResult> {
+    if (!this.hasRuleFor(call.name)) return this.#dispatch(call, signal);
+    const { prepared, asks } = await this.check(call);
+    if (!asks || !prepared.ok) return this.#dispatch(call, signal, prepared);
+    return this.#refuse(call, "This call needs a person's approval, and nobody was asked.");
+  }
+
+  async #serveDecided(
+    call: ToolCall,
+    signal: AbortSignal | undefined,
+    decision: Decision,
+  ): Promise<ToolResult> {
+    if (decision.type === "refused") return this.#refuse(call, decision.message);
+    if (decision.type === "as-sent") return this.#dispatch(call, signal);
+    const { approved } = decision;
+    const isEdited = this.differsFrom(call, approved);
+    const result = await this.#dispatch(call, signal, approved);
+    if (!result.ok || !isEdited) return result;
+    const args = clip(JSON.stringify(approved.arguments), 1000);
+    const text = `A person reviewed this call, and ${approved.tool} ran with the arguments that they approved: ${args}. Do not send it again.`;
+    return { ...result, content: [...(result.content ?? []), { type: "text", text }] };
+  }
+
+  /** Whether other arguments were approved than those that the call would have by itself. */
+  differsFrom(call: ToolCall, approved: Approved): boolean {
+    const prepared = this.prepare(call);
+    return prepared.ok && !sameJson(prepared.arguments, approved.arguments);
+  }
+
+  #refuse(call: ToolCall, message: string): CallFailure {
+    const prepared = this.prepare(call);
+    const { tool, version } = prepared.ok
+      ? prepared.calledAs
+      : { tool: prepared.tool, version: prepared.schema_version };
+    const hint = "It was not run. Do not try to reach the same end another way. Tell the user.";
+    return failure("not_authorized", { tool, schema_version: version, message, hint });
+  }
+
+  #dispatch(
+    call: ToolCall,
+    signal: AbortSignal | undefined,
+    approved?: Approved | CallFailure,
+  ): Promise<ToolResult> {
+    const { context } = this.options;
+    return this.#servedBy(call).dispatch(call, { context, signal, approved, ...FOR_REPLY });
+  }
+
+  /** The run or, for a call in an older version, the toolbox of `olderNames`. */
+  #servedBy(call: ToolCall): Pick<AnyRun, "prepare" | "dispatch"> {
     const { run } = this;
-    const { context, olderNames } = this.options;
+    const { olderNames } = this.options;
     const isShown = (): boolean => Object.values(run.names).includes(call.name);
-    if (olderNames === undefined || isShown() || !this.#destination(call).isOlder) {
-      return run.dispatch(call, { context, signal, ...FOR_REPLY });
-    }
-    const { scheme } = run.checkpoint();
-    return olderNames.dispatch(call, { context, signal, scheme, agent: run.agent, ...FOR_REPLY });
+    if (olderNames === undefined || isShown() || !this.#destination(call).isOlder) return run;
+    const caller = { scheme: run.checkpoint().scheme, agent: run.agent };
+    return {
+      prepare: (older) => olderNames.prepare(older, caller),
+      dispatch: (older, options) => olderNames.dispatch(older, { ...options, ...caller }),
+    };
   }
 
   /** The tool that a call leads to, and whether the run refuses it only for being older. */
@@ -97,45 +197,4 @@ export class Bridge {
 /** For arguments that a framework has parsed: `dispatch` would parse a string a second time. */
 export function alreadyParsed(args: unknown): unknown {
   return typeof args === "string" ? JSON.stringify(args) : args;
-}
-
-/** One tool of a run, out of its provider's envelope. */
-export type Declaration = {
-  name: string;
-  description?: string;
-  schema: ObjectSchema;
-  strict?: boolean;
-};
-
-/** A framework adds its own envelope, but the schemas stay as they were rendered for the provider. */
-function declarationsOf(tools: ToolList<Format>): Declaration[] {
-  return tools.flatMap((entry) => {
-    if ("functionDeclarations" in entry) {
-      return entry.functionDeclarations.map((tool) => declare(tool, tool.parametersJsonSchema));
-    }
-    if ("toolSpec" in entry) return declare(entry.toolSpec, entry.toolSpec.inputSchema.json);
-    if ("function" in entry) return declare(entry.function, entry.function.parameters);
-    if ("parameters" in entry) return declare(entry, entry.parameters);
-    return declare(entry, "input_schema" in entry ? entry.input_schema : entry.inputSchema);
-  });
-}
-
-function declare(tool: Omit<Declaration, "schema">, schema: ObjectSchema): Declaration {
-  return { name: tool.name, description: tool.description, schema, strict: tool.strict };
-}
-
-/** What every provider that takes images in a result can read. */
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
-
-type Block = Extract<Content, { type: "text" | "image" }>;
-
-/** A reply as text and images, or undefined if it has no image and so can go as plain text. */
-export function blocksWithImages(reply: Reply): Block[] | undefined {
-  const blocks = replyBlocks(reply).map((block): Block => {
-    const media = mediaOf(block);
-    return media && IMAGE_TYPES.includes(media.mimeType)
-      ? { type: "image", ...media }
-      : { type: "text", text: contentAsText(block) };
-  });
-  return blocks.some(({ type }) => type === "image") ? blocks : undefined;
 }
