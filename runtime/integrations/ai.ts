@@ -92,9 +92,11 @@ function asStored(output: unknown): ReturnType<NonNullable<Tool["toModelOutput"]
 }
 
 function executor(bridge: Bridge, name: string): NonNullable<RunTool["execute"]> {
-  return async (input, { toolCallId, abortSignal, messages }) => {
+  return async function (this: RunTool | undefined, input, { toolCallId, abortSignal, messages }) {
     const call = callOf(name, input, toolCallId);
-    const decision = withinRules(bridge, call, decisionOn(toolCallId, messages));
+    const decision =
+      withinRules(bridge, call, decisionOn(toolCallId, messages)) ??
+      misread(bridge, call, this?.needsApproval);
     const { result, reply } = await bridge.answer(call, abortSignal, decision);
     if (!result.ok) throw new Error(reply.text, { cause: result });
     return result;
@@ -114,6 +116,23 @@ function withinRules(bridge: Bridge, call: ToolCall, decision?: Decision): Decis
 /** The `needsApproval` functions that stand for `approve`, and so read every version rightly. */
 const askers = new WeakSet<object>();
 
+function isAsker(needsApproval: RunTool["needsApproval"]): boolean {
+  return typeof needsApproval === "function" && askers.has(needsApproval);
+}
+
+/** Under `stable` an older call has the shown name, and so was put to the user's own predicate. */
+function misread(
+  bridge: Bridge,
+  call: ToolCall,
+  needsApproval: RunTool["needsApproval"],
+): Decision | undefined {
+  if (typeof needsApproval !== "function" || isAsker(needsApproval) || !bridge.isOlder(call))
+    return undefined;
+  const message =
+    "These are the arguments of an older version, which cannot be checked for approval.";
+  return { type: "refused", message, hint: "Send the call again in the form that is listed." };
+}
+
 function asker(bridge: Bridge, name: string): RunTool["needsApproval"] {
   const needsApproval: RunTool["needsApproval"] = async (input, { toolCallId, messages }) =>
     // AI SDK 6 asks again after a yes, and denies the call if the rule has been relaxed since.
@@ -131,8 +150,9 @@ function withOlderNames(bridge: Bridge, tools: Record<string, RunTool>): Record<
     const shown = shownName === undefined ? undefined : own(tools, shownName);
     if (shown === undefined) return undefined;
     // The user's own predicate was written for the shown arguments, and would misread older ones.
-    const isOurs = typeof shown.needsApproval === "function" && askers.has(shown.needsApproval);
-    const needsApproval = isOurs ? asker(bridge, name) : Boolean(shown.needsApproval);
+    const needsApproval = isAsker(shown.needsApproval)
+      ? asker(bridge, name)
+      : Boolean(shown.needsApproval);
     const { inputSchema, toModelOutput } = shown;
     const value = { inputSchema, toModelOutput, needsApproval, execute: executor(bridge, name) };
     return { value, configurable: true, writable: true };

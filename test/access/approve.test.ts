@@ -169,7 +169,52 @@ describe.each([...AI_WAYS, ...GRAPH_WAYS])("%s", (way, ask) => {
     await turn.answer(run, { approve: {} }, ["No.", last.payment("dee")]);
     expect(ran).toEqual(way.endsWith("Text") ? [] : [paid("dee")]);
   });
-  // OLDER
+
+  test("rules hold for older majors and a replaced tool in a stored history", async () => {
+    const { toolbox, run, ran } = await deploy();
+    const calls = [pay("ann", first), pay("bob", renamed), pay("mallory", first)];
+    const without = await ask(run, { approve }, calls);
+    expect(without.asked).toEqual([]);
+    expect(Object.values(without.told).map(({ failed }) => failed)).toEqual([true, true, true]);
+
+    const options = { approve, olderNames: toolbox };
+    // A ToolNode refuses a name that it was not given.
+    if (way !== "ToolNode") calls.push(["wire", wire("cy")]);
+    const turn = await ask(run, options, calls);
+    const payees = ["ann", "bob", "mallory", "cy"].slice(0, calls.length);
+    expect(turn.asked).toEqual(payees.map((to) => ["pay", last.payment(to)]));
+    expect(ran).toEqual([]);
+    await turn.answer(
+      run,
+      options,
+      payees.map(() => true),
+    );
+    expect(ran).toHaveLength(calls.length - 1);
+    for (const to of payees.toSpliced(2, 1)) expect(ran).toContainEqual(paid(to));
+  });
+
+  test("olderNames serves neither a later major nor a call that forgot its tag", async () => {
+    const { toolbox, run, ran } = await deploy(last, renamed);
+    const calls = [pay("savings", last), ["pay", renamed.payment("savings")]];
+    const { told } = await ask(run, { approve, olderNames: toolbox }, calls);
+    expect(told).toEqual({
+      c0: failure("unknown_schema_version"),
+      c1: failure("missing_schema_version"),
+    });
+    expect(ran).toEqual([]);
+  });
+
+  test("rules hold under a scheme whose names change", async () => {
+    const { toolbox, ran } = last.open();
+    const run = await toolbox.start({ scheme: "suffix" });
+    const options = { approve, olderNames: toolbox };
+    const calls = [["pay_v4", last.payment("ann")]];
+    if (way !== "ToolNode") calls.push(["pay_v1", first.payment("bob")], ["wire_v1", wire("cy")]);
+    const turn = await ask(run, options, calls);
+    expect(turn.asked).toHaveLength(calls.length);
+    await turn.answer(run, options, [true, "No.", "No."].slice(0, calls.length));
+    expect(ran).toEqual([paid("ann")]);
+  });
 });
 
 describe.each(AI_WAYS)("%s", (_way, ask) => {
@@ -210,6 +255,43 @@ describe("the AI SDK", () => {
     const messages = await convertToModelMessages([{ role: "assistant", parts }]);
     await generateText({ model: modelCalling([]), tools: ai.toTools(run, { approve }), messages });
     expect(ran).toEqual([paid("bob")]);
+  });
+
+  test("an older major does not slip past a needsApproval of the user's own", async () => {
+    const { toolbox, run, ran } = await deploy();
+    const needsApproval = ({ cents }) => cents > 100;
+    const tools = { pay: { ...ai.toTools(run, { olderNames: toolbox }).pay, needsApproval } };
+    const model = modelCalling([pay("ann", first)]);
+    const { content } = await generateText({ model, tools, prompt: "Go." });
+    expect(content.at(-1).error.cause.error).toBe("not_authorized");
+    expect(ran).toEqual([]);
+  });
+
+  test("an untagged call that fits both the pin and an older major is never read as older", async () => {
+    const units = new Scratch({ "toolpin.config.json": '{ "scheme": "stable" }' });
+    const input = "input: Type.Object({ amount: Type.Integer() })";
+    const step = 'changes: [converted("amount")], untagged: "older"';
+    const versions = `versions: { 1: { ${input} }, 2: { ${input}, ${step} } }`;
+    units.tool("pay", versions, 'import { converted } from "toolpin";');
+    const adapter = "export const upgrade = ({ amount }) => ({ amount: amount * 100 });";
+    units.write("definitions/pay/adapters/v1-to-v2.ts", adapter);
+    await units.must("gen");
+    const toolbox = (await units.load()).createToolbox({ handlers: { pay: (args) => args } });
+    const tool = ai.toTools(await toolbox.start(), { olderNames: toolbox }).pay;
+    await expect(tool.execute({ amount: 5 }, {})).rejects.toThrow("missing_schema_version");
+    const tagged = await tool.execute({ schema_version: 1, amount: 5 }, {});
+    expect(tagged.result).toEqual({ amount: 500 });
+  });
+
+  test("rules hold for the names of a former scheme", async () => {
+    project.write("toolpin.config.json", '{ "scheme": "stable", "formerScheme": "suffix" }');
+    await project.must("gen");
+    const { toolbox, ran } = opener((await project.load()).createToolbox)();
+    const tools = ai.toTools(await toolbox.start(), { approve, olderNames: toolbox });
+    const model = modelCalling(["ann", "savings"].map((to) => ["pay_v4", last.payment(to)]));
+    const { content } = await generateText({ model, tools, prompt: "Go." });
+    expect(content.at(-1)).toMatchObject({ toolCall: { input: { to: "ann" } } });
+    expect(ran).toEqual([paid("savings")]);
   });
 
   test("a call that failed its check does not run when the cause lifts before execute", async () => {

@@ -1,7 +1,7 @@
 // What every framework needs of a run.
 import { failure, type CallFailure } from "../../call/result.js";
 import type { Format, ProjectTypes } from "../../core/catalog.js";
-import { own, sameJson } from "../../core/json.js";
+import { sameJson } from "../../core/json.js";
 import { clip } from "../../core/text.js";
 import { FOR_REPLY, toReply, type Reply } from "../../providers/index.js";
 import { FINAL_TOOLS } from "../../toolbox/runs/run.js";
@@ -14,6 +14,7 @@ import type {
   ToolResult,
 } from "../../toolbox/types.js";
 import { declarationsOf, type Declaration } from "./declarations.js";
+import { OlderCalls, sentIn, type Server } from "./older-calls.js";
 import { Rules, type ApprovalRules } from "./rules.js";
 
 export type FrameworkOptions<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
@@ -48,21 +49,25 @@ type AnyOptions = FrameworkOptions<ProjectTypes, unknown>;
 export type Decision =
   | { type: "prepared"; approved: Approved }
   | { type: "as-sent" }
-  | { type: "refused"; message: string };
+  | { type: "refused"; message: string; hint?: string };
 
 export const UNREADABLE: Decision = {
   type: "refused",
   message: "The answer to the request for approval could not be read.",
 };
 
+const DO_NOT_RETRY = "It was not run. Do not try to reach the same end another way. Tell the user.";
+
 export class Bridge {
   readonly #rules: Rules | undefined;
+  readonly #older: OlderCalls | undefined;
 
   constructor(
     private readonly run: AnyRun,
     private readonly options: AnyOptions,
   ) {
-    const { approve, context } = options;
+    const { approve, context, olderNames } = options;
+    this.#older = olderNames && new OlderCalls(run, olderNames);
     if (approve === undefined) return;
     this.#rules = new Rules(approve, Reflect.get(run, FINAL_TOOLS), context);
   }
@@ -77,14 +82,17 @@ export class Bridge {
 
   /** Whether the name is one of the toolbox's, pinned by this run or not. */
   owns(name: string): boolean {
-    return this.run.prepare({ name }).tool !== undefined;
+    return this.prepare({ name }).tool !== undefined;
   }
 
   /** With `olderNames`: the name under which the run shows the tool that `name` leads to. */
   shownName(name: string): string | undefined {
-    if (!this.options.olderNames?.has(name)) return undefined;
-    const { tool } = this.#destination({ name });
-    return tool === undefined ? undefined : own(this.run.names, tool);
+    return this.#older?.shownName(name);
+  }
+
+  /** With `olderNames`: whether the call is served in a version that the run does not show. */
+  isOlder(call: ToolCall): boolean {
+    return this.#older?.has(call) ?? false;
   }
 
   get hasRules(): boolean {
@@ -93,7 +101,10 @@ export class Bridge {
 
   /** Whether a rule of `approve` covers the calls that are made under `name`. */
   hasRuleFor(name: string): boolean {
-    return this.#rules?.covers(this.run.prepare({ name }).tool) ?? false;
+    if (this.#rules === undefined) return false;
+    // An older name may need its arguments to tell its version, but not to tell its tool.
+    const tool = this.run.prepare({ name }).tool ?? this.#older?.prepare({ name }).tool;
+    return this.#rules.covers(tool);
   }
 
   prepare(call: ToolCall): Prepared {
@@ -131,7 +142,7 @@ export class Bridge {
     signal: AbortSignal | undefined,
     decision: Decision,
   ): Promise<ToolResult> {
-    if (decision.type === "refused") return this.#refuse(call, decision.message);
+    if (decision.type === "refused") return this.#refuse(call, decision.message, decision.hint);
     if (decision.type === "as-sent") return this.#dispatch(call, signal);
     const { approved } = decision;
     const isEdited = this.differsFrom(call, approved);
@@ -148,12 +159,8 @@ export class Bridge {
     return prepared.ok && !sameJson(prepared.arguments, approved.arguments);
   }
 
-  #refuse(call: ToolCall, message: string): CallFailure {
-    const prepared = this.prepare(call);
-    const { tool, version } = prepared.ok
-      ? prepared.calledAs
-      : { tool: prepared.tool, version: prepared.schema_version };
-    const hint = "It was not run. Do not try to reach the same end another way. Tell the user.";
+  #refuse(call: ToolCall, message: string, hint = DO_NOT_RETRY): CallFailure {
+    const { tool, version } = sentIn(this.prepare(call));
     return failure("not_authorized", { tool, schema_version: version, message, hint });
   }
 
@@ -166,31 +173,8 @@ export class Bridge {
     return this.#servedBy(call).dispatch(call, { context, signal, approved, ...FOR_REPLY });
   }
 
-  /** The run or, for a call in an older version, the toolbox of `olderNames`. */
-  #servedBy(call: ToolCall): Pick<AnyRun, "prepare" | "dispatch"> {
-    const { run } = this;
-    const { olderNames } = this.options;
-    const isShown = (): boolean => Object.values(run.names).includes(call.name);
-    if (olderNames === undefined || isShown() || !this.#destination(call).isOlder) return run;
-    const caller = { scheme: run.checkpoint().scheme, agent: run.agent };
-    return {
-      prepare: (older) => olderNames.prepare(older, caller),
-      dispatch: (older, options) => olderNames.dispatch(older, { ...options, ...caller }),
-    };
-  }
-
-  /** The tool that a call leads to, and whether the run refuses it only for being older. */
-  #destination(call: ToolCall): { tool?: string; isOlder: boolean } {
-    const prepared = this.run.prepare(call);
-    if (prepared.ok) return { tool: prepared.calledAs.tool, isOlder: false };
-    const { error, tool, replaced_by, schema_version = Infinity } = prepared;
-    if (error === "unknown_tool") {
-      const isOlder = replaced_by !== undefined && Object.hasOwn(this.run.names, replaced_by);
-      return { tool: replaced_by, isOlder };
-    }
-    const pin: unknown = Reflect.get(this.run.pins, tool ?? "");
-    const isBeforePin = typeof pin === "number" && schema_version < pin;
-    return { tool, isOlder: error === "unknown_schema_version" && isBeforePin };
+  #servedBy(call: ToolCall): Server {
+    return this.#older?.has(call) ? this.#older : this.run;
   }
 }
 
