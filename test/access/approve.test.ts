@@ -39,7 +39,7 @@ async function deploy(now = last, began = now, options = {}) {
 const pay = (to, stage = last) => ["pay", stage.call(to)];
 const paid = (to, stage = last) => ({ tool: "pay", args: stage.payment(to) });
 const failure = (text) => ({ failed: true, text: expect.stringContaining(text) });
-const killed = { pay: { 4: { status: "killed" } } };
+const killed = { pay: { 4: { killed: "temporary" } } };
 
 describe.each([...AI_WAYS, ...GRAPH_WAYS])("%s", (way, ask) => {
   const lives = stages.flatMap((now, index) =>
@@ -108,12 +108,12 @@ describe.each([...AI_WAYS, ...GRAPH_WAYS])("%s", (way, ask) => {
 
   test("a killed call asks if it has a rule, and runs only once the kill is lifted", async () => {
     const { toolbox, run, ran } = await deploy();
-    toolbox.setRouting({ ...killed, balance: { 1: { status: "killed" } } });
+    toolbox.setRouting({ ...killed, balance: { 1: { killed: "temporary" } } });
     const calls = [pay("savings"), ["balance", {}]];
     const [early, late] = [await ask(run, { approve }, calls), await ask(run, { approve }, calls)];
     expect(early.asked).toEqual([pay("savings")]);
     expect((await early.answer(run, { approve }, [true])).c0).toEqual(failure("killed"));
-    toolbox.setRouting({ balance: { 1: { status: "killed" } } });
+    toolbox.setRouting({ balance: { 1: { killed: "temporary" } } });
     await late.answer(run, { approve }, [true]);
     expect(ran).toEqual([paid("savings")]);
   });
@@ -281,6 +281,16 @@ describe("the AI SDK", () => {
     await expect(tool.execute({ amount: 5 }, {})).rejects.toThrow("missing_schema_version");
     const tagged = await tool.execute({ schema_version: 1, amount: 5 }, {});
     expect(tagged.result).toEqual({ amount: 500 });
+
+    // With no rule in `approve`, naming an older version in a response is an edit like any other.
+    const request = { type: "tool-approval-request", approvalId: "a0", toolCallId: "c0" };
+    const approved = { tool: "pay", schema_version: 1, arguments: { amount: 5 } };
+    const messages = [
+      { role: "assistant", content: [request] },
+      { role: "tool", content: [ai.approvalResponse("a0", approved)] },
+    ];
+    const edited = tool.execute({ schema_version: 2, amount: 5 }, { toolCallId: "c0", messages });
+    await expect(edited).rejects.toThrow("takes no edits");
   });
 
   test("rules hold for the names of a former scheme", async () => {
@@ -295,11 +305,11 @@ describe("the AI SDK", () => {
   });
 
   test("a call that failed its check does not run when the cause lifts before execute", async () => {
-    for (const status of ["killed", "rejecting"]) {
+    for (const row of [{ killed: "temporary" }, { status: "rejecting" }]) {
       const { toolbox, run, ran } = await deploy(last, first);
       const tool = ai.toTools(run, { approve }).pay;
       const options = { toolCallId: "c0", messages: [] };
-      toolbox.setRouting({ pay: { 1: { status } } });
+      toolbox.setRouting({ pay: { 1: row } });
       await tool.needsApproval(first.call("ann"), options);
       toolbox.setRouting({});
       await expect(tool.execute(first.call("ann"), options)).rejects.toThrow("not_authorized");
@@ -382,6 +392,22 @@ describe("LangGraph", () => {
     const turn = await langGraph(agent)(run, { approve }, [pay("ann")]);
     expect(turn.told.c0).toEqual(failure("was changed"));
     expect(ran).toEqual([]);
+  });
+
+  test("a node can catch the failure of a tool that it invoked with bare arguments", async () => {
+    const { run } = await deploy();
+    const node =
+      (...args) =>
+      async () => {
+        const error = await langchain
+          .toTools(...args)[1]
+          .invoke(last.call(1))
+          .catch((thrown) => thrown);
+        return { messages: [error.cause.error] };
+      };
+    const graph = graphWith(node)(run, { approve }, new MemorySaver(), callingMessage([]));
+    const { messages } = await graph.invoke({ messages: [] }, { configurable: { thread_id: "1" } });
+    expect(messages.at(-1).text).toBe("schema_mismatch");
   });
 
   test("a stream of messages holds each answer once", async () => {

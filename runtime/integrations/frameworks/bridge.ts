@@ -156,7 +156,8 @@ export class Bridge {
   /** Whether other arguments were approved than those that the call would have by itself. */
   differsFrom(call: ToolCall, approved: Approved): boolean {
     const prepared = this.prepare(call);
-    return prepared.ok && !sameJson(prepared.arguments, approved.arguments);
+    if (!prepared.ok || prepared.schema_version !== approved.schema_version) return true;
+    return !sameJson(prepared.arguments, approved.arguments);
   }
 
   #refuse(call: ToolCall, message: string, hint = DO_NOT_RETRY): CallFailure {

@@ -58,16 +58,15 @@ class NodeRun {
       const langgraph = await loadLangGraph();
       const turn = await this.#turnOf(langgraph, bridge, call, message);
       const decision = await this.#decisionOn(langgraph, call, turn);
-      // Nested, or a stream of messages would send this one from the task and again from the node.
-      const outcome = langgraph.task(taskName("call", call), async () => ({
-        kept: { output: await serve(decision) },
-      }))();
+      const outcome = langgraph.task(taskName("call", call), () => keep(serve(decision)))();
       this.#started.push(outcome.catch(() => {}));
       return { outcome };
     });
     this.#queue = start;
     const { outcome } = await start;
-    return (await outcome).kept.output;
+    const kept = await outcome;
+    if ("served" in kept) return kept.served.output;
+    throw new Error(kept.message, { cause: kept.cause });
   }
 
   async #turnOf(
@@ -105,6 +104,20 @@ class NodeRun {
       turn.decisions = decisionsIn(interrupt(requestFor(questions)), questions);
     }
     return turn.decisions[questions.indexOf(question)];
+  }
+}
+
+/** The output is nested, or a stream of messages would send it from the task and again from the node. */
+type Kept<Output> = { served: { output: Output } } | { message: string; cause?: unknown };
+
+/** A task that throws fails the whole graph, even if its node catches the error. */
+async function keep<Output>(serving: Promise<Output>): Promise<Kept<Output>> {
+  try {
+    return { served: { output: await serving } };
+  } catch (error) {
+    return error instanceof Error
+      ? { message: error.message, cause: error.cause }
+      : { message: String(error) };
   }
 }
 
