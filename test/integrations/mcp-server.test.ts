@@ -38,6 +38,10 @@ function served(server = new Server(info), options = {}, toolbox = createToolbox
   return server;
 }
 
+/** A server with its own tools/call handler has to state who may call the toolbox. */
+const besideOwnHandler = (server) =>
+  served(server, {}, createToolbox({ handlers, authorize: () => true }));
+
 async function overHttp(kind, handler) {
   const site = await host(handler);
   const mcp = await connect(kind, site);
@@ -46,7 +50,7 @@ async function overHttp(kind, handler) {
 }
 
 test("joins a low-level server's pages, and takes over the names that it owns", async () => {
-  const server = served(withTools());
+  const server = besideOwnHandler(withTools());
   server.setRequestHandler("tools/list", ({ params }) =>
     params?.cursor === ""
       ? { tools: [tool("ticket"), tool("second")] }
@@ -77,20 +81,20 @@ async function expectBoth(client, listed = ["own"]) {
 }
 
 test("joins a gateway that answers through its fallback handler", async () => {
-  const server = served();
+  const server = besideOwnHandler();
   server.fallbackRequestHandler = async (request) => ownHandlers[request.method](request);
   await expectBoth(await link(server));
 });
 
 test("joins handlers that are set after the server connects", async () => {
-  const server = served();
+  const server = besideOwnHandler();
   const client = await link(server);
   for (const entry of Object.entries(ownHandlers)) server.setRequestHandler(...entry);
   await expectBoth(client);
 });
 
 test("joins a server that answers calls but lists nothing", async () => {
-  const server = served();
+  const server = besideOwnHandler();
   server.setRequestHandler("tools/call", ownHandlers["tools/call"]);
   await expectBoth(await link(server), []);
 });
