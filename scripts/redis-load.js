@@ -1,4 +1,4 @@
-// What one process costs Redis, for docs/stores.md. Starts a redis-server of its own on loopback.
+// What one process costs Redis, for docs/redis.md. Starts a redis-server of its own on loopback.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";

@@ -11,7 +11,8 @@ const hasRedis = findProgram(["redis-server"], "the Redis conformance tests") !=
 const redis = new RedisServer();
 beforeAll(() => hasRedis && redis.start());
 
-const T = Date.UTC(2030, 0, 1);
+// In the past, since a store with a clock expires nothing ahead of it.
+const T = Date.UTC(2024, 0, 1);
 const batch = (fields: Partial<Batch>): Batch => ({
   writer: "a",
   sequence: 1,
