@@ -22,10 +22,10 @@ export const upgrade: PayV1ToV2 = ({ amount }) =>
       3: {
         input: Type.Object({ cents: Type.Integer() }),
         output: Type.Object({ id: Type.String(), fee: Type.Integer() }),
-        changes: [renamed("amount", "cents")],
+        changes: [renamed("amount", "cents"), sameMeaning("cents")],
       },
     }`,
-    'import { converted } from "toolpin";',
+    'import { converted, sameMeaning } from "toolpin";',
   );
   project.tool(
     "tip",
