@@ -363,12 +363,14 @@ describe("LangGraph", () => {
         const [, tool] = langchain.toTools(...args);
         const answers = [];
         for (const call of messages.at(-1).tool_calls) {
-          answers.push(await tool.invoke({ ...call, type: "tool_call" }));
+          // Changed by the node, each call is asked about alone.
+          const changed = { ...call, type: "tool_call", args: { ...call.args, note: "rent" } };
+          answers.push(await tool.invoke(changed));
         }
         interrupt("Go on?");
         return { messages: answers };
       };
-    const calls = ["savings", "ann", "bob"].map((to) => pay(to));
+    const calls = ["savings", "ann", "bob"].map((to) => ["pay", { ...last.call(to), note: "" }]);
     const turn = await langGraph(graphWith(node))(run, { approve }, calls);
     const next = await turn.resume(run, { approve }, { decisions });
     expect(next["__interrupt__"][0].value.actionRequests[0].args.to).toBe("bob");

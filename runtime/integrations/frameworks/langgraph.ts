@@ -8,7 +8,7 @@ import { sameJson } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { ToolCall } from "../../toolbox/types.js";
 import type { Bridge, Decision } from "./bridge.js";
-import { callsIn } from "./langchain-calls.js";
+import { callingMessage, callsIn } from "./langchain-calls.js";
 import { decisionsIn, requestFor, type Question } from "./langchain-review.js";
 
 type LangGraph = typeof import("@langchain/langgraph");
@@ -56,7 +56,12 @@ class NodeRun {
   ): Promise<Output> {
     const start = this.#queue.then(async () => {
       const langgraph = await loadLangGraph();
-      const turn = await this.#turnOf(langgraph, bridge, call, message);
+      const turn = await this.#turnOf(
+        langgraph,
+        bridge,
+        call,
+        message ?? messageInInput(langgraph, call),
+      );
       const decision = await this.#decisionOn(langgraph, call, turn);
       const outcome = langgraph.task(taskName("call", call), () => keep(serve(decision)))();
       this.#started.push(outcome.catch(() => {}));
@@ -129,6 +134,12 @@ const MISMATCHED: Decision = {
 
 function isSameCall(a: ToolCall, b: ToolCall): boolean {
   return a.name === b.name && sameJson(a.arguments, b.arguments);
+}
+
+/** Hand-written nodes, and the tool nodes of early LangGraph 1, pass no state to a tool. */
+function messageInInput({ getCurrentTaskInput }: LangGraph, call: ToolCall): AIMessage | undefined {
+  const message = callingMessage({ state: getCurrentTaskInput() }, call.id);
+  return message && callsIn(message).some((made) => isSameCall(made, call)) ? message : undefined;
 }
 
 const checking = new WeakMap<AIMessage, { bridge: Bridge; questions: Promise<Question[]> }>();

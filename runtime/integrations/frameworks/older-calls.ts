@@ -36,7 +36,6 @@ export class OlderCalls implements Server {
 
   /** The name under which the run shows the tool that `name` leads to. */
   shownName(name: string): string | undefined {
-    if (!this.toolbox.has(name)) return undefined;
     const { tool } = this.#destination({ name });
     return tool === undefined ? undefined : own(this.run.names, tool);
   }
