@@ -1,18 +1,31 @@
 // What must hold between a tool's definition and its history, once its majors are known.
 import type { Impact } from "../../runtime/core/define.js";
+import { historyOf, recordedNaming } from "../project/declarations.js";
 import type { Project, Tool } from "../project/model.js";
 import type { Problem } from "../support/problem.js";
+import { findMovedBareName } from "./bare-name.js";
+import { findStepEdits } from "./step-edits.js";
 import { findTagKeyProblems } from "./tag-rules.js";
+
+export const BREAK_INSIDE_MAJOR = "break-inside-major";
 
 /** `majors` has an item for each version, and `steps` one for each step, oldest first. */
 export function findHistoryProblems(
-  { config }: Project,
+  project: Project,
   tool: Tool,
   majors: number[],
   steps: readonly { impact: Impact }[],
 ): Problem[] {
-  if (config.scheme !== "stable") return [];
-  return [...findTagKeyProblems(tool, majors), ...findBreaksInsideMajors(tool, majors, steps)];
+  const { config } = project;
+  const history = historyOf(tool);
+  const edits = findStepEdits(project, tool, history);
+  if (config.scheme !== "stable") return edits;
+  return [
+    ...edits,
+    ...findMovedBareName(config, tool, majors, recordedNaming(history) ?? {}).problems,
+    ...findTagKeyProblems(tool, majors),
+    ...findBreaksInsideMajors(tool, majors, steps),
+  ];
 }
 
 /**
@@ -29,7 +42,7 @@ function findBreaksInsideMajors(
     const older = number - 1;
     return [
       {
-        code: "break-inside-major",
+        code: BREAK_INSIDE_MAJOR,
         file,
         at: ["versions", number],
         message: `${name}@${number} was published in the same major as v${older}, but the step between them is now breaking. Under the stable scheme, a v${older} call with no run would be read as v${number}.`,

@@ -1,5 +1,6 @@
 // Chooses the key of a tool's tag, and checks that its versions leave room for the tag.
 import { TAG_KEYS, type TagKey } from "../../runtime/core/catalog.js";
+import { historyOf, publishedOf, recordedNaming } from "../project/declarations.js";
 import type { Config, Tool } from "../project/model.js";
 import { firstTagged, freeTagKey, hasArgument, numberedVersions } from "../project/tag.js";
 import type { Problem } from "../support/problem.js";
@@ -9,11 +10,12 @@ import type { Problem } from "../support/problem.js";
  * from then on. Until then it is a key that no version has as an argument.
  */
 export function chooseTagKey({ scheme }: Config, tool: Omit<Tool, "tagKey">): TagKey {
-  const published = tool.versions.flatMap((version) => version.published ?? []);
-  const history = [...tool.tombstones, ...published];
+  const history = historyOf(tool);
   const isFixed = scheme === "stable" && firstTagged(history, tool.unversioned) !== undefined;
-  const contracts = (isFixed ? published : tool.versions).map(({ contract }) => contract);
-  return freeTagKey(contracts) ?? TAG_KEYS[0];
+  const contracts = (isFixed ? publishedOf(tool) : tool.versions).map(({ contract }) => contract);
+  // The recorded key outlives the versions that decided it.
+  const recorded = recordedNaming(history)?.tag_key ?? TAG_KEYS[0];
+  return freeTagKey(contracts, recorded) ?? recorded;
 }
 
 /** Under `stable`, no version of a tool with a tag may have an argument with the tag's key. */
@@ -23,7 +25,6 @@ export function findTagKeyProblems(tool: Tool, majors: number[]): Problem[] {
   const owners = versions.filter(({ contract }) => hasArgument(contract, tagKey));
   if (tagged === undefined || owners.length === 0) return [];
 
-  const published = versions.flatMap((version) => version.published?.contract ?? []);
   const hasPublishedOwner = owners.some((version) => version.published !== undefined);
   if (!hasPublishedOwner) {
     return owners.map(({ number }) => ({
@@ -35,7 +36,7 @@ export function findTagKeyProblems(tool: Tool, majors: number[]): Problem[] {
     }));
   }
   const keys = TAG_KEYS.map((key) => `"${key}"`).join(" and ");
-  const free = freeTagKey(published);
+  const free = freeTagKey(publishedOf(tool).map(({ contract }) => contract));
   return [
     {
       code: "tag-key-taken",

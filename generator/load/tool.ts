@@ -2,6 +2,7 @@ import type { Contract } from "../../runtime/core/catalog.js";
 import type { ToolDefinition, VersionDefinition } from "../../runtime/core/define.js";
 import type { Json } from "../../runtime/core/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
+import { recordedNaming } from "../project/declarations.js";
 import type { Config, Tool, Version } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
 import type { PublishedTombstone, PublishedVersion } from "../project/published-file.js";
@@ -65,7 +66,9 @@ export function buildTool(
   });
   if (!sound) return { problems };
 
-  const { name, title, annotations, _meta, unversioned = [], replacedBy } = definition;
+  const { name, title, annotations, _meta, replacedBy } = definition;
+  // A tool that is pruned whole has no tool.ts left to say it.
+  const { unversioned = [] } = (versions.length === 0 && recordedNaming(tombstones)) || definition;
   const fields: Omit<Tool, "tagKey"> = {
     name,
     folder,

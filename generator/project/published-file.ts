@@ -1,8 +1,14 @@
 // Reads and writes definitions/<tool>/published/v1.json: a frozen version, or its tombstone.
 // docs/publishing.md describes its shape.
-import type { Contract, VersionId } from "../../runtime/core/catalog.js";
-import type { Impact } from "../../runtime/core/define.js";
-import { own, type Json } from "../../runtime/core/json.js";
+import {
+  TAG_KEYS,
+  type Contract,
+  type TagKey,
+  type UntaggedCalls,
+  type VersionId,
+} from "../../runtime/core/catalog.js";
+import type { Change, Impact } from "../../runtime/core/define.js";
+import { compareText, own, type Json } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Outcome } from "../../runtime/operations/fixtures/index.js";
 import { listFolder, readJson } from "../support/files.js";
@@ -12,7 +18,7 @@ import type { Config, Project, Tool } from "./model.js";
 import { definitionPath } from "./names.js";
 import { assertStored, storedText, type StoredKind } from "./stored-file.js";
 
-const PUBLISHED_FORMAT = 1;
+const PUBLISHED_FORMAT = 2;
 
 const text: SchemaObject = { type: "string" };
 const count: SchemaObject = { type: "integer", minimum: 1 };
@@ -40,15 +46,23 @@ const outcomes: SchemaObject = {
   additionalProperties: { oneOf: [object({ value: {} }), object({ refused: { const: true } })] },
 };
 
+const label: SchemaObject = { enum: ["additive", "behavioural", "breaking"] };
+const changes = list(object({ kind: text, side: text }));
+const namingShape = object(
+  { tag_key: { enum: [...TAG_KEYS] } },
+  { unversioned: list(count), untagged_majors: list(count) },
+);
+
 const PUBLISHED_SHAPE: SchemaObject = {
   ...object({
-    format: { const: PUBLISHED_FORMAT },
+    format: { enum: [1, PUBLISHED_FORMAT] },
     tool: text,
     version: count,
     major: count,
     hash: text,
     checksum: text,
   }),
+  anyOf: [object({ naming: namingShape }), object({ format: { const: 1 } })],
   if: { required: ["replaced_by"] },
   // oxlint-disable-next-line unicorn/no-thenable -- the JSON Schema keyword
   then: object({ replaced_by: versionId }),
@@ -61,7 +75,11 @@ const PUBLISHED_SHAPE: SchemaObject = {
       fixtures: object({ calls: fixtures, results: fixtures }),
       records: list(object({ from: versionId, to: versionId, calls: outcomes, results: outcomes })),
     },
-    { impact: { enum: ["additive", "behavioural", "breaking"] } },
+    {
+      impact: label,
+      step: object({}, { changes, impact: label, untagged: { enum: ["older", "refused"] } }),
+      replacement: object({ tool: text, version: count }, { changes }),
+    },
   ),
 };
 
@@ -76,12 +94,28 @@ export type StepRecord = {
   results: Record<string, Outcome>;
 };
 
-/** What a version keeps even as a tombstone. */
-type Identity = VersionId & { major: number; hash: string };
+/** What tool.ts declared of the step into a version. */
+export type DeclaredStep = { changes?: Change[]; impact?: Impact; untagged?: UntaggedCalls };
+
+/** How a call to the tool says which version it is in. */
+export type Naming = {
+  tag_key: TagKey;
+  unversioned?: number[];
+  /** Only under the `stable` scheme: no other gives the bare name a meaning by default. */
+  untagged_majors?: number[];
+};
+
+/** The tool's `replacedBy`. */
+export type Replacement = VersionId & { changes?: Change[] };
+
+/** What a version keeps even as a tombstone. Exactly the files of format 2 have `naming`. */
+type Identity = VersionId & { major: number; hash: string; naming?: Naming };
 
 export type PublishedVersion = Identity & {
   /** The label of the step into this version. A first version has none. */
   impact?: Impact;
+  step?: DeclaredStep;
+  replacement?: Replacement;
   contract: Contract;
   fixtures: Fixtures;
   /** Of the step into this version, and of the one from it into a replacement. */
@@ -93,7 +127,7 @@ export type PublishedTombstone = Identity & { replacedBy: VersionId };
 export type PublishedEntry = PublishedVersion | PublishedTombstone;
 
 type StoredTombstone = Identity & { replaced_by: VersionId };
-type Stored = (PublishedVersion | StoredTombstone) & { checksum: string };
+type Stored = (PublishedVersion | StoredTombstone) & { format: number; checksum: string };
 
 /** How to give a version another number when two branches took the same one. */
 export const RENUMBER =
@@ -182,38 +216,47 @@ export function parsePublished(value: Json, file: string): PublishedEntry {
 /** The text of its file. A tombstone takes the place of its version's. */
 export function publishedText(entry: PublishedEntry): string {
   return storedText({
-    format: PUBLISHED_FORMAT,
+    format: entry.naming === undefined ? 1 : PUBLISHED_FORMAT,
     ...frozenPart(entry),
     checksum: checksumOf(entry),
     records: isTombstone(entry) ? undefined : entry.records,
   });
 }
 
-function fromStored(stored: Stored): PublishedEntry {
+/** Format 2 may gain optional keys. One that this release does not know is kept. */
+function fromStored({ format, checksum: _checksum, ...stored }: Stored): PublishedEntry {
   const { tool, version, major, hash } = stored;
   if ("replaced_by" in stored) {
-    return { tool, version, major, hash, replacedBy: stored.replaced_by };
+    const { replaced_by: replacedBy, ...rest } = stored;
+    return { ...(format > 1 && rest), tool, version, major, hash, replacedBy };
   }
+  if (format > 1) return stored;
   const { impact, contract, fixtures, records } = stored;
   return { tool, version, ...(impact && { impact }), major, hash, contract, fixtures, records };
 }
 
+/** In the order of the file. */
 function frozenPart(entry: PublishedEntry): object {
-  const { tool, version, major, hash } = entry;
   if (isTombstone(entry)) {
-    const successor = { tool: entry.replacedBy.tool, version: entry.replacedBy.version };
-    return { tool, version, major, hash, replaced_by: successor };
+    const { tool, version, major, hash, naming, replacedBy, ...rest } = entry;
+    const successor = { tool: replacedBy.tool, version: replacedBy.version };
+    return { tool, version, major, hash, naming, ...rest, replaced_by: successor };
   }
-  const { impact, contract, fixtures } = entry;
-  return { tool, version, impact, major, hash, contract, fixtures };
+  const { contract, fixtures, records: _records, ...head } = entry;
+  const { tool, version, impact, major, hash, naming, step, replacement, ...rest } = head;
+  const declared = { naming, step, replacement, ...rest };
+  return { tool, version, impact, major, hash, ...declared, contract, fixtures };
 }
 
 /**
- * Covers what `hash` does not: the label, `major`, the fixtures and the order of keywords. Records
- * are left out, so that two branches' updates merge; running the fixtures checks them.
+ * Covers what `hash` does not, the order of keywords included. Records are left out, so that two
+ * branches' updates merge; running the fixtures checks them. Format 2 sorts the top-level keys, so
+ * that the place of a later release's key does not count.
  */
 function checksumOf(entry: PublishedEntry): string {
-  return hashText(JSON.stringify(frozenPart(entry)));
+  const fields = Object.entries(frozenPart(entry));
+  if (entry.naming !== undefined) fields.sort(([a], [b]) => compareText(a, b));
+  return hashText(JSON.stringify(Object.fromEntries(fields)));
 }
 
 /** Only its name says whether a frozen fixture was an example or a saved call. */

@@ -26,7 +26,7 @@ test("publishing a version freezes its fixtures; publishing the next records the
   expect((await project.must("publish")).stdout).toContain("Published ticket@1.");
   const first = project.read(frozen(1));
   expect(JSON.parse(first)).toMatchObject({
-    format: 1,
+    format: 2,
     tool: "ticket",
     version: 1,
     major: 1,

@@ -71,7 +71,7 @@ test.each([
   ["published-corrupt", "the format, removed", '"format": 1,', ""],
   ["published-corrupt", "the whole", /^.*$/s, "null"],
   ["published-misnamed", "the version", '"version": 2', '"version": 3'],
-  ["format-too-new", "the format", /^.*$/s, '{ "format": 2, "other": true }'],
+  ["format-too-new", "the format", /^.*$/s, '{ "format": 3, "other": true }'],
   ["invalid-json", "the end, cut off", /"fixtures".*$/s, ""],
   ["merge-conflict", "conflict markers", /^ {2}"major"/m, '<<<<<<< HEAD\n"major"'],
 ])("%s: an edit to %s", (code, _, before, after) => {

@@ -1,13 +1,16 @@
-// `changes`, `impact` and `adapter` describe the step into a version, and are not frozen with it.
-// bump must tell which of them were written for the edit. It tries each on the published step into
-// the version, and on the step from there to the edit.
+// `changes`, `impact`, `untagged` and `adapter` describe the step into a version, and bump must tell
+// which of them were written for the edit. Those that the published file records were not. It tries
+// each of the others on the published step into the version, and on the step from there to the edit.
 import type { Change } from "../../../runtime/core/define.js";
+import { sameJson } from "../../../runtime/core/json.js";
 import { resolveChanges } from "../../adapters/changes.js";
 import { inspectAdapter } from "../../adapters/inspect.js";
 import { findingItem } from "../../analysis/diff/markdown.js";
 import { compareStep } from "../../analysis/diff/step.js";
+import { mayBeAddedLater } from "../../load/step-edits.js";
 import { planProject } from "../../plan/plan.js";
 import { findFixtureProblems, loadEntries } from "../../plan/run-fixtures.js";
+import { recordedStep } from "../../project/declarations.js";
 import type { Config, Project, Step, Tool, Version } from "../../project/model.js";
 import { adapterPath, generatedPath } from "../../project/names.js";
 import { stepBetween } from "../../project/steps.js";
@@ -21,6 +24,7 @@ export type MovedDeclarations = {
   /** Positions in `changes`. */
   changes: number[];
   impact: Owner;
+  untagged: Owner;
   adapter: Owner;
   /** What the user should look at. */
   notes: string[];
@@ -33,7 +37,8 @@ export async function findMovedDeclarations(
   old: Version,
   next: Version,
 ): Promise<MovedDeclarations> {
-  if (old.published === undefined) return { changes: [], impact: "old", adapter: "old", notes: [] };
+  if (old.published === undefined)
+    return { changes: [], impact: "old", untagged: "old", adapter: "old", notes: [] };
   const incoming = stepInto(tool, old);
   const { changes, notes } = await movingChanges(project, incoming, stepBetween(tool, old, next));
   const { impact, adapter } = await labelOwners(project.config, old, incoming);
@@ -48,7 +53,10 @@ export async function findMovedDeclarations(
     );
   if (adapter === "old" && old.customAdapter)
     notes.push(`adapter: "custom" stays with ${from}. If ${to} needs a stub too, give it its own.`);
-  return { changes, impact, adapter, notes };
+  const untagged = untaggedOwner(old, incoming);
+  if (untagged === "old" && old.untagged !== undefined && old.pendingEdit !== undefined)
+    notes.push(`untagged stays with ${from}. gen will say if ${to} needs its own.`);
+  return { changes, impact, untagged, adapter, notes };
 }
 
 /** For an edited version that gets no successor: the declarations added since it was published. */
@@ -62,9 +70,20 @@ export async function findUnpublishedDeclarations(
   return {
     changes: positionsOf(foreignChanges(version, incoming), version),
     impact: incoming && version.declaredImpact === "breaking" ? impact : "old",
+    untagged: untaggedOwner(version, incoming),
     adapter: incoming && version.customAdapter ? adapter : "old",
     notes: [],
   };
+}
+
+/** `untagged` has an effect only on a version that begins a major. */
+function untaggedOwner(version: Version, incoming: Step | undefined): Owner {
+  const { number, untagged, published, pendingEdit } = version;
+  if (untagged === undefined || pendingEdit === undefined) return "old";
+  if (incoming === undefined || published?.major !== number) return "next";
+  if (recordedStep(published)?.untagged !== undefined) return "old";
+  // A step that was published under `stable` without it does not need it.
+  return published.naming?.untagged_majors === undefined ? "old" : "next";
 }
 
 async function labelOwners(
@@ -76,12 +95,16 @@ async function labelOwners(
   const text = file && readText(config.root, file);
   const adapter = text === undefined ? "next" : "old";
   const isFrozen = declaredImpact === published?.impact;
+  if (declaredImpact !== undefined && declaredImpact === recordedStep(published)?.impact)
+    return { impact: "old", adapter };
   if (declaredImpact !== "breaking") return { impact: isFrozen ? "old" : "next", adapter };
   // Publishing a breaking step needs a finished adapter. Without one, the label was added later.
   if (!incoming || !file || !text || (await inspectAdapter(file, text)).todos.length > 0)
     return { impact: "next", adapter };
   const logged = isLogged(config, incoming, "impact");
-  if (logged === false) return { impact: "next", adapter };
+  // Under `stable`, a step inside a major cannot become breaking.
+  if (logged === false || (config.scheme === "stable" && !isFrozen))
+    return { impact: "next", adapter };
   // In doubt both versions get the label: a needless stub is noticed, and a missing one is not.
   return { impact: logged && isFrozen ? "old" : "both", adapter };
 }
@@ -93,9 +116,18 @@ function stepInto(tool: Tool, version: Version): Step | undefined {
 
 /** With no step into it, a version keeps only the renames that give it its aliases. */
 function foreignChanges(version: Version, incoming: Step | undefined): Change[] {
-  return incoming
-    ? [...faultsOf(incoming, version.changes).keys()]
-    : version.changes.filter((one) => !givesAlias(version, one));
+  if (incoming === undefined) return version.changes.filter((one) => !givesAlias(version, one));
+  const isKnown = recordedStep(version.published) !== undefined;
+  const late = version.changes.filter(
+    (one) => isKnown && !mayBeAddedLater(one) && !isRecorded(version, one),
+  );
+  const others = version.changes.filter((one) => !late.includes(one));
+  const faults = faultsOf(incoming, others);
+  return version.changes.filter((one) => late.includes(one) || faults.has(one));
+}
+
+function isRecorded({ published }: Version, change: Change): boolean {
+  return recordedStep(published)?.changes?.some((one) => sameJson(one, change)) ?? false;
 }
 
 function positionsOf(some: Change[], { changes }: Version): number[] {
@@ -125,11 +157,8 @@ async function movingChanges(
     );
     const staying = (trial: Change[]): Change[] =>
       all.filter((one) => !foreign.includes(one) && !trial.includes(one));
-    const trials = [
-      [],
-      ...fitsBoth.map((one) => [one]),
-      ...(fitsBoth.length > 1 ? [fitsBoth] : []),
-    ];
+    const unsure = fitsBoth.filter((one) => !isRecorded(old, one));
+    const trials = [[], ...unsure.map((one) => [one]), ...(unsure.length > 1 ? [unsure] : [])];
     // A hand-written adapter gives the same records whatever is declared, but not the same changelog.
     const logged = trials.filter((trial) =>
       isLogged(project.config, { ...incoming, changes: staying(trial) }, "rest"),
@@ -175,6 +204,8 @@ async function keepsRecords(
   { tool, from, to }: Step,
   changes: Change[],
 ): Promise<boolean> {
+  const recorded = recordedStep(to.published);
+  if (recorded !== undefined && sameJson(recorded.changes ?? [], changes)) return true;
   const plain = { examples: [], customAdapter: false, declaredImpact: undefined };
   const versions = [
     { ...from, ...plain },

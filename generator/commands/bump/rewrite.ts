@@ -5,6 +5,7 @@ import type { Contract } from "../../../runtime/core/catalog.js";
 import { own } from "../../../runtime/core/json.js";
 import { editedProblem } from "../../load/contract-edits.js";
 import { loadProject, type LoadedProject } from "../../load/project.js";
+import { recordedStep } from "../../project/declarations.js";
 import type { Project, Tool, Version } from "../../project/model.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import { valueLiteral } from "../../support/code.js";
@@ -93,6 +94,11 @@ class VersionText {
     await this.select(fields, "changes", { kept, added: [] }, this.lostAliases());
     await this.select(fields, "examples", sortExamples(version, next).old);
     this.dropLabels(fields, "next");
+    const hasStep = Object.hasOwn(this.values.definition.versions, version.number - 1);
+    // An impact that was overwritten for the edit goes back to what was published.
+    const impact = hasStep ? recordedStep(version.published)?.impact : undefined;
+    if (impact !== undefined && (moving.impact === "next" || version.declaredImpact === undefined))
+      fields.set("impact", valueLiteral(impact));
     return this.with(fields);
   }
 
@@ -107,8 +113,9 @@ class VersionText {
 
   private dropLabels(fields: FieldCode, owner: "old" | "next"): void {
     const { moving } = this;
-    const { declaredImpact, customAdapter } = this.version;
+    const { declaredImpact, untagged, customAdapter } = this.version;
     if (declaredImpact !== undefined && moving.impact === owner) fields.set("impact", undefined);
+    if (untagged !== undefined && moving.untagged === owner) fields.set("untagged", undefined);
     if (customAdapter && moving.adapter === owner) fields.set("adapter", undefined);
   }
 

@@ -45,6 +45,8 @@ function lostIntent(
     .map((change): [string, string] => ["changes", changeLabel(change)]);
   if (moving.impact === "next" && heir?.declaredImpact !== version.declaredImpact)
     lost.push(["impact", `impact: "${version.declaredImpact}"`]);
+  if (moving.untagged === "next" && heir?.untagged !== version.untagged)
+    lost.push(["untagged", `untagged: "${version.untagged}"`]);
   if (moving.adapter === "next" && !heir?.customAdapter)
     lost.push(["adapter", 'adapter: "custom"']);
   return lost;

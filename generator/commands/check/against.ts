@@ -1,10 +1,13 @@
 // Compares published history with a git ref: what this branch undid, and what both branches minted.
-import type { Project, Tool } from "../../project/model.js";
-import { generatedPath } from "../../project/names.js";
+import { stepEdits } from "../../load/step-edits.js";
+import type { Plan } from "../../plan/plan.js";
+import { recordedStep } from "../../project/declarations.js";
+import type { Project } from "../../project/model.js";
 import { isTombstone, RENUMBER, type PublishedEntry } from "../../project/published-file.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import { readText, withLf } from "../../support/files.js";
 import type { Findings, Problem } from "../../support/problem.js";
+import { findUndoneDeclarations } from "./declarations.js";
 import { findFork, readCommitted } from "./git.js";
 import { historyAt, historyOnDisk, type Filed, type History } from "./histories.js";
 import { describeRewrite, recordsChanged } from "./rewrites.js";
@@ -19,7 +22,7 @@ type Comparison = {
   ours: History;
 };
 
-export function checkAgainst(project: Project, ref: string): Findings {
+export function checkAgainst(project: Project, plan: Plan, ref: string): Findings {
   const { root } = project.config;
   const fork = findFork(root, ref);
   const theirs = historyAt(root, fork.tip);
@@ -29,17 +32,17 @@ export function checkAgainst(project: Project, ref: string): Findings {
 
   const damaged = new Set([...base.problems, ...theirs.problems]);
   const unread = [...damaged].map((problem) => unreadAt(ref, problem));
-  const bareNames = findMovedBareNames(project, fork.base, ref);
+  const declarations = findUndoneDeclarations(project, plan, fork.base, base, theirs);
   return {
     problems: [
       ...ours.problems,
-      ...bareNames.problems,
+      ...declarations.problems,
       ...unread.filter(({ unreadable }) => unreadable),
       ...[...base.entries].flatMap(([id, before]) => undone(comparison, id, before) ?? []),
       ...[...theirs.entries].flatMap(([id, filed]) => mintedTwice(comparison, id, filed) ?? []),
     ],
     warnings: [
-      ...bareNames.warnings,
+      ...declarations.warnings,
       ...unread.filter(({ unreadable }) => !unreadable),
       ...[...base.entries].flatMap(([id, before]) => updatedRecords(comparison, id, before) ?? []),
       ...(theirs.entries.size === 0 ? [nothingPublished(project, ref)] : []),
@@ -104,8 +107,11 @@ function mintedTwice(comparison: Comparison, id: string, theirs: Filed): Problem
   return clash({ file, at: ["versions", version] }, "a draft");
 }
 
+/** A file of format 1 does not say what its step means, so it agrees with any. */
 function isSameVersion(a: PublishedEntry, b: PublishedEntry): boolean {
-  return a.hash === b.hash && a.major === b.major;
+  if (a.hash !== b.hash || a.major !== b.major) return false;
+  const [theirs, ours] = [a, b].map((one) => (isTombstone(one) ? undefined : recordedStep(one)));
+  return theirs === undefined || ours === undefined || stepEdits(theirs, ours).length === 0;
 }
 
 function isUntouched({ project, baseCommit }: Comparison, file: string): boolean {
@@ -146,59 +152,5 @@ function nothingPublished({ config }: Project, ref: string): Problem {
     file: config.definitions,
     message: `${ref} has no published versions for this project, so there was nothing to compare.`,
     remedy: "That is expected until the first publish is merged.",
-  };
-}
-
-/** A commit's tool.ts cannot be run, but its generated entry says the same. */
-const LISTED = /^\s*unversioned: \[([\d,\s]*)\]/m;
-
-/**
- * `unversioned` is not frozen, but to move it across a break makes old calls mean something else.
- * It is only a warning once the versions that the name meant are pruned: their callers are gone.
- */
-function findMovedBareNames({ config, tools }: Project, commit: string, ref: string): Findings {
-  const entries = readCommitted(config.root, commit, config.generated, (file) =>
-    file.endsWith("/index.ts"),
-  );
-  const findings: Findings = { problems: [], warnings: [] };
-  for (const tool of tools) {
-    const listed = LISTED.exec(entries.get(generatedPath(config, tool, "index.ts")) ?? "")?.[1];
-    const before = listed?.match(/\d+/g)?.map(Number) ?? [];
-    const majors = new Set(tool.unversioned.map((version) => majorOf(tool, version)));
-    const left = before.filter((version) => !majors.has(majorOf(tool, version)));
-    if (left.length === 0) continue;
-    const isServed = tool.versions.some(({ number }) => left.includes(number));
-    if (tool.unversioned.some((version) => !before.includes(version)))
-      findings[isServed ? "problems" : "warnings"].push(moved(tool, left, ref));
-    else if (isServed) findings.warnings.push(dropped(tool, left, ref));
-  }
-  return findings;
-}
-
-/** A draft has no frozen major yet, so it counts as a major of its own. */
-function majorOf({ versions, tombstones }: Tool, version: number): number {
-  const frozen = [...tombstones, ...versions.flatMap(({ published }) => published ?? [])];
-  return frozen.find((entry) => entry.version === version)?.major ?? version;
-}
-
-function named(versions: number[]): string {
-  return versions.map((one) => `v${one}`).join(", ");
-}
-
-function dropped(tool: Tool, left: number[], ref: string): Problem {
-  return {
-    ...moved(tool, left, ref),
-    message: `In ${ref} a call to the bare name ${tool.name} means ${named(left)}. Here such a call is refused.`,
-  };
-}
-
-function moved({ name, file, unversioned }: Tool, left: number[], ref: string): Problem {
-  const [older, newer] = [named(left), named(unversioned)];
-  return {
-    code: "bare-name-moved",
-    file,
-    at: ["unversioned"],
-    message: `In ${ref} a call to the bare name ${name} means ${older}. Here it means ${newer}, so such a call could be misread.`,
-    remedy: `Keep ${older} in unversioned for as long as anyone may call it that way.`,
   };
 }

@@ -17,6 +17,7 @@ import { findTool, needsRecording, routedTool, stepsOf } from "../../project/ste
 import { readText } from "../../support/files.js";
 import { collecting, type Findings, type Problem } from "../../support/problem.js";
 import { checkAgainst } from "./against.js";
+import { checkDeclarations } from "./declarations.js";
 
 export type CheckOptions = Progress & { against?: string; allowDrafts?: boolean };
 
@@ -33,11 +34,13 @@ export async function check(root: string, options: CheckOptions = {}): Promise<V
   const history =
     against === undefined
       ? undefined
-      : collecting(gitProblems, () => checkAgainst(project, against));
+      : collecting(gitProblems, () => checkAgainst(project, plan, against));
+  const declared = checkDeclarations(project, plan);
   const problems = [
     ...loaded.problems,
     ...gitProblems,
     ...(history?.problems ?? []),
+    ...declared.problems,
     ...findOutputProblems(project, plan, complete),
     ...(allowDrafts ? [] : tools.flatMap((tool) => findDrafts(project, tool))),
     ...findFixtureProblems(project, plan, entries, tools),
@@ -45,7 +48,7 @@ export async function check(root: string, options: CheckOptions = {}): Promise<V
   ];
   return {
     problems: uniqueProblems(problems),
-    warnings: [...plan.warnings, ...(history?.warnings ?? [])],
+    warnings: [...plan.warnings, ...declared.warnings, ...(history?.warnings ?? [])],
     tools: tools.length,
     versions: tools.reduce((count, tool) => count + tool.versions.length, 0),
   };

@@ -1,6 +1,6 @@
 // A project's published files, as they are on disk and as a commit has them.
 import { posix } from "node:path";
-import { isJsonObject } from "../../../runtime/core/json.js";
+import { isJsonObject, type JsonObject } from "../../../runtime/core/json.js";
 import { CONFIG_FILE } from "../../load/config.js";
 import type { Config } from "../../project/model.js";
 import {
@@ -51,12 +51,16 @@ function keyed(filed: Filed[]): Map<string, Filed> {
   return new Map(filed.map((each) => [`${each.entry.tool}@${each.entry.version}`, each]));
 }
 
-/** The definitions folder at a commit. It may have been moved since. */
-function definitionsAt(root: string, commit: string): string {
+export function settingsAt(root: string, commit: string): JsonObject {
   const text = readCommitted(root, commit, CONFIG_FILE).get(CONFIG_FILE);
   const settings =
     text === undefined ? {} : parseJson(text, `${commit.slice(0, 7)}:${CONFIG_FILE}`);
-  const folder = isJsonObject(settings) ? settings.definitions : undefined;
+  return isJsonObject(settings) ? settings : {};
+}
+
+/** The definitions folder at a commit. It may have been moved since. */
+function definitionsAt(root: string, commit: string): string {
+  const folder = settingsAt(root, commit).definitions;
   if (typeof folder !== "string") return "definitions";
   return relativePath(root, folder.replaceAll("\\", "/")) || ".";
 }

@@ -1,4 +1,5 @@
 import type { VersionId } from "../../../runtime/core/catalog.js";
+import { BREAK_INSIDE_MAJOR } from "../../load/history-rules.js";
 import { loadProject } from "../../load/project.js";
 import { planTool } from "../../plan/plan-tool.js";
 import type { Project, Tool } from "../../project/model.js";
@@ -9,7 +10,13 @@ import { saveEdits } from "../../support/files.js";
 import { inputError, ProblemsError, stopOn } from "../../support/problem.js";
 import { readLiveTable } from "../fleet/open.js";
 import { generate } from "../gen/generate.js";
-import { findDependants, findRenaming, findServed, findSideEffects, type Cut } from "./refusals.js";
+import {
+  findDependants,
+  findRenumbering,
+  findServed,
+  findSideEffects,
+  type Cut,
+} from "./refusals.js";
 import { planRemoval, tombstoneFiles } from "./removal.js";
 import { prunedSource } from "./source.js";
 
@@ -45,11 +52,12 @@ export async function prune(root: string, options: PruneOptions): Promise<Prunin
     : findServed(cut, await readLiveTable(project, store), store !== undefined);
   const { majors, problems: unplanned } = await planTool(project, tool);
   stopOn([
-    ...unplanned,
+    // Pruning the older version is how this one is mended.
+    ...unplanned.filter(({ code }) => code !== BREAK_INSIDE_MAJOR),
     ...findHoles(project, tool),
     ...served,
     ...findDependants(project, cut),
-    ...findRenaming(cut, majors),
+    ...findRenumbering(project, cut, majors),
   ]);
 
   const isWhole = cut.successor.tool !== tool.name;

@@ -70,15 +70,23 @@ export function findDependants(
 }
 
 /** Only publishing fixes a version's `major`; a draft that comes first takes its own number. */
-export function findRenaming({ tool, pruned, successor }: Cut, majors: number[]): Problem[] {
+export function findRenumbering(
+  { config }: Project,
+  { tool, pruned, successor }: Cut,
+  majors: number[],
+): Problem[] {
   const { number, published } = successor;
   if (successor.tool !== tool.name || published || majors[pruned.length] === number) return [];
+  const effect =
+    config.scheme === "stable"
+      ? `it would leave the major that begins at v${majors[pruned.length]}, whose calls it answers`
+      : 'its name under the "major" scheme would change';
   return [
     {
       code: "successor-draft",
       file: tool.file,
       at: ["versions", number],
-      message: `${tool.name}@${number} is a draft, and without the versions before it its name under the "major" scheme would change.`,
+      message: `${tool.name}@${number} is a draft, and without the versions before it ${effect}.`,
       remedy: `Run toolpin publish ${tool.name} first.`,
     },
   ];
@@ -107,7 +115,7 @@ export async function findSideEffects(
     at: ["versions"],
     message: `Something here reads a version that prune deletes or edits. ${cause}`,
     remedy:
-      "Move what the versions share into a constant, and give each its own changes, impact and adapter.",
+      "Move what the versions share into a constant, and give each its own changes, impact, untagged and adapter.",
   });
   if (problems.length > 0) return problems.map(({ file, message }) => failure(file, message));
 
@@ -125,10 +133,12 @@ export async function findSideEffects(
 }
 
 /** A version that spreads the oldest remaining one would lose what prune takes off that. */
-function hasSameStep(was: Version, { changes = [], impact, adapter }: VersionDefinition): boolean {
+function hasSameStep(was: Version, now: VersionDefinition): boolean {
+  const { changes = [], impact, untagged, adapter } = now;
   return (
     sameJson(was.changes, changes) &&
     was.declaredImpact === impact &&
+    was.untagged === untagged &&
     was.customAdapter === (adapter === "custom")
   );
 }

@@ -1,6 +1,7 @@
 // The files that go with pruned versions, the code that would miss them, and their tombstones.
 import { posix } from "node:path";
 import { ts } from "ts-morph";
+import { namingOf } from "../../project/declarations.js";
 import type { Project } from "../../project/model.js";
 import {
   adapterPath,
@@ -12,6 +13,7 @@ import {
 import { publishedPath, publishedText, type PublishedEntry } from "../../project/published-file.js";
 import { savedCallsPath } from "../../project/saved-calls.js";
 import { idOf, stepsOf } from "../../project/steps.js";
+import { numberedVersions } from "../../project/tag.js";
 import { listFolder, positionOf, readText, type Files } from "../../support/files.js";
 import type { Problem } from "../../support/problem.js";
 import type { Cut } from "./refusals.js";
@@ -130,10 +132,12 @@ function findLostTypes({ file, text }: Module, types: string[]): Problem[] {
 
 /** The files under published/ that change. `majors` has one number for each of the tool's versions. */
 export function tombstoneFiles(
-  { config, tools }: Project,
+  project: Project,
   { tool, pruned, successor }: Cut,
   majors: number[],
 ): Files {
+  const { config, tools } = project;
+  const naming = namingOf(project, tool, numberedVersions(tool, majors));
   const replacedBy = idOf(successor);
   const files: Files = new Map();
   const write = (folder: string, entry: PublishedEntry): void => {
@@ -149,7 +153,7 @@ export function tombstoneFiles(
   }
   for (const [index, version] of pruned.entries()) {
     const major = majors[index] ?? version.number;
-    write(tool.folder, { ...idOf(version), major, hash: version.hash, replacedBy });
+    write(tool.folder, { ...idOf(version), major, hash: version.hash, naming, replacedBy });
   }
   // The record of the step out of the last pruned version may hold that version's real calls.
   const { published } = successor;

@@ -28,6 +28,7 @@ function withoutStep(source: ToolSource, version: Version): string {
   if (!version.changes.every(isAlias))
     fields.set("changes", aliasesCode(source, value, version.changes));
   if (version.declaredImpact !== undefined) fields.set("impact", undefined);
+  if (version.untagged !== undefined) fields.set("untagged", undefined);
   if (version.customAdapter) fields.set("adapter", undefined);
   return source.textAfter([replacing(value, withFields(source, value, fields, { changes: "[]" }))]);
 }

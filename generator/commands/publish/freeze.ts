@@ -37,18 +37,14 @@ export function reopenRecords({ config }: Project, tool: Tool): Tool {
   const versions = tool.versions.map((version): Version => {
     if (version.published === undefined) return version;
     const fixtures = fixturesToFreeze(config, tool, version);
-    return { ...version, published: { ...version.published, fixtures, records: [] } };
+    const { replacement: _replacement, ...kept } = version.published;
+    return { ...version, published: { ...kept, fixtures, records: [] } };
   });
   return { ...tool, versions };
 }
 
-/** The tool's published versions, with a whole record of each step. What was recorded has passed its test. */
-export function recordSteps(
-  project: Project,
-  plan: Plan,
-  entries: Entries,
-  tool: Tool,
-): PublishedVersion[] {
+/** A copy of the tool with a whole record of each step. What was recorded has passed its test. */
+export function recordSteps(project: Project, plan: Plan, entries: Entries, tool: Tool): Tool {
   const made = adaptedSteps(project, plan, [tool]).flatMap((adapted) => {
     const { step } = adapted;
     const runner = needsRecording(step) && runnerFor(project, entries, adapted);
@@ -64,16 +60,17 @@ export function recordSteps(
     };
     return [{ holder: recordHolder(step), record }];
   });
-  return tool.versions.flatMap((version) => {
+  const versions = tool.versions.map((version): Version => {
     const { published } = version;
-    if (published === undefined) return [];
+    if (published === undefined) return version;
     const added = made.filter(({ holder }) => holder === version).map(({ record }) => record);
     // A replacement that now points elsewhere leaves a record which nothing reads.
     const kept = published.records.filter(
       ({ from }) => !added.some((record) => sameJson(record.from, from)),
     );
-    return [{ ...published, records: [...kept, ...added] }];
+    return { ...version, published: { ...published, records: [...kept, ...added] } };
   });
+  return { ...tool, versions };
 }
 
 function outcomes(

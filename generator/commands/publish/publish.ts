@@ -1,12 +1,19 @@
 import type { VersionId } from "../../../runtime/core/catalog.js";
 import type { Impact } from "../../../runtime/core/define.js";
 import { sameJson } from "../../../runtime/core/json.js";
+import type { NameChange } from "../../analysis/diff/listed-name.js";
+import { STEP_EDITED } from "../../load/step-edits.js";
 import type { Progress } from "../../plan/plan.js";
 import { loadAndPlan } from "../../plan/planned-project.js";
 import { findFixtureProblems } from "../../plan/run-fixtures.js";
 import { blocksPublishing } from "../../plan/schema-warnings.js";
+import { publishedOf, recordsDeclarations, withDeclarations } from "../../project/declarations.js";
 import type { Project, Tool } from "../../project/model.js";
-import { publishedPath, publishedText } from "../../project/published-file.js";
+import {
+  publishedPath,
+  publishedText,
+  type PublishedVersion,
+} from "../../project/published-file.js";
 import { findTool, findVersion, namedTool } from "../../project/steps.js";
 import { saveEdits, type Files } from "../../support/files.js";
 import { stopOn } from "../../support/problem.js";
@@ -20,12 +27,19 @@ export type Publication = {
   published: (VersionId & { impact?: Impact; file: string })[];
   /** Versions that were already published, and whose fixtures or records changed. */
   updated: (VersionId & { change: string; file: string })[];
+  /** The new steps that change the name under which a tool is listed. */
+  listed_names: NameChange[];
 };
 
 /** Freezes drafts and regenerates. Throws a `ProblemsError`, with nothing written, if any cannot be. */
 export async function publish(root: string, options: PublishOptions = {}): Promise<Publication> {
   const { onProgress } = options;
-  const { project, plan, entries, problems } = await loadAndPlan(root, { onProgress });
+  const { project, plan, entries, ...loaded } = await loadAndPlan(root, { onProgress });
+  // --update-fixtures records an edited step anew. check --against still reports the edit.
+  const problems = loaded.problems.filter(
+    ({ code, file }) =>
+      !(options.updateFixtures && code === STEP_EDITED && isChosen(project, options.tool, file)),
+  );
   const sound = problems.length === 0;
 
   const chosen = chooseTools(project, options.tool, sound)
@@ -38,18 +52,27 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
   problems.push(...planned.flatMap(({ warnings }) => warnings.filter(blocksPublishing)));
   stopOn(problems);
 
-  const publication: Publication = { published: [], updated: [] };
+  const steps = planned.flatMap((tool) => tool.steps);
+  const listed_names = steps.flatMap(({ nameChange }) => nameChange ?? []);
+  const publication: Publication = { published: [], updated: [], listed_names };
   const files: Files = new Map();
   for (const tool of chosen) {
-    for (const entry of recordSteps(frozen, plan, entries, tool)) {
+    const isNew = (entry: PublishedVersion): boolean =>
+      !sameJson(findVersion(project, entry)?.published, entry);
+    const recorded = recordSteps(frozen, plan, entries, tool);
+    const declares =
+      options.updateFixtures ||
+      recordsDeclarations(project, tool) ||
+      publishedOf(recorded).some(isNew);
+    const after = declares ? withDeclarations(frozen, recorded) : recorded;
+    for (const entry of publishedOf(after).filter(isNew)) {
       const before = findVersion(project, entry)?.published;
-      if (sameJson(before, entry)) continue;
       const { version, impact } = entry;
       const file = publishedPath(project.config, tool.folder, version);
       if (before === undefined) {
         publication.published.push({ tool: entry.tool, version, impact, file });
       } else {
-        const change = recordsChanged(before, entry) ?? "its records were brought up to date";
+        const change = describeUpdate(before, entry);
         publication.updated.push({ tool: entry.tool, version, change, file });
       }
       files.set(file, publishedText(entry));
@@ -58,6 +81,18 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
   // Files go in version order, so even a killed process leaves no published version after a draft.
   await saveEdits(root, files, [], () => generate(root, { onProgress }));
   return publication;
+}
+
+function describeUpdate(before: PublishedVersion, after: PublishedVersion): string {
+  const changed = recordsChanged(before, after);
+  if (changed !== undefined) return changed;
+  return sameJson(before.records, after.records)
+    ? "its file now records what tool.ts declares"
+    : "its records were brought up to date";
+}
+
+function isChosen(project: Project, name: string | undefined, file: string): boolean {
+  return name === undefined || findTool(project, name)?.file === file;
 }
 
 /** With `sound` false, a name that is unknown may be that of a tool which did not load. */

@@ -1,0 +1,154 @@
+// Compares what tool.ts declares beside its contracts with what was published: here, and in a commit.
+import { sameJson } from "../../../runtime/core/json.js";
+import { groupBy } from "../../../runtime/core/lists.js";
+import { findMovedBareName, type BareName } from "../../load/bare-name.js";
+import { findStepEdits, leadsTo, redirected } from "../../load/step-edits.js";
+import type { Plan } from "../../plan/plan.js";
+import {
+  historyOf,
+  publishedOf,
+  recordedNaming,
+  recordsDeclarations,
+  withDeclarations,
+} from "../../project/declarations.js";
+import type { Project, Tool } from "../../project/model.js";
+import { generatedPath } from "../../project/names.js";
+import { isTombstone, type PublishedEntry } from "../../project/published-file.js";
+import { firstTagged, freeTagKey, untaggedMajors } from "../../project/tag.js";
+import type { Findings, Problem } from "../../support/problem.js";
+import { readCommitted } from "./git.js";
+import { settingsAt, type History } from "./histories.js";
+
+/** What gen lets pass: under a scheme other than `stable`, a moved bare name, and what is not recorded yet. */
+export function checkDeclarations(project: Project, plan: Plan): Findings {
+  return merged(
+    project.tools.map((tool, index): Findings => {
+      const { majors = [], problems: refused = [] } = plan.tools[index] ?? {};
+      const recorded = recordedNaming(historyOf(tool)) ?? {};
+      const { problems } = findMovedBareName(project.config, tool, majors, recorded);
+      const isSound = problems.length + refused.length === 0;
+      return { problems, warnings: isSound ? findUnrecorded(project, tool) : [] };
+    }),
+  );
+}
+
+function findUnrecorded(project: Project, tool: Tool): Problem[] {
+  const published = publishedOf(tool);
+  // A draft is reported as such, and publishing it records the rest.
+  if (published.length < tool.versions.length || !recordsDeclarations(project, tool)) return [];
+  if (sameJson(published, publishedOf(withDeclarations(project, tool)))) return [];
+  return [
+    {
+      code: "declaration-unrecorded",
+      file: tool.file,
+      at: ["name"],
+      message: `The published files of ${tool.name} do not yet record all that it declares, so a later edit of that could go unnoticed.`,
+      remedy: `Run toolpin publish ${tool.name}.`,
+    },
+  ];
+}
+
+/**
+ * What this branch has taken back since `commit`, the merge base. It reads tool.ts and not the
+ * branch's own files, so the format of those does not matter.
+ */
+export function findUndoneDeclarations(
+  project: Project,
+  plan: Plan,
+  commit: string,
+  base: History,
+  theirs: History,
+): Findings {
+  const { config } = project;
+  const [atBase, atTip] = [byTool(base), byTool(theirs)];
+  const wasStable = settingsAt(config.root, commit).scheme === "stable";
+  const entries = readCommitted(config.root, commit, config.generated, (file) =>
+    file.endsWith("/index.ts"),
+  );
+  return merged(
+    project.tools.map((tool, index): Findings => {
+      const history = atBase.get(tool.name) ?? [];
+      const entry = entries.get(generatedPath(config, tool, "index.ts"));
+      const before = bareNameAt(history, entry, wasStable);
+      const bareName = findMovedBareName(config, tool, plan.tools[index]?.majors ?? [], before);
+      // An edit that the ref has made too is not this branch's.
+      const unshared = findEdits(project, tool, atTip.get(tool.name) ?? []);
+      const edits = findEdits(project, tool, history).filter(({ at }) =>
+        unshared.some((problem) => sameJson(problem.at, at)),
+      );
+      const key =
+        wasStable && config.scheme === "stable" ? findMovedKey(tool, history, before) : [];
+      return { ...bareName, problems: [...edits, ...bareName.problems, ...key] };
+    }),
+  );
+}
+
+function merged(all: Findings[]): Findings {
+  return {
+    problems: all.flatMap(({ problems }) => problems),
+    warnings: all.flatMap(({ warnings }) => warnings),
+  };
+}
+
+function byTool({ entries }: History): Map<string, PublishedEntry[]> {
+  const all = [...entries.values()].map(({ entry }) => entry);
+  return groupBy(
+    all.toSorted((a, b) => a.version - b.version),
+    ({ tool }) => tool,
+  );
+}
+
+/** A file of format 1 has no `replacement`, but the record of that step names its end. */
+function findEdits(project: Project, tool: Tool, history: PublishedEntry[]): Problem[] {
+  if (recordedNaming(history.slice(-1)) !== undefined) return findStepEdits(project, tool, history);
+  const newest = history.at(-1);
+  const records = newest === undefined || isTombstone(newest) ? [] : newest.records;
+  const target = records.find(({ to }) => to.tool !== tool.name)?.to;
+  const isRedirected = target && tool.replacedBy && !leadsTo(project, target, tool.replacedBy);
+  return isRedirected ? [redirected(tool, target)] : [];
+}
+
+const LISTED = /^\s*unversioned: \[([\d,\s]*)\]/m;
+
+/**
+ * A commit's tool.ts cannot be run. Its generated `entry`, if that is committed, says what was
+ * served, also where the published files have format 1.
+ */
+function bareNameAt(
+  history: PublishedEntry[],
+  entry: string | undefined,
+  wasStable: boolean,
+): BareName {
+  const recorded = recordedNaming(history);
+  if (recorded?.untagged_majors !== undefined && wasStable) return recorded;
+  if (entry === undefined && recorded === undefined) return {};
+  const unversioned =
+    entry === undefined
+      ? (recorded?.unversioned ?? [])
+      : (LISTED.exec(entry)?.[1]?.match(/\d+/g)?.map(Number) ?? []);
+  const isFrozen = wasStable && history.length > 0;
+  return {
+    unversioned,
+    ...(isFrozen && { untagged_majors: untaggedMajors(history, unversioned) }),
+  };
+}
+
+function findMovedKey(
+  { name, file, tagKey, versions }: Tool,
+  history: PublishedEntry[],
+  { unversioned = [] }: BareName,
+): Problem[] {
+  if (versions.length === 0 || firstTagged(history, unversioned) === undefined) return [];
+  const contracts = history.flatMap((entry) => (isTombstone(entry) ? [] : entry.contract));
+  const key = freeTagKey(contracts, recordedNaming(history)?.tag_key);
+  if (key === undefined || key === tagKey) return [];
+  return [
+    {
+      code: "tag-key-moved",
+      file,
+      at: ["versions"],
+      message: `As published, calls to ${name} carry their tag as "${key}". Here it would be "${tagKey}", so they would be read as having none.`,
+      remedy: `Take back the version that has an argument "${key}", and give the argument another name.`,
+    },
+  ];
+}
