@@ -10,35 +10,22 @@ import { Shadows } from "./dispatch/shadow.js";
 import { notify, type Emit, type ToolboxEvent } from "./events.js";
 import { requireHandlers } from "./handlers.js";
 import { INTERNALS, type Internals } from "./internals.js";
-import {
-  authorizeOf,
-  choice,
-  policyOf,
-  requireCurrent,
-  requireOwnHandlers,
-  styleOf,
-} from "./options.js";
+import { authorizeOf, choice, policyOf, requireCurrent, requireOwnHandlers } from "./options.js";
 import { Readiness, WHEN_UNAVAILABLE } from "./readiness.js";
-import { Agents, type Agent } from "./resolve/agent.js";
+import { Agents } from "./resolve/agent.js";
 import { OpenDirectory, type Directory } from "./resolve/directory.js";
 import { Refusals } from "./resolve/refusals.js";
 import { Routes } from "./resolve/routes.js";
-import { Bundles, pinsToResume, pinsToStart, type RenderedBundle } from "./runs/bundles.js";
-import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./runs/checkpoint.js";
-import { openRun, viewOf, type RunHost } from "./runs/run.js";
+import { Runs } from "./runs/runs.js";
 import type {
-  Bundle,
   DispatchOptions,
   Prepared,
-  Run,
-  StartOptions,
   Toolbox,
   ToolboxOptions,
   ToolCall,
   ToolResult,
 } from "./types.js";
 
-type AnyRun = Run<ProjectTypes, unknown>;
 /** `listedOnly` is for `serve`: a spelling that no list has shown is an unknown tool. */
 type Naming = { scheme?: Scheme; listedOnly?: boolean };
 type AnyOptions = ToolboxOptions<ProjectTypes, never>;
@@ -59,15 +46,14 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   readonly scheme: Scheme;
   readonly agents: readonly string[];
   readonly hasAuthorize: boolean;
+  readonly list: Runs["list"];
+  readonly start: Runs["start"];
+  readonly resume: Runs["resume"];
   readonly [INTERNALS]: Internals;
-  readonly #runHost: RunHost;
-  readonly #catalog: Catalog;
-  readonly #routes: Routes;
   readonly #routing: LiveRouting;
   readonly #link: StoreLink;
   readonly #shadows: Shadows;
   readonly #dispatcher: Dispatcher;
-  readonly #bundles: Bundles;
   readonly #everyName: Directory;
   readonly #callers: Map<Scheme, Caller>;
   readonly #listedCallers: Map<Scheme, Caller>;
@@ -122,13 +108,10 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     this.agents = Object.freeze(Object.keys(catalog.agents));
     this.hasAuthorize = authorize !== undefined;
     this[INTERNALS] = { catalog, routes };
-    this.#catalog = catalog;
-    this.#routes = routes;
     this.#routing = routing;
     this.#link = link;
     this.#shadows = shadows;
     this.#everyName = everyName;
-    this.#bundles = new Bundles(everyName);
     this.#dispatcher = new Dispatcher({
       routes,
       routing,
@@ -143,13 +126,6 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     this.#callers = callersOf(routes, false);
     this.#listedCallers = callersOf(routes, true);
     this.#defaultCaller = this.#callers.get(catalog.scheme);
-    const finalTools = new Map(
-      [...routes.tools].map(([name, tool]) => [
-        name,
-        routes.successorsOf(tool).at(-1)?.successor.name ?? name,
-      ]),
-    );
-    this.#runHost = { dispatcher: this.#dispatcher, finalTools };
     this.#agents = new Agents(catalog.agents, routes);
     const { waitMs } = settingsOf(options.storeTiming);
     this.#readiness = new Readiness({
@@ -159,6 +135,19 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       whenUnavailable,
       onRecovery: tellSubscribers,
     });
+    const runs = new Runs({
+      catalog,
+      routes,
+      everyName,
+      agents: this.#agents,
+      routing,
+      readiness: this.#readiness,
+      link,
+      dispatcher: this.#dispatcher,
+    });
+    this.list = runs.list;
+    this.start = runs.start;
+    this.resume = runs.resume;
     // The fleet is told this process's table even while it is idle, and the store does I/O now anyway.
     if (options.store !== undefined) void routing.start();
   }
@@ -172,6 +161,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   };
 
   prepare = (call: ToolCall, options?: DispatchOptions): Prepared => {
+    void this.#routing.start();
     this.#readiness.check();
     if (!this.#readiness.isReady) return this.#readiness.refusal().failure;
     const caller = this.#callerOf(options);
@@ -182,24 +172,6 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
 
   has = (name: string, options?: Naming): boolean =>
     this.#anyoneUsing(options)?.directory.owns(name) ?? false;
-
-  list = async (options: StartOptions = {}): Promise<Bundle> => viewOf(await this.#pin(options));
-
-  start = async (options: StartOptions = {}): Promise<AnyRun> =>
-    this.#open(await this.#pin(options), options.agent);
-
-  resume = async (saved: unknown, options?: { agent?: string }): Promise<AnyRun> => {
-    const given = this.#agents.require(options?.agent);
-    if (typeof saved === "string") {
-      // First, so that a store which is down gives the same error here as everywhere else.
-      await this.#readiness.require();
-      return this.#open(await this.#restore(await this.#load(saved), given), options?.agent);
-    }
-    // A checkpoint keeps its list whatever has become of its agent, and only calls are refused.
-    const { manifest, agent, run_id } = await readCheckpoint(saved);
-    const bundle = await this.#restore(manifest, agent === undefined ? given : undefined);
-    return this.#open(bundle, agent ?? options?.agent, run_id, given);
-  };
 
   setRouting = (table: unknown): void => {
     const error = this.#routing.override("setRouting", table);
@@ -246,51 +218,6 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     });
     this.#unadmitted.add(answer);
     return answer;
-  }
-
-  async #pin(options: StartOptions): Promise<RenderedBundle> {
-    const style = styleOf(this.#catalog, options);
-    const agent = this.#agents.require(options.agent);
-    if (!this.#readiness.isReady) await this.#readiness.require();
-    this.#routing.tick();
-    const pinned = pinsToStart(this.#routes, this.#catalog.agents, options.agent, options.pins);
-    agent?.requireOwn(pinned);
-    return this.#bundles.get(pinned, style);
-  }
-
-  /** With `agent`, only the part of the bundle that is that agent's. */
-  async #restore(manifest: Manifest, agent: Agent | undefined): Promise<RenderedBundle> {
-    if (!this.#readiness.isReady) await this.#readiness.require();
-    this.#routing.tick();
-    const pinned = pinsToResume(this.#routes, manifest);
-    return this.#bundles.get(
-      pinned.filter(({ owner }) => agent?.has(owner) ?? true),
-      manifest,
-    );
-  }
-
-  async #load(bundleId: string): Promise<Manifest> {
-    if (!isBundleId(bundleId)) {
-      const message =
-        "resume was given text that is no bundle id. Pass run.bundleId, or a checkpoint as an object: parse it first if it was stored as JSON.";
-      throw new ToolpinError("invalid_checkpoint", message);
-    }
-    const stored = await this.#link.loadBundle(bundleId);
-    if (stored !== undefined) return readManifest(stored, bundleId);
-    const message = `The store holds no bundle ${bundleId}. Use the store that the run started with, resume from run.checkpoint(), or start a new run.`;
-    throw new ToolpinError("bundle_unavailable", message);
-  }
-
-  /** `alsoAs` is the agent that a checkpoint of another agent is resumed for. Both limit its calls. */
-  async #open(
-    bundle: RenderedBundle,
-    agent?: string,
-    runId?: string,
-    alsoAs?: Agent,
-  ): Promise<AnyRun> {
-    const lease = await this.#link.openLease(bundle.record, agent, runId);
-    const own = this.#agents.declared(agent)?.narrow(bundle.directory) ?? bundle.directory;
-    return openRun(this.#runHost, bundle, lease, agent, alsoAs?.narrow(own) ?? own);
   }
 
   #anyoneUsing(options: Naming | undefined): Caller | undefined {
