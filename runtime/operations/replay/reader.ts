@@ -1,5 +1,6 @@
 // Checks a recorded call against the version that it was made in, by the path that a live call takes.
 import {
+  acceptArguments,
   Failed,
   labelOf,
   readArguments,
@@ -9,17 +10,20 @@ import {
   type ValidCall,
 } from "../../call/index.js";
 import { SCHEMES, type Catalog, type Format, type Scheme } from "../../core/catalog.js";
+import { cloneJson } from "../../core/json-copy.js";
 import { own } from "../../core/json.js";
 import { clip, quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { findUnsupported, renderTools, type Undo } from "../../providers/index.js";
 import { Admission } from "../../toolbox/dispatch/admission.js";
 import { choice, policyOf, requireCurrent } from "../../toolbox/options.js";
-import { OpenDirectory, type Address, type Directory } from "../../toolbox/resolve/directory.js";
+import { OpenDirectory, type Directory } from "../../toolbox/resolve/directory.js";
 import { Refusals } from "../../toolbox/resolve/refusals.js";
 import { Routes, type Route, type ToolRoutes } from "../../toolbox/resolve/routes.js";
 import type { ToolboxOptions } from "../../toolbox/types.js";
-import type { RecordedCall } from "./find.js";
+import { RecordedDirectory } from "./directory.js";
+import type { RecordedCall, RecordedResult } from "./find.js";
+import { readStored } from "./stored-result.js";
 
 /** How the calls were made. */
 export type RecordingOptions = {
@@ -38,7 +42,8 @@ const neverRun = (): never => {
 export class CallReader {
   readonly scheme: Scheme;
   readonly #routes: Routes;
-  readonly #directory: Directory;
+  readonly #answered: Directory;
+  readonly #unanswered: Directory;
   readonly #admission: Admission;
   readonly #undos = new Map<string, Undo | undefined>();
 
@@ -62,14 +67,8 @@ export class CallReader {
     const pins = pinsOf(catalog, routes, options);
     this.#routes = routes;
     this.#admission = new Admission(new Refusals(routes, open), policyOf(options));
-    this.#directory = {
-      scheme: this.scheme,
-      pins: undefined,
-      find: (name) => withPin(open.find(name), pins),
-      owns: (name) => open.owns(name),
-      offered: () => open.offered(),
-      nameOf: (route) => open.nameOf(route),
-    };
+    this.#answered = new RecordedDirectory(open, pins, true);
+    this.#unanswered = new RecordedDirectory(open, pins, false);
   }
 
   /** Whether the call is to one of these tools, if perhaps in a version that does not exist. */
@@ -79,8 +78,15 @@ export class CallReader {
   }
 
   /** The call, valid in its own version and not yet upgraded. */
-  accept(call: RecordedCall): ValidCall | Failed {
-    const accepted = this.#admit(call, call.arguments);
+  accept(call: RecordedCall, result?: RecordedResult): ValidCall | Failed {
+    const accepted = this.#read(result ? this.#answered : this.#unanswered, call);
+    if (this.scheme !== "stable" || result === undefined || accepted instanceof Failed)
+      return accepted;
+    return inVersionOf(result, accepted);
+  }
+
+  #read(directory: Directory, call: RecordedCall): ValidCall | Failed {
+    const accepted = this.#admit(directory, call, call.arguments);
     const isStrict = this.options.strict ?? this.catalog.strict;
     if (!isStrict || !(accepted instanceof Failed)) return accepted;
     // What strict mode changed depends on the version, which only the first attempt has told.
@@ -90,13 +96,17 @@ export class CallReader {
     if (!undo) return accepted;
     const { limits } = policyOf(this.options);
     const args = readArguments(call.arguments, limits);
-    return args instanceof Failed ? args : this.#admit(call, undo(args, limits));
+    return args instanceof Failed ? args : this.#admit(directory, call, undo(args, limits));
   }
 
-  #admit({ name, schema_version }: RecordedCall, args: unknown): ValidCall | Failed {
+  #admit(
+    directory: Directory,
+    { name, schema_version }: RecordedCall,
+    args: unknown,
+  ): ValidCall | Failed {
     // Admission reads any value here, as it must for a live call.
     const call = { name, arguments: args, schema_version: schema_version as number | undefined };
-    const admitted = this.#admission.admit(this.#directory, call);
+    const admitted = this.#admission.admit(directory, call);
     return admitted instanceof Failed ? admitted : admitted.accepted;
   }
 
@@ -112,11 +122,17 @@ export class CallReader {
   }
 }
 
-/** A pin decides only among the versions that the name leaves open. */
-function withPin(address: Address | undefined, pins: Map<ToolRoutes, Route>): Address | undefined {
-  const pin = address && pins.get(address.tool);
-  if (pin === undefined || address?.allowed?.includes(pin) === false) return address;
-  return address && { ...address, implied: [pin] };
+/** A tag names only a major, so the stored result tells which of its versions answered. */
+function inVersionOf(result: RecordedResult, accepted: ValidCall): ValidCall {
+  const { from, sent } = accepted;
+  if (from.compiled.acceptsOutput === undefined || readStored(result, from)) return accepted;
+  let earlier = from.arrivals[0]?.from;
+  while (earlier?.tool === from.tool && earlier.major === from.major) {
+    const call = readStored(result, earlier) && acceptArguments(earlier, cloneJson(sent));
+    if (call !== undefined && !(call instanceof Failed)) return call;
+    earlier = earlier.arrivals[0]?.from;
+  }
+  return accepted;
 }
 
 function pinsOf(
@@ -163,9 +179,13 @@ const FAULTS: Partial<Record<ErrorCode, Fault>> = {
   adapter_error: "broken",
 };
 
-/** Checks a call against its own version, then takes it up the chain. */
-export function checkCall(reader: CallReader, call: RecordedCall): Verdict {
-  const accepted = reader.accept(call);
+/** Checks a call against its own version, then takes it up the chain. Pass its `result`, if known. */
+export function checkCall(
+  reader: CallReader,
+  call: RecordedCall,
+  result?: RecordedResult,
+): Verdict {
+  const accepted = reader.accept(call, result);
   if (accepted instanceof Failed) return faulty(accepted, undefined);
   const upgraded = upgradeArguments(accepted);
   return upgraded instanceof Failed

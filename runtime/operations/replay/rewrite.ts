@@ -7,7 +7,7 @@ import {
   readArguments,
   type ValidCall,
 } from "../../call/index.js";
-import type { Scheme } from "../../core/catalog.js";
+import { TAG_KEYS, type Scheme, type Tag } from "../../core/catalog.js";
 import { cloneJson } from "../../core/json-copy.js";
 import {
   isJsonObject,
@@ -19,7 +19,7 @@ import {
 } from "../../core/json.js";
 import { follow, valueAt, type Path } from "../../core/path.js";
 import { Matcher, type Shape } from "../../schema/view/index.js";
-import { wireName } from "../../toolbox/resolve/names.js";
+import { listedTag, wireName } from "../../toolbox/resolve/names.js";
 import type { Place, RecordedCall, RecordedResult } from "./find.js";
 import type { Exchange } from "./pairing.js";
 import { describeFault, type Fault, type Verdict } from "./reader.js";
@@ -65,13 +65,15 @@ export function rewrite(
 
 function callEdits(call: RecordedCall, validCall: ValidCall, name: string, scheme: Scheme): Edit[] {
   const { from, at } = validCall;
-  if (from === at && name === call.name) return [];
+  const tag = listedTag(scheme, at.entry, at.version);
+  const isTaggedAsListed = scheme !== "stable" || hasOnlyTag(call, validCall, tag);
+  if (from === at && name === call.name && isTaggedAsListed) return [];
   const edits: Edit[] = [];
   const set = (key: string, value: Json): void => void edits.push({ at: [...call.at, key], value });
   if (name !== call.name) set("name", name);
 
   const written = asWritten(validCall, call);
-  const args = scheme === "tagged" ? { schema_version: at.version, ...written } : written;
+  const args = tag ? { [tag.key]: tag.value, ...written } : written;
   const isText = typeof call.arguments === "string";
   if (!sameJson(args, isText ? readArguments(call.arguments) : (call.arguments ?? {})))
     set(call.argumentsKey, isText ? JSON.stringify(args) : args);
@@ -81,6 +83,15 @@ function callEdits(call: RecordedCall, validCall: ValidCall, name: string, schem
   if (isUnmarked || (call.schema_version ?? at.version) !== at.version)
     set("schema_version", at.version);
   return edits;
+}
+
+/** Whether the call was sent with `tag`, and with no other. A key that is left in `sent` is a field. */
+function hasOnlyTag(call: RecordedCall, { sent }: ValidCall, tag: Tag | undefined): boolean {
+  const args = readArguments(call.arguments);
+  if (args instanceof Failed) return true;
+  return TAG_KEYS.every(
+    (key) => key in sent || valueAt(args, [key]) === (key === tag?.key ? tag.value : undefined),
+  );
 }
 
 function bodyEdits(result: RecordedResult, validCall: ValidCall): Edit[] | NoNewerForm {

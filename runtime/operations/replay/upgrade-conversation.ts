@@ -37,9 +37,9 @@ export function upgradeConversation<Conversation extends object>(
   const edits: Edit[] = [];
   let upgraded = 0;
   for (const exchange of new Pairing().add(findInRecording(conversation), undefined)) {
-    const { call } = exchange;
+    const { call, answer } = exchange;
     if (!reader.owns(call)) continue;
-    const change = rewrite(exchange, checkCall(reader, call), reader.scheme);
+    const change = rewrite(exchange, checkCall(reader, call, answer?.result), reader.scheme);
     if (change.reason !== undefined) {
       left.push({ path: formatPath(call.at), name: call.name, ...change });
     } else if (change.call.length + change.result.length > 0) {
