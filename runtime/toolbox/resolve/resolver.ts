@@ -16,7 +16,7 @@ import type { Address, Directory } from "./directory.js";
 import type { Refusals } from "./refusals.js";
 import type { Route } from "./routes.js";
 import { isTagged, takeTag, versionIn } from "./tags.js";
-import { otherListedMajor, weighUntagged } from "./untagged.js";
+import { UntaggedResolver } from "./untagged.js";
 
 /** A call with its transport's `Tool-Schema-Version`, which counts only if the call names none. */
 export type SentCall = ToolCall & { versionHeader?: string | undefined };
@@ -31,10 +31,14 @@ export type Resolved = {
 };
 
 export class VersionResolver {
+  readonly #untagged: UntaggedResolver;
+
   constructor(
     private readonly refusals: Refusals,
     private readonly policy: Policy,
-  ) {}
+  ) {
+    this.#untagged = new UntaggedResolver(refusals, policy);
+  }
 
   resolve(directory: Directory, call: SentCall): Resolved | Failed {
     const address = directory.find(call.name);
@@ -167,35 +171,9 @@ export class VersionResolver {
     const route = implied.length > 1 ? versionByShape(implied, args, this.policy) : implied[0];
     if (route === undefined)
       return this.refusals.missingVersion(directory, tool, implied.length > 1);
-    return address.doubt === undefined ? route : this.#assume(directory, address, route, args);
-  }
-
-  /** `assumed`, unless the call may have been written for another major that was listed under its name. */
-  #assume(directory: Directory, address: Address, assumed: Route, args: Json): Route | Failed {
-    const { tool, doubt } = address;
-    const { scheme } = directory;
-    if (doubt === undefined || tool.versions.length === 0) return assumed;
-    const listed = otherListedMajor(directory, address);
-    // Nothing in a plain list tells its callers from those who never saw one.
-    if (scheme === "plain")
-      return listed ? this.refusals.missingVersion(directory, tool, false) : assumed;
-
-    // A rollback within an imported history lists an earlier major, which has no tag either.
-    const earlier =
-      listed && !doubt.rivals.some(({ major }) => major === listed.major) ? listed : undefined;
-    const rivals = earlier ? [earlier, ...doubt.rivals] : doubt.rivals;
-    const verdict = weighUntagged(assumed, { ...doubt, rivals }, args, this.policy);
-    if (verdict === undefined) return assumed;
-    const { fit, rival } = verdict;
-    if (scheme === "stable" && rival === earlier && fit !== "differently") {
-      return fit === "alike" && assumed.serving ? assumed : rival;
-    }
-    if (fit === "alike" || (fit === "only" && scheme === "tagged" && !verdict.isValidAsAssumed))
-      return assumed;
-    if (fit === "only") return this.refusals.forgottenTag(directory, rival);
-    return assumed.serving || rival === earlier
-      ? this.refusals.twoMeanings(directory, assumed, rival)
-      : assumed;
+    return address.doubt === undefined
+      ? route
+      : this.#untagged.route(directory, address, route, args);
   }
 
   #statedRoute(directory: Directory, { tool, allowed }: Address, stated: unknown): Route | Failed {

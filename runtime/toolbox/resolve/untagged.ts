@@ -13,15 +13,65 @@ import { sameJson, type Json } from "../../core/json.js";
 import { findUndeclared } from "../../schema/view/index.js";
 import type { Address, Doubt } from "./addresses.js";
 import type { Directory } from "./directory.js";
+import type { Refusals } from "./refusals.js";
 import type { Route, ToolRoutes } from "./routes.js";
 
+export class UntaggedResolver {
+  constructor(
+    private readonly refusals: Refusals,
+    private readonly policy: Policy,
+  ) {}
+
+  /** `assumed`, unless the call may have been written for another major. */
+  route(directory: Directory, address: Address, assumed: Route, args: Json): Route | Failed {
+    const { tool, doubt, majors } = address;
+    if (doubt === undefined) return assumed;
+    const listed = otherListedMajor(directory, address);
+    if (directory.scheme === "plain") {
+      // Nothing in a plain list tells its callers from those who never saw one.
+      return listed ? this.refusals.missingVersion(directory, tool, false) : assumed;
+    }
+    if (listed === undefined || doubt.rivals.some(({ major }) => major === listed.major)) {
+      return this.#unrivalled(directory, assumed, doubt, args);
+    }
+    if (majors === undefined) {
+      return this.#unrivalled(
+        directory,
+        assumed,
+        { ...doubt, rivals: [listed, ...doubt.rivals] },
+        args,
+      );
+    }
+    // A rollback within an imported history lists an earlier major, which has no tag either.
+    const earlier = majors.get(listed.major) ?? listed;
+    const verdict = weighUntagged(
+      assumed,
+      { rivals: [earlier], heedsOlder: false },
+      args,
+      this.policy,
+    );
+    if (verdict?.fit === "differently")
+      return this.refusals.twoMeanings(directory, assumed, earlier);
+    const isEarlier = verdict !== undefined && (verdict.fit === "only" || !assumed.serving);
+    return this.#unrivalled(directory, isEarlier ? earlier : assumed, doubt, args);
+  }
+
+  #unrivalled(directory: Directory, assumed: Route, doubt: Doubt, args: Json): Route | Failed {
+    const verdict = weighUntagged(assumed, doubt, args, this.policy);
+    if (verdict === undefined || verdict.fit === "alike") return assumed;
+    if (verdict.fit === "only") return this.refusals.forgottenTag(directory, verdict.rival);
+    // A version that is not served refuses the call anyway, and says why.
+    return assumed.serving ? this.refusals.twoMeanings(directory, assumed, verdict.rival) : assumed;
+  }
+}
+
 /** The call fits `rival`: as the `only` one, or beside the assumed major, `alike` or `differently`. */
-type Verdict = { fit: "only" | "alike" | "differently"; rival: Route; isValidAsAssumed: boolean };
+type Verdict = { fit: "only" | "alike" | "differently"; rival: Route };
 
 type Reading = { route: Route; call: ValidCall };
 
 /** Undefined if no rival has a claim on the call. `args` are not changed. */
-export function weighUntagged(
+function weighUntagged(
   assumed: Route,
   doubt: Doubt,
   args: Json,
@@ -34,8 +84,7 @@ export function weighUntagged(
     if (readings.length === 0 && tier === policy) return undefined;
     const own = readIn(assumed, args, tier);
     if (own !== undefined) return weigh(own.call, readings, doubt.heedsOlder);
-    if (readings.length > 0)
-      return { fit: "only", rival: likeliest(readings), isValidAsAssumed: false };
+    if (readings.length > 0) return { fit: "only", rival: likeliest(readings) };
   }
   return undefined;
 }
@@ -50,7 +99,7 @@ function readIn(route: Route, args: Json, policy: Policy): Reading | undefined {
 
 function weigh(own: ValidCall, readings: Reading[], heedsOlder: boolean): Verdict | undefined {
   const verdict = (fit: Verdict["fit"], some: Reading[]): Verdict | undefined =>
-    some.length === 0 ? undefined : { fit, rival: likeliest(some), isValidAsAssumed: true };
+    some.length === 0 ? undefined : { fit, rival: likeliest(some) };
   const newer = readings.filter(({ call }) => passesOver(own, call));
   if (newer.length > 0) return verdict("only", newer);
 
@@ -102,10 +151,7 @@ function likeliest(readings: Reading[]): Route {
 const listedByTool = new WeakMap<readonly Route[], Map<ToolRoutes, Route>>();
 
 /** The version that this caller would be listed now, if that is across a break from the assumed ones. */
-export function otherListedMajor(
-  directory: Directory,
-  { tool, implied }: Address,
-): Route | undefined {
+function otherListedMajor(directory: Directory, { tool, implied }: Address): Route | undefined {
   const offered = directory.offered();
   const byTool = listedByTool.get(offered) ?? new Map(offered.map((route) => [route.owner, route]));
   listedByTool.set(offered, byTool);
