@@ -6,6 +6,7 @@ import { generate, pay, search, serve, writeTool } from "./project.js";
 
 const stages = {};
 let refusal;
+let replayed;
 
 beforeAll(async () => {
   const project = await generate(
@@ -22,6 +23,9 @@ beforeAll(async () => {
   await project.must("publish");
   await project.must("check");
   stages.moving = await project.load();
+  project.write("calls.jsonl", '{"name":"search_v1","arguments":{"q":"a"}}\n');
+  await project.must("replay", "calls.jsonl", "--upgrade", "--out", "upgraded.jsonl");
+  replayed = JSON.parse(project.read("upgraded.jsonl"));
 
   project.write("toolpin.config.json", '{ "scheme": "stable" }');
   await project.must("gen");
@@ -84,6 +88,7 @@ test.each([
 });
 
 test("stored calls are rewritten from the old names", () => {
+  expect(replayed).toEqual({ name: "search", arguments: { schema_version: 3, query: "a" } });
   const stored = [
     { name: "pay_v1", arguments: { amount: 5 } },
     { name: "pay_v2", arguments: { amount: 5 } },
