@@ -3,10 +3,11 @@
 import { linkVersions, type LinkedVersion } from "../../runtime/call/index.js";
 import { groupBy } from "../../runtime/core/lists.js";
 import { formatPath } from "../../runtime/core/path.js";
+import { untaggedMajors } from "../../runtime/toolbox/index.js";
 import { show } from "../analysis/describe.js";
 import type { Project, Tool, Version } from "../project/model.js";
 import { chainFrom, findTool } from "../project/steps.js";
-import { numberedVersions, untaggedMajors } from "../project/tag.js";
+import { numberedVersions } from "../project/tag.js";
 import type { Problem } from "../support/problem.js";
 import { findAmbiguity, findOverlap, type Ambiguity, type Overlap } from "./ambiguity.js";
 import type { PlannedOutput, ToolPlan } from "./plan.js";
@@ -56,7 +57,11 @@ function taggedMajors(
   tool: Tool,
   { majors }: ToolPlan,
 ): TaggedMajor[] {
-  const untagged = untaggedMajors(numberedVersions(tool, majors), tool.unversioned);
+  const untagged = untaggedMajors({
+    name: tool.name,
+    unversioned: tool.unversioned,
+    versions: numberedVersions(tool, majors),
+  });
   const byMajor = groupBy(tool.versions, (version) => majors[tool.versions.indexOf(version)] ?? 0);
   // A major's newest version accepts the calls of all its others, and answers them.
   const readers = untagged.flatMap((major) => byMajor.get(major)?.at(-1) ?? []);

@@ -24,7 +24,7 @@ test.each(["kubernetes-mcp-server.jsonl", "bfcl-live-simple.jsonl"])(
     for (const call of calls) {
       const { name, inputSchema } = tools.get(JSON.stringify(call.tool));
       const answer = await toolbox.dispatch({
-        name: `${name}_v1`,
+        name,
         arguments: JSON.stringify(call.arguments),
       });
       const expected = ajv.validate(inputSchema, call.arguments) ? undefined : "schema_mismatch";

@@ -23,9 +23,9 @@ export function recordedCalls(name: string) {
   return lines.filter(Boolean).map((line) => JSON.parse(line));
 }
 
-/** A scratch project with a server's history imported: all of it, or the tools named. */
-export async function imported(server: string, names?: string[]) {
-  const project = new Scratch();
+/** A scratch project with a server's history imported: all of it, or the tools named. By default import chooses the scheme. */
+export async function imported(server: string, names?: string[], scheme?: string) {
+  const project = new Scratch(scheme ? { "toolpin.config.json": JSON.stringify({ scheme }) } : {});
   const files = historyFiles(server).flatMap((file, index) => {
     if (names === undefined) return [file];
     const tools = toolsIn(file).filter(({ name }) => names.includes(name));

@@ -51,9 +51,9 @@ test("every definition renders in every format, tagged or not, and as it is for 
   const ajv = new Ajv2020({ strict: false });
   for (const shown of definitions) {
     for (const format of FORMATS) {
-      for (const tagged of [false, true]) {
-        const schema = schemaIn(renderTools(format, [{ ...shown, tagged }]).tools[0]);
-        if (format === "mcp" && !tagged) {
+      for (const tag of [undefined, { key: "schema_version", value: 1 }]) {
+        const schema = schemaIn(renderTools(format, [{ ...shown, tag }]).tools[0]);
+        if (format === "mcp" && !tag) {
           expect(schema).toEqual({ ...shown.contract.input, type: "object" });
         } else if (format !== "mcp") {
           expect(schema.$ref ?? schema.anyOf ?? schema.oneOf ?? schema.allOf).toBeUndefined();

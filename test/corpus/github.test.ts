@@ -53,16 +53,18 @@ test("with its stubs finished, issue_write takes a v1 call to the newest handler
     labels: ["bug"],
     type: "Bug",
   };
-  expect(
-    await toolbox.dispatch({ name: "issue_write_v1", arguments: JSON.stringify(args) }),
-  ).toMatchObject({
+  const callIn = async (version, sent) => {
+    const run = await toolbox.start({ pins: { issue_write: version } });
+    return run.dispatch({ name: "issue_write", arguments: JSON.stringify(sent) });
+  };
+  expect(await callIn(1, args)).toMatchObject({
     ok: true,
     schema_version: 1,
     result: args,
   });
   // issue_fields leaves in v9 and returns later: its value must not vanish on the way.
   const withFields = { ...args, issue_fields: [{ field_name: "Size", value: 3 }] };
-  expect(await toolbox.dispatch({ name: "issue_write_v8", arguments: withFields })).toMatchObject({
+  expect(await callIn(8, withFields)).toMatchObject({
     error: "schema_migration_failed",
   });
   console.log(`issue_write: a v1 call passes ${steps.length} steps to the newest handler`);
@@ -97,13 +99,13 @@ test("get_issue and get_issue_comments merge into issue_read", async () => {
     tool: "get_issue",
     result: { ...issue, method: "get" },
   });
-  const comments = { name: "get_issue_comments_v1", arguments: { ...issue, per_page: 5 } };
-  expect((await toolbox.dispatch(comments)).result).toEqual({
+  const comments = { name: "get_issue_comments", arguments: { ...issue, per_page: 5 } };
+  const old = await toolbox.start({ pins: { get_issue_comments: 1 } });
+  expect((await old.dispatch(comments)).result).toEqual({
     ...issue,
     method: "get_comments",
     perPage: 5,
   });
   expect(Object.keys((await toolbox.start()).pins)).toEqual(["issue_read"]);
-  const old = await toolbox.start({ pins: { get_issue_comments: 1 } });
   expect(old.prepare(comments)).toMatchObject({ ok: true, tool: "issue_read" });
 });

@@ -1,4 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { sampleValues } from "../../generator/analysis/samples/index.js";
+import { modernise } from "../../runtime/schema/modernise.js";
 import { STRICTEST } from "../adapters/harness.js";
 import { echo, historyFiles, imported, servers, toolsIn } from "./corpus.js";
 
@@ -56,6 +58,24 @@ describe.each(servers())("%s", (server) => {
       `${server}: ${history.size} tools, ${steps} steps, of which ${report.steps.length} change what a model sees; ` +
         `${versions} versions served as imported; ${report.stubs.length} stubs, ${report.todos.length} todos`,
     );
+  });
+
+  test("every newest tool keeps its name, has no tag, and is served as its newest version", async () => {
+    const { catalog, createToolbox } = await project.load();
+    expect(catalog.scheme).toBe("stable");
+    const toolbox = createToolbox({ handlers: echo(history.keys()) });
+    const listed = new Map((await toolbox.start()).tools.map((tool) => [tool.name, tool]));
+    expect(new Set(listed.keys())).toEqual(new Set(history.keys()));
+    const today = toolsIn(historyFiles(server).at(-1));
+    for (const tool of today) {
+      const { name, inputSchema } = tool;
+      expect(seenByModel(listed.get(name)), name).toBe(seenByModel(tool));
+      const [{ value }] = sampleValues(modernise({ type: "object", ...inputSchema }));
+      expect(toolbox.prepare({ name, arguments: value }), name).toMatchObject({ ok: true });
+      const { schema_version } = await toolbox.dispatch({ name, arguments: value });
+      expect(schema_version, name).toBe(history.get(name).length);
+    }
+    console.log(`${server}: all ${today.length} tools of the last list keep their names`);
   });
 
   test("gen gives the same bytes from its cache and without it", async () => {

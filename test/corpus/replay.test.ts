@@ -14,6 +14,7 @@ test("kubernetes: each model-made call is replayed under the version whose schem
   const project = await imported(
     "kubernetes",
     calls.map(({ tool }) => tool.name),
+    "suffix",
   );
   await project.must("gen");
   const keyOf = ({ description, inputSchema }) =>
@@ -72,7 +73,7 @@ test("tau-bench: all 50 calls are read, and upgraded with their own results", as
 });
 
 test("dbt: results are converted across its output changes, down and up", async () => {
-  const project = await imported("dbt", ["get_lineage", "list_saved_queries"]);
+  const project = await imported("dbt", ["get_lineage", "list_saved_queries"], "suffix");
   await project.must("gen");
   const finish = (file, code, more = "") => {
     project.edit(file, /todo\(\s*'.*',?\s*\)/, code);

@@ -124,6 +124,7 @@ test(
 test("reports every problem in one run, with its line, and writes nothing", async () => {
   const entries = (...tools) => `[\n${tools.map((each) => JSON.stringify(each)).join(",\n")}\n]`;
   const project = new Scratch({
+    "toolpin.config.json": '{ "scheme": "suffix" }',
     "1.json": entries(first, first, tool("broken", { a: { $ref: "#/$defs/gone" } })),
     "2.json": entries(second, tool("issue_v2"), tool("issue_v3")),
     "3.json": '{\n  "tools": [,]\n}',
@@ -184,7 +185,7 @@ test("the empty maps and lists that Go writes as null are imported and served", 
   expect((await project.cli("diff", "1.json", "2.json")).stderr).toBe("");
   expect(await project.tsc()).toEqual([]);
   const toolbox = (await project.load()).createToolbox({ handlers: { ping: () => ({}) } });
-  expect(await toolbox.dispatch({ name: "ping_v1" })).toMatchObject({ result: {} });
+  expect(await toolbox.dispatch({ name: "ping" })).toMatchObject({ result: {} });
   for (const format of ["openai-chat", "anthropic", "gemini"]) {
     for (const [ping, strict] of [
       [1, true],

@@ -12,6 +12,7 @@ test(
     });
     expect((await project.must("init")).stdout).toContain("Next: npm run gen");
     expect(JSON.parse(project.read("package.json")).scripts).toEqual({ gen: "toolpin gen" });
+    expect(JSON.parse(project.read("toolpin.config.json"))).toEqual({ scheme: "stable" });
     await project.must("gen");
     expect(project.exists("definitions/create_ticket/adapters")).toBe(false);
     expect(await project.tsc({ types: [] })).toEqual([]);
@@ -21,7 +22,7 @@ test(
     expect(await project.vitest()).toMatchObject({ code: 0 });
 
     const { toolbox } = await project.load("handlers.ts");
-    const call = { name: "create_ticket_v1", arguments: { title: "VPN", body: "Down" } };
+    const call = { name: "create_ticket", arguments: { title: "VPN", body: "Down" } };
     expect(await toolbox.dispatch(call)).toMatchObject({
       ok: true,
       result: { opened: "[medium] VPN: Down" },
@@ -49,7 +50,7 @@ test("replaces nothing of the user's", () => {
     "package.json": '{ "scripts": { "gen": "prisma generate" } }',
   });
   const { files, gen } = planInit(project.root);
-  expect([...files.keys()]).toEqual(["definitions/create_ticket/tool.ts"]);
+  expect([...files.keys()]).toEqual(["toolpin.config.json", "definitions/create_ticket/tool.ts"]);
   expect(gen).toBe("npx toolpin gen");
 });
 

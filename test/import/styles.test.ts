@@ -69,7 +69,7 @@ test.each(names)("%s is served as listed, and judged as ajv judges it", async (n
   expect(run.tools[0].inputSchema).toEqual(schema);
   const accepts = new Ajv({ strict: false, logger: false, validateSchema: false }).compile(schema);
   for (const f of values) {
-    const { error } = run.prepare({ name: `${name}_v2`, arguments: { f } });
+    const { error } = run.prepare({ name, arguments: { f } });
     expect(error, JSON.stringify(f)).toBe(accepts({ f }) ? undefined : "schema_mismatch");
   }
 });

@@ -34,7 +34,7 @@ export async function judgeCases(groups: Group[]) {
         ["input", "schema_mismatch"],
         ["output", "result_invalid"],
       ]) {
-        const { error } = await toolbox.dispatch({ name: `${side}${index}_v1`, arguments: sent });
+        const { error } = await toolbox.dispatch({ name: `${side}${index}`, arguments: sent });
         if (error !== (valid ? undefined : refusal)) {
           wrong.push(`${description}, as ${side}: ${sent} gave ${error ?? "ok"}`);
         }

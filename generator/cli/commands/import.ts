@@ -7,6 +7,7 @@ import {
   type ImportPlan,
 } from "../../commands/import/plan.js";
 import { scanServer, type ServerAddress } from "../../commands/import/server.js";
+import { CONFIG_FILE } from "../../load/config.js";
 import { writeFiles } from "../../support/files.js";
 import { paragraphs } from "../../support/table.js";
 import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
@@ -59,10 +60,13 @@ async function importLists(
   return { exitCode: 0, text: describe(plan), json };
 }
 
-function describe({ tools, notes }: ImportPlan): string {
+function describe({ tools, notes, choseScheme }: ImportPlan): string {
   const changed = tools.filter(({ added }) => added.length > 0);
   const noted = notes.map((note) => `Note: ${note}`);
-  return paragraphs([changed.map(describeTool), noted, summary(tools, changed)]);
+  const scheme = choseScheme
+    ? [`${CONFIG_FILE} now has "scheme": "stable", so each tool keeps its name.`]
+    : [];
+  return paragraphs([changed.map(describeTool), scheme, noted, summary(tools, changed)]);
 }
 
 function describeTool({ file, status, added }: ImportedTool): string {

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { planInit } from "../../commands/init/plan.js";
+import { CONFIG_FILE } from "../../load/config.js";
 import { writeFiles } from "../../support/files.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 
 export const command: Command = newCommand(
   "init",
-  "set up a project: a sample tool, the gen script and a handler",
+  "set up a project: its settings, a sample tool, the gen script and a handler",
 ).action((options: CommonOptions) => report(options, init));
 
 async function init(): Promise<Report> {
@@ -14,7 +15,10 @@ async function init(): Promise<Report> {
   const updated = [...files.keys()].filter((file) => !created.includes(file));
   const lines = [
     ...created.map((file) => `created ${file}`),
-    ...updated.map((file) => `updated ${file} (the "gen" script)`),
+    ...updated.map(
+      (file) =>
+        `updated ${file} (${file === CONFIG_FILE ? 'the "scheme" setting' : 'the "gen" script'})`,
+    ),
     ...notes.map((note) => `Note: ${note}`),
     "",
     `${files.size === 0 ? "Already set up. " : ""}Next: ${gen}`,

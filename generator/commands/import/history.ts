@@ -1,4 +1,5 @@
 // Which of the listed definitions are new to the project, and what that leaves the user to decide.
+import type { Scheme } from "../../../runtime/core/catalog.js";
 import { compareText, sameJson, type Json } from "../../../runtime/core/json.js";
 import { groupBy } from "../../../runtime/core/lists.js";
 import { listedBy } from "../../../runtime/schema/keywords.js";
@@ -105,13 +106,15 @@ export function findCollisions(histories: ToolHistory[], tools: Tool[]): Problem
   });
 }
 
-export function notesOn(histories: ToolHistory[]): string[] {
+export function notesOn(histories: ToolHistory[], scheme: Scheme): string[] {
   const notes = [...histories.flatMap(notesOnTool), ...histories.flatMap(notesOnRounding)];
   const outgrown = histories.some(
     ({ existing, added }) => added.length > 0 && (existing?.unversioned.length ?? 0) > 0,
   );
   const advice =
-    'A bare name still means the version in "unversioned". If callers now send a new version under that name, change it.';
+    scheme === "stable"
+      ? 'A call with no tag is still in the major of "unversioned", so a new version that breaks it is listed with a tag. If callers already send such a version without one, change "unversioned"; that is possible until the tool is first published.'
+      : 'A bare name still means the version in "unversioned". If callers now send a new version under that name, change it.';
   return outgrown ? [...notes, advice] : notes;
 }
 

@@ -1,5 +1,5 @@
 // Tool lists into definitions. Everything is planned and proved in memory; the caller writes.
-import { loadConfig } from "../../load/config.js";
+import { CONFIG_FILE, loadConfig, reservesSuffixes } from "../../load/config.js";
 import { loadProject } from "../../load/project.js";
 import type { Config, Tool } from "../../project/model.js";
 import { definitionPath, fileSafe } from "../../project/names.js";
@@ -7,6 +7,7 @@ import { versionCode } from "../../sources/typebox/print.js";
 import { unusedName } from "../../support/code.js";
 import { listFolder, readJson, readText, type Files } from "../../support/files.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../../support/problem.js";
+import { planSettings } from "../init/settings.js";
 import { findCollisions, notesOn, pastOf, planHistories, type ToolHistory } from "./history.js";
 import { newToolFile } from "./tool-file.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
@@ -19,7 +20,13 @@ export type ImportedTool = {
   added: number[];
 };
 
-export type ImportPlan = { files: Files; tools: ImportedTool[]; notes: string[] };
+export type ImportPlan = {
+  files: Files;
+  tools: ImportedTool[];
+  notes: string[];
+  /** The project is new, so `files` sets its scheme. */
+  choseScheme: boolean;
+};
 
 /** A file's tools. What is wrong with it is kept, to be reported with the other files' problems. */
 export function scanFile(root: string, file: string): ToolList {
@@ -43,12 +50,13 @@ export async function planImport(
   lists: ToolList[],
   onProgress: (text: string) => void = () => {},
 ): Promise<ImportPlan> {
-  const config = loadConfig(root);
+  const settings = planSettings(root);
+  const config = loadConfig(root, settings);
   const before = await loadTools(config);
   const histories = planHistories(lists, before.tools);
   stopOn([
     ...lists.flatMap(({ problems }) => problems),
-    ...findCollisions(histories, before.tools),
+    ...(reservesSuffixes(config) ? findCollisions(histories, before.tools) : []),
     ...before.problems,
   ]);
 
@@ -74,9 +82,13 @@ export async function planImport(
   stopOn(problems);
 
   onProgress("Checking the new definitions");
-  if (files.size > 0) stopOn(findDifferences(histories, tools, await loadTools(config, files)));
-  const notes = [...lists.flatMap((list) => list.notes), ...notesOn(histories)];
-  return { files, tools, notes: [...new Set(notes)] };
+  const notes = [...lists.flatMap((list) => list.notes), ...notesOn(histories, config.scheme)];
+  if (files.size > 0) {
+    for (const [file, text] of settings) files.set(file, text);
+    stopOn(findDifferences(histories, tools, await loadTools(config, files)));
+  }
+  const choseScheme = files.has(CONFIG_FILE);
+  return { files, tools, notes: [...new Set(notes)], choseScheme };
 }
 
 type Loaded = { tools: Tool[]; problems: Problem[] };

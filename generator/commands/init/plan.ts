@@ -1,13 +1,14 @@
 // What a new project starts with. No file of the user's is ever replaced.
 import { posix } from "node:path";
-import { applyEdits, modify, type FormattingOptions } from "jsonc-parser";
 import { isJsonObject } from "../../../runtime/core/json.js";
 import { loadConfig } from "../../load/config.js";
 import type { Config } from "../../project/model.js";
 import { definitionPath, importPath } from "../../project/names.js";
+import { withJsonValue } from "../../support/edit/json.js";
 import { listFolder, parseJson, readText, type Files } from "../../support/files.js";
 import { inputError } from "../../support/problem.js";
 import { render } from "../../support/templates.js";
+import { planSettings } from "./settings.js";
 
 type InitPlan = {
   files: Files;
@@ -19,12 +20,14 @@ type InitPlan = {
 };
 
 export function planInit(root: string): InitPlan {
-  const { files, notes } = planSample(loadConfig(root));
+  const settings = planSettings(root);
+  const { files: sample, notes } = planSample(loadConfig(root, settings));
+  const files: Files = new Map([...settings, ...sample]);
   const before = readText(root, PACKAGE_FILE);
   const { text, runsToolpin } = withGenScript(before);
   if (text !== before) files.set(PACKAGE_FILE, text);
   if (!runsToolpin) notes.push(`${PACKAGE_FILE} has a "gen" script of its own, which is kept.`);
-  const created = [...files.keys()].filter((file) => file !== PACKAGE_FILE || before === undefined);
+  const created = [...files.keys()].filter((file) => readText(root, file) === undefined);
   return { files, created, notes, gen: runsToolpin ? "npm run gen" : "npx toolpin gen" };
 }
 
@@ -46,9 +49,10 @@ function planSample(config: Config): { files: Files; notes: string[] } {
   if (listFolder(root, folder).some((name) => name.toLowerCase() === "handlers.ts")) {
     return { files, notes: [`${handlers} is kept. Give create_ticket a handler there.`] };
   }
+  const oldName = config.scheme === "stable" ? "create_ticket" : "create_ticket_v1";
   const specifier = importPath(handlers, posix.join(generated, "index.ts"));
   return {
-    files: files.set(handlers, render("sample-handlers", { generated: specifier })),
+    files: files.set(handlers, render("sample-handlers", { generated: specifier, oldName })),
     notes: [],
   };
 }
@@ -77,14 +81,5 @@ export function withGenScript(text: string | undefined): { text: string; runsToo
   if (scripts.gen !== undefined) {
     return { text, runsToolpin: typeof scripts.gen === "string" && scripts.gen.includes(SCRIPT) };
   }
-  const edits = modify(text, ["scripts", "gen"], SCRIPT, { formattingOptions: layoutOf(text) });
-  return { text: applyEdits(text, edits), runsToolpin: true };
-}
-
-/** None for a file on one line, which then stays on one. */
-function layoutOf(text: string): FormattingOptions | undefined {
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0];
-  if (indent === undefined) return undefined;
-  const insertSpaces = !indent.includes("\t");
-  return { insertSpaces, tabSize: insertSpaces ? indent.length : 4 };
+  return { text: withJsonValue(text, ["scripts", "gen"], SCRIPT), runsToolpin: true };
 }
