@@ -143,9 +143,8 @@ function otherWaysOut(ambiguity: Ambiguity): string[] {
     : [];
 }
 
-/** A published version's line is frozen, so it cannot be removed. */
 function needless({ file }: Tool, version: Version, reason: string): Problem[] {
-  if (version.untagged === undefined || version.published !== undefined) return [];
+  if (version.untagged === undefined) return [];
   return [
     {
       code: "untagged-needless",
