@@ -27,24 +27,26 @@ test.each([
   ["major", [{ from: "search", to: "search_v3" }]],
   ["tagged", []],
   ["stable", []],
-])("under %s, gen and diff give each change of a listed name", async (scheme, changes) => {
+])("under %s, gen, diff and publish give each change of a listed name", async (scheme, changes) => {
   const project = searchProject(scheme);
   const { steps } = await json(project, "gen");
   const { tools } = await json(project, "diff");
   for (const entries of [steps, tools])
     expect(entries.flatMap(({ listed_name }) => listed_name ?? [])).toEqual(changes);
+  expect((await json(project, "publish")).listed_names).toEqual(changes);
+  expect((await json(project, "publish")).listed_names).toEqual([]);
 });
 
 test("each report names both names, and gives the advice once", async () => {
   const project = searchProject("major");
-  for (const command of ["gen", "diff"]) {
+  const markdown = (await project.cli("diff", "--format", "markdown")).stdout;
+  expect(markdown).toContain("- The listed name changes from `search` to `search_v3`.");
+  expect(markdown).toContain('`"scheme": "stable"`');
+  for (const command of ["gen", "diff", "publish"]) {
     const { stdout } = await project.cli(command);
     expect(stdout).toContain("The listed name changes from search to search_v3.");
     expect(stdout.match(/approval rules.*"scheme": "stable"/g)).toHaveLength(1);
   }
-  const { stdout } = await project.cli("diff", "--format", "markdown");
-  expect(stdout).toContain("- The listed name changes from `search` to `search_v3`.");
-  expect(stdout).toContain('`"scheme": "stable"`');
 });
 
 test("a replacement changes the name even where versions do not", async () => {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { describeNameChange, nameChangeAdvice } from "../../analysis/diff/listed-name.js";
 import { publish, type Publication } from "../../commands/publish/publish.js";
 import { newCommand, report, showProgress, type CommonOptions } from "../report.js";
 
@@ -21,7 +22,7 @@ export const command: Command = newCommand(
     }),
   );
 
-function describe({ published, updated }: Publication): string {
+function describe({ published, updated, listed_names }: Publication): string {
   const lines = [
     ...published.map(
       ({ tool, version, impact }) => `Published ${tool}@${version}${impact ? ` (${impact})` : ""}.`,
@@ -29,5 +30,9 @@ function describe({ published, updated }: Publication): string {
     ...updated.map(({ tool, version, change }) => `Updated ${tool}@${version}: ${change}.`),
   ];
   if (lines.length === 0) return "Nothing to publish.";
-  return [...lines, "Commit published/, with the generated code."].join("\n");
+  const renamed = listed_names.map((change) => describeNameChange(change));
+  const advice = renamed.length > 0 ? [nameChangeAdvice()] : [];
+  return [...lines, ...renamed, ...advice, "Commit published/, with the generated code."].join(
+    "\n",
+  );
 }
