@@ -7,7 +7,11 @@ import { FORMATS } from "../../runtime/core/catalog.js";
 import { findUnsupported, RENDERER, renderTools } from "../../runtime/providers/index.js";
 import { answer } from "./support.js";
 
-const tools = JSON.parse(readFileSync(`${import.meta.dirname}/golden/tools.json`, "utf8"));
+const samples = JSON.parse(readFileSync(`${import.meta.dirname}/golden/tools.json`, "utf8"));
+const tools = samples.map(({ tagged, ...shown }) => ({
+  ...shown,
+  tag: tagged ? { key: "schema_version", value: shown.version } : undefined,
+}));
 const asFile = (value) => `${JSON.stringify(value, undefined, 2)}\n`;
 
 const modes = Array.from({ length: RENDERER }, (_, index) => index + 1).flatMap((renderer) =>
