@@ -143,7 +143,7 @@ function savedLines({ saved }: ReplayReport): string[] {
 }
 
 const SAVED_WARNING =
-  "Warning: these calls will be committed. Read them first, and take out secrets and personal data.";
+  "Warning: these calls will be committed. Only password and writeOnly fields were replaced: read them first, and take out other secrets and personal data.";
 
 function conclusion({
   calls,

@@ -13,6 +13,7 @@ import { asWritten, type RecordedCall } from "../../../runtime/operations/replay
 import { findUndeclared } from "../../../runtime/schema/view/index.js";
 import type { Project } from "../../project/model.js";
 import { findVersion } from "../../project/steps.js";
+import type { SecretPlaces } from "./secret-places.js";
 import { BoundedCounts } from "./tally.js";
 
 export type DraftReport = {
@@ -33,7 +34,10 @@ export class DraftTrials {
   readonly #trials = new Map<LinkedVersion, Trial>();
   readonly #drafts = new Map<LinkedVersion, LinkedVersion[]>();
 
-  constructor(private readonly project: Project) {}
+  constructor(
+    private readonly project: Project,
+    private readonly secrets: SecretPlaces,
+  ) {}
 
   /** Tries the call on each draft above it, in the form that the version before that draft takes. */
   add(accepted: ValidCall, call: RecordedCall): void {
@@ -65,10 +69,11 @@ export class DraftTrials {
       fields: new BoundedCounts(),
     };
     this.#trials.set(to, trial);
-    const unknown = new Set(undeclaredIn(from, args));
-    const lost = undeclaredIn(to, args).filter((field) => !unknown.has(field));
+    const unknown = new Set(this.#undeclaredIn(from, args));
+    const lost = this.#undeclaredIn(to, args).filter((field) => !unknown.has(field));
     const verdict = acceptArguments(to, args);
-    const faults = verdict instanceof Failed ? verdict.paths.map(fieldOf) : [];
+    const faults =
+      verdict instanceof Failed ? verdict.paths.map((path) => this.#fieldOf(to, path)) : [];
     trial.calls += 1;
     if (verdict instanceof Failed) trial.refused += 1;
     else if (lost.length > 0) trial.ignored += 1;
@@ -85,14 +90,17 @@ export class DraftTrials {
     }
     return versions;
   }
-}
 
-function undeclaredIn({ prepared, contract }: LinkedVersion, args: JsonObject): string[] {
-  const found = prepared.isOpen ? findUndeclared(prepared.shape, args) : undefined;
-  const aliases = new Set(contract.aliases?.map(({ from }) => from));
-  return (found ?? []).map(({ path }) => fieldOf(path)).filter((field) => !aliases.has(field));
-}
+  #undeclaredIn(version: LinkedVersion, args: JsonObject): string[] {
+    const { prepared, contract } = version;
+    const found = prepared.isOpen ? findUndeclared(prepared.shape, args) : undefined;
+    const aliases = new Set(contract.aliases?.map(({ from }) => from));
+    const fields = (found ?? []).map(({ path }) => this.#fieldOf(version, path));
+    return fields.filter((field) => !aliases.has(field));
+  }
 
-function fieldOf(path: Path): string {
-  return formatPath(path.map((key) => (typeof key === "number" ? EACH : key)));
+  #fieldOf(version: LinkedVersion, path: Path): string {
+    const shown = this.secrets.firstOn(version, path) ?? path;
+    return formatPath(shown.map((key) => (typeof key === "number" ? EACH : key)));
+  }
 }

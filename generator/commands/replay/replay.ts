@@ -24,7 +24,9 @@ import { generate } from "../gen/generate.js";
 import { DraftTrials, type DraftReport } from "./drafts.js";
 import { EntryText, readEntries, type Entry } from "./entries.js";
 import { Output } from "./output.js";
+import { Redactor } from "./redact.js";
 import { FixtureCandidates, type Saved } from "./save.js";
+import { SecretPlaces } from "./secret-places.js";
 import {
   byVersion,
   calledAs,
@@ -69,11 +71,13 @@ export async function replay(
 
   const { out, save, maxFailures, onProgress } = options;
   const reader = new CallReader(await loadCatalog(project, plan), options);
+  const secretPlaces = new SecretPlaces(project, plan);
+  const redactor = await Redactor.for(secretPlaces);
   const output = out === undefined ? undefined : await Output.open(out, files[0] ?? "");
-  const [tally, drafts] = [new Tally(maxFailures), new DraftTrials(project)];
+  const [tally, drafts] = [new Tally(maxFailures), new DraftTrials(project, secretPlaces)];
   const candidates = save ? new FixtureCandidates() : undefined;
   const upgrade = output && { output, upgraded: 0, failed: 0 };
-  const parts: Replay = { reader, tally, drafts, candidates, upgrade, onProgress };
+  const parts: Replay = { reader, redactor, tally, drafts, candidates, upgrade, onProgress };
   const emptyFiles: string[] = [];
   try {
     for (const file of files) {
@@ -86,7 +90,7 @@ export async function replay(
     await output?.discard();
   }
 
-  const saving = candidates?.plan(project);
+  const saving = candidates?.plan(project, redactor);
   if (saving !== undefined && saving.files.size > 0) {
     writeFiles(root, saving.files);
     await generate(root);
@@ -120,6 +124,7 @@ type Upgrade = { output: Output; upgraded: number; failed: number };
 
 type Replay = {
   reader: CallReader;
+  redactor: Redactor;
   tally: Tally;
   drafts: DraftTrials;
   candidates: FixtureCandidates | undefined;
@@ -243,7 +248,7 @@ class FileReplay {
       line: source.lineOf(call.at),
       name: call.name,
       ...calledAs(verdict),
-      message: message(),
+      message: this.replay.redactor.describe(verdict, call, message()),
     }));
   }
 }

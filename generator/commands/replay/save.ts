@@ -10,6 +10,7 @@ import type { Project } from "../../project/model.js";
 import { savedCallsPath, savedCallsText } from "../../project/saved-calls.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import type { Files } from "../../support/files.js";
+import type { Redactor } from "./redact.js";
 
 /** For one version, those saved before included. A call that broke an adapter may go past it. */
 const MOST_SAVED = 10;
@@ -42,13 +43,23 @@ export class FixtureCandidates {
   }
 
   /** The files to write. Calls that were saved before all stay. */
-  plan(project: Project): { files: Files; saved: Saved[] } {
+  plan(project: Project, redactor: Redactor): { files: Files; saved: Saved[] } {
+    // One call may repeat another's secret, in a field that is not marked.
+    const found = [...this.#byVersion].flatMap(([linked, shapes]) =>
+      [...shapes.values()].flatMap(({ args }) => redactor.secretsOf(linked, args)),
+    );
+    const secrets = [...new Set(found)];
     const files: Files = new Map();
     const saved: Saved[] = [];
-    for (const [{ tool, version }, shapes] of this.#byVersion) {
+    for (const [linked, shapes] of this.#byVersion) {
+      const { tool, version } = linked;
       const { folder = "" } = findTool(project, tool) ?? {};
       const before = findVersion(project, { tool, version })?.savedCalls ?? [];
-      const added = pick([...shapes.values()], before);
+      const candidates = [...shapes.values()].flatMap((candidate): Candidate[] => {
+        const args = redactor.redact(linked, candidate.args, secrets);
+        return args === undefined ? [] : [{ ...candidate, args, traits: traitsOf(args) }];
+      });
+      const added = pick(candidates, before);
       if (added.length === 0) continue;
       const file = savedCallsPath(project.config, folder, version);
       files.set(file, savedCallsText(project.config, folder, version, [...before, ...added]));
