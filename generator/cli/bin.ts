@@ -2,6 +2,7 @@
 import { Console } from "node:console";
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { printableLines } from "../../runtime/core/text.js";
 
 type CommandModule = { command: Command };
 
@@ -26,7 +27,9 @@ const program = new Command("toolpin")
   .version(version)
   .showHelpAfterError("Run with --help for usage.")
   // A mistyped --store flag is echoed, and its URL may hold a password.
-  .configureOutput({ outputError: (text, write) => write(text.replace(/(?<=:\/\/)\S*@/g, "")) })
+  .configureOutput({
+    outputError: (text, write) => write(printableLines(text.replace(/(?<=:\/\/)\S*@/g, ""))),
+  })
   .exitOverride();
 
 // Loading only the command in use keeps the others' libraries out of its start-up time.

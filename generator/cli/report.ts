@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { plural } from "../../runtime/core/text.js";
+import { plural, printable, printableLines } from "../../runtime/core/text.js";
 import { ToolpinError } from "../../runtime/core/toolpin-error.js";
 import { locateProblems } from "../support/locate.js";
 import { ProblemsError, type Problem } from "../support/problem.js";
@@ -23,8 +23,10 @@ export async function report(options: CommonOptions, work: () => Promise<Report>
     outcome = await failureReport(error);
     stream = process.stderr;
   }
-  if (options.json === true) process.stdout.write(`${JSON.stringify(outcome.json, null, 2)}\n`);
-  else if (outcome.text !== "") stream.write(`${printable(outcome.text)}\n`);
+  // Names come from files and from callers, so they must not be able to drive the terminal.
+  if (options.json === true)
+    process.stdout.write(`${printableLines(JSON.stringify(outcome.json, null, 2))}\n`);
+  else if (outcome.text !== "") stream.write(`${printableLines(outcome.text)}\n`);
   process.exitCode = outcome.exitCode;
 }
 
@@ -39,7 +41,7 @@ export function showProgress(text: string): void {
 }
 
 function drawProgress(text: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\u001b[K${text}`);
+  if (process.stderr.isTTY) process.stderr.write(`\r\u001b[K${printable(text)}`);
 }
 
 /** Problems with their lines found, as a report: 2 if any input was unreadable, else 1. */
@@ -61,15 +63,10 @@ async function failureReport(error: unknown): Promise<Report> {
   return { exitCode: 2, text: message, json: { ok: false, problems: [{ code, message }] } };
 }
 
-/** Names and descriptions come from files, so they must not be able to drive the terminal. */
-function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, (control) => JSON.stringify(control).slice(1, -1));
-}
-
 export function formatProblem({ file, line, column, code, message, remedy }: Problem): string {
   const place = [file, line, column].filter((part) => part !== undefined).join(":");
   const body = `${message}${message.includes("\n") ? "\n" : " "}${remedy}`;
-  return `${place}: ${code}\n${body.replace(/^(?=.)/gm, "  ")}`;
+  return `${printable(place)}: ${code}\n${body.replace(/^(?=.)/gm, "  ")}`;
 }
 
 export function problemJson({ code, file, line, column, message, remedy }: Problem): object {

@@ -7,15 +7,32 @@ export function clip(text: string, length: number): string {
   return `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+/** What can drive a terminal, start a line, reorder text or hide in it. Scripts and emoji need the two joiners. */
+const UNPRINTABLE = /(?![\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+
+/** One line that shows all that it holds. The escapes are JSON's, so JSON text stays valid. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (found) =>
+    JSON.stringify(found)
+      .slice(1, -1)
+      .replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
+  );
+}
+
+/** The same for text whose own line breaks and tabs are meant. */
+export function printableLines(text: string): string {
+  return text.replace(/[^\n\t]+/g, printable);
+}
+
 /** A value from a schema, or a name, as short JSON. */
 export function quote(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(clip(value, 64));
-  return clip(JSON.stringify(value) ?? "nothing", 64);
+  if (typeof value === "string") return printable(JSON.stringify(clip(value, 64)));
+  return printable(clip(JSON.stringify(value) ?? "nothing", 64));
 }
 
 export function showPath(path: Path): string {
   const short = path.map((segment) => (typeof segment === "string" ? clip(segment, 64) : segment));
-  const text = formatPath(short).replace(/\p{Cs}|\p{Cc}/gu, "\ufffd");
+  const text = formatPath(short).replace(UNPRINTABLE, "\ufffd");
   if (text.length <= 160) return text;
   return clip(text, 60) + text.slice(-100).replace(/^[\udc00-\udfff]/, "");
 }

@@ -30,6 +30,15 @@ export function sqliteStore(path: string, options: SqliteStoreOptions = {}): Sto
   const read = <T>(work: (query: Query) => T): Promise<T> => file.transaction("DEFERRED", work);
 
   return {
+    // The processes share this machine's clock, so they differ only where one fakes its own. Such a
+    // process, as in a simulation, may set the time: never ahead, and never before the last report.
+    now: () =>
+      read((query) => {
+        const [[machine, reported] = [0, 0]] = query<[number, number]>(
+          "SELECT round(unixepoch('subsec') * 1000), ifnull(max(through), 0) FROM spans",
+        );
+        return Math.min(machine, Math.max(Date.now(), reported));
+      }),
     readRouting: (known = -1) =>
       read((query) => {
         const [row] = query<[number, string]>("SELECT * FROM routing WHERE revision != ?", known);
@@ -47,7 +56,8 @@ export function sqliteStore(path: string, options: SqliteStoreOptions = {}): Sto
         if (batch.sequence <= last) return last;
         apply(query, batch);
         mergeSpan(query, batch);
-        sweep(query, batch.through, batch.through - retention);
+        const { sweepAt = batch.through } = batch;
+        sweep(query, sweepAt, sweepAt - retention);
         return last;
       }),
     readCounts: (since) =>
@@ -112,26 +122,29 @@ const LOCK_ATTEMPTS = 200;
 const LOCK_PAUSE_MS = 25;
 
 const LAYOUT = `
-  CREATE TABLE routing (revision INTEGER NOT NULL, text TEXT NOT NULL);
+  CREATE TABLE store.routing (revision INTEGER NOT NULL, text TEXT NOT NULL);
   INSERT INTO routing VALUES (0, '');
-  CREATE TABLE counts (
+  CREATE TABLE store.counts (
     bucket INTEGER, key TEXT, amount INTEGER NOT NULL, PRIMARY KEY (bucket, key)
   ) WITHOUT ROWID;
-  CREATE TABLE marks (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
-  CREATE TABLE spans (through INTEGER PRIMARY KEY, since INTEGER NOT NULL);
-  CREATE TABLE entries (
+  CREATE TABLE store.marks (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE store.spans (through INTEGER PRIMARY KEY, since INTEGER NOT NULL);
+  CREATE TABLE store.entries (
     kind TEXT, id TEXT, text TEXT NOT NULL, expires_at INTEGER NOT NULL, PRIMARY KEY (kind, id)
   );
-  CREATE INDEX entries_by_expiry ON entries (expires_at);
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${STORE_FORMAT};`;
+  CREATE INDEX store.entries_by_expiry ON entries (expires_at);
+  PRAGMA store.application_id = ${APPLICATION_ID};
+  PRAGMA store.user_version = ${STORE_FORMAT};`;
 
 /** Runs a statement and returns its rows, each an array of columns. */
 type Query = <Row extends unknown[] = []>(sql: string, ...values: (string | number)[]) => Row[];
 
 type Connection = { database: Libsql.Database; query: Query; inode: bigint | undefined };
 
-/** A store's file, opened when first needed. */
+/**
+ * A store's file, opened when first needed. libsql keeps a connection open until its statements are
+ * garbage-collected, so the file is attached to one in memory: detaching closes it at once.
+ */
 class SqliteFile {
   private connection: Connection | undefined;
 
@@ -161,37 +174,39 @@ class SqliteFile {
   }
 
   close(): void {
-    this.connection?.database.close();
+    const { connection } = this;
     this.connection = undefined;
+    if (connection !== undefined) detach(connection.database);
   }
 
   private open(): Connection {
     const found = statSync(this.path, { throwIfNoEntry: false });
     if (found?.isDirectory()) throw this.unavailable("it is a folder");
     if (found === undefined && !this.create) {
-      const message = `The store ${this.path} does not exist. Check the path, or first run an application with a sqliteStore there.`;
+      const message = `The store ${this.path} does not exist. Check the path. A process makes the file when it first starts, and so does toolpin route --create.`;
       throw new ToolpinError("store_unavailable", message);
     }
     mkdirSync(dirname(this.path), { recursive: true });
-    const database = new Libsql(this.path);
+    const database = new Libsql(":memory:");
+    const query = queriesOn(database);
+    query("ATTACH ? AS store", this.path);
     try {
-      const connection = { database, query: queriesOn(database), inode: inodeOf(this.path) };
-      if (this.create && isBlank(connection.query)) {
-        database.exec("PRAGMA journal_mode = WAL");
-        inTransaction(connection, "IMMEDIATE", (query) => isBlank(query) && database.exec(LAYOUT));
+      const connection = { database, query, inode: inodeOf(this.path) };
+      if (this.create && isBlank(query)) {
+        database.exec("PRAGMA store.journal_mode = WAL");
+        inTransaction(connection, "IMMEDIATE", () => isBlank(query) && database.exec(LAYOUT));
       }
-      database.exec("PRAGMA synchronous = NORMAL");
+      database.exec("PRAGMA store.synchronous = NORMAL");
       return connection;
     } catch (error) {
-      database.close();
+      detach(database);
       throw error;
     }
   }
 
   private checkFormat(query: Query): void {
-    const [[owner, format] = []] = query<[number, number]>(
-      "SELECT * FROM pragma_application_id, pragma_user_version",
-    );
+    const [[owner] = []] = query<[number]>("PRAGMA store.application_id");
+    const [[format] = []] = query<[number]>("PRAGMA store.user_version");
     if (owner !== APPLICATION_ID) throw this.unavailable("it is not a toolpin store");
     if (format !== STORE_FORMAT) throw wrongFormat(this.path, format);
   }
@@ -202,12 +217,17 @@ class SqliteFile {
   }
 }
 
+function detach(database: Libsql.Database): void {
+  database.exec("DETACH store");
+  database.close();
+}
+
 function inodeOf(path: string): bigint | undefined {
   return statSync(path, { throwIfNoEntry: false, bigint: true })?.ino;
 }
 
 function isBlank(query: Query): boolean {
-  return query("SELECT 1 FROM sqlite_schema LIMIT 1").length === 0;
+  return query("SELECT 1 FROM store.sqlite_schema LIMIT 1").length === 0;
 }
 
 function isLocked(error: unknown): boolean {

@@ -83,8 +83,10 @@ export class LiveRouting {
     if (unmatched.length > 0) host.emit({ type: "routing_changed", source: "routing", unmatched });
   }
 
-  get table(): RoutingTable {
-    return this.#table;
+  /** Every table but the store's: those that the store's overrides, and the one that overrides it. */
+  get ownLayers(): { under: RoutingTable; over: RoutingTable } {
+    const under = mergeRouting(this.#committed, this.#layers.get("routing") ?? {});
+    return { under, over: this.#layers.get("setRouting") ?? {} };
   }
 
   get isPolled(): boolean {

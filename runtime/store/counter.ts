@@ -1,7 +1,12 @@
 import type { BundleRecord, Series, Signal } from "./records.js";
 
 /** Errors that can only come after the arguments were accepted. */
-const PAST_VALIDATION = new Set(["tool_error", "handler_error", "result_invalid"]);
+const PAST_VALIDATION = new Set([
+  "not_authorized",
+  "tool_error",
+  "handler_error",
+  "result_invalid",
+]);
 
 /** The running totals of one tool, version and agent in this process. */
 export class Counter {

@@ -1,19 +1,31 @@
 import type { Catalog } from "../core/catalog.js";
 import type { JsonObject } from "../core/json.js";
-import { beforeExit, HOUR, repeat, within } from "../core/time.js";
-import type { RoutingTable } from "../routing/table.js";
+import {
+  backgroundTimer,
+  beforeExit,
+  HOUR,
+  repeat,
+  SECOND,
+  within,
+  type Timer,
+} from "../core/time.js";
+import { ToolpinError } from "../core/toolpin-error.js";
 import { Counter, Lease } from "./counter.js";
+import { HeldRouting } from "./held-routing.js";
 import { memoryStore } from "./memory.js";
 import { Outbox } from "./outbox.js";
-import { countKey, readBundle, readOverrides, type BundleRecord } from "./records.js";
+import { Claim } from "./ownership.js";
+import { countKey, readBundle, type BundleRecord, type OwnRouting } from "./records.js";
 import { Sender } from "./sender.js";
-import { settingsOf, type Store, type StoredRouting, type StoreTiming } from "./store.js";
+import { settingsOf, type Store, type StoreTiming } from "./store.js";
 import type { SignalSource, Telemetry } from "./telemetry.js";
 
 /** Agents that agents.ts does not name share one series beyond this many. */
 const MOST_AD_HOC_AGENTS = 100;
 /** So many waiting leases are sent without waiting for the next flush. */
 const LEASES_PER_BATCH = 1000;
+/** A read that never answered would stop all later ones. */
+const LONGEST_POLL = 10 * SECOND;
 
 type Operation = "read_routing" | "flush";
 
@@ -35,8 +47,8 @@ export type LinkOptions = {
 type LinkListeners = {
   /** The store's overrides, unparsed, each time they change. Never called during construction. */
   onRouting(table: JsonObject): void;
-  /** The table that this process serves by: every source merged. Never called during construction. */
-  routingInForce(): RoutingTable;
+  /** This process's tables from every other source. Never called during construction. */
+  ownRouting(): OwnRouting;
   /** Must not throw. */
   onEvent(event: StoreEvent): void;
 };
@@ -45,23 +57,20 @@ type LinkListeners = {
 export class StoreLink {
   /** Set until the live table has been read or the time limit has passed. Never rejects. */
   loading: Promise<void> | undefined = undefined;
-  /** Whether the store's routing table has ever been read. True where there is no store. */
-  hasRouting: boolean;
 
   private readonly store: Store;
   private readonly shared: boolean;
   private readonly timing: Required<StoreTiming>;
   private readonly outbox: Outbox;
   private readonly sender: Sender;
+  private readonly claim: Claim;
+  private readonly routing: HeldRouting;
   private readonly counters = new Map<string, Counter>();
   private readonly adHocAgents = new Set<string>();
   private readonly failing = new Set<Operation>();
   private readonly stops: (() => void)[] = [];
   private readonly stopObserving: (() => void) | undefined;
   private forgetExit: (() => void) | undefined;
-  /** Set once this process has signed off. Counts are then sent at once, as no flush will follow. */
-  private hasLeft = false;
-  private routing: StoredRouting = { revision: 0, text: "" };
   private polling: Promise<boolean> | undefined;
   private sending: Promise<unknown> = Promise.resolve();
   private nextSend: Promise<boolean> | undefined;
@@ -75,18 +84,31 @@ export class StoreLink {
   ) {
     this.store = options.store ?? memoryStore();
     this.shared = options.store !== undefined;
-    this.hasRouting = !this.shared;
     this.timing = settingsOf(options.storeTiming);
     this.outbox = new Outbox(this.timing.leaseMs);
-    this.sender = new Sender(this.store, this.outbox, this.shared ? catalog : undefined, () =>
-      listeners.onEvent({ type: "store_data_lost" }),
-    );
+    this.claim = new Claim(this.store, catalog);
+    this.routing = new HeldRouting(this.store, this.claim, (table) => listeners.onRouting(table));
+    const self = { catalog, claim: this.claim, ownRouting: () => listeners.ownRouting() };
+    this.sender = new Sender(this.store, this.outbox, this.shared ? self : undefined, () => {
+      this.routing.isInDoubt = this.shared;
+      listeners.onEvent({ type: "store_data_lost" });
+    });
     this.stopObserving = options.telemetry?.observe({
       catalog,
       store: this.store,
       totals: () => this.totals(),
     });
     if (this.shared) this.connect();
+  }
+
+  /** Whether a sound routing table has ever been read from the store. True where there is no store. */
+  get hasRouting(): boolean {
+    return !this.shared || this.routing.hasBeenRead;
+  }
+
+  /** Call when `ownRouting` may have changed, so that commands see it before the next flush. */
+  reportRouting(): void {
+    if (this.sender.intervalMs > 0 && this.sender.hasNewRouting()) this.sendEarly();
   }
 
   /**
@@ -124,6 +146,7 @@ export class StoreLink {
   async loadBundle(id: string): Promise<JsonObject | undefined> {
     const unsent = this.outbox.unsentBundle(id);
     if (unsent !== undefined) return unsent.checkpoint;
+    if (this.shared && !this.claim.isConfirmed) await this.claim.confirm();
     const text = await this.store.readEntry("bundle", id);
     return text === undefined ? undefined : readBundle(text).checkpoint;
   }
@@ -131,6 +154,7 @@ export class StoreLink {
   /** Sends what has been counted and rereads routing. Never rejects: false means "kept for later". */
   async flush(): Promise<boolean> {
     const [sent] = await Promise.all([this.send(), this.shared && this.poll()]);
+    if (this.routing.isInDoubt) await this.poll();
     return sent;
   }
 
@@ -157,12 +181,15 @@ export class StoreLink {
     this.stopObserving?.();
     this.forgetExit?.();
     const [sent] = await Promise.all([this.leave(), this.polling]);
+    // This may be the last process that holds what the store has lost.
+    if (this.routing.isInDoubt) await this.poll();
     await this.store.close();
     return sent;
   }
 
+  /** From now on counts are sent at once, as no flush will follow. */
   private leave(): Promise<boolean> {
-    this.hasLeft = this.shared;
+    this.sender.hasLeft = this.shared;
     this.sender.intervalMs = 0;
     return this.send();
   }
@@ -170,13 +197,13 @@ export class StoreLink {
   // The first call after a quiet hour is the one that a sunset must not miss, so it is sent at once.
   private readonly counterChanged = (counter: Counter): void => {
     const lastCall = this.outbox.addCounter(counter) ?? 0;
-    if (this.hasLeft) void this.send();
-    else if (this.sender.intervalMs > 0 && Date.now() - lastCall > HOUR) this.sendEarly();
+    if (this.sender.hasLeft) void this.send();
+    else if (this.sender.intervalMs > 0 && this.sender.now() - lastCall > HOUR) this.sendEarly();
   };
 
   private readonly enqueue = (lease: Lease): void => {
     this.outbox.addLease(lease);
-    if (this.hasLeft) void this.send();
+    if (this.sender.hasLeft) void this.send();
     else if (this.outbox.leaseCount >= LEASES_PER_BATCH) this.sendEarly();
   };
 
@@ -196,27 +223,23 @@ export class StoreLink {
 
   /** Reads the store's routing table now, unless a read is under way. Never rejects. */
   poll(): Promise<boolean> {
-    const read = async (): Promise<void> => {
-      await this.readRouting();
-      this.hasRouting = true;
-    };
-    this.polling ??= this.attempt("read_routing", read).finally(() => {
+    this.polling ??= this.attempt("read_routing", () => this.readRouting()).finally(() => {
       this.polling = undefined;
     });
     return this.polling;
   }
 
-  private async readRouting(): Promise<void> {
-    const stored = await this.store.readRouting(this.routing.revision);
-    if (stored === undefined) return;
-    if (stored.revision < this.routing.revision) {
-      // Revisions only rise, so the store has lost changes. A kill must not be undone that way.
-      await this.store.writeRouting(this.routing, stored.revision);
-      return;
-    }
-    const { table } = readOverrides(stored);
-    this.routing = stored;
-    this.listeners.onRouting(table);
+  /** Unlike that of `within`, this time limit does not keep the process alive. */
+  private readRouting(): Promise<void> {
+    let timer: Timer;
+    return new Promise<void>((resolve, reject) => {
+      const message = `The store gave no answer in ${LONGEST_POLL / SECOND} s.`;
+      timer = backgroundTimer(
+        () => reject(new ToolpinError("store_unavailable", message)),
+        LONGEST_POLL,
+      );
+      this.routing.refresh().then(resolve, reject);
+    }).finally(() => clearTimeout(timer));
   }
 
   private async attempt(operation: Operation, work: () => Promise<void>): Promise<boolean> {

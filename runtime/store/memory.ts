@@ -78,7 +78,7 @@ export function memoryStore(options: StoreOptions = {}): Store {
       sequences.delete(batch.writer);
       sequences.set(batch.writer, { value: batch.sequence, expiresAt });
       apply(batch);
-      sweep(batch.through);
+      sweep(batch.sweepAt ?? batch.through);
       return last;
     },
     readCounts: async (since) =>

@@ -1,9 +1,12 @@
 // The meaning of a store's keys and entries. All of it is stored data: see STORE_FORMAT.
 // A record that cannot be read is an error, never an absence.
+import type { VersionId } from "../core/catalog.js";
 import { parseDocument } from "../core/json-text/read.js";
 import { isRecord, type JsonObject } from "../core/json.js";
+import { DAY } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
-import { STORE_FORMAT, type StoredRouting } from "./store.js";
+import { parseRouting, type RoutingTable } from "../routing/table.js";
+import { STORE_FORMAT, type Entry, type StoredRouting } from "./store.js";
 
 /** `tool` is "" for a name that is no tool's, `version` 0 for no version, `agent` "" for none. */
 export type Series = { tool: string; version: number; agent: string };
@@ -28,8 +31,36 @@ export type LeaseRecord = { bundle: string; agent: string; expires_at: number };
 export type BundleRecord = { id: string; pins: Record<string, number>; checkpoint: JsonObject };
 /** A process that has promised a batch every `interval_ms` until it closes. */
 export type WriterRecord = { id: string; through: number; interval_ms: number };
-/** The newest version of each tool in some deploy, leaving out tools that are replaced. */
-export type DeployRecord = { id: string; newest: Record<string, number> };
+export type DeployRecord = {
+  id: string;
+  /** The newest version of each tool, leaving out tools that are replaced. */
+  newest: Record<string, number>;
+  /** The first release wrote neither of these. */
+  scheme?: string;
+  tools?: {
+    name: string;
+    replacedBy?: VersionId | undefined;
+    versions: { version: number; major: number }[];
+  }[];
+};
+
+/** A process's tables that the store's overrides, and those that override the store's. */
+export type OwnRouting = { under: RoutingTable; over: RoutingTable };
+export type ProcessRecord = OwnRouting & { writer: string; deploy: string; at: number };
+export const PROCESS_PREFIX = "process:";
+
+/** The project that a store belongs to: see ownership.ts. */
+export type OwnerRecord = { name: string; fingerprints: Record<string, string> };
+export const OWNER_ID = "project";
+
+/**
+ * The owner and the processes are entries of kind "deploy" too, since a store that a user wrote may
+ * know no other kinds. With an empty `newest`, the first release reads them and ignores them.
+ */
+export function deployEntry(id: string, record: object, now: number, life = 400 * DAY): Entry {
+  const text = JSON.stringify({ id, newest: {}, ...record });
+  return { kind: "deploy", id, text, expiresAt: now + life };
+}
 
 /** The key of the mark for when a process of this deploy last reported. */
 export function deployKey({ id }: DeployRecord): string {
@@ -91,8 +122,36 @@ export function readBundle(text: string): BundleRecord {
   return readFields("bundle", text, { id: isText, checkpoint: isRecord, pins: isPins });
 }
 
-export function readDeploy(text: string): DeployRecord {
-  return readFields("deploy", text, { id: isText, newest: isPins });
+const isTable: Check = (value) => parseRouting(value).faults.length === 0;
+const isListOf = (value: unknown, fields: Record<string, Check>): boolean =>
+  Array.isArray(value) && value.every((item) => has(item, fields));
+const isVersions: Check = (value) => isListOf(value, { version: isNumber, major: isNumber });
+
+export function readOwner(text: string): OwnerRecord {
+  return readFields("project record", text, { name: isText, fingerprints: isRecord });
+}
+
+/** Sorts the entries of kind "deploy". */
+export function readDeploys(texts: string[]): {
+  deploys: DeployRecord[];
+  processes: ProcessRecord[];
+} {
+  const deploys: DeployRecord[] = [];
+  const processes: ProcessRecord[] = [];
+  for (const text of texts) {
+    const deploy = readFields<DeployRecord>("deploy", text, {
+      id: isText,
+      newest: isPins,
+      scheme: (value) => value === undefined || isText(value),
+      tools: (value) => isListOf(value ?? [], { name: isText, versions: isVersions }),
+    });
+    if (deploy.id.startsWith(PROCESS_PREFIX)) {
+      const tables = { under: isTable, over: isTable };
+      const fields = { writer: isText, deploy: isText, at: isNumber, ...tables };
+      processes.push(readFields<ProcessRecord>("process record", text, fields));
+    } else if (deploy.id !== OWNER_ID) deploys.push(deploy);
+  }
+  return { deploys, processes };
 }
 
 export function readCountKey(key: string): Series & { signal: string } {
@@ -121,6 +180,12 @@ export type RoutingChange = {
   to: JsonObject;
   by: string;
   at: string;
+  /** `at` is by the store's clock, so it can be compared with that of another such change. */
+  store_clock?: boolean;
+  /** The store's row was dropped first, so this change decides every field. */
+  reset?: boolean;
+  /** The store had lost this change, and a process put it back. */
+  restored?: boolean;
 };
 
 export type Overrides = {
@@ -136,6 +201,5 @@ export function readOverrides({ revision, text }: StoredRouting): Overrides {
 }
 
 function isHistory(value: unknown): boolean {
-  const fields = { from: isRecord, to: isRecord, by: isText, at: isMoment };
-  return Array.isArray(value) && value.every((change) => has(change, fields));
+  return isListOf(value, { from: isRecord, to: isRecord, by: isText, at: isMoment });
 }

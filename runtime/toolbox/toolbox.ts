@@ -86,7 +86,10 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     const routing = new LiveRouting(catalog.routing, options.routing, {
       now,
       versions: new Map([...routes.tools].map(([name, tool]) => [name, [...tool.routes.keys()]])),
-      onLoad: () => this.#readiness.check(),
+      onLoad: () => {
+        this.#readiness.check();
+        this.#link.reportRouting();
+      },
       apply: (table, at) => routes.apply(table, at),
       emit: announce,
     });
@@ -97,7 +100,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
         routing.override("store", table);
         this.#readiness.check();
       },
-      routingInForce: () => routing.table,
+      ownRouting: () => routing.ownLayers,
       onEvent: (event) => {
         announce(event);
         this.#readiness.check();
@@ -176,6 +179,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   setRouting = (table: unknown): void => {
     const error = this.#routing.override("setRouting", table);
     if (error !== undefined) throw error;
+    this.#link.reportRouting();
   };
 
   onRoutingChange = (listener: () => unknown): (() => void) => {

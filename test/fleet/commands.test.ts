@@ -134,7 +134,9 @@ describe("status", () => {
         await page.goto(url);
         expect(requests).toEqual([url]);
         expect(await page.locator("img, script").count()).toBe(0);
-        expect(await page.locator(".legend span").allTextContents()).toContain(MARKUP);
+        expect(await page.locator(".legend span").allTextContents()).toContain(
+          MARKUP.replace("\u001b", "\\u001b"),
+        );
         const figure = page.locator("figure").first();
         const widths = await figure
           .locator("path")
@@ -152,7 +154,7 @@ describe("status", () => {
 describe("route", () => {
   test("changes a range, says what and who, and can undo it", async () => {
     const route = async (...args: string[]) =>
-      (await project.must("route", ...args, "--store", "routes.db")).stdout;
+      (await project.must("route", ...args, "--create", "--store", "routes.db")).stdout;
     const first = await route("search@1-2", "--status", "Shimmed", "--kill", "temporary");
     for (const version of [1, 2]) {
       expect(first).toContain(
@@ -212,6 +214,7 @@ describe("route", () => {
       "search@1",
       "--kill",
       "permanent",
+      "--create",
       "--store",
       "kill.db",
     );
@@ -235,17 +238,27 @@ test("sunset shows its moves with evidence, and two that apply at once make one 
 });
 
 describe("a store that cannot be used", () => {
-  test.each(["status", "sunset"])("%s does not make a mistyped file", async (command) => {
-    const outcome = await project.cli(command, "--store", "mistyped.db");
-    expect(outcome).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining("mistyped.db does not exist"),
-    });
-    expect(project.exists("mistyped.db")).toBe(false);
-  });
+  test.each(["status", "sunset", "route search@1 --kill temporary", "prune search --through 1"])(
+    "%s does not make a mistyped file",
+    async (command) => {
+      const outcome = await project.cli(...command.split(" "), "--store", "mistyped.db");
+      expect(outcome).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining("mistyped.db does not exist"),
+      });
+      expect(project.exists("mistyped.db")).toBe(false);
+    },
+  );
 
   test("route does not make a mistyped folder", async () => {
-    const { code } = await project.cli("route", "search@1", "--revive", "--store", "no/such.db");
+    const { code } = await project.cli(
+      "route",
+      "search@1",
+      "--revive",
+      "--create",
+      "--store",
+      "no/such.db",
+    );
     expect([code, project.exists("no")]).toEqual([2, false]);
   });
 

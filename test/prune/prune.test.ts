@@ -172,7 +172,7 @@ test("it refuses, with nothing changed, whatever would strand a caller", async (
   expect(await codes({ tool: "b", through: 1 })).toEqual(["unknown-tool"]);
 
   project.remove("definitions/agents.ts");
-  await project.must("route", "a@1", "--status", "deprecated", "--store", STORE);
+  await project.must("route", "a@1", "--status", "deprecated", "--create", "--store", STORE);
   expect(await codes({ through: 1, store: project.path(STORE) })).toEqual([
     "version-not-rejecting",
   ]);

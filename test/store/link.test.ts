@@ -120,7 +120,7 @@ test("a store that lost its data is told so, and gets its routing and bundles ba
   expect(await toolbox.dispatch(call("search_v1"))).toMatchObject({
     error: "schema_version_killed",
   });
-  expect(await wire.inner.readRouting()).toEqual(routing(5, killed));
+  expect(await wire.inner.readRouting()).toEqual(routing(6, killed));
   expect(await wire.inner.readEntry("bundle", started.bundleId)).toBeDefined();
 });
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import type { Command } from "commander";
-import { plural } from "../../../runtime/core/text.js";
+import { plural, printable } from "../../../runtime/core/text.js";
 import { check, type CheckOptions, type Verdict } from "../../commands/check/check.js";
 import { repositoryPrefix } from "../../commands/check/git.js";
 import { locateProblems } from "../../support/locate.js";
@@ -52,7 +52,9 @@ async function runCheck(root: string, options: Options): Promise<Report> {
     ...warnings.map((warning) => annotation("warning", warning, prefix)),
   ];
   // The runner reads both streams, and stdout must stay JSON.
-  (options.json ? process.stderr : process.stdout).write(`${annotations.join("\n")}\n`);
+  (options.json ? process.stderr : process.stdout).write(
+    `${annotations.map(printable).join("\n")}\n`,
+  );
   return { ...outcome, text: withoutCommands(text), json };
 }
 

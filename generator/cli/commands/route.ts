@@ -16,6 +16,7 @@ type Options = CommonOptions & {
   migrationUrl?: string;
   handler?: string;
   reset?: boolean;
+  create?: boolean;
   by?: string;
 };
 
@@ -31,11 +32,12 @@ export const command = newCommand("route", "change a version's routing row in ev
   .option("--migration-url <url>", "a page to name in refusals, or none")
   .option("--handler <handler>", "own to send its calls to versionHandlers, or none")
   .option("--reset", "drop the store's row, so that the committed table applies")
+  .option("--create", "make the SQLite file, if no process has made it yet")
   .option("--by <name>", "who to record (default: your user name)")
   .action((target: string, options: Options) => report(options, () => change(target, options)));
 
 async function change(text: string, options: Options): Promise<Report> {
-  const { reset = false, by = currentUser() } = options;
+  const { reset = false, create = false, by = currentUser() } = options;
   const orNull = (value?: string): unknown => (value?.toLowerCase() === "none" ? null : value);
   const row = parseRow({
     status: options.status,
@@ -57,7 +59,7 @@ async function change(text: string, options: Options): Promise<Report> {
 
   const project = fleetProject(loaded.project);
   const request = { ...findTarget(project, text), row, reset, by };
-  const outcome = await withStore(options.store, { create: true }, (store) =>
+  const outcome = await withStore(options.store, { create }, (store) =>
     route(project, store, request),
   );
   return { exitCode: 0, text: routeText(name, outcome), json: { ok: true, ...outcome } };

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import Handlebars from "handlebars";
 import { groupBy, sum } from "../../../runtime/core/lists.js";
-import { grouped } from "../../../runtime/core/text.js";
+import { grouped, printable } from "../../../runtime/core/text.js";
 import { DAY, HOUR } from "../../../runtime/core/time.js";
 import type {
   Inspection,
@@ -30,7 +30,7 @@ export function renderDashboard({ status, readings, spans }: Inspection): string
   const calls = callsTo(status.versions);
   const clear = old.filter(({ blockers }) => blockers.length === 0);
   const path = createRequire(import.meta.url).resolve("#templates/dashboard.hbs");
-  return Handlebars.compile(readFileSync(path, "utf8"), { strict: true })({
+  const view = JSON.stringify({
     at: `${status.at.slice(0, 16).replace("T", " ")} UTC`,
     headline: words.headline(status),
     blockers: status.blockers.map(({ message }) => message),
@@ -46,6 +46,9 @@ export function renderDashboard({ status, readings, spans }: Inspection): string
     headings: [...words.SIGNAL_HEADINGS, "drain time"],
     tools,
   });
+  const show = (_: string, value: unknown): unknown =>
+    typeof value === "string" ? printable(value) : value;
+  return Handlebars.compile(readFileSync(path, "utf8"), { strict: true })(JSON.parse(view, show));
 }
 
 /** The newest version of every tool has the same colour. */
@@ -62,6 +65,7 @@ function rowOf(row: VersionStatus, colour: number, at: string): object {
     killed: row.killed ?? "",
     cells: [...words.signalCells(row, at), words.drainCell(row)],
     errors: words.errorList(row),
+    inProcesses: words.processRows(row),
     next: words.spaced(row.next ?? ""),
     isClear,
     waiting: words.waitingFor(row.blockers),

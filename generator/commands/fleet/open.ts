@@ -4,13 +4,22 @@ import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
 import {
   effectiveTable,
   readLiveRouting,
+  readReports,
+  routed,
+  tableOf,
   type FleetProject,
 } from "../../../runtime/operations/fleet/index.js";
-import type { RoutingTable } from "../../../runtime/routing/index.js";
-import type { Store } from "../../../runtime/store/index.js";
+import {
+  effectiveRow,
+  isServed,
+  mergeRouting,
+  parseRouting,
+  type RoutedTool,
+  type RoutingTable,
+} from "../../../runtime/routing/index.js";
+import { requireOwnStore, type Store } from "../../../runtime/store/index.js";
 import { loadProject } from "../../load/project.js";
 import type { Project } from "../../project/model.js";
-import { idOf } from "../../project/steps.js";
 import { stopOn } from "../../support/problem.js";
 
 /** Opens a `--store` for the length of `work`. With `create` a missing file is made, but no folder. */
@@ -35,7 +44,7 @@ async function storeAt(address: string, create: boolean): Promise<Store> {
     return redisStore(address);
   }
   // Anything like a URL may hold a password, so it is never shown, nor taken for a file's name.
-  // Nor is host:port, or `route` would make a file of that name and kill nothing.
+  // Nor is host:port, or `route --create` would make a file of that name and kill nothing.
   if (address !== "" && !/:\/\/|:[^/\\]*@|:\d+(\/\d*)?(\?|$)/.test(address)) {
     const { sqliteStore } = await import("../../../runtime/integrations/sqlite.js").catch(
       lacks("libsql"),
@@ -56,8 +65,11 @@ function lacks(peer: string): (cause: unknown) => never {
 }
 
 export function fleetProject(project: Project): FleetProject {
-  const tools = project.tools.map((tool) => ({ ...tool, versions: tool.versions.map(idOf) }));
-  return { ...project, tools };
+  const tools = project.tools.map((tool) => ({
+    ...tool,
+    versions: tool.versions.map(({ number, hash }) => ({ version: number, compiled: { hash } })),
+  }));
+  return { ...project, project: project.config.project, tools };
 }
 
 /** Refuses a project with problems: a pin or a tool that failed to load would go unseen. */
@@ -69,9 +81,31 @@ export async function loadFleetProject(root: string): Promise<FleetProject> {
   throw new ToolpinError("invalid_options", message);
 }
 
-/** The committed table under the overrides of a `--store`, if one is given. See `effectiveRow`. */
+/**
+ * The committed table under the overrides of a `--store`, if one is given. See `effectiveRow`. A
+ * version that any running process still serves has the status that it has there.
+ */
 export async function readLiveTable(project: Project, address?: string): Promise<RoutingTable> {
   if (address === undefined) return effectiveTable(project.routing, {});
-  const { table } = await withStore(address, { create: false }, readLiveRouting);
-  return effectiveTable(project.routing, table);
+  return withStore(address, { create: false }, async (store) => {
+    await requireOwnStore(store, fleetProject(project));
+    const { table: overrides } = await readLiveRouting(store);
+    const shared = effectiveTable(project.routing, overrides);
+    const stored = parseRouting(overrides).table;
+    const { processes } = await readReports(store);
+    const own = processes.flatMap((group) => {
+      const table = tableOf(group, stored);
+      return group.tools.flatMap((tool) => servedOnlyBy(table, shared, routed(tool)));
+    });
+    return mergeRouting(shared, ...own);
+  });
+}
+
+function servedOnlyBy(table: RoutingTable, other: RoutingTable, tool: RoutedTool): RoutingTable[] {
+  return tool.versions.flatMap((version): RoutingTable[] => {
+    const { status } = effectiveRow(table, tool, version, Date.now());
+    if (!isServed(status) || isServed(effectiveRow(other, tool, version, Date.now()).status))
+      return [];
+    return [{ [tool.name]: { [version]: { status, sunset_at: null } } }];
+  });
 }

@@ -6,16 +6,22 @@ import {
   setOwn,
   type JsonObject,
 } from "../../../runtime/core/json.js";
+import { sum } from "../../../runtime/core/lists.js";
+import { plural } from "../../../runtime/core/text.js";
 import { HOUR } from "../../../runtime/core/time.js";
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
 import {
   changeRouting,
   effectiveTable,
+  readReports,
   routed,
+  rowIn,
+  tableOf,
   type Decision,
   type FleetProject,
   type FleetTool,
   type LiveRouting,
+  type ProcessGroup,
 } from "../../../runtime/operations/fleet/index.js";
 import {
   defaultVersion,
@@ -26,7 +32,12 @@ import {
   type RoutingRow,
   type RoutingTable,
 } from "../../../runtime/routing/index.js";
-import type { RoutingChange, Store } from "../../../runtime/store/index.js";
+import {
+  Claim,
+  requireOwnStore,
+  type RoutingChange,
+  type Store,
+} from "../../../runtime/store/index.js";
 
 type Target = { tool: FleetTool; versions: number[] };
 
@@ -85,21 +96,29 @@ export async function route(
   store: Store,
   request: RouteRequest,
 ): Promise<RouteOutcome> {
-  const { spans } = await store.readCoverage();
-  const outcome = await changeRouting(store, (live) => decide(project, live, request));
-  if (spans.some(({ through }) => Date.now() - through <= HOUR)) return outcome;
+  await requireOwnStore(store, project);
+  // A kill cannot wait for damaged evidence to be repaired. It only goes without these warnings.
+  const { processes, quietMs } = await readReports(store).catch(() => ({
+    processes: [],
+    quietMs: 0,
+  }));
+  // A store that has had reports is left for its processes to claim, in case it is the wrong one.
+  if (quietMs === Infinity) await new Claim(store, project).confirm();
+  const outcome = await changeRouting(store, (live, now) =>
+    decide({ project, processes, now }, live, request),
+  );
+  if (quietMs <= HOUR) return outcome;
   const warning =
     "No process has reported to this store in the last hour. Check that it is the one your fleet uses.";
   return { ...outcome, warnings: [...outcome.warnings, warning] };
 }
 
 function decide(
-  project: FleetProject,
+  { project, processes, now }: { project: FleetProject; processes: ProcessGroup[]; now: number },
   live: LiveRouting,
   request: RouteRequest,
 ): Decision<RouteOutcome> {
   const { tool, versions, row, reset, by } = request;
-  const now = Date.now();
   const table = { ...live.table };
   const storedRows = own(table, tool.name);
   const rows = isJsonObject(storedRows) ? { ...storedRows } : {};
@@ -110,30 +129,40 @@ function decide(
     else rows[version] = next;
     return !sameJson(stored, rows[version]);
   });
+  // A store that was just emptied knows nothing of the row, and a process is about to put it back.
+  const isUnknown = (version: number): boolean =>
+    !live.history.some((change) => change.tool === tool.name && change.schema_version === version);
+  const recorded = versions.filter(
+    (version) => changed.includes(version) || (reset && isUnknown(version)),
+  );
   setOwn<JsonObject[string]>(table, tool.name, rows);
 
   const before = mergeRouting(parseRouting(project.routing).table, parseRouting(live.table).table);
   // With one bad row, processes would ignore the whole table. A reset may mend them one at a time.
   const after = effectiveTable(project.routing, reset ? parseRouting(table).table : table);
   const at = new Date(now).toISOString();
-  const changes = changed.map((version): RoutingChange => {
+  const changes = recorded.map((version): RoutingChange => {
     const from: JsonObject = effectiveRow(before, routed(tool), version, now);
     const to: JsonObject = effectiveRow(after, routed(tool), version, now);
-    const fields = [...new Set([...Object.keys(from), ...Object.keys(to)])].filter(
-      (field) => from[field] !== to[field] || Object.hasOwn(row, field),
-    );
+    const fields = [
+      ...new Set([...Object.keys(from), ...Object.keys(to), ...Object.keys(row)]),
+    ].filter((field) => from[field] !== to[field] || Object.hasOwn(row, field));
     const pick = (values: JsonObject): JsonObject =>
       Object.fromEntries(fields.map((field) => [field, values[field] ?? null]));
     return { tool: tool.name, schema_version: version, from: pick(from), to: pick(to), by, at };
   });
-  const warnings = consequences(project, after, request, now);
+  const warnings = [
+    ...consequences(project, after, request, now),
+    ...inProcesses(processes, parseRouting(table).table, after, request, now),
+  ];
   if (parseRouting(table).faults.length > 0) {
     warnings.push(
       "The store still has a bad row, so processes ignore its table. Run toolpin status.",
     );
   }
-  const unchanged = versions.filter((version) => !changed.includes(version));
-  return { table, changes, outcome: { changes, unchanged, warnings } };
+  const unchanged = versions.filter((version) => !recorded.includes(version));
+  const written = changes.map((change) => ({ ...change, ...(reset && { reset }) }));
+  return { table, changes: written, outcome: { changes, unchanged, warnings } };
 }
 
 function consequences(
@@ -158,4 +187,38 @@ function consequences(
     warnings.push(`The agent ${agent} is pinned to ${tool.name}@${pin}, which refuses calls.`);
   }
   return warnings;
+}
+
+/** Where a running process's own tables make the outcome differ from that under `expected`. */
+function inProcesses(
+  processes: ProcessGroup[],
+  overrides: RoutingTable,
+  expected: RoutingTable,
+  { tool, versions }: RouteRequest,
+  now: number,
+): string[] {
+  const views = processes.map((group) => ({ ...group, table: tableOf(group, overrides) }));
+  const where = (what: string, holds: (view: (typeof views)[number]) => boolean): string[] => {
+    const count = sum(views.filter(holds).map((view) => view.count));
+    return count === 0 ? [] : [`In ${plural(count, "process", "processes")}, ${what}.`];
+  };
+  const isLost = (held: FleetTool, table: RoutingTable): boolean =>
+    held.name === tool.name &&
+    !held.replacedBy &&
+    defaultVersion(table, routed(held), now) === undefined;
+  const lost = where(`${tool.name} has no version left for new runs`, ({ tools, table }) =>
+    tools.some((held) => isLost(held, table)),
+  );
+  const differing = versions.flatMap((version) =>
+    where(
+      `another table gives ${tool.name}@${version} a different row. Run toolpin status`,
+      (view) => {
+        const row = rowIn(view, { tool: tool.name, version }, now);
+        return (
+          row !== undefined && !sameJson(row, effectiveRow(expected, routed(tool), version, now))
+        );
+      },
+    ),
+  );
+  return [...(isLost(tool, expected) ? [] : lost), ...differing];
 }

@@ -1,5 +1,5 @@
 // What `status`, `route` and `sunset` say to a person. The dashboard shares these words.
-import { grouped, plural } from "../../../runtime/core/text.js";
+import { grouped, plural, printable } from "../../../runtime/core/text.js";
 import { duration } from "../../../runtime/core/time.js";
 import type {
   Blocker,
@@ -23,8 +23,19 @@ function versionRows(row: VersionStatus, at: string): string[][] {
   const agents = row.agents.some(({ agent }) => agent !== null) ? row.agents : [];
   return [
     [nameOf(row), status.filter(Boolean).join(", "), ...signalCells(row, at), drainCell(row)],
-    ...agents.map((usage) => [`  ${usage.agent ?? "(no agent)"}`, "", ...signalCells(usage, at)]),
+    ...agents.map((usage) => [
+      `  ${printable(usage.agent ?? "(no agent)")}`,
+      "",
+      ...signalCells(usage, at),
+    ]),
   ];
+}
+
+export function processRows(version: VersionStatus): string[] {
+  return version.in_processes.map(({ processes, ...row }) => {
+    const fields = Object.entries(row).map(([field, value]) => `${field} ${value}`);
+    return `${nameOf(version)} in ${plural(processes, "process", "processes")}: ${fields.join(", ")}`;
+  });
 }
 
 export function statusText(status: FleetStatus): string {
@@ -54,13 +65,16 @@ export function statusText(status: FleetStatus): string {
       "Called, but not in this checkout",
       foreign.map((row) => `${nameOf(row)}: ${grouped(row.calls)}`),
     ),
+    ...section("Served otherwise by a process's own tables", versions.flatMap(processRows)),
     ...section("Last routing changes", routed),
     ...section("Next moves", leaving),
     ...section(
       "Not enough evidence for any move",
       blockers.map(({ message }) => message),
     ),
-  ].join("\n");
+  ]
+    .map(printable)
+    .join("\n");
 }
 
 export function routeText(tool: string, { changes, unchanged, warnings }: RouteOutcome): string {
@@ -68,7 +82,9 @@ export function routeText(tool: string, { changes, unchanged, warnings }: RouteO
     ...changes.map((change) => `${nameOf(change)}: ${changeText(change)} (by ${change.by})`),
     ...unchanged.map((version) => `${tool}@${version}: already so; nothing changed`),
     ...warnings.map((warning) => `Warning: ${warning}`),
-  ].join("\n");
+  ]
+    .map(printable)
+    .join("\n");
 }
 
 export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
@@ -99,7 +115,7 @@ export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
       fleetWide.map(({ message }) => message),
     ),
   ];
-  return lines.slice(1).join("\n") || "No tool has an old version.";
+  return lines.slice(1).map(printable).join("\n") || "No tool has an old version.";
 }
 
 const NOTHING = "-";
@@ -158,8 +174,16 @@ export function errorList({
   return parts.join(", ");
 }
 
+const FLEET_WIDE = new Set<Blocker["code"]>([
+  "other_project",
+  "clock_skew",
+  "short_coverage",
+  "silent_processes",
+  "unknown_runs",
+]);
+
 function isFleetWide({ code }: Blocker): boolean {
-  return code === "short_coverage" || code === "silent_processes" || code === "unknown_runs";
+  return FLEET_WIDE.has(code);
 }
 
 /** Leaves out what blocks every version, which is said once elsewhere. */

@@ -1,10 +1,11 @@
 // When processes were reporting. Only for those times do no counts mean no calls.
 import { sum } from "../../core/lists.js";
 import { plural } from "../../core/text.js";
-import { DAY, duration, HOUR, MINUTE, positive, SECOND } from "../../core/time.js";
+import { DAY, duration, HOUR, MINUTE, positive } from "../../core/time.js";
 import type { WriterRecord } from "../../store/records.js";
 import { LONGEST_GRACE, type Span } from "../../store/store.js";
-import { latest, type Observations } from "./observations.js";
+import { CLOCK_TOLERANCE, latest, type Observations } from "./observations.js";
+import { dueBy } from "./processes.js";
 
 export type EvidenceOptions = {
   /** How long a version must be seen to be idle before each move: 30 days. */
@@ -39,7 +40,11 @@ export type Blocker = {
     | "recent_calls"
     | "recent_change"
     | "old_deploy"
+    | "not_deployed"
+    | "process_routing"
     | "in_chain"
+    | "other_project"
+    | "clock_skew"
     | "short_coverage"
     | "silent_processes"
     | "unknown_runs";
@@ -58,11 +63,6 @@ export type Coverage = {
   blockers: Blocker[];
 };
 
-/** When a process that has not reported again counts as silent. */
-export function dueBy({ through, interval_ms }: WriterRecord): number {
-  return through + 2 * interval_ms + SECOND;
-}
-
 /** A process that has not reported since `heardSince` is silent even if it is not yet overdue. */
 export function coverageOf(seen: Observations, policy: Policy, heardSince = 0): Coverage {
   const { now, writers } = seen;
@@ -77,7 +77,7 @@ export function coverageOf(seen: Observations, policy: Policy, heardSince = 0): 
     }))
     .filter(({ from, through }) => from < through);
 
-  const blockers: Blocker[] = [];
+  const blockers = clockBlockers(seen);
   const covered = coveredSince(spans, 0);
   if (covered < policy.windowMs) {
     const message = `counters cover ${duration(covered)} of the ${duration(policy.windowMs)} window${whyShort(seen, spans, policy)}`;
@@ -98,6 +98,21 @@ export function coverageOf(seen: Observations, policy: Policy, heardSince = 0): 
   return { spans, reporting: live.length, silent: silent.length, excused, blockers };
 }
 
+function clockBlockers({ now, storeNow, spans }: Observations): Blocker[] {
+  const blockers: Blocker[] = [];
+  if (storeNow > now) {
+    const message = `the store's clock is ${duration(storeNow - now + CLOCK_TOLERANCE)} ahead of this machine's`;
+    blockers.push({ code: "clock_skew", message });
+  }
+  // A process that dates its reports by its own fast clock has deleted the leases that end before then.
+  const ahead = (spans.at(-1)?.through ?? 0) - storeNow;
+  if (ahead > CLOCK_TOLERANCE) {
+    const message = `a report is dated ${duration(ahead)} in the future, so open runs may be missing until then; check the clocks`;
+    blockers.push({ code: "clock_skew", message });
+  }
+  return blockers;
+}
+
 /** Only time in which some process was counting goes towards a window. */
 export function coveredSince(spans: Span[], start: number): number {
   return sum(spans.map(({ from, through }) => Math.max(0, through - Math.max(from, start))));
@@ -114,7 +129,8 @@ function unbroken(spans: Span[], end: number, maxGap: number): Span[] {
 
 function whyShort(seen: Observations, trusted: Span[], { windowMs }: Policy): string {
   const last = seen.spans.at(-1);
-  if (last === undefined) return ": no process has reported to this store";
+  if (last === undefined || seen.deploys.length === 0)
+    return ": no process has reported to this store";
   if (seen.now - seen.dataLostAt < windowMs) {
     return `: the store lost data ${duration(seen.now - seen.dataLostAt)} ago`;
   }

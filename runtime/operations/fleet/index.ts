@@ -1,5 +1,7 @@
 // What the generator uses of this folder.
 export { type Blocker, type EvidenceOptions } from "./coverage.js";
+export { readReports } from "./observations.js";
+export { tableOf, type ProcessGroup } from "./processes.js";
 export { routed, type FleetProject, type FleetTool } from "./project.js";
 export {
   changeRouting,
@@ -11,3 +13,4 @@ export {
 export { type Reading } from "./status.js";
 export { inspect, type Inspection, type FleetStatus, type VersionStatus } from "./status.js";
 export { sunset, type SunsetReport } from "./sunset.js";
+export { rowIn } from "./verdict.js";

@@ -1,17 +1,25 @@
 // All that a store knows about who is using what, short of the counts themselves.
 import type { VersionId } from "../../core/catalog.js";
 import { own } from "../../core/json.js";
+import { MINUTE } from "../../core/time.js";
 import * as records from "../../store/records.js";
-import type { Span, Store } from "../../store/store.js";
+import { timeAt, type Span, type Store } from "../../store/store.js";
+import { groupProcesses, type ProcessGroup } from "./processes.js";
 import { label } from "./project.js";
+
+/** Clocks that differ by no more than this are taken to agree. */
+export const CLOCK_TOLERANCE = 5 * MINUTE;
 
 /** By version (see `label`), then by agent. */
 type ByAgent = Map<string, Map<string, number>>;
 
 export type Observations = {
+  /** By the store's clock, unless that is far ahead of ours: nothing lapses by one clock alone. */
   now: number;
+  storeNow: number;
   spans: Span[];
   writers: records.WriterRecord[];
+  processes: ProcessGroup[];
   lastCalls: ByAgent;
   openRuns: ByAgent;
   /** Until when runs may be open whose pins the store does not hold. */
@@ -25,6 +33,19 @@ export async function readWriters(store: Store): Promise<records.WriterRecord[]>
   return (await store.readEntries("writer")).map(records.readWriter);
 }
 
+/** For commands that weigh no evidence: the running processes, and the time since any reported. */
+export async function readReports(
+  store: Store,
+): Promise<{ processes: ProcessGroup[]; quietMs: number }> {
+  const reported = records.readDeploys(await store.readEntries("deploy"));
+  const writers = await readWriters(store);
+  const { spans } = await store.readCoverage();
+  const now = await timeAt(store);
+  // A claim leaves a span too, but no deploy.
+  const last = reported.deploys.length > 0 ? spans.at(-1)?.through : undefined;
+  return { processes: groupProcesses(reported, writers, now), quietMs: now - (last ?? -Infinity) };
+}
+
 export async function observe(store: Store): Promise<Observations> {
   // Processes write meanwhile. Their records are read first, so that everything up to a record's
   // `through` is included in the later reads.
@@ -32,8 +53,9 @@ export async function observe(store: Store): Promise<Observations> {
   const { spans, marks } = await store.readCoverage();
   const leases = (await store.readEntries("lease")).map(records.readLease);
   const bundles = (await store.readEntries("bundle")).map(records.readBundle);
-  const deploys = (await store.readEntries("deploy")).map(records.readDeploy);
-  const now = Date.now();
+  const reported = records.readDeploys(await store.readEntries("deploy"));
+  const storeNow = await timeAt(store);
+  const now = Math.min(storeNow, Date.now() + CLOCK_TOLERANCE);
 
   for (const { from, through } of spans)
     records.requireNumbers("span", `${from}-${through}`, from, through);
@@ -48,14 +70,16 @@ export async function observe(store: Store): Promise<Observations> {
   const { openRuns, unknownUntil } = countRuns(open, bundles);
   return {
     now,
+    storeNow,
     spans,
     writers,
+    processes: groupProcesses(reported, writers, now),
     lastCalls,
     openRuns,
     unknownRunsUntil: Math.max(unknownUntil, markAt.get(records.UNLEASED_RUNS) ?? 0),
     dataLostAt: markAt.get(records.DATA_LOST) ?? 0,
     recoveredAt: markAt.get(records.RECOVERED) ?? 0,
-    deploys: deploys.map((each) => ({
+    deploys: reported.deploys.map((each) => ({
       ...each,
       seenAt: markAt.get(records.deployKey(each)) ?? now,
     })),

@@ -6,11 +6,11 @@ export type FleetTool = {
   unversioned?: number[] | undefined;
   replacedBy?: VersionId | undefined;
   tombstones?: { version: number }[] | undefined;
-  versions: { version: number }[];
+  versions: { version: number; compiled?: { hash: string } }[];
 };
 
 /** The part of a project that status and sunset need. A catalog is one. */
-export type FleetProject = Pick<Catalog, "agents" | "routing"> & { tools: FleetTool[] };
+export type FleetProject = Pick<Catalog, "project" | "agents" | "routing"> & { tools: FleetTool[] };
 
 export function routed({ name, versions, replacedBy }: FleetTool): RoutedTool {
   return { name, versions: versions.map(({ version }) => version), replacedBy };

@@ -1,5 +1,5 @@
 import type { VersionId } from "../../core/catalog.js";
-import { compareText } from "../../core/json.js";
+import { compareText, sameJson } from "../../core/json.js";
 import { groupBy, sum } from "../../core/lists.js";
 import { moment } from "../../core/time.js";
 import type { EffectiveRow } from "../../routing/resolve.js";
@@ -14,13 +14,22 @@ import { coveredSince, policyOf, type Blocker, type EvidenceOptions } from "./co
 import { lastNewest, latest } from "./observations.js";
 import { label, type FleetProject } from "./project.js";
 import { changesOf, readLiveRouting } from "./routing.js";
-import { readFleet, verdictsOn, type Fleet, type NextStatus, type Verdict } from "./verdict.js";
+import {
+  readFleet,
+  rowIn,
+  verdictsOn,
+  type Fleet,
+  type NextStatus,
+  type Verdict,
+} from "./verdict.js";
 
 type Usage = Signals & { open_runs: number; last_call_at: string | null };
 
 export type VersionStatus = { tool: string; schema_version: number } & EffectiveRow &
   Usage & {
     default: boolean;
+    /** The rows of running processes whose own tables make them differ from this one. */
+    in_processes: (EffectiveRow & { processes: number })[];
     deprecated_at: string | null;
     /** From deprecation to the last call so far. */
     drain_seconds: number | null;
@@ -78,6 +87,7 @@ function versionStatus(fleet: Fleet, verdict: Verdict, readings: Reading[]): Ver
     schema_version: verdict.version,
     ...verdict.row,
     default: verdict.isDefault,
+    in_processes: differingRows(fleet, verdict),
     ...signalsOf(readings),
     open_runs: sum(openRuns.values()),
     last_call_at: moment(lastCall),
@@ -96,6 +106,20 @@ function versionStatus(fleet: Fleet, verdict: Verdict, readings: Reading[]): Ver
     })),
     changes: changesOf(fleet.history, verdict),
   };
+}
+
+function differingRows(
+  { processes, seen }: Fleet,
+  verdict: Verdict,
+): VersionStatus["in_processes"] {
+  const rows = new Map<string, VersionStatus["in_processes"][number]>();
+  for (const group of processes) {
+    const row = rowIn(group, verdict, seen.now);
+    if (row === undefined || sameJson(row, verdict.row)) continue;
+    const key = JSON.stringify(row);
+    rows.set(key, { ...row, processes: (rows.get(key)?.processes ?? 0) + group.count });
+  }
+  return [...rows].toSorted(([a], [b]) => compareText(a, b)).map(([, row]) => row);
 }
 
 /** When it was routed away from `active`, or else when the last deploy with nothing newer ended. */
@@ -119,7 +143,9 @@ export async function inspect(
 ): Promise<Inspection> {
   const policy = policyOf(options);
   const fleet = await readFleet({ project, store, policy }, await readLiveRouting(store));
-  const readings = readingsOf(await store.readCounts(bucketOf(fleet.seen.now - policy.windowMs)));
+  const isOwn = fleet.coverage.blockers.every(({ code }) => code !== "other_project");
+  const since = bucketOf(fleet.seen.now - policy.windowMs);
+  const readings = isOwn ? readingsOf(await store.readCounts(since)) : [];
   return { status: statusOf(fleet, readings), readings, spans: fleet.seen.spans };
 }
 

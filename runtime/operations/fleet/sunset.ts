@@ -2,9 +2,10 @@ import { plural } from "../../core/text.js";
 import { duration, MINUTE, moment } from "../../core/time.js";
 import { mergeRouting, parseRouting, type RoutingTable, type Status } from "../../routing/table.js";
 import type { RoutingChange } from "../../store/records.js";
-import type { Store } from "../../store/store.js";
-import { dueBy, policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
+import { timeAt, type Store } from "../../store/store.js";
+import { policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
 import { latest, readWriters } from "./observations.js";
+import { dueBy } from "./processes.js";
 import { label, type FleetProject } from "./project.js";
 import { changeRouting, readLiveRouting, type Decision, type LiveRouting } from "./routing.js";
 import {
@@ -51,16 +52,16 @@ export async function sunset(options: SunsetOptions): Promise<SunsetReport> {
 
   const heardSince = first.seen.now;
   await awaitNextReports(store, heardSince);
-  return changeRouting(store, async (live) => {
+  return changeRouting(store, async (live, now) => {
     const fleet = await readFleet({ ...query, heardSince }, live);
-    return decide(live, reportOn(fleet, apply), by);
+    return decide(live, reportOn(fleet, apply), by, now);
   });
 }
 
 /** A process killed a moment ago still looks alive, and may have taken its last calls with it. */
 async function awaitNextReports(store: Store, since: number): Promise<void> {
   for (let waited = 0; waited < LONGEST_WAIT; waited += POLL_MS) {
-    const now = Math.max(Date.now(), since + waited);
+    const now = Math.max(await timeAt(store), since + waited);
     const writers = await readWriters(store);
     if (!writers.some((each) => each.through < since && dueBy(each) >= now)) return;
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
@@ -105,8 +106,13 @@ function evidenceFor({ project, coverage }: Fleet, { tool, version, idleMs }: Ve
   return facts.join("; ");
 }
 
-function decide(live: LiveRouting, report: SunsetReport, by: string): Decision<SunsetReport> {
-  const at = new Date().toISOString();
+function decide(
+  live: LiveRouting,
+  report: SunsetReport,
+  by: string,
+  now: number,
+): Decision<SunsetReport> {
+  const at = new Date(now).toISOString();
   const changes: RoutingChange[] = [];
   const moved: RoutingTable[] = [];
   for (const { tool, schema_version, from, to } of report.applied ? report.moves : []) {
