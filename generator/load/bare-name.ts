@@ -2,7 +2,7 @@
 import { sameJson } from "../../runtime/core/json.js";
 import type { Config, Tool } from "../project/model.js";
 import type { Naming } from "../project/published-file.js";
-import { majorsHolding, numberedVersions, untaggedMajors } from "../project/tag.js";
+import { numberedVersions, untaggedMajors } from "../project/tag.js";
 import type { Findings, Problem } from "../support/problem.js";
 
 export type BareName = Pick<Naming, "unversioned" | "untagged_majors">;
@@ -27,8 +27,9 @@ export function findMovedBareName(
   }
 
   const now = scheme === "stable" && tool.unversioned.length === 0 ? untagged : tool.unversioned;
-  const kept = majorsHolding(history, now);
-  const left = before.filter((one) => !kept.includes(majorsHolding(history, [one])[0] ?? one));
+  const majorOf = (number: number): number =>
+    history.find(({ version }) => version === number)?.major ?? number;
+  const left = before.filter((one) => !now.map(majorOf).includes(majorOf(one)));
   if (left.length === 0) return none;
   const isServed = tool.versions.some(({ number }) => left.includes(number));
   if (now.some((version) => !before.includes(version))) {

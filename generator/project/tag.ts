@@ -4,6 +4,7 @@ import { own } from "../../runtime/core/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { partsOf } from "../../runtime/schema/view/index.js";
 import { inPlaceSchemas } from "../../runtime/schema/walk.js";
+import { untaggedMajors as untaggedMajorsOf } from "../../runtime/toolbox/index.js";
 import type { Tool } from "./model.js";
 
 export type Numbered = { version: number; major: number };
@@ -16,22 +17,12 @@ export function numberedVersions({ tombstones, versions }: Tool, majors: number[
   ];
 }
 
-/** The majors that hold `versions`, in order. A version that `history` lacks is a major of its own. */
-export function majorsHolding(history: readonly Numbered[], versions: readonly number[]): number[] {
-  const majors = versions.map(
-    (one) => history.find(({ version }) => version === one)?.major ?? one,
-  );
-  return [...new Set(majors)].toSorted((a, b) => a - b);
-}
-
-/** The majors that a call with no tag may be in: those of `unversioned`, or else the first. */
+/** The majors that a call with no tag may be in, by the rule that the runtime follows. */
 export function untaggedMajors(
   history: readonly Numbered[],
   unversioned: readonly number[],
 ): number[] {
-  return unversioned.length > 0
-    ? majorsHolding(history, unversioned)
-    : history.slice(0, 1).map(({ major }) => major);
+  return untaggedMajorsOf({ name: "", unversioned, versions: history });
 }
 
 /** The oldest version that is listed with a tag, if any is. */
