@@ -147,11 +147,13 @@ class FileReplay {
   ) {}
 
   async run(): Promise<void> {
-    const { upgrade, tally, onProgress } = this.replay;
+    const { reader, upgrade, tally, onProgress } = this.replay;
+    // Under `stable`, a call's result helps to tell which version it was in.
+    const needsResults = upgrade !== undefined || reader.scheme === "stable";
     for await (const entries of readEntries(this.file)) {
       const done = entries.flatMap((entry) => {
         this.#hold(entry);
-        return this.#release(upgrade === undefined);
+        return this.#release(!needsResults);
       });
       await upgrade?.output.write(done.map((text) => text.edited()));
       onProgress?.(tally.calls);
@@ -201,7 +203,7 @@ class FileReplay {
     if (isWaiting(exchange)) this.#pairing.forget(exchange);
     tally.calls += 1;
     if (!reader.owns(call)) return tally.otherTools.add(call.name);
-    const verdict = checkCall(reader, call);
+    const verdict = checkCall(reader, call, exchange.answer?.result);
     tally.count(verdict);
     candidates?.add(verdict, call);
     if (verdict.accepted !== undefined) drafts.add(verdict.accepted, call);
