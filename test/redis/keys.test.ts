@@ -95,7 +95,7 @@ describe.skipIf(!findProgram(["redis-server"], "the Redis key tests"))("Redis", 
     },
   );
 
-  test.each([15])(
+  test.each([15, -15])(
     "a toolbox whose clock is off by %i days neither deletes nor loses a lease",
     async (days) => {
       const url = urlOf(`toolbox${days}`);
