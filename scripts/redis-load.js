@@ -25,7 +25,11 @@ const tools = Array.from({ length: 50 }, (_, n) => ({
 const link = new StoreLink(
   { tools, agents: {} },
   { store, storeTiming: { flushIntervalMs: 3_600_000, pollIntervalMs: 0 } },
-  { onRouting() {}, onEvent: (event) => console.error(event) },
+  {
+    onRouting() {},
+    ownRouting: () => ({ under: {}, over: {} }),
+    onEvent: (event) => console.error(event),
+  },
 );
 const bundle = { id: "0123456789abcdef0123", pins: { example_tool_0: 2 }, checkpoint: {} };
 const counters = tools.map(({ name }) => link.counter(name, 2, "support"));
