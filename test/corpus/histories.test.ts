@@ -66,8 +66,12 @@ describe.each(servers())("%s", (server) => {
     const toolbox = createToolbox({ handlers: echo(history.keys()) });
     const listed = new Map((await toolbox.start()).tools.map((tool) => [tool.name, tool]));
     expect(new Set(listed.keys())).toEqual(new Set(history.keys()));
-    const today = toolsIn(historyFiles(server).at(-1));
-    for (const tool of today) {
+    const newest = new Map(
+      historyFiles(server)
+        .flatMap(toolsIn)
+        .map((tool) => [tool.name, tool]),
+    );
+    for (const tool of newest.values()) {
       const { name, inputSchema } = tool;
       expect(seenByModel(listed.get(name)), name).toBe(seenByModel(tool));
       const [{ value }] = sampleValues(modernise({ type: "object", ...inputSchema }));
@@ -75,7 +79,7 @@ describe.each(servers())("%s", (server) => {
       const { schema_version } = await toolbox.dispatch({ name, arguments: value });
       expect(schema_version, name).toBe(history.get(name).length);
     }
-    console.log(`${server}: all ${today.length} tools of the last list keep their names`);
+    console.log(`${server}: all ${newest.size} tools keep their names`);
   });
 
   test("gen gives the same bytes from its cache and without it", async () => {
