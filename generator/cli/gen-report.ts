@@ -1,4 +1,4 @@
-import { plural } from "../../runtime/core/text.js";
+import { plural, printable } from "../../runtime/core/text.js";
 import { describeNameChange, nameChangeAdvice } from "../analysis/diff/listed-name.js";
 import type { Generation } from "../commands/gen/generate.js";
 import type { StepPlan, ToolPlan } from "../plan/plan.js";
@@ -78,7 +78,9 @@ function stepLines({ from, to, impact, findings, adapter, nameChange }: StepPlan
   });
   const more = findings.length - shown.length;
   return [
-    `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
+    printable(
+      `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
+    ),
     ...shown,
     ...(more > 0 ? [`  ${more} more, in the tool's CHANGELOG.md`] : []),
     ...(nameChange ? [`  ${describeNameChange(nameChange)}`] : []),

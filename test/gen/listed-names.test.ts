@@ -56,3 +56,11 @@ test("a replacement changes the name even where versions do not", async () => {
     .tool("new", `versions: ${input}`);
   expect((await project.must("gen")).stdout).toContain("changes from old to new.");
 });
+
+test("a line break in a tool's name starts no line of diff's report", async () => {
+  const list = JSON.stringify([{ name: "x\nFAKE", inputSchema: { type: "object" } }]);
+  const project = new Scratch({ "old.json": "[]", "new.json": list });
+  expect((await project.must("diff", "old.json", "new.json")).stdout).toContain(
+    "x\\nFAKE: additive",
+  );
+});

@@ -1,4 +1,5 @@
 // Steps that change the name under which a tool is listed, and so switch off rules keyed by that name.
+import { printable } from "../../../runtime/core/text.js";
 import type { Project, Step } from "../../project/model.js";
 import { shownTool } from "../../project/shown.js";
 import { findRecord, findTool } from "../../project/steps.js";
@@ -27,11 +28,11 @@ export function nameChangeOf(
 
 type Quote = (text: string) => string;
 
-export function describeNameChange({ from, to }: NameChange, quote: Quote = String): string {
+export function describeNameChange({ from, to }: NameChange, quote: Quote = printable): string {
   return `The listed name changes from ${quote(from)} to ${quote(to)}.`;
 }
 
 /** Said once, after all the name changes of a report. */
-export function nameChangeAdvice(quote: Quote = String): string {
+export function nameChangeAdvice(quote: Quote = printable): string {
   return `Allow-lists, deny-lists, approval rules and prompts that use an old name do not match the new one. Update them, or key rules on the tool with ${quote("authorize")} and ${quote("approve")}. With ${quote('"scheme": "stable"')}, a new version keeps its tool's name.`;
 }

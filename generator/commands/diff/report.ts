@@ -1,4 +1,5 @@
 // A diff for people, for a pull request and for programs.
+import { printable } from "../../../runtime/core/text.js";
 import { asidesOf, IMPACTS, type Finding } from "../../analysis/diff/finding.js";
 import { describeNameChange, nameChangeAdvice } from "../../analysis/diff/listed-name.js";
 import { code, findingItem } from "../../analysis/diff/markdown.js";
@@ -21,7 +22,7 @@ export function diffJson(diffs: ToolDiff[]): object {
 export function diffText(diffs: ToolDiff[]): string {
   const sections = worstFirst(diffs).map((diff) =>
     [
-      `${titleOf(diff, String)}: ${diff.impact}`,
+      `${titleOf(diff, printable)}: ${diff.impact}`,
       ...diff.findings.flatMap(findingLines),
       ...(diff.nameChange ? [`  ${describeNameChange(diff.nameChange)}`] : []),
     ].join("\n"),
