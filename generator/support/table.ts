@@ -1,3 +1,5 @@
+import { printable } from "../../runtime/core/text.js";
+
 /** The first `textColumns` are aligned left, and the rest right. */
 export function table(rows: string[][], textColumns: number): string[] {
   const widthOf = (column: number): number =>
@@ -8,8 +10,9 @@ export function table(rows: string[][], textColumns: number): string[] {
   return rows.map((row) => row.map(pad).join("  ").trimEnd());
 }
 
+/** A line break in a name cannot start a line of its own. */
 export function section(title: string, lines: string[]): string[] {
-  return lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${line}`)];
+  return lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${printable(line)}`)];
 }
 
 /** Joins groups of lines with a blank line between them, and leaves out the empty groups. */

@@ -70,3 +70,10 @@ test("a renamed package is kept out until the settings name the project, and the
   expect((await toolbox.dispatch(oldCall)).error).toBe("schema_version_killed");
   await toolbox.close();
 });
+
+test("a tool's name in a replayed log stays one line too", async () => {
+  project.write("odd.jsonl", JSON.stringify({ name: ODD, arguments: {} }));
+  const { output } = await project.cli("replay", "odd.jsonl");
+  expect(output).toContain("x\\nFAKE");
+  expect(output).not.toMatch(RAW);
+});
