@@ -59,7 +59,7 @@ test("publishing a version freezes its fixtures; publishing the next records the
 
   expect(await checkCodes(project.root)).toEqual([]);
   const before = project.snapshot();
-  expect(await publish(project.root)).toEqual({ published: [], updated: [] });
+  expect(await publish(project.root)).toEqual({ published: [], updated: [], listed_names: [] });
   expect(project.snapshot()).toEqual(before);
 });
 

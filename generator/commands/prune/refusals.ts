@@ -23,7 +23,7 @@ export function findServed(
     const { status } = effectiveRow(table, routedTool(tool), number, Date.now());
     if (status === "rejecting" || status === "deleted") return [];
     const source = hasStore
-      ? "the live routing table"
+      ? "the live routing table, or in a running process's own (see toolpin status)"
       : "the committed routing table (no --store was given)";
     const retire = hasStore
       ? `Retire it with toolpin sunset, or run toolpin route ${tool.name}@${number} --status rejecting.`
