@@ -258,6 +258,10 @@ describe("an agent", () => {
     await expect(toolbox.resume(bundleId, { agent })).rejects.toMatchObject(unknown);
   });
 
+  test.each(["research-eu", "research2"])("is not what the label %j means", async (agent) => {
+    expect((await open().toolbox.dispatch(find, { agent })).ok).toBe(true);
+  });
+
   test("cannot pin another's tool", async () => {
     const { toolbox } = open();
     const options = { agent: "research", pins: { find: 1, pay: 3 } };

@@ -73,7 +73,7 @@ export class Agents {
   find(name: string): Agent | undefined {
     const known = this.#declared.get(name) ?? this.#labels.get(name);
     if (known || this.#declared.size === 0 || this.#labels.has(name)) return known;
-    const meant = nearMiss(name, this.#declared.keys());
+    const meant = this.#misspeltAs(name);
     const message = `There is no agent ${quote(name)}. Did you mean ${quote(meant)}? If not, declare it in agents.ts, or use a label that is less like that name.`;
     const agent =
       meant === undefined
@@ -89,6 +89,13 @@ export class Agents {
     const agent = typeof name === "string" ? this.find(name) : undefined;
     if (agent?.misspelling) throw new ToolpinError("unknown_agent", agent.misspelling.message);
     return agent;
+  }
+
+  /** A label that adds to a declared name, as "research-eu" does, is no slip. */
+  #misspeltAs(name: string): string | undefined {
+    const meant = nearMiss(name, this.#declared.keys());
+    const addsToIt = meant !== undefined && name.includes(meant) && name.trim() !== meant;
+    return addsToIt ? undefined : meant;
   }
 }
 
