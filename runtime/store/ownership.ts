@@ -36,10 +36,13 @@ function conflictWith(owner: OwnerRecord, claimant: Claimant): string | undefine
   if (project === undefined) return undefined;
   const isSameName = project.name === owner.name;
   if (isSameName && (project.stated || sharesATool(owner, claimant))) return undefined;
+  const theirs = owner.name === "" ? "a project with no name" : `the project ${quote(owner.name)}`;
+  const mine = project.name === "" ? "has no name in package.json" : `is ${quote(project.name)}`;
   const whose = isSameName
-    ? `another project named ${quote(owner.name)}, which has none of this one's tools`
-    : `the project ${quote(owner.name)}, and this one is ${quote(project.name)}`;
-  return `The store belongs to ${whose}. Give each project its own SQLite file, or its own ?prefix=<name> in the Redis URL. If they are one project, as after renaming the package, put "project": ${JSON.stringify(owner.name)} in toolpin.config.json and run gen.`;
+    ? `another project ${owner.name === "" ? "with no name" : `named ${quote(owner.name)}`}, which has none of this one's tools`
+    : `${theirs}, and this one ${mine}`;
+  const change = isSameName ? "replacing every tool" : "renaming the package";
+  return `The store belongs to ${whose}. Give each project its own SQLite file, or its own ?prefix=<name> in the Redis URL. If they are one project, as after ${change}, put "project": ${JSON.stringify(owner.name)} in toolpin.config.json and run gen. If the other project took the store by mistake, stop its processes and then empty the store: this project's running processes put their rows back.`;
 }
 
 async function ownerOf(store: Store): Promise<OwnerRecord | undefined> {
@@ -70,6 +73,7 @@ export class Claim {
   /** Whether the last check passed. */
   isConfirmed = false;
   private hasBeenRefused = false;
+  private hasBeenConfirmed = false;
 
   constructor(
     private readonly store: Store,
@@ -84,13 +88,15 @@ export class Claim {
     const owner = (await ownerOf(store)) ?? (await this.take());
     const conflict = owner && conflictWith(owner, claimant);
     this.isConfirmed = conflict === undefined;
-    this.hasBeenRefused = conflict !== undefined;
+    this.hasBeenConfirmed ||= this.isConfirmed;
+    this.hasBeenRefused ||= !this.isConfirmed;
     if (conflict !== undefined) throw new ToolpinError("store_unavailable", conflict);
   }
 
   private async take(): Promise<OwnerRecord | undefined> {
     // Otherwise a stray process that keeps trying would take over a store that was emptied.
-    if (this.hasBeenRefused) {
+    // One that has used the store may take it back, since a restart would lose the kills it holds.
+    if (this.hasBeenRefused && !this.hasBeenConfirmed) {
       const message =
         "The store belonged to another project. Restart this process to take it over.";
       throw new ToolpinError("store_unavailable", message);

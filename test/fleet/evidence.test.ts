@@ -173,6 +173,39 @@ describe("over simulated days", () => {
       expect(await both[delivered.indexOf(true)].flush()).toBe(true);
     });
 
+    test("a fleet takes its store back, with its kills, from a stray that found it empty", async () => {
+      const wire = flaky(memoryStore());
+      await routeTo(wire.store, "search@1", { killed: "temporary" });
+      const owner = await started(wire.store);
+      wire.state = "down";
+      wire.inner = memoryStore();
+      const stray = await started(wire.inner, named("billing"));
+      wire.state = "up";
+      await owner.flush();
+      expect(await owner.flush()).toBe(false);
+      await expect(routeTo(wire.store, "search@2", { killed: "temporary" })).rejects.toThrow(
+        "stop its processes and then empty the store",
+      );
+      await stray.close();
+      wire.inner = memoryStore();
+      await owner.flush();
+      const next = await started(wire.store);
+      expect((await next.dispatch(call("search_v1"))).error).toBe("schema_version_killed");
+    });
+
+    test.each([
+      ["shop", named(""), "this one has no name in package.json"],
+      ["", shop, 'a project with no name, and this one is "shop"'],
+      ["", named("", withHash("other")), "another project with no name"],
+      ["shop", named("shop", withHash("other")), "as after replacing every tool"],
+    ])("the store of %j says how another project differs: %#", async (name, other, words) => {
+      const store = memoryStore();
+      await started(store, named(name));
+      await expect(routeTo(store, "search@1", { killed: "temporary" }, other)).rejects.toThrow(
+        words,
+      );
+    });
+
     test("reports with no identity count, but only for tools that their processes have", async () => {
       const store = memoryStore();
       const other = await started(store, catalogOf({ tools: [toolEntry("pay", 1)] }));
