@@ -235,6 +235,19 @@ describe("over simulated days", () => {
       return { store, toolbox };
     }
 
+    test("route says when a kill leaves the calls to another version of the major", async () => {
+      const store = memoryStore();
+      const toolbox = await started(store, stable);
+      const kill = async (target) =>
+        (await routeTo(store, target, { killed: "temporary" }, stable)).warnings;
+      expect(await kill("search@2")).toEqual([expect.stringContaining("served as search@1")]);
+      await toolbox.flush();
+      expect(await toolbox.dispatch(call("search"))).toMatchObject({ ok: true, schema_version: 1 });
+      expect(await kill("search@1-2")).toEqual([]);
+      await toolbox.flush();
+      expect((await toolbox.dispatch(call("search"))).error).toBe("schema_version_killed");
+    });
+
     test("calls hold the major's newest served version, and the older one may go", async () => {
       const { store, toolbox } = await calledFor31Days();
       const { versions } = (await inspect(stable, store, {})).status;

@@ -1,4 +1,5 @@
 import { closest } from "fastest-levenshtein";
+import type { VersionId } from "../../../runtime/core/catalog.js";
 import {
   isJsonObject,
   own,
@@ -194,7 +195,7 @@ function inProcesses(
   processes: ProcessGroup[],
   overrides: RoutingTable,
   expected: RoutingTable,
-  { tool, versions }: RouteRequest,
+  { tool, versions, row: { killed } }: RouteRequest,
   now: number,
 ): string[] {
   const views = processes.map((group) => ({ ...group, table: tableOf(group, overrides) }));
@@ -220,5 +221,30 @@ function inProcesses(
       },
     ),
   );
-  return [...(isLost(tool, expected) ? [] : lost), ...differing];
+  const stillServed = (killed ? versions : []).flatMap((version) =>
+    routed(tool).versions.flatMap((other) =>
+      where(
+        `calls in ${tool.name}@${version} that come with no run are now served as ${tool.name}@${other}, which is in the same major. To refuse them, kill that too`,
+        (view) => standInFor({ tool: tool.name, version }, view, now) === other,
+      ),
+    ),
+  );
+  return [...(isLost(tool, expected) ? [] : lost), ...differing, ...stillServed];
+}
+
+/** Where a call names only its major, the newest served version of that major answers it. */
+function standInFor(
+  { tool, version }: VersionId,
+  view: ProcessGroup & { table: RoutingTable },
+  now: number,
+): number | undefined {
+  if (view.scheme !== "stable" && view.scheme !== "major") return undefined;
+  const held = view.tools.find(({ name }) => name === tool)?.versions ?? [];
+  const major = held.find((each) => each.version === version)?.major;
+  const served = held.filter((each) => {
+    const row = rowIn(view, { tool, version: each.version }, now);
+    return each.major === major && row && isServed(row.status) && row.killed === undefined;
+  });
+  const newest = served.at(-1)?.version;
+  return newest === version ? undefined : newest;
 }

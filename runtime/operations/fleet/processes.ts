@@ -10,6 +10,7 @@ import type { FleetTool } from "./project.js";
 export type ProcessGroup = Pick<ProcessRecord, "under" | "over"> & {
   count: number;
   tools: FleetTool[];
+  scheme?: DeployRecord["scheme"];
 };
 
 /** When a process that has not reported again counts as silent. */
@@ -31,8 +32,8 @@ export function groupProcesses(
   );
   return [...alike.values()].flatMap((group) =>
     group.slice(0, 1).map(({ deploy, under, over }) => {
-      const tools = deploys.find(({ id }) => id === deploy)?.tools ?? [];
-      return { count: group.length, tools, under, over };
+      const { tools = [], scheme } = deploys.find(({ id }) => id === deploy) ?? {};
+      return { count: group.length, tools, scheme, under, over };
     }),
   );
 }

@@ -6,7 +6,7 @@ export type FleetTool = {
   unversioned?: number[] | undefined;
   replacedBy?: VersionId | undefined;
   tombstones?: { version: number }[] | undefined;
-  versions: { version: number; compiled?: { hash: string } }[];
+  versions: { version: number; major?: number; compiled?: { hash: string } }[];
 };
 
 /** The part of a project that status and sunset need. A catalog is one. */
