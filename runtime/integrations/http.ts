@@ -3,7 +3,7 @@ import type { Toolbox } from "../toolbox/types.js";
 import { Endpoint, type EndpointOptions } from "./http/endpoint.js";
 import { forHost, withoutBody } from "./http/responses.js";
 import { declaredAgent } from "./servers/agent.js";
-import { isError, isResponse } from "./servers/refusals.js";
+import { isResponse, throwIfRefusal } from "./servers/refusals.js";
 
 /** Gets whatever the host passes after the request, such as a Worker's `env`. */
 type ContextOf<Context, Rest extends unknown[]> = (
@@ -48,7 +48,7 @@ export function createHandler<P extends ProjectTypes, Context, Rest extends unkn
     let named: unknown;
     try {
       context = await options.context?.(request, ...rest);
-      if (isResponse(context) || isError(context)) throw context;
+      throwIfRefusal(context);
       named = typeof agent === "function" ? await agent(request, context) : agent;
     } catch (refusal) {
       if (isResponse(refusal)) return forHost(refusal);

@@ -10,6 +10,12 @@ export async function readCall(
   request: Request,
   maxBytes: number,
 ): Promise<SentCall | CallFailure> {
+  // This is the server's fault, so it goes to the host: no call that the client could send would help.
+  if (request.bodyUsed) {
+    throw new TypeError(
+      "The request's body was read before toolpin got it. In middleware and in the context option, read request.clone() instead.",
+    );
+  }
   let body: unknown;
   try {
     const text = await readText(request, maxBytes);

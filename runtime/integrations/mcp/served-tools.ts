@@ -14,7 +14,7 @@ import { choice } from "../../toolbox/options.js";
 import type { Routes } from "../../toolbox/resolve/routes.js";
 import type { Bundle, DispatchOptions, Toolbox } from "../../toolbox/types.js";
 import { declaredAgent } from "../servers/agent.js";
-import { isError, isResponse } from "../servers/refusals.js";
+import { isResponse, throwIfRefusal } from "../servers/refusals.js";
 import { isRolledBack, withoutDeprecation } from "../servers/rollback.js";
 import { forClients, forEveryMajor } from "./output-schema.js";
 
@@ -118,7 +118,7 @@ export class ServedTools {
 
   async #callerOf(request: ServerContext): Promise<{ context: unknown; agent?: string }> {
     const context = await this.options.context?.(request);
-    if (isResponse(context) || isError(context)) throw context;
+    throwIfRefusal(context);
     if (isErrorResult(context)) return { context };
     const agent = (await this.#agentOf(request)) ?? (await nameIn(this.#label, request));
     return { context, agent };

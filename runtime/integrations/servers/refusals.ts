@@ -14,7 +14,18 @@ export function isResponse(value: unknown): value is Response {
   );
 }
 
+/** Throws whatever `context` returned in order to refuse. */
+export function throwIfRefusal(context: unknown): void {
+  if (isResponse(context) || isError(context)) throw context;
+  // `authorize` refuses with false, so a check that is written the same way must not let a call in.
+  if (context === false) {
+    throw new TypeError(
+      "The server's context option returned false, so the request was refused. To refuse, return a Response. To give handlers a boolean, put it in an object.",
+    );
+  }
+}
+
 /** Whether `value` is an `Error`, of this realm or another. */
-export function isError(value: unknown): value is Error {
+function isError(value: unknown): value is Error {
   return value instanceof Error || Object.prototype.toString.call(value) === "[object Error]";
 }
