@@ -90,7 +90,7 @@ test("a hand-written adapter that leaves out a field with a new default is asked
   expect(await codesWith("{ limit: args.limit ?? 1000 }")).toEqual([]);
 }, 120_000);
 
-test("an answer can be corrected on a published version, by updating its records", async () => {
+test("an answer can be corrected on a published version, which check --against reports", async () => {
   const project = pay(
     version(
       1,
@@ -110,11 +110,11 @@ test("an answer can be corrected on a published version, by updating its records
 
   project.edit(FILE, "as: true", "as: false");
   project.edit(FILE, 'sameMeaning("limit")', 'backfilled("limit", 1000)');
-  await generate(project.root);
-  expect(await checkCodes(project.root)).toEqual(["fixture-record-changed"]);
+  await expect(generate(project.root)).rejects.toThrow("what it means has changed");
   await publish(project.root, { updateFixtures: true });
-  const { problems, warnings } = await check(project.root, { against: "main" });
-  expect([problems, codesOf(warnings)]).toEqual([[], ["fixtures-updated"]]);
+  expect(await checkCodes(project.root)).toEqual([]);
+  const { problems } = await check(project.root, { against: "main" });
+  expect(codesOf(problems)).toEqual(["published-step-edited"]);
 }, 120_000);
 
 test("sameMeaning accounts for the null or empty object that a move loses, whoever wrote the adapter", async () => {
