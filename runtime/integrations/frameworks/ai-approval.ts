@@ -2,6 +2,7 @@
 // travels in the response's `reason`, the one field that survives both UI and model messages.
 import type { ModelMessage, ToolApprovalResponse } from "ai";
 import { isJsonText, isRecord } from "../../core/json.js";
+import { ToolpinError } from "../../core/toolpin-error.js";
 import type { Approved } from "../../toolbox/types.js";
 import { UNREADABLE, type Decision } from "./bridge.js";
 
@@ -17,6 +18,12 @@ const STRAY_EDITS = ["arguments", "args", "input", "editedAction"];
  * messages.push({ role: "tool", content: [approvalResponse(request.approvalId, prepared)] });
  */
 export function approvalResponse(approvalId: string, approved: Approved): ToolApprovalResponse {
+  if ("ok" in approved && approved.ok === false) {
+    throw new ToolpinError(
+      "invalid_options",
+      "approvalResponse was given a call that could not be prepared, so there are no arguments to approve. Check prepared.ok first, and give prepareCall the same options as toTools.",
+    );
+  }
   const { tool, schema_version, arguments: args } = approved;
   const reason = MARK + JSON.stringify({ tool, schema_version, arguments: args });
   return { type: "tool-approval-response", approvalId, approved: true, reason };

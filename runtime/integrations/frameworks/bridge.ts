@@ -51,10 +51,10 @@ export type Decision =
   | { type: "as-sent" }
   | { type: "refused"; message: string; hint?: string };
 
-export const UNREADABLE: Decision = {
+export const UNREADABLE = {
   type: "refused",
   message: "The answer to the request for approval could not be read.",
-};
+} satisfies Decision;
 
 const DO_NOT_RETRY = "It was not run. Do not try to reach the same end another way. Tell the user.";
 

@@ -1,6 +1,6 @@
 // Questions and answers in the shapes of LangChain's human-in-the-loop middleware.
 import { isRecord } from "../../core/json.js";
-import { clip } from "../../core/text.js";
+import { clip, plural } from "../../core/text.js";
 import type { Prepared, ToolCall } from "../../toolbox/types.js";
 import { UNREADABLE, type Decision } from "./bridge.js";
 
@@ -37,9 +37,11 @@ function actionOf({ call, prepared }: Question): ApprovalRequest["actionRequests
 /** One decision for each question. With too many or too few, none can be matched to its call. */
 export function decisionsIn(answer: unknown, questions: Question[]): Decision[] {
   const given = isRecord(answer) ? answer.decisions : undefined;
-  const decisions: unknown[] =
-    Array.isArray(given) && given.length === questions.length ? given : [];
-  return questions.map(({ prepared }, index) => readDecision(decisions[index], prepared));
+  if (Array.isArray(given) && given.length === questions.length) {
+    return questions.map(({ prepared }, index) => readDecision(given[index], prepared));
+  }
+  const message = `${UNREADABLE.message} The graph must be resumed with { decisions }, a list of ${plural(questions.length, "decision")}: one for each of actionRequests.`;
+  return questions.map(() => ({ type: "refused", message }));
 }
 
 function readDecision(decision: unknown, prepared: Prepared): Decision {

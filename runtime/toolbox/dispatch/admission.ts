@@ -49,7 +49,7 @@ export class Admission {
       const resolved = this.#resolver.resolve(directory, call);
       const admitted = resolved instanceof Failed ? resolved : this.#accept(resolved, call);
       if (approved === undefined || admitted instanceof Failed) return admitted;
-      return withApproval(admitted, approved, this.policy.limits);
+      return withApproval(admitted, approved, directory.scheme, this.policy.limits);
     } catch (cause) {
       const message = "The call could not be read.";
       const hint = 'Send an object with a "name" and its "arguments".';

@@ -10,14 +10,21 @@ import {
   type LinkedVersion,
   type ValidCall,
 } from "../../call/index.js";
+import type { Scheme } from "../../core/catalog.js";
 import { isRecord, sameJson } from "../../core/json.js";
+import { withoutTag } from "../resolve/tags.js";
 import { notAuthorized, UNCHECKED } from "./access.js";
 import type { Admitted } from "./admission.js";
+
+const ASK_AGAIN = "Nobody refused it. If it is still wanted, send it again for a new approval.";
+const BAD_EDIT =
+  "The call itself was not at fault. Tell the user that their edit could not be used.";
 
 /** `approved` may have been stored and edited, so nothing is assumed of it. */
 export function withApproval(
   admitted: Admitted,
   approved: unknown,
+  scheme: Scheme,
   limits: Limits | undefined,
 ): Admitted | Failed {
   const { route, accepted } = admitted;
@@ -28,10 +35,17 @@ export function withApproval(
   const version = versionApproved(accepted.from, approved);
   if (version === undefined) {
     const message = "The approval is for another tool or version, so the call was not run.";
-    return notAuthorized(route.id, message);
+    return failed("not_authorized", route.id, { message, hint: ASK_AGAIN });
   }
   const read = readArguments(approved.arguments, limits, version);
-  const edited = read instanceof Failed ? read : acceptArguments(version, read, { limits });
+  if (read instanceof Failed) return unfit(admitted, version, read);
+  const untagged = withoutTag(scheme, route, version, read);
+  if (untagged === undefined) {
+    const message =
+      "The approved arguments are tagged with another version than the one that was approved, so the call was not run.";
+    return failed("schema_mismatch", route.id, { message, hint: BAD_EDIT });
+  }
+  const edited = acceptArguments(version, untagged, { limits });
   if (edited instanceof Failed) return unfit(admitted, version, edited);
 
   // The result goes back down the steps that the call itself came up.
@@ -62,7 +76,7 @@ function unfit({ route }: Admitted, version: LinkedVersion, { failure, paths }: 
   const fields = {
     message: `The approved arguments do not fit ${version.tool}, so the call was not run.`,
     details: failure.details,
-    hint: "The call itself was not at fault. Tell the user that their edit could not be used.",
+    hint: BAD_EDIT,
   };
   return failed(failure.error, route.id, fields, { paths });
 }

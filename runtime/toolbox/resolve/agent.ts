@@ -44,7 +44,7 @@ export class Agent {
   requireOwn(pinned: readonly Route[]): void {
     const others = pinned.filter(({ owner }) => !this.has(owner)).map(({ owner }) => owner.name);
     if (others.length === 0) return;
-    const message = `Pins refused. agents.ts does not give the agent ${quote(this.name)} ${listOf(others, quote, "or")}. Add the tool there, or leave it out of the pins.`;
+    const message = `Pins refused. agents.ts does not give ${listOf(others, quote, "or")} to the agent ${quote(this.name)}. Add the tool there, or leave it out of the pins.`;
     throw new ToolpinError("pin_refused", message);
   }
 }

@@ -1,6 +1,6 @@
 // Tells an argument that states a call's version from a tool's own field of the same name.
 import type { LinkedVersion } from "../../call/index.js";
-import { TAG_KEYS, type TagKey } from "../../core/catalog.js";
+import { TAG_KEYS, type Scheme, type TagKey } from "../../core/catalog.js";
 import { isJsonObject, own, type Json, type JsonObject } from "../../core/json.js";
 import { possibleParts } from "../../schema/view/index.js";
 import type { Address, Directory } from "./directory.js";
@@ -50,6 +50,36 @@ export function takeTag(
     return { tag: named.version, args: rest };
   }
   return { tag, args };
+}
+
+/**
+ * Approved arguments without the tag, which an edit of the model's own call in `sentIn` still holds.
+ * Undefined if that tag is not `approvedIn`'s, since they were then written for another version.
+ */
+export function withoutTag(
+  scheme: Scheme,
+  { owner }: Route,
+  approvedIn: LinkedVersion,
+  approved: Json,
+): Json | undefined {
+  if (!isJsonObject(approved)) return approved;
+  const route = approvedIn.tool === owner.name ? owner.routes.get(approvedIn.version) : undefined;
+  const expected = scheme === "stable" ? route?.major : route?.version;
+  let args = approved;
+  for (const key of tagKeysUnder(scheme, owner)) {
+    if (args[key] === undefined || hasField(approvedIn, key)) continue;
+    const { [key]: value, ...rest } = args;
+    if ((versionIn(value) ?? expected) !== expected) return undefined;
+    args = rest;
+  }
+  return args;
+}
+
+function tagKeysUnder(scheme: Scheme, tool: ToolRoutes): TagKey[] {
+  if (scheme === "stable") return stableTagKeys(tool);
+  if (scheme !== "tagged") return [];
+  const isField = [...tool.routes.values()].some((route) => declares(route, "schema_version"));
+  return isField ? [] : ["schema_version"];
 }
 
 function routeNamedBy(tool: ToolRoutes, sent: Json | undefined): Route | undefined {
