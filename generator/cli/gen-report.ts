@@ -1,4 +1,4 @@
-import { plural, printable } from "../../runtime/core/text.js";
+import { plural, printable, quote } from "../../runtime/core/text.js";
 import { describeNameChange, nameChangeAdvice } from "../analysis/diff/listed-name.js";
 import type { Generation } from "../commands/gen/generate.js";
 import type { StepPlan, ToolPlan } from "../plan/plan.js";
@@ -42,6 +42,7 @@ export async function generationReport({
     shown.flatMap(stepLines),
     shown.some(({ nameChange }) => nameChange) ? [nameChangeAdvice()] : [],
     ...warnings.map((warning) => [formatProblem({ ...warning, code: `warning: ${warning.code}` })]),
+    ...steps.flatMap(conversionAdvice),
     headed("Stubs written:", stubs),
     headed("Adapters that no step uses; delete them if they are not needed:", orphans),
     headed(
@@ -64,6 +65,15 @@ export async function generationReport({
       warnings: warnings.map(problemJson),
     },
   };
+}
+
+function conversionAdvice({ to, convertedInPlace }: StepPlan): string[][] {
+  return convertedInPlace.map((path) => [
+    printable(
+      `${quote(path)} has a new meaning in ${to.tool} v${to.version} and the same name, so tsc may not flag the code that reads it.`,
+    ),
+    "Update the handler and any limit in authorize or approve, or rename the field before you publish.",
+  ]);
 }
 
 function headed(heading: string, items: string[]): string[] {

@@ -1,3 +1,4 @@
+import { readPath, startsWith } from "../../runtime/core/path.js";
 import { planAdapters } from "../adapters/plan.js";
 import type { StepAdapter } from "../adapters/step-adapter.js";
 import { renderChangelog } from "../analysis/diff/changelog.js";
@@ -10,7 +11,7 @@ import { emitToolEntry } from "../emit/tool-entry.js";
 import { emitTypes } from "../emit/types.js";
 import { emitValidators } from "../emit/validators.js";
 import { findHistoryProblems } from "../load/history-rules.js";
-import type { Project, Tool } from "../project/model.js";
+import type { Project, Step, Tool } from "../project/model.js";
 import { generatedPath } from "../project/names.js";
 import { findTool, idOf, stepsOf } from "../project/steps.js";
 import { header } from "../support/code.js";
@@ -51,7 +52,10 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
       const [from, to] = [idOf(step.from), idOf(step.to)];
       const nameChange = nameChangeOf(project, step, majors);
       const adapter: StepAdapter | undefined = adapters[index];
-      return adapter === undefined ? [] : [{ from, to, impact, findings, adapter, nameChange }];
+      const convertedInPlace = findConvertedInPlace(step);
+      return adapter === undefined
+        ? []
+        : [{ from, to, impact, findings, adapter, nameChange, convertedInPlace }];
     }),
     orphans,
     problems: [
@@ -61,6 +65,17 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
     ],
     warnings: [...derived.warnings, ...json.warnings, ...findSchemaWarnings(config, tool)],
   };
+}
+
+function findConvertedInPlace({ from, to, changes }: Step): string[] {
+  if (to.published !== undefined || to.tool !== from.tool) return [];
+  const ofInput = changes.filter(({ side }) => side === "input");
+  const renamed = ofInput.flatMap((change) =>
+    change.kind === "renamed" ? [change.from, change.to] : [],
+  );
+  return ofInput
+    .flatMap((change) => (change.kind === "converted" ? [change.path] : []))
+    .filter((path) => !renamed.some((name) => startsWith(readPath(path), readPath(name))));
 }
 
 /** A call under the bare name must fit at most one of the `unversioned` versions. */

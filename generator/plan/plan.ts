@@ -23,6 +23,8 @@ export type StepPlan = StepComparison & {
   to: VersionId;
   adapter: StepAdapter;
   nameChange?: NameChange;
+  /** Arguments of a draft that keep their name and change their meaning, which `tsc` cannot see. */
+  convertedInPlace: string[];
 };
 
 /** Plain JSON, so that it can be cached. */
