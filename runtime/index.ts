@@ -1,13 +1,12 @@
 export {
   backfilled,
   converted,
-  defineAgents,
-  defineTool,
   dropped,
   renamed,
   renamedValues,
   sameMeaning,
-} from "./core/define.js";
+} from "./core/changes.js";
+export { defineAgents, defineTool } from "./core/define.js";
 export { refuse, todo, ToolError } from "./core/signals.js";
 export { ToolpinError } from "./core/toolpin-error.js";
 export { sunset } from "./operations/fleet/sunset.js";
@@ -24,7 +23,8 @@ export type {
   WarningCode,
 } from "./call/index.js";
 export type { Format, Scheme, VersionId } from "./core/catalog.js";
-export type { Change, ToolDefinition, VersionDefinition } from "./core/define.js";
+export type { Change } from "./core/changes.js";
+export type { ShortToolDefinition, ToolDefinition, VersionDefinition } from "./core/define.js";
 export type { SunsetOptions, SunsetReport } from "./operations/fleet/sunset.js";
 export type {
   Content,

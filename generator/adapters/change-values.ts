@@ -1,5 +1,5 @@
 // Checks the values that `backfilled`, `renamedValues` and `dropped` give.
-import type { Change } from "../../runtime/core/define.js";
+import type { Change } from "../../runtime/core/changes.js";
 import type { Json } from "../../runtime/core/json.js";
 import { EACH, originOf, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";

@@ -1,6 +1,6 @@
 // Checks a step's `changes` against its two schemas, and resolves them into each side's intent.
 import { distance } from "fastest-levenshtein";
-import type { Change } from "../../runtime/core/define.js";
+import type { Change } from "../../runtime/core/changes.js";
 import {
   destinationOf,
   EACH,

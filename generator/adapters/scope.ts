@@ -1,5 +1,5 @@
 // The state of a derivation: a place in each schema, and what is known of the value at that place.
-import type { Change } from "../../runtime/core/define.js";
+import type { Change } from "../../runtime/core/changes.js";
 import type { Json } from "../../runtime/core/json.js";
 import { EACH, isBeneath, startsWith, type Path } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";

@@ -1,4 +1,4 @@
-import type { Change } from "../../runtime/core/define.js";
+import type { Change } from "../../runtime/core/changes.js";
 import type { Path } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Side } from "./diff/finding.js";

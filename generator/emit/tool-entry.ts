@@ -41,6 +41,7 @@ export function emitToolEntry(
     annotations,
     _meta,
     unversioned,
+    removed: tool.removed,
     tagKey: tagKey === TAG_KEYS[0] ? undefined : tagKey,
     replacedBy: replacedBy && { tool: replacedBy.tool, version: replacedBy.version },
     tombstones: tool.tombstones.map(({ version, major, replacedBy }) => ({

@@ -3,18 +3,37 @@ import type { VersionDefinition } from "../../runtime/core/define.js";
 import { formatPath, parsePath } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { visitSchemas } from "../../runtime/schema/walk.js";
+import type { SchemaSource } from "../project/model.js";
+import type { PublishedVersion } from "../project/published-file.js";
 import type { SchemaFault } from "../sources/non-json.js";
 import type { Problem } from "../support/problem.js";
 import { checkInputSchema, checkSchema } from "./schema/check.js";
 import { normalise } from "./schema/normalise.js";
+
+export type ReadContract = { contract?: Contract; source?: SchemaSource; problems: Problem[] };
+
+/** A watcher meets the same objects again for as long as their source is unchanged. */
+const known = new WeakMap<VersionDefinition, ReadContract>();
 
 /** What the model would see of one version as tool.ts has it, or why it has nothing to show. */
 export function readContract(
   definition: VersionDefinition,
   file: string,
   number: number,
-  isPublished = false,
-): { contract?: Contract; problems: Problem[] } {
+  published?: PublishedVersion,
+): ReadContract {
+  const read =
+    known.get(definition) ?? readAfresh(definition, file, number, published !== undefined);
+  if (read.contract !== undefined) known.set(definition, read);
+  return read;
+}
+
+function readAfresh(
+  definition: VersionDefinition,
+  file: string,
+  number: number,
+  isPublished: boolean,
+): ReadContract {
   const { description, input, output, verbatim = false } = definition;
   const problemsOf = (side: string, schema: object, faults: SchemaFault[]): Problem[] =>
     (faults.length === 0 && verbatim ? findCounterIds({ ...schema }) : faults).map((fault) => ({

@@ -23,6 +23,11 @@ const NUMBER: SchemaObject = {
 };
 const SCHEMA: SchemaObject = { type: "object", description: "a schema, such as Type.Object({})" };
 const ADAPTER: SchemaObject = { const: "custom", description: '"custom"' };
+const VERSIONS_BY_TOOL: SchemaObject = {
+  type: "object",
+  description: "version numbers by tool",
+  additionalProperties: NUMBER,
+};
 const CHANGES: SchemaObject = {
   type: "array",
   description: "a list of changes",
@@ -59,6 +64,7 @@ const VERSION = record(
     },
     untagged: { enum: ["older", "refused"], description: '"older" or "refused"' },
     adapter: ADAPTER,
+    splitsInto: VERSIONS_BY_TOOL,
     verbatim: { type: "boolean", description: "true or false" },
   },
   ["input"],
@@ -90,9 +96,16 @@ const TOOL = record(
     },
     replacedBy: record(
       "{ tool, version }",
-      { tool: TEXT, version: NUMBER, changes: CHANGES, adapter: ADAPTER },
+      {
+        tool: TEXT,
+        version: NUMBER,
+        changes: CHANGES,
+        adapter: ADAPTER,
+        splitsInto: VERSIONS_BY_TOOL,
+      },
       ["tool", "version"],
     ),
+    removed: { type: "string", pattern: "\\S", description: "a text that says what to do instead" },
   },
   ["name", "versions"],
 );
@@ -100,11 +113,7 @@ const TOOL = record(
 const AGENTS: SchemaObject = {
   type: "object",
   description: "export default defineAgents({ agent: { tool: version } })",
-  additionalProperties: {
-    type: "object",
-    description: "version numbers by tool",
-    additionalProperties: NUMBER,
-  },
+  additionalProperties: VERSIONS_BY_TOOL,
 };
 
 export function assertToolDefinition(

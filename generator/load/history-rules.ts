@@ -1,5 +1,5 @@
 // What must hold between a tool's definition and its history, once its majors are known.
-import type { Impact } from "../../runtime/core/define.js";
+import type { Impact } from "../../runtime/core/changes.js";
 import { historyOf, recordedNaming } from "../project/declarations.js";
 import type { Project, Tool } from "../project/model.js";
 import type { Problem } from "../support/problem.js";

@@ -1,7 +1,7 @@
 // Finds where tool.ts takes back what a step was published with. A step may gain a declaration,
 // since gen and check can ask for one later; it may not lose or alter one.
 import type { VersionId } from "../../runtime/core/catalog.js";
-import type { Change } from "../../runtime/core/define.js";
+import type { Change } from "../../runtime/core/changes.js";
 import { canonicalJson } from "../../runtime/core/json.js";
 import { recordedStep } from "../project/declarations.js";
 import type { Project, Tool } from "../project/model.js";

@@ -1,4 +1,4 @@
-import type { Contract } from "../../runtime/core/catalog.js";
+import type { Contract, VersionId } from "../../runtime/core/catalog.js";
 import type { ToolDefinition, VersionDefinition } from "../../runtime/core/define.js";
 import type { Json } from "../../runtime/core/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
@@ -42,12 +42,8 @@ export function buildTool(
   const versions = Object.entries(definition.versions).flatMap(([key, declared]): Version[] => {
     const number = Number(key);
     const published = source.published.find((entry) => entry.version === number);
-    const { contract, problems: schemaProblems } = contractOf(
-      declared,
-      file,
-      number,
-      published !== undefined,
-    );
+    const read = readContract(declared, file, number, published);
+    const { contract, problems: schemaProblems } = read;
     const saved = readSavedCalls(config, folder, number);
     problems.push(...schemaProblems, ...saved.problems);
     sound &&= contract !== undefined;
@@ -58,6 +54,7 @@ export function buildTool(
       number,
       ...contractFields(contract, published),
       ...declaredFields(declared),
+      source: read.source,
       savedCalls: saved.calls,
     };
     if (version.pendingEdit === undefined) problems.push(...findExampleProblems(version, file));
@@ -66,7 +63,7 @@ export function buildTool(
   });
   if (!sound) return { problems };
 
-  const { name, title, annotations, _meta, replacedBy } = definition;
+  const { name, title, annotations, _meta, replacedBy, removed } = definition;
   // A tool that is pruned whole has no tool.ts left to say it.
   const { unversioned = [] } = (versions.length === 0 && recordedNaming(tombstones)) || definition;
   const fields: Omit<Tool, "tagKey"> = {
@@ -76,34 +73,25 @@ export function buildTool(
     title,
     annotations,
     _meta,
+    removed,
     unversioned: [...unversioned],
     versions,
     tombstones,
   };
   const tool: Tool = { ...fields, tagKey: chooseTagKey(config, fields) };
   if (replacedBy !== undefined) {
-    const { changes = [], adapter, ...target } = replacedBy;
-    tool.replacedBy = { ...target, changes: [...changes], customAdapter: adapter === "custom" };
+    const { changes = [], adapter, splitsInto, ...target } = replacedBy;
+    tool.replacedBy = {
+      ...target,
+      changes: [...changes],
+      customAdapter: adapter === "custom",
+      splitsInto: versionIds(splitsInto),
+    };
   }
   return { tool, problems: [...problems, ...findUnversionedProblems(tool)] };
 }
 
-/** A watcher meets the same objects again for as long as their source is unchanged. */
-const contracts = new WeakMap<VersionDefinition, Contract>();
 const hashes = new WeakMap<Contract, string>();
-
-function contractOf(
-  declared: VersionDefinition,
-  file: string,
-  number: number,
-  isPublished: boolean,
-): ReturnType<typeof readContract> {
-  const known = contracts.get(declared);
-  if (known !== undefined) return { contract: known, problems: [] };
-  const read = readContract(declared, file, number, isPublished);
-  if (read.contract !== undefined) contracts.set(declared, read.contract);
-  return read;
-}
 
 type ContractFields = Pick<
   Version,
@@ -136,7 +124,13 @@ export function modernSchemas(contract: Contract): Pick<Version, "input" | "outp
 
 type DeclaredFields = Pick<
   Version,
-  "changes" | "examples" | "declaredImpact" | "untagged" | "customAdapter" | "verbatim"
+  | "changes"
+  | "examples"
+  | "declaredImpact"
+  | "untagged"
+  | "customAdapter"
+  | "splitsInto"
+  | "verbatim"
 >;
 
 function declaredFields({
@@ -145,6 +139,7 @@ function declaredFields({
   impact,
   untagged,
   adapter,
+  splitsInto,
   verbatim = false,
 }: VersionDefinition): DeclaredFields {
   const plainExamples: Json[] = JSON.parse(JSON.stringify(examples));
@@ -154,8 +149,13 @@ function declaredFields({
     declaredImpact: impact,
     untagged,
     customAdapter: adapter === "custom",
+    splitsInto: versionIds(splitsInto),
     verbatim,
   };
+}
+
+function versionIds(byTool: VersionDefinition["splitsInto"]): VersionId[] | undefined {
+  return byTool && Object.entries(byTool).map(([tool, version]) => ({ tool, version }));
 }
 
 /** Everything but the schemas, which have checks of their own. */

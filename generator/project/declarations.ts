@@ -66,11 +66,17 @@ export function withDeclarations(project: Project, tool: Tool): Tool {
   return { ...tool, versions };
 }
 
-function declaredStep({ changes, declaredImpact, untagged }: Version): DeclaredStep | undefined {
+function declaredStep({
+  changes,
+  declaredImpact,
+  untagged,
+  splitsInto,
+}: Version): DeclaredStep | undefined {
   const step: DeclaredStep = {
     ...(changes.length > 0 && { changes }),
     ...(declaredImpact && { impact: declaredImpact }),
     ...(untagged && { untagged }),
+    ...(splitsInto && { splits_into: splitsInto }),
   };
   return Object.keys(step).length > 0 ? step : undefined;
 }
@@ -78,6 +84,11 @@ function declaredStep({ changes, declaredImpact, untagged }: Version): DeclaredS
 /** Like the step's fixtures, it is recorded once both of its ends are published. */
 function replacementOf(project: Project, { replacedBy }: Tool): Replacement | undefined {
   if (replacedBy === undefined || !findVersion(project, replacedBy)?.published) return undefined;
-  const { tool, version, changes } = replacedBy;
-  return { tool, version, ...(changes.length > 0 && { changes }) };
+  const { tool, version, changes, splitsInto } = replacedBy;
+  return {
+    tool,
+    version,
+    ...(changes.length > 0 && { changes }),
+    ...(splitsInto && { splits_into: splitsInto }),
+  };
 }

@@ -9,7 +9,7 @@ import type {
   UntaggedCalls,
   VersionId,
 } from "../../runtime/core/catalog.js";
-import type { Change, Impact } from "../../runtime/core/define.js";
+import type { Change, Impact } from "../../runtime/core/changes.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { PublishedTombstone, PublishedVersion } from "./published-file.js";
@@ -24,6 +24,14 @@ export type Config = {
   formerScheme?: FormerScheme;
   format: Format;
   strict: boolean;
+};
+
+/** How a version's schemas were written. */
+export type SchemaSource = {
+  /** The library must parse a call, since its schema may say more than its JSON does. */
+  parsesInput: boolean;
+  /** What the version's published file keeps of it. */
+  recorded?: JsonObject;
 };
 
 export type Version = {
@@ -44,6 +52,10 @@ export type Version = {
   declaredImpact?: Impact;
   untagged?: UntaggedCalls;
   customAdapter: boolean;
+  /** Where the adapter into this version may send a call instead. */
+  splitsInto?: VersionId[];
+  /** Present where tool.ts writes a schema in a library other than TypeBox 0.34. */
+  source?: SchemaSource;
   verbatim: boolean;
   published?: PublishedVersion;
   /** What tool.ts says now, where that is visibly not what was published. */
@@ -56,13 +68,17 @@ export type Tool = {
   folder: string;
   /** The path of tool.ts, which no longer exists once every version is pruned. */
   file: string;
+  /** tool.ts declares only what the tool is now, with no `versions`. */
+  short?: boolean;
   title?: string;
   annotations?: JsonObject;
   _meta?: JsonObject;
   unversioned: number[];
   /** The argument that says which major a call is in, under the `stable` scheme. */
   tagKey: TagKey;
-  replacedBy?: VersionId & { changes: Change[]; customAdapter: boolean };
+  replacedBy?: VersionId & { changes: Change[]; customAdapter: boolean; splitsInto?: VersionId[] };
+  /** What a caller is told to do instead. */
+  removed?: string;
   /** Oldest first, with no gaps. */
   versions: Version[];
   tombstones: PublishedTombstone[];
@@ -85,6 +101,7 @@ export type Step = {
   changes: Change[];
   /** The user asked to write the adapter, by `adapter: "custom"` or `impact: "breaking"`. */
   custom: boolean;
+  splitsInto?: VersionId[];
   /** The keys in tool.ts under which the step is declared: `["versions", 2]` or `["replacedBy"]`. */
   at: (string | number)[];
 };

@@ -7,8 +7,8 @@ import {
   type UntaggedCalls,
   type VersionId,
 } from "../../runtime/core/catalog.js";
-import type { Change, Impact } from "../../runtime/core/define.js";
-import { compareText, own, type Json } from "../../runtime/core/json.js";
+import type { Change, Impact } from "../../runtime/core/changes.js";
+import { compareText, own, type Json, type JsonObject } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Outcome } from "../../runtime/operations/fixtures/index.js";
 import { listFolder, readJson } from "../support/files.js";
@@ -77,8 +77,21 @@ const PUBLISHED_SHAPE: SchemaObject = {
     },
     {
       impact: label,
-      step: object({}, { changes, impact: label, untagged: { enum: ["older", "refused"] } }),
-      replacement: object({ tool: text, version: count }, { changes }),
+      step: object(
+        {},
+        {
+          changes,
+          impact: label,
+          untagged: { enum: ["older", "refused"] },
+          splits_into: list(versionId),
+        },
+      ),
+      replacement: object(
+        { tool: text, version: count },
+        { changes, splits_into: list(versionId) },
+      ),
+      removed: text,
+      source: schema,
     },
   ),
 };
@@ -95,7 +108,12 @@ export type StepRecord = {
 };
 
 /** What tool.ts declared of the step into a version. */
-export type DeclaredStep = { changes?: Change[]; impact?: Impact; untagged?: UntaggedCalls };
+export type DeclaredStep = {
+  changes?: Change[];
+  impact?: Impact;
+  untagged?: UntaggedCalls;
+  splits_into?: VersionId[];
+};
 
 /** How a call to the tool says which version it is in. */
 export type Naming = {
@@ -106,7 +124,7 @@ export type Naming = {
 };
 
 /** The tool's `replacedBy`. */
-export type Replacement = VersionId & { changes?: Change[] };
+export type Replacement = VersionId & { changes?: Change[]; splits_into?: VersionId[] };
 
 /** What a version keeps even as a tombstone. Exactly the files of format 2 have `naming`. */
 type Identity = VersionId & { major: number; hash: string; naming?: Naming };
@@ -116,6 +134,9 @@ export type PublishedVersion = Identity & {
   impact?: Impact;
   step?: DeclaredStep;
   replacement?: Replacement;
+  removed?: string;
+  /** What tells an upgrade of the schema library from an edit. */
+  source?: JsonObject;
   contract: Contract;
   fixtures: Fixtures;
   /** Of the step into this version, and of the one from it into a replacement. */

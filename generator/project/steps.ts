@@ -20,8 +20,9 @@ export function routedTool({ name, versions, replacedBy }: Tool): RoutedTool {
 
 /** The step between two versions of one tool. */
 export function stepBetween(tool: Tool, from: Version, to: Version): Step {
+  const { changes, splitsInto } = to;
   const custom = to.customAdapter || to.declaredImpact === "breaking";
-  return { tool, from, to, changes: to.changes, custom, at: ["versions", to.number] };
+  return { tool, from, to, changes, custom, splitsInto, at: ["versions", to.number] };
 }
 
 /** A tool's own steps, oldest first, ending with the one into its replacement. */
@@ -32,8 +33,8 @@ export function stepsOf(project: Project, tool: Tool): Step[] {
     const { replacedBy } = tool;
     const to = replacedBy && findVersion(project, replacedBy);
     if (replacedBy === undefined || to === undefined) return [];
-    const { changes, customAdapter: custom } = replacedBy;
-    return [{ tool, from, to, changes, custom, at: ["replacedBy"] }];
+    const { changes, customAdapter: custom, splitsInto } = replacedBy;
+    return [{ tool, from, to, changes, custom, splitsInto, at: ["replacedBy"] }];
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Change } from "../../runtime/core/define.js";
+import type { Change } from "../../runtime/core/changes.js";
 import { valueLiteral } from "./code.js";
 
 /** A change as a person writes it. `name` is what the file calls its function. */

@@ -141,6 +141,8 @@ export type ToolEntry = {
   /** Fixed at the tool's first break. Absent means `schema_version`. */
   tagKey?: TagKey;
   replacedBy?: VersionId;
+  /** The tool is not listed, and its calls are answered with this text. */
+  removed?: string;
   tombstones?: Tombstone[];
   /** Oldest first, with no gaps. Empty when every version is pruned. */
   versions: VersionEntry[];

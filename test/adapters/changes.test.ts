@@ -6,7 +6,7 @@ import {
   renamed,
   renamedValues,
   sameMeaning,
-} from "../../runtime/core/define.js";
+} from "../../runtime/core/changes.js";
 import { integer, list, object, oneOf, planOf, text } from "./harness.js";
 
 const v1 = {

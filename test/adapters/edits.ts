@@ -1,7 +1,7 @@
 // Random pairs of schemas, each with the `changes` that declare the edit and an independent model
 // of what an upgrade must make of a value.
 import fc from "fast-check";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
+import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/changes.js";
 import { EACH, formatPath } from "../../runtime/core/path.js";
 import { integer, list, map, nullable, object, oneOf, text, union } from "./harness.js";
 

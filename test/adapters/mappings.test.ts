@@ -6,7 +6,7 @@ import {
   renamed,
   renamedValues,
   sameMeaning,
-} from "../../runtime/core/define.js";
+} from "../../runtime/core/changes.js";
 import { isRefusal, isTodo } from "../../runtime/core/signals.js";
 import { build, deepFreeze, integer, list, map, nullable, object } from "./harness.js";
 import { oneOf, open, text, union } from "./harness.js";

@@ -1,6 +1,12 @@
 import { format } from "prettier";
 import { beforeEach, describe, expect, test } from "vitest";
-import { backfilled, converted, dropped, renamed, sameMeaning } from "../../runtime/core/define.js";
+import {
+  backfilled,
+  converted,
+  dropped,
+  renamed,
+  sameMeaning,
+} from "../../runtime/core/changes.js";
 import { Scratch } from "../support/scratch.js";
 import {
   integer,

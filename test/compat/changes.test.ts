@@ -3,7 +3,7 @@ import { compareContracts } from "../../generator/analysis/diff/compare.js";
 import { areDisjoint, isSubset } from "../../generator/analysis/prove.js";
 import { likelyRenames } from "../../generator/analysis/diff/renames.js";
 import { whole } from "../../generator/analysis/prover/prepare.js";
-import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/define.js";
+import { backfilled, dropped, renamed, renamedValues } from "../../runtime/core/changes.js";
 import {
   boolean,
   brief,

@@ -1,7 +1,7 @@
 // The changelog and the adapter pair the branches of a union in the same way.
 import { expect, test } from "vitest";
 import { compareContracts } from "../../generator/analysis/diff/compare.js";
-import { renamed, renamedValues } from "../../runtime/core/define.js";
+import { renamed, renamedValues } from "../../runtime/core/changes.js";
 import { build, integer, object, text, union } from "../adapters/harness.js";
 
 const tagged = (tag, fields, key = "kind") => object({ [key]: { const: tag }, ...fields });

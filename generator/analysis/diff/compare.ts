@@ -1,5 +1,5 @@
 import type { Contract, Rename } from "../../../runtime/core/catalog.js";
-import { renamed, type Change } from "../../../runtime/core/define.js";
+import { renamed, type Change } from "../../../runtime/core/changes.js";
 import { formatPath, parsePath, type Path } from "../../../runtime/core/path.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
 import { shownInput } from "../../../runtime/providers/index.js";

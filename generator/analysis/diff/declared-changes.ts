@@ -1,5 +1,5 @@
 // Rewrites a walk's notes in terms of the declared changes. A break always stays a break.
-import type { Change } from "../../../runtime/core/define.js";
+import type { Change } from "../../../runtime/core/changes.js";
 import { own, sameJson, type Json } from "../../../runtime/core/json.js";
 import {
   formatPath,

@@ -1,4 +1,4 @@
-import type { Impact } from "../../../runtime/core/define.js";
+import type { Impact } from "../../../runtime/core/changes.js";
 import type { Json } from "../../../runtime/core/json.js";
 import { show } from "../describe.js";
 import { impactOf, type RuleId } from "./rules.js";

@@ -1,4 +1,4 @@
-import type { Impact } from "../../../runtime/core/define.js";
+import type { Impact } from "../../../runtime/core/changes.js";
 import type { Side } from "./finding.js";
 
 /** When a rule applies, and its impact on each side where it can. */

@@ -1,4 +1,4 @@
-import type { Impact } from "../../../runtime/core/define.js";
+import type { Impact } from "../../../runtime/core/changes.js";
 import type { Step, Tool } from "../../project/model.js";
 import { stepBetween } from "../../project/steps.js";
 import { compareContracts } from "./compare.js";

@@ -1,7 +1,7 @@
 // `changes`, `impact`, `untagged` and `adapter` describe the step into a version, and bump must tell
 // which of them were written for the edit. Those that the published file records were not. It tries
 // each of the others on the published step into the version, and on the step from there to the edit.
-import type { Change } from "../../../runtime/core/define.js";
+import type { Change } from "../../../runtime/core/changes.js";
 import { sameJson } from "../../../runtime/core/json.js";
 import { resolveChanges } from "../../adapters/changes.js";
 import { inspectAdapter } from "../../adapters/inspect.js";

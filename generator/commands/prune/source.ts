@@ -1,6 +1,6 @@
 // The text of a tool.ts without its oldest versions.
 import { Node, SyntaxKind, type ElementAccessExpression } from "ts-morph";
-import type { Change } from "../../../runtime/core/define.js";
+import type { Change } from "../../../runtime/core/changes.js";
 import type { Version } from "../../project/model.js";
 import { unusedName } from "../../support/code.js";
 import { changesCode } from "../../support/edit/changes-code.js";

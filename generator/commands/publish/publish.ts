@@ -1,5 +1,5 @@
 import type { VersionId } from "../../../runtime/core/catalog.js";
-import type { Impact } from "../../../runtime/core/define.js";
+import type { Impact } from "../../../runtime/core/changes.js";
 import { sameJson } from "../../../runtime/core/json.js";
 import type { NameChange } from "../../analysis/diff/listed-name.js";
 import { STEP_EDITED } from "../../load/step-edits.js";

@@ -1,5 +1,5 @@
 // `changes` as a person writes them, for a list that the file does not write out itself.
-import type { Change } from "../../../runtime/core/define.js";
+import type { Change } from "../../../runtime/core/changes.js";
 import { changeCall } from "../change-call.js";
 import { valueLiteral } from "../code.js";
 import type { ToolSource } from "./tool-source.js";

@@ -1,5 +1,5 @@
 // Walks two versions of a schema side by side. The prover gives the verdict; this explains it.
-import type { Change } from "../../../../runtime/core/define.js";
+import type { Change } from "../../../../runtime/core/changes.js";
 import { parsePath } from "../../../../runtime/core/path.js";
 import type { Schema } from "../../../../runtime/core/schema-types.js";
 import { callsOf } from "../../prover/declared.js";

@@ -1,5 +1,5 @@
 // What a walk over two versions of a schema carries with it.
-import type { Change } from "../../../../runtime/core/define.js";
+import type { Change } from "../../../../runtime/core/changes.js";
 import type { Json } from "../../../../runtime/core/json.js";
 import { formatPath, type Move, type Path } from "../../../../runtime/core/path.js";
 import type { Prover } from "../../prover/prover.js";
