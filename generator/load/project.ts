@@ -6,6 +6,7 @@ import type { Config, Project, Tool } from "../project/model.js";
 import { definitionPath, typeNames } from "../project/names.js";
 import { readPublished } from "../project/published-file.js";
 import { parseJson, readText, type Files } from "../support/files.js";
+import { recoverEdits } from "../support/journal.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../support/problem.js";
 import { loadConfig, reservesSuffixes } from "./config.js";
 import { assertAgents, assertToolDefinition } from "./definition-shape.js";
@@ -24,16 +25,18 @@ export type LoadedProject = {
 };
 
 /**
- * Reads and checks everything, and writes nothing. `overlay` stands in for TypeScript files on disk;
- * a `cache` is for a project that has none.
+ * Reads and checks everything. It writes only to mend what a stopped command left. `overlay` stands
+ * in for TypeScript files on disk; a `cache` is for a project that has none.
  */
 export async function loadProject(
   root: string,
   overlay: Files = new Map(),
   cache?: ModuleCache,
 ): Promise<LoadedProject> {
+  const interrupted = recoverEdits(root);
   const config = loadConfig(root, overlay);
   const { folders, hasAgents, problems } = readLayout(config, overlay);
+  problems.unshift(...interrupted);
   const agentsFile = `${config.definitions}/${AGENTS_FILE}`;
   const toolFiles = folders
     .filter(({ hasDefinition }) => hasDefinition)

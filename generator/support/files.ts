@@ -1,18 +1,10 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, relative, resolve, sep } from "node:path";
+import { readdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { relative, resolve, sep } from "node:path";
 import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
 import { NotJson } from "../../runtime/core/json-copy.js";
 import { parseDocument, type MayRound } from "../../runtime/core/json-text/read.js";
 import { compareText, type Json } from "../../runtime/core/json.js";
+import { exactText, Journal, removeFile, type Edit } from "./journal.js";
 import { inputError, messageOf, ProblemsError, type Problem } from "./problem.js";
 
 /** File contents by path. */
@@ -112,27 +104,29 @@ export function filesUnder(root: string, folder: string): string[] {
     .sort(compareText);
 }
 
-/** Each file is replaced whole, so an interrupted command never leaves half of one. */
+/**
+ * For files that can be made again. Each is replaced whole, so an interrupted command never leaves
+ * half of one. The user's own files go through `saveEdits`.
+ */
 export function writeFiles(root: string, files: Files): void {
-  for (const [file, text] of files) {
-    const path = resolve(root, file);
-    const temporary = `${path}.${process.pid}.tmp`;
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(temporary, text);
-    renameSync(temporary, path);
+  if (files.size === 0) return;
+  const journal = Journal.open(
+    root,
+    [...files.keys()].map((file) => ({ file })),
+  );
+  try {
+    for (const [file, text] of files) {
+      journal.stage(file, text);
+      renameSync(journal.staged(file), resolve(root, file));
+    }
+  } finally {
+    journal.close();
   }
 }
 
 /** Also removes the folders that this leaves empty. */
 export function removeFiles(root: string, files: Iterable<string>): void {
-  for (const file of files) {
-    rmSync(resolve(root, file), { force: true });
-    let folder = dirname(file);
-    while (folder !== dirname(folder) && listFolder(root, folder).length === 0) {
-      rmSync(resolve(root, folder), { recursive: true, force: true });
-      folder = dirname(folder);
-    }
-  }
+  for (const file of files) removeFile(root, file);
 }
 
 /** git may check a file out with CRLF; that is no edit. */
@@ -146,39 +140,40 @@ export function relativePath(root: string, path: string): string {
 
 const BOM = "\uFEFF";
 
-/** The user's files keep their BOM. If writing fails, or `finish` does, every file is put back. */
+/**
+ * Makes all of the edits or none, even if the process is killed. The user's files keep their BOM. If
+ * `finish` fails, the edits are undone. If it is killed they stay, so a second run must call it too.
+ */
 export async function saveEdits(
   root: string,
   written: Files,
   removed: string[] = [],
   finish?: () => Promise<unknown>,
 ): Promise<void> {
-  const before: Files = new Map(
-    [...written.keys(), ...removed]
-      .filter((file) => existsSync(resolve(root, file)))
-      .map((file) => [file, exactText(root, file)]),
-  );
-  const marked = (file: string, text: string): [string, string] => [
-    file,
-    before.get(file)?.startsWith(BOM) ? BOM + text : text,
-  ];
+  const edits = [...new Set([...written.keys(), ...removed])].map((file): Edit => {
+    const before = exactText(root, file);
+    const text = removed.includes(file) ? undefined : written.get(file);
+    const needsBom = before?.startsWith(BOM) && text?.startsWith(BOM) === false;
+    return { file, before, after: needsBom ? BOM + text : text };
+  });
+  applyEdits(root, edits);
   try {
-    writeFiles(root, new Map([...written].map(([file, text]) => marked(file, text))));
-    removeFiles(root, removed);
     await finish?.();
   } catch (error) {
-    const differs = ([file, text]: [string, string]): boolean =>
-      !existsSync(resolve(root, file)) || exactText(root, file) !== text;
-    writeFiles(root, new Map([...before].filter(differs)));
-    removeFiles(
-      root,
-      [...written.keys()].filter((file) => !before.has(file)),
-    );
+    // An editor may have saved one of them meanwhile, and that text builds on the rest.
+    if (edits.every(({ file, after }) => exactText(root, file) === after)) {
+      const reversed = edits.map(({ file, before, after }) => ({
+        file,
+        before: after,
+        after: before,
+      }));
+      applyEdits(root, reversed);
+    }
     throw error;
   }
 }
 
-/** With its BOM. Each file was read before, so it is known to be UTF-8. */
-function exactText(root: string, file: string): string {
-  return readFileSync(resolve(root, file), "utf8");
+function applyEdits(root: string, edits: Edit[]): void {
+  const needed = edits.filter(({ before, after }) => before !== after);
+  if (needed.length > 0) Journal.open(root, needed).apply();
 }

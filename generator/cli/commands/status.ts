@@ -1,8 +1,11 @@
+import { mkdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
 import { inspect } from "../../../runtime/operations/fleet/index.js";
 import { loadFleetProject, withStore } from "../../commands/fleet/open.js";
 import { statusText } from "../../commands/fleet/text.js";
 import { writeFiles } from "../../support/files.js";
+import { recoverEdits } from "../../support/journal.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 import {
   addEvidenceOptions,
@@ -31,7 +34,11 @@ async function status(options: Options): Promise<Report> {
   let text = statusText(inspection.status);
   if (options.html !== undefined) {
     const { renderDashboard } = await import("../../commands/fleet/dashboard.js");
-    writeFiles(root, new Map([[options.html, renderDashboard(inspection)]]));
+    // The project's own folder may be read-only, so the journal goes beside the page.
+    const folder = dirname(options.html);
+    mkdirSync(folder, { recursive: true });
+    recoverEdits(folder);
+    writeFiles(folder, new Map([[basename(options.html), renderDashboard(inspection)]]));
     text += `\n\nWrote ${options.html}.`;
   }
   return { exitCode: 0, text, json: { ok: true, ...inspection.status } };

@@ -1,7 +1,8 @@
 import { createWriteStream } from "node:fs";
-import { open, rename, rm, stat, type FileHandle } from "node:fs/promises";
-import { dirname } from "node:path";
+import { open, rename, stat, type FileHandle } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { Journal, recoverEdits } from "../../support/journal.js";
 import { inputError } from "../../support/problem.js";
 
 /**
@@ -22,9 +23,8 @@ export class Output {
       throw inputError({ code, file, message, remedy });
     };
     const source = await stat(input);
-    const unnamed = `${file}.${process.pid}.part`;
     const [target, folder] = await Promise.all(
-      [file, dirname(unnamed)].map((path) => stat(path).catch(() => undefined)),
+      [file, dirname(file)].map((path) => stat(path).catch(() => undefined)),
     );
     if (target?.dev === source.dev && target.ino === source.ino)
       refuse("output-taken", "This is the input, which is never overwritten.");
@@ -32,8 +32,8 @@ export class Output {
     if (!folder?.isDirectory()) refuse("file-unwritable", "Its folder does not exist.");
     // Conversations are often private, so the copy is no more readable than the input.
     const mode = (source.mode & 0o666) | 0o600;
-    const handle = await open(unnamed, "wx+", mode);
-    await rm(unnamed);
+    recoverEdits(dirname(file));
+    const handle = await withTemporary(file, (unnamed) => open(unnamed, "wx+", mode));
     return new Output(file, mode, handle);
   }
 
@@ -42,20 +42,27 @@ export class Output {
   }
 
   async keep(): Promise<void> {
-    const temporary = `${this.file}.${process.pid}.tmp`;
-    try {
+    await withTemporary(this.file, async (temporary) => {
       await pipeline(
         this.handle.createReadStream({ start: 0, highWaterMark: 1024 * 1024 }),
         createWriteStream(temporary, { flags: "wx", mode: this.mode }),
       );
       await rename(temporary, this.file);
-    } finally {
-      await rm(temporary, { force: true });
-    }
+    });
   }
 
   /** Does nothing after `keep`. */
   async discard(): Promise<void> {
     await this.handle.close();
+  }
+}
+
+/** The temporary file is removed afterwards or, after a kill, by the next run. */
+async function withTemporary<T>(file: string, use: (path: string) => Promise<T>): Promise<T> {
+  const journal = Journal.open(dirname(file), [{ file: basename(file) }]);
+  try {
+    return await use(journal.staged(basename(file)));
+  } finally {
+    journal.close();
   }
 }

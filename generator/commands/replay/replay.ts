@@ -18,7 +18,7 @@ import {
 import { loadProject } from "../../load/project.js";
 import { PlanCache } from "../../plan/cache.js";
 import { loadCatalog, planProject } from "../../plan/plan.js";
-import { writeFiles } from "../../support/files.js";
+import { saveEdits } from "../../support/files.js";
 import { inputError, stopOn, type Problem } from "../../support/problem.js";
 import { generate } from "../gen/generate.js";
 import { DraftTrials, type DraftReport } from "./drafts.js";
@@ -91,10 +91,7 @@ export async function replay(
   }
 
   const saving = candidates?.plan(project, redactor);
-  if (saving !== undefined && saving.files.size > 0) {
-    writeFiles(root, saving.files);
-    await generate(root);
-  }
+  if (saving !== undefined) await saveEdits(root, saving.files, [], () => generate(root));
   const isWritten = out !== undefined && upgrade !== undefined && emptyFiles.length === 0;
   return {
     calls: tally.calls,
