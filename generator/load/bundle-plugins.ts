@@ -3,6 +3,7 @@ import { createRequire, isBuiltin } from "node:module";
 import { dirname, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
+import { notePackage } from "../sources/index.js";
 import { readText, relativePath, type Files } from "../support/files.js";
 import { messageOf, ProblemsError } from "../support/problem.js";
 
@@ -72,7 +73,8 @@ export function installedPackages(packages: unknown[]): Plugin {
         try {
           const url = await findPackage(build, args);
           if (url === undefined) return undefined;
-          const exports: object = await import(url);
+          const exports: Record<string, unknown> = await import(url);
+          notePackage(exports);
           // Two installed copies of one package need a name each.
           const path = shims.has(args.path) ? url : args.path;
           shims.set(path, shim(packages.push(exports) - 1, Object.keys(exports)));

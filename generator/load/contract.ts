@@ -1,30 +1,34 @@
 import type { Contract, Rename } from "../../runtime/core/catalog.js";
 import type { VersionDefinition } from "../../runtime/core/define.js";
+import { canonicalJson, type JsonObject } from "../../runtime/core/json.js";
 import { formatPath, parsePath } from "../../runtime/core/path.js";
-import type { SchemaObject } from "../../runtime/core/schema-types.js";
-import { visitSchemas } from "../../runtime/schema/walk.js";
 import type { SchemaSource } from "../project/model.js";
 import type { PublishedVersion } from "../project/published-file.js";
-import type { SchemaFault } from "../sources/non-json.js";
+import type { Side } from "../sources/library.js";
 import type { Problem } from "../support/problem.js";
-import { checkInputSchema, checkSchema } from "./schema/check.js";
-import { normalise } from "./schema/normalise.js";
+import { serveSchema, type ServedSchema } from "./schema/serve.js";
 
 export type ReadContract = { contract?: Contract; source?: SchemaSource; problems: Problem[] };
 
 /** A watcher meets the same objects again for as long as their source is unchanged. */
-const known = new WeakMap<VersionDefinition, ReadContract>();
+const known = new WeakMap<VersionDefinition, { against?: string; read: ReadContract }>();
 
-/** What the model would see of one version as tool.ts has it, or why it has nothing to show. */
+/**
+ * What the model would see of one version as tool.ts has it, or why it has nothing to show.
+ * `published` is that version's file or, for a draft, the newest one: where a schema library
+ * spells the same thing differently, the file's spelling is kept.
+ */
 export function readContract(
   definition: VersionDefinition,
   file: string,
   number: number,
   published?: PublishedVersion,
 ): ReadContract {
-  const read =
-    known.get(definition) ?? readAfresh(definition, file, number, published !== undefined);
-  if (read.contract !== undefined) known.set(definition, read);
+  const against = published && canonicalJson([published.hash, published.source]);
+  const cached = known.get(definition);
+  if (cached !== undefined && cached.against === against) return cached.read;
+  const read = readAfresh(definition, file, number, published);
+  if (read.contract !== undefined) known.set(definition, { against, read });
   return read;
 }
 
@@ -32,36 +36,49 @@ function readAfresh(
   definition: VersionDefinition,
   file: string,
   number: number,
-  isPublished: boolean,
+  published: PublishedVersion | undefined,
 ): ReadContract {
-  const { description, input, output, verbatim = false } = definition;
-  const problemsOf = (side: string, schema: object, faults: SchemaFault[]): Problem[] =>
-    (faults.length === 0 && verbatim ? findCounterIds({ ...schema }) : faults).map((fault) => ({
-      code: "invalid-schema",
-      file,
-      at: ["versions", number, side, ...fault.at],
-      message: `v${number} ${[side, ...fault.at.filter((key) => key !== "properties")].join(".")}: ${fault.message}`,
-      remedy: fault.remedy,
-    }));
-  const problems = [
-    ...problemsOf("input", input, checkInputSchema(input, isPublished)),
-    ...(output === undefined ? [] : problemsOf("output", output, checkSchema(output, isPublished))),
-  ];
+  const { description, verbatim = false } = definition;
+  const problems: Problem[] = [];
+  const read = (side: Side, written: object): ServedSchema => {
+    const served = serveSchema(written, side, {
+      verbatim,
+      isPublished: published?.version === number,
+      earlier: published?.contract[side],
+      recorded: published?.source?.[side],
+    });
+    for (const fault of served.faults) {
+      problems.push({
+        code: "invalid-schema",
+        file,
+        at: ["versions", number, side, ...fault.at],
+        message: `v${number} ${[side, ...fault.at.filter((key) => key !== "properties")].join(".")}: ${fault.message}`,
+        remedy: fault.remedy,
+      });
+    }
+    return served;
+  };
+  const input = read("input", definition.input);
+  const output = definition.output && read("output", definition.output);
   if (problems.length > 0) return { problems };
 
-  const served = (schema: object): SchemaObject => {
-    // Leaves TypeBox's symbols and every `undefined` behind.
-    const plain: SchemaObject = JSON.parse(JSON.stringify(schema));
-    return verbatim ? plain : normalise(plain);
-  };
   const aliases = aliasesOf(definition);
   const contract: Contract = {
     ...(description !== undefined && { description }),
-    input: served(input),
-    ...(output !== undefined && { output: served(output) }),
+    input: input.schema,
+    ...(output !== undefined && { output: output.schema }),
     ...(aliases.length > 0 && { aliases }),
   };
-  return { contract, problems };
+  if (input.library === undefined && output?.library === undefined) return { contract, problems };
+  const recorded: JsonObject = {
+    ...(input.recorded && { input: input.recorded }),
+    ...(output?.recorded && { output: output.recorded }),
+  };
+  const source: SchemaSource = {
+    parsesInput: input.needsParsing,
+    ...(Object.keys(recorded).length > 0 && { recorded }),
+  };
+  return { contract, source, problems };
 }
 
 /** The old name sits beside the new one, even where their parent was renamed in the same step. */
@@ -72,23 +89,4 @@ function aliasesOf({ changes = [] }: VersionDefinition): Rename[] {
     if (from === undefined || to === undefined) return [];
     return [{ from: formatPath([...to.slice(0, -1), ...from.slice(-1)]), to: formatPath(to) }];
   });
-}
-
-/** Normalising removes these ids; a verbatim schema would carry them into its hash. */
-function findCounterIds(schema: SchemaObject): SchemaFault[] {
-  const faults: SchemaFault[] = [];
-  visitSchemas(schema, (node, at) => {
-    if (
-      Reflect.get(node, Symbol.for("TypeBox.Hint")) !== "Recursive" ||
-      !/^T\d+$/.test(String(node.$id))
-    )
-      return;
-    faults.push({
-      at,
-      message:
-        "Type.Recursive numbers its $id by load order, and a verbatim schema keeps that $id.",
-      remedy: 'Name it: Type.Recursive((Self) => ..., { $id: "Node" }).',
-    });
-  });
-  return faults;
 }

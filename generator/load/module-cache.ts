@@ -2,7 +2,8 @@ import { readText } from "../support/files.js";
 import { loadModules, type Exports, type LoadedModules } from "./modules.js";
 
 /** Anything else, such as `node:fs`, could give a definition something that its text does not show. */
-const PURE_PACKAGE = /^package:(toolpin|@sinclair\/typebox)(\/|$)/;
+const PURE_PACKAGE =
+  /^package:(toolpin|(@sinclair\/)?typebox|zod|valibot|@valibot\/to-json-schema|arktype)(\/|$)/;
 
 type Entry = { exports: Exports; texts: [file: string, text: string][] };
 

@@ -1,6 +1,7 @@
 import { isRecord, own } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { visitSchemas } from "../../runtime/schema/walk.js";
+import { standardOf } from "./standard.js";
 
 /** What is wrong at one place in a schema or a value. */
 export type SchemaFault = { at: (string | number)[]; message: string; remedy: string };
@@ -11,6 +12,12 @@ export const MAX_SCHEMA_DEPTH = 200;
 export const TOO_DEEP: Omit<SchemaFault, "at"> = {
   message: `It is nested more than ${MAX_SCHEMA_DEPTH} levels deep, the limit for a schema.`,
   remedy: "Flatten it.",
+};
+
+export const NESTED_LIBRARY: Omit<SchemaFault, "at"> = {
+  message: "This is a schema of another library than the one around it.",
+  remedy:
+    "Write the whole schema in one library. Bare fields need its object around them, such as z.object({ ... }).",
 };
 
 const LEAVE_OUT = "Leave it out: only JSON travels to and from a model.";
@@ -34,7 +41,7 @@ const JSON_ALTERNATIVES: Record<string, string> = {
 const HOLDS_SCHEMA =
   /^(items|contains|not|if|then|else|propertyNames|contentSchema|(additional|unevaluated)(Items|Properties)|x-.*)$/;
 
-const KIND = Symbol.for("TypeBox.Kind");
+export const KIND = Symbol.for("TypeBox.Kind");
 const TRANSFORM = Symbol.for("TypeBox.Transform");
 
 /** TypeBox types that are not JSON Schema, or whose meaning would be lost on the way to JSON. */
@@ -50,6 +57,8 @@ export function findNonJsonTypes(schema: SchemaObject): SchemaFault[] {
         message: "A Type.Transform is not JSON, and would never run.",
         remedy: "Declare the JSON type alone, and convert the value in the handler.",
       });
+    } else if (isForeign(node, schema)) {
+      faults.push({ at, ...NESTED_LIBRARY });
     } else if (holdsBareFields(node)) {
       faults.push({
         at,
@@ -70,13 +79,23 @@ export function findNonJsonTypes(schema: SchemaObject): SchemaFault[] {
   return faults;
 }
 
+/**
+ * What is left of another library's schema, whose meaning would be lost here: a Zod schema that a
+ * TypeBox builder has copied, or TypeBox 1's hidden code and its mark on an optional field.
+ */
+function isForeign(node: SchemaObject, root: SchemaObject): boolean {
+  if (isRecord(node.def) && node.type !== undefined && node.def.type === node.type) return true;
+  return "~refine" in node || "~codec" in node || ("~optional" in node && KIND in root);
+}
+
 /** `{ query: Type.String() }`, as some SDKs take it: TypeBox schemas where no keyword wants one. */
 function holdsBareFields(node: SchemaObject): boolean {
   return (
     !(KIND in node) &&
     node.type !== "object" &&
     Object.entries(node).some(
-      ([key, value]) => isRecord(value) && KIND in value && !HOLDS_SCHEMA.test(key),
+      ([key, value]) =>
+        isRecord(value) && (KIND in value || "~kind" in value) && !HOLDS_SCHEMA.test(key),
     )
   );
 }
@@ -101,6 +120,7 @@ export function findNonJsonValues(value: unknown, maxLength = Infinity): SchemaF
     length += isScalar ? JSON.stringify(part).length : 1;
     if (length > maxLength) pastLimit = tooLong(maxLength);
     if (isScalar) return;
+    if (standardOf(part) !== undefined) return fault(NESTED_LIBRARY.message, NESTED_LIBRARY.remedy);
     if (!Array.isArray(part) && !isPlainObject(part)) return fault(...explain(part));
     if (ancestors.has(part)) return fault("It contains itself.", "Use Type.Recursive.");
     if (at.length > MAX_SCHEMA_DEPTH) pastLimit = { at: at.slice(0, 6), ...TOO_DEEP };
@@ -134,12 +154,6 @@ function isPlainObject(value: unknown): value is Record<string, unknown> {
 }
 
 function explain(value: unknown): [message: string, remedy: string] {
-  if (value instanceof Object && "~standard" in value) {
-    return [
-      "This is a schema of another library, such as Zod.",
-      "Write it in TypeBox, or export it as JSON Schema and run toolpin import.",
-    ];
-  }
   const name =
     value instanceof Object
       ? `A ${value.constructor.name}`
