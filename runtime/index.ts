@@ -4,9 +4,12 @@ export {
   dropped,
   renamed,
   renamedValues,
+  returned,
+  reused,
   sameMeaning,
 } from "./core/changes.js";
 export { defineAgents, defineTool } from "./core/define.js";
+export { withChanges } from "./core/shared-changes.js";
 export { refuse, todo, ToolError } from "./core/signals.js";
 export { ToolpinError } from "./core/toolpin-error.js";
 export { sunset } from "./operations/fleet/sunset.js";

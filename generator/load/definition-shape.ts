@@ -1,9 +1,11 @@
 // Definitions run without a type check, so a misspelt key such as `chanages` is caught here.
-import type { ToolDefinition } from "../../runtime/core/define.js";
+import type { Change } from "../../runtime/core/changes.js";
+import { isRecord } from "../../runtime/core/json.js";
 import { formatPath } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { findFaults, type Fault } from "../../runtime/schema/faults.js";
 import { stopOn, type Problem } from "../support/problem.js";
+import type { Definition } from "./tool.js";
 
 /** Each `description` finishes the sentence "It must be ...". */
 function record(
@@ -33,81 +35,109 @@ const CHANGES: SchemaObject = {
   description: "a list of changes",
   items: {
     description:
-      "made by renamed, backfilled, renamedValues, dropped, converted or sameMeaning, with every argument given",
+      "made by renamed, backfilled, renamedValues, dropped, converted, returned, reused or sameMeaning, with every argument given",
     anyOf: Object.entries<Record<string, Schema>>({
       renamed: { from: TEXT, to: TEXT, alias: { type: "boolean" } },
       backfilled: { path: TEXT, value: true },
       renamedValues: { path: TEXT, values: OBJECT },
       dropped: { path: TEXT, ignore: { type: "boolean" }, as: true },
       converted: { path: TEXT },
+      returned: { path: TEXT },
+      reused: { path: TEXT },
       sameMeaning: { path: TEXT },
     }).map(([kind, fields]) =>
-      record(kind, { kind: { const: kind }, side: { enum: ["input", "output"] }, ...fields }, [
-        "kind",
-        ...Object.keys(fields).filter((name) => name !== "as"),
-      ]),
+      record(
+        kind,
+        { kind: { const: kind }, side: { enum: ["input", "output"] }, id: TEXT, ...fields },
+        ["kind", ...Object.keys(fields).filter((name) => name !== "as")],
+      ),
     ),
   },
 };
 
-const VERSION = record(
-  "an object with an input",
-  {
-    description: TEXT,
-    input: SCHEMA,
-    output: SCHEMA,
-    changes: CHANGES,
-    examples: { type: "array", description: "a list of calls" },
-    impact: {
-      enum: ["additive", "behavioural", "breaking"],
-      description: '"additive", "behavioural" or "breaking"',
-    },
-    untagged: { enum: ["older", "refused"], description: '"older" or "refused"' },
-    adapter: ADAPTER,
-    splitsInto: VERSIONS_BY_TOOL,
-    verbatim: { type: "boolean", description: "true or false" },
+const UNTAGGED: SchemaObject = { enum: ["older", "refused"], description: '"older" or "refused"' };
+const NUMBERED: SchemaObject = { pattern: "^[1-9][0-9]{0,8}$" };
+
+const VERSION_KEYS: Record<string, Schema> = {
+  description: TEXT,
+  input: SCHEMA,
+  output: SCHEMA,
+  changes: CHANGES,
+  examples: { type: "array", description: "a list of calls" },
+  impact: {
+    enum: ["additive", "behavioural", "breaking"],
+    description: '"additive", "behavioural" or "breaking"',
   },
-  ["input"],
-);
+  untagged: UNTAGGED,
+  adapter: ADAPTER,
+  splitsInto: VERSIONS_BY_TOOL,
+  verbatim: { type: "boolean", description: "true or false" },
+  withdrawnAliases: { type: "array", items: TEXT, description: "a list of paths" },
+};
+
+const TOOL_KEYS: Record<string, Schema> = {
+  name: {
+    type: "string",
+    pattern: "^[^\\p{Cc}]{1,200}$",
+    description: "1 to 200 characters on one line",
+  },
+  title: TEXT,
+  annotations: OBJECT,
+  _meta: OBJECT,
+  unversioned: {
+    type: "array",
+    items: NUMBER,
+    uniqueItems: true,
+    description: "a list of distinct version numbers",
+  },
+  replacedBy: record(
+    "{ tool, version }",
+    {
+      tool: TEXT,
+      version: NUMBER,
+      changes: CHANGES,
+      adapter: ADAPTER,
+      splitsInto: VERSIONS_BY_TOOL,
+    },
+    ["tool", "version"],
+  ),
+  removed: { type: "string", pattern: "\\S", description: "a text that says what to do instead" },
+};
 
 const TOOL = record(
-  "export default defineTool({ name, versions })",
+  "export default defineTool({ name, input }), or with versions in place of input",
   {
-    name: {
-      type: "string",
-      pattern: "^[^\\p{Cc}]{1,200}$",
-      description: "1 to 200 characters on one line",
-    },
+    ...TOOL_KEYS,
     versions: {
       type: "object",
       description: "one or more versions by number: { 1: { input } }",
       minProperties: 1,
-      propertyNames: { pattern: "^[1-9][0-9]{0,8}$" },
-      additionalProperties: VERSION,
+      propertyNames: NUMBERED,
+      additionalProperties: record("an object with an input", VERSION_KEYS, ["input"]),
     },
-    title: TEXT,
-    annotations: OBJECT,
-    _meta: OBJECT,
-    unversioned: {
-      type: "array",
-      items: NUMBER,
-      uniqueItems: true,
-      description: "a list of distinct version numbers",
-    },
-    replacedBy: record(
-      "{ tool, version }",
-      {
-        tool: TEXT,
-        version: NUMBER,
-        changes: CHANGES,
-        adapter: ADAPTER,
-        splitsInto: VERSIONS_BY_TOOL,
-      },
-      ["tool", "version"],
-    ),
-    removed: { type: "string", pattern: "\\S", description: "a text that says what to do instead" },
   },
   ["name", "versions"],
+);
+
+const SHORT_TOOL = record(
+  "export default defineTool({ name, input })",
+  {
+    ...TOOL_KEYS,
+    ...VERSION_KEYS,
+    untagged: {
+      description: '"older" or "refused", alone or by version number: { 2: "older" }',
+      anyOf: [
+        UNTAGGED,
+        { type: "object", propertyNames: NUMBERED, additionalProperties: UNTAGGED },
+      ],
+    },
+    ids: record(
+      'a text for each key that is repeated: { impact: "cents" }',
+      { impact: TEXT, untagged: TEXT, adapter: TEXT, splitsInto: TEXT },
+      [],
+    ),
+  },
+  ["name", "input"],
 );
 
 const AGENTS: SchemaObject = {
@@ -116,11 +146,12 @@ const AGENTS: SchemaObject = {
   additionalProperties: VERSIONS_BY_TOOL,
 };
 
-export function assertToolDefinition(
-  value: unknown,
-  file: string,
-): asserts value is ToolDefinition {
-  assertShape(TOOL, value, file);
+export function assertToolDefinition(value: unknown, file: string): asserts value is Definition {
+  const isShort =
+    isRecord(value) &&
+    !("versions" in value) &&
+    Object.keys(VERSION_KEYS).some((key) => key in value);
+  assertShape(isShort ? SHORT_TOOL : TOOL, value, file);
 }
 
 export function assertAgents(
@@ -149,4 +180,8 @@ function explain({ path, keyword, schema, value }: Fault): Pick<Problem, "messag
   }
   const message = `${place} is ${value === undefined ? "missing" : "not valid"}.`;
   return { message, remedy: `It must be ${schema.description ?? "corrected"}.` };
+}
+
+export function isChange(value: unknown): value is Change {
+  return [...findFaults(CHANGES, [value], CHANGES)].length === 0;
 }

@@ -4,6 +4,7 @@ import { historyOf, recordedNaming } from "../project/declarations.js";
 import type { Project, Tool } from "../project/model.js";
 import type { Problem } from "../support/problem.js";
 import { findMovedBareName } from "./bare-name.js";
+import { findUnappliedChanges } from "./shared-changes.js";
 import { findStepEdits } from "./step-edits.js";
 import { findTagKeyProblems } from "./tag-rules.js";
 
@@ -18,7 +19,7 @@ export function findHistoryProblems(
 ): Problem[] {
   const { config } = project;
   const history = historyOf(tool);
-  const edits = findStepEdits(project, tool, history);
+  const edits = [...findStepEdits(project, tool, history), ...findUnappliedChanges(project, tool)];
   if (config.scheme !== "stable") return edits;
   return [
     ...edits,
@@ -33,7 +34,7 @@ export function findHistoryProblems(
  * added to it, no tag tells its calls from those of the version before.
  */
 function findBreaksInsideMajors(
-  { name, file, versions }: Tool,
+  { name, file, short, versions }: Tool,
   majors: number[],
   steps: readonly { impact: Impact }[],
 ): Problem[] {
@@ -46,7 +47,7 @@ function findBreaksInsideMajors(
         file,
         at: ["versions", number],
         message: `${name}@${number} was published in the same major as v${older}, but the step between them is now breaking. Under the stable scheme, a v${older} call with no run would be read as v${number}.`,
-        remedy: `Put a change of meaning in a new version, with toolpin bump ${name}. If v${number} did change it, retire v${older} and run toolpin prune ${name} --through ${older}; another scheme can serve both until then.`,
+        remedy: `Put a change of meaning in a new version${short ? "" : `, with toolpin bump ${name}`}. If v${number} did change it, retire v${older} and run toolpin prune ${name} --through ${older}; another scheme can serve both until then.`,
       },
     ];
   });

@@ -14,7 +14,7 @@ import { AGENTS_FILE, readLayout, ROUTING_FILE, TOOL_FILE } from "./folders.js";
 import type { ModuleCache } from "./module-cache.js";
 import { loadModules, type Exports } from "./modules.js";
 import { findDuplicateVersions } from "./tool-rules.js";
-import { buildTool, type ToolSource } from "./tool.js";
+import { buildTool, declaredNumbers, type ToolSource } from "./tool.js";
 
 export type LoadedProject = {
   /** Without the tools that could not be read. */
@@ -132,9 +132,10 @@ function findUnmatchedRows(config: Config, routing: JsonObject, sources: ToolSou
 }
 
 /** Every version that a tool has or had, oldest first. */
-function numbersOf({ definition, published, tombstones }: ToolSource): number[] {
+function numbersOf(source: ToolSource): number[] {
+  const { published, tombstones } = source;
   const stored = [...tombstones, ...published].map(({ version }) => version);
-  const numbers = new Set([...stored, ...Object.keys(definition.versions).map(Number)]);
+  const numbers = new Set([...stored, ...declaredNumbers(source)]);
   return [...numbers].toSorted((a, b) => a - b);
 }
 

@@ -29,15 +29,20 @@ export function findStepEdits(
   const { name, file } = tool;
   // The oldest version has no step into it, and bump sorts the declarations of an edited one.
   const steps = tool.versions.slice(1).flatMap((version): Problem[] => {
-    const { number, pendingEdit, changes, declaredImpact: impact } = version;
+    const { number, pendingEdit, changes, declaredImpact: impact, splitsInto } = version;
     const recorded = pendingEdit ? undefined : recordedStep(byNumber.get(number));
-    const edits = recorded === undefined ? [] : stepEdits(recorded, { changes, impact });
+    const edits =
+      recorded === undefined
+        ? []
+        : stepEdits(recorded, { changes, impact, splits_into: splitsInto });
     return edits.map(({ key, lines }) => ({
       code: STEP_EDITED,
       file,
       at: ["versions", number, key],
       message: describe(`The step into ${name}@${number}`, lines),
-      remedy: `Undo the edit: older callers rely on this step. To change what a call means from now on, start a new version with toolpin bump ${name}.`,
+      remedy: tool.short
+        ? `Restore ${name}'s published files: older callers rely on this step. To change what a call means from now on, add a line to changes.`
+        : `Undo the edit: older callers rely on this step. To change what a call means from now on, start a new version with toolpin bump ${name}.`,
     }));
   });
   return [...steps, ...findReplacementEdits(project, tool, published)];
@@ -47,7 +52,7 @@ function describe(step: string, lines: string[]): string {
   return [`${step} is published, but what it means has changed:`, ...lines].join("\n  ");
 }
 
-type Edit = { key: keyof DeclaredStep; lines: string[] };
+type Edit = { key: string; lines: string[] };
 
 /** `untagged` may change at any time: it says which callers are still around, not what a step means. */
 export function stepEdits(before: DeclaredStep, after: DeclaredStep): Edit[] {
@@ -56,8 +61,21 @@ export function stepEdits(before: DeclaredStep, after: DeclaredStep): Edit[] {
   const edits: Edit[] = [
     { key: "changes", lines: changeEdits(before.changes ?? [], after.changes ?? []) },
     { key: "impact", lines: isLowered ? ['- impact: "breaking"'] : [] },
+    { key: "splitsInto", lines: splitEdits(before.splits_into, after.splits_into) },
   ];
   return edits.filter(({ lines }) => lines.length > 0);
+}
+
+/** A split may be pointed at a later version of its tool, which lets the earlier one be pruned. */
+function splitEdits(before: VersionId[] = [], after: VersionId[] = []): string[] {
+  const keeps = (was: VersionId, now: VersionId): boolean =>
+    was.tool === now.tool && was.version <= now.version;
+  const line = (sign: string, { tool, version }: VersionId): string =>
+    `${sign} splitsInto ${tool}@${version}`;
+  return [
+    ...before.filter((was) => !after.some((now) => keeps(was, now))).map((was) => line("-", was)),
+    ...after.filter((now) => !before.some((was) => keeps(was, now))).map((now) => line("+", now)),
+  ];
 }
 
 /** `sameMeaning` only answers a question, which gen asks again if the line goes. */
@@ -92,17 +110,14 @@ function findReplacementEdits(
     holder.version === versions.at(-1)?.number &&
     replacement.tool === replacedBy.tool &&
     replacement.version === replacedBy.version;
-  const lines = isSameStep ? changeEdits(replacement.changes ?? [], replacedBy.changes) : [];
-  if (lines.length === 0) return [];
-  return [
-    {
-      code: STEP_EDITED,
-      file,
-      at: ["replacedBy", "changes"],
-      message: describe(`The step from ${name} into ${replacement.tool}`, lines),
-      remedy: "Undo the edit: older callers rely on this step.",
-    },
-  ];
+  const declared = { changes: replacedBy.changes, splits_into: replacedBy.splitsInto };
+  return (isSameStep ? stepEdits(replacement, declared) : []).map(({ key, lines }) => ({
+    code: STEP_EDITED,
+    file,
+    at: ["replacedBy", key],
+    message: describe(`The step from ${name} into ${replacement.tool}`, lines),
+    remedy: "Undo the edit: older callers rely on this step.",
+  }));
 }
 
 export function redirected(

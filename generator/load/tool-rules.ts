@@ -11,7 +11,10 @@ import type { ToolSource } from "./tool.js";
 export function findNumberingProblems(config: Config, source: ToolSource): Problem[] {
   const { folder, definition, published, tombstones } = source;
   const file = definitionPath(config, source, "tool.ts");
-  const numbers = Object.keys(definition.versions).map(Number);
+  const declared = "versions" in definition ? definition.versions : {};
+  const numbers = [
+    ...new Set([...published.map(({ version }) => version), ...Object.keys(declared).map(Number)]),
+  ].toSorted((a, b) => a - b);
   const lastPruned = tombstones.at(-1)?.version;
   const problems: Problem[] = [];
 
@@ -28,7 +31,9 @@ export function findNumberingProblems(config: Config, source: ToolSource): Probl
         remedy: `Remove v${number}, or give it a new number.`,
       });
     } else if (previous !== undefined && number !== previous + 1) {
-      const remedy = `Add v${previous + 1}, or renumber v${number} to ${previous + 1}.`;
+      const remedy = declared[number]
+        ? `Add v${previous + 1}, or renumber v${number} to ${previous + 1}.`
+        : `Restore ${publishedPath(config, folder, previous + 1)} from version control.`;
       problems.push({
         code: "version-gap",
         file,
@@ -36,7 +41,7 @@ export function findNumberingProblems(config: Config, source: ToolSource): Probl
         message: `There is a gap: v${number} follows v${previous}.`,
         remedy,
       });
-    } else if (previous === undefined && (definition.versions[number]?.changes?.length ?? 0) > 0) {
+    } else if (previous === undefined && (declared[number]?.changes?.length ?? 0) > 0) {
       const message = `v${number} is the first version, so its changes match nothing.`;
       const remedy = "Move them to the version that makes the change.";
       problems.push({ code: "change-unmatched", file, at: [...at, "changes"], message, remedy });
@@ -52,12 +57,33 @@ export function findNumberingProblems(config: Config, source: ToolSource): Probl
       return [...problems, { code: "published-renamed", file, at: ["name"], message, remedy }];
     }
   }
-  for (const { tool, version } of published.filter((entry) => !numbers.includes(entry.version))) {
-    const message = `${tool}@${version} is published, but tool.ts no longer declares it.`;
-    const remedy = `Restore it. To delete old versions, run toolpin prune ${tool} --through ${version}.`;
-    problems.push({ code: "published-removed", file, at: ["versions"], message, remedy });
+  return [...problems, ...findLeftOutProblems(file, source)];
+}
+
+/** The source must declare the newest version, and each step that a file of format 1 does not record. */
+function findLeftOutProblems(file: string, { definition, published }: ToolSource): Problem[] {
+  const { name } = definition;
+  const isShort = !("versions" in definition);
+  const leftOut = published.filter(({ version }) => isShort || !(version in definition.versions));
+  const newest = published.at(-1)?.version ?? 0;
+  if (!isShort && Object.keys(definition.versions).every((key) => Number(key) < newest)) {
+    const message = `${name}@${newest} is published, but tool.ts no longer declares it.`;
+    const remedy = "Restore it. Only older versions may be left out; toolpin prune deletes them.";
+    return newest > 0
+      ? [{ code: "published-removed", file, at: ["versions"], message, remedy }]
+      : [];
   }
-  return problems;
+  const unrecorded = leftOut.filter((one) => one.naming === undefined && one !== published[0]);
+  if (unrecorded.length === 0) return [];
+  return [
+    {
+      code: "published-step-unrecorded",
+      file,
+      at: [isShort ? "name" : "versions"],
+      message: `tool.ts leaves out ${unrecorded.map(({ version }) => `${name}@${version}`).join(", ")}, but a published file of format 1 does not record what its step means.`,
+      remedy: `Restore the tool.ts that declares every version, and run toolpin publish ${name} once to record them. Then they can be left out.`,
+    },
+  ];
 }
 
 export function findExampleProblems({ examples, input, number }: Version, file: string): Problem[] {

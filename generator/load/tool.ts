@@ -1,31 +1,50 @@
-import type { Contract, VersionId } from "../../runtime/core/catalog.js";
-import type { ToolDefinition, VersionDefinition } from "../../runtime/core/define.js";
-import type { Json } from "../../runtime/core/json.js";
-import { modernise } from "../../runtime/schema/modernise.js";
+import type { UntaggedCalls } from "../../runtime/core/catalog.js";
+import type { ShortToolDefinition, ToolDefinition } from "../../runtime/core/define.js";
 import { recordedNaming } from "../project/declarations.js";
 import type { Config, Tool, Version } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
-import type { PublishedTombstone, PublishedVersion } from "../project/published-file.js";
+import type { PublishedTombstone, PublishedVersion, StepIds } from "../project/published-file.js";
 import { readSavedCalls } from "../project/saved-calls.js";
 import { findNonJsonValues } from "../sources/non-json.js";
-import { contractHash } from "../support/hash.js";
 import type { Problem } from "../support/problem.js";
-import { editedProblem } from "./contract-edits.js";
 import { readContract } from "./contract.js";
+import { shortVersions } from "./short-form.js";
 import { chooseTagKey } from "./tag-rules.js";
 import {
   findExampleProblems,
   findNumberingProblems,
   findUnversionedProblems,
 } from "./tool-rules.js";
+import {
+  declaredVersion,
+  draftVersion,
+  leftOutVersion,
+  versionIds,
+  type ToolContext,
+} from "./version.js";
+
+export { modernSchemas } from "./version.js";
+
+export type ShortDefinition = Omit<ShortToolDefinition, "untagged" | "ids"> & {
+  untagged?: UntaggedCalls | Record<number, UntaggedCalls>;
+  ids?: StepIds;
+};
+
+export type Definition = ToolDefinition | ShortDefinition;
 
 /** What one folder under definitions/ holds. */
 export type ToolSource = {
   folder: string;
-  definition: ToolDefinition;
+  definition: Definition;
   published: PublishedVersion[];
   tombstones: PublishedTombstone[];
 };
+
+/** The numbers that tool.ts gives its versions. A short one may be a draft of the next. */
+export function declaredNumbers({ definition, published, tombstones }: ToolSource): number[] {
+  if ("versions" in definition) return Object.keys(definition.versions).map(Number);
+  return [((published.at(-1) ?? tombstones.at(-1))?.version ?? 0) + 1];
+}
 
 /** There is no `tool` if its versions could not all be read. */
 export function buildTool(
@@ -37,31 +56,26 @@ export function buildTool(
   const file = definitionPath(config, source, "tool.ts");
   const valueProblems = findValueProblems(definition, file);
   const problems = [...findNumberingProblems(config, source), ...valueProblems];
-  let sound = problems.length === 0;
+  const isSound = problems.length === 0;
+  const short = !("versions" in definition);
+  if (valueProblems.length > 0 || (short && !isSound)) return { problems };
 
-  const versions = Object.entries(definition.versions).flatMap(([key, declared]): Version[] => {
-    const number = Number(key);
-    const published = source.published.find((entry) => entry.version === number);
-    const read = readContract(declared, file, number, published);
-    const { contract, problems: schemaProblems } = read;
-    const saved = readSavedCalls(config, folder, number);
-    problems.push(...schemaProblems, ...saved.problems);
-    sound &&= contract !== undefined;
-    if (contract === undefined || valueProblems.length > 0) return [];
-    const version: Version = {
-      tool: definition.name,
-      typeName,
-      number,
-      ...contractFields(contract, published),
-      ...declaredFields(declared),
-      source: read.source,
-      savedCalls: saved.calls,
-    };
-    if (version.pendingEdit === undefined) problems.push(...findExampleProblems(version, file));
-    else problems.push(editedProblem(version, version.pendingEdit, file));
-    return [version];
-  });
-  if (!sound) return { problems };
+  const context: ToolContext = {
+    tool: definition.name,
+    typeName,
+    file,
+    history: [...tombstones, ...source.published],
+    savedCalls: (number) => {
+      const saved = readSavedCalls(config, folder, number);
+      problems.push(...saved.problems);
+      return saved.calls;
+    },
+  };
+  const { versions, problems: found } = short
+    ? shortVersions(context, definition)
+    : numberedVersions(context, definition, source.published);
+  problems.push(...found);
+  if (!isSound || versions === undefined) return { problems };
 
   const { name, title, annotations, _meta, replacedBy, removed } = definition;
   // A tool that is pruned whole has no tool.ts left to say it.
@@ -70,6 +84,7 @@ export function buildTool(
     name,
     folder,
     file,
+    ...(short && { short }),
     title,
     annotations,
     _meta,
@@ -91,82 +106,48 @@ export function buildTool(
   return { tool, problems: [...problems, ...findUnversionedProblems(tool)] };
 }
 
-const hashes = new WeakMap<Contract, string>();
-
-type ContractFields = Pick<
-  Version,
-  "contract" | "hash" | "input" | "output" | "published" | "pendingEdit"
->;
-
-function contractFields(
-  written: Contract,
-  published: PublishedVersion | undefined,
-): ContractFields {
-  const writtenHash = hashes.get(written) ?? contractHash(written);
-  hashes.set(written, writtenHash);
-  const { contract, hash } = published ?? { contract: written, hash: writtenHash };
-  return {
-    contract,
-    hash,
-    ...modernSchemas(contract),
-    published,
-    pendingEdit: writtenHash === hash ? undefined : written,
-  };
-}
-
-export function modernSchemas(contract: Contract): Pick<Version, "input" | "output"> {
-  return {
-    // Arguments are always an object, also where a verbatim schema does not say so.
-    input: { ...modernise(contract.input), type: "object" },
-    output: contract.output && modernise(contract.output),
-  };
-}
-
-type DeclaredFields = Pick<
-  Version,
-  | "changes"
-  | "examples"
-  | "declaredImpact"
-  | "untagged"
-  | "customAdapter"
-  | "splitsInto"
-  | "verbatim"
->;
-
-function declaredFields({
-  changes = [],
-  examples = [],
-  impact,
-  untagged,
-  adapter,
-  splitsInto,
-  verbatim = false,
-}: VersionDefinition): DeclaredFields {
-  const plainExamples: Json[] = JSON.parse(JSON.stringify(examples));
-  return {
-    changes: [...changes],
-    examples: plainExamples,
-    declaredImpact: impact,
-    untagged,
-    customAdapter: adapter === "custom",
-    splitsInto: versionIds(splitsInto),
-    verbatim,
-  };
-}
-
-function versionIds(byTool: VersionDefinition["splitsInto"]): VersionId[] | undefined {
-  return byTool && Object.entries(byTool).map(([tool, version]) => ({ tool, version }));
+function numberedVersions(
+  context: ToolContext,
+  definition: ToolDefinition,
+  files: PublishedVersion[],
+): { versions?: Version[]; problems: Problem[] } {
+  const all = [
+    ...files.map(({ version }) => version),
+    ...Object.keys(definition.versions).map(Number),
+  ];
+  const numbers = [...new Set(all)].toSorted((a, b) => a - b);
+  const versions: Version[] = [];
+  const problems: Problem[] = [];
+  for (const [index, number] of numbers.entries()) {
+    const published = files.find(({ version }) => version === number);
+    const declared = definition.versions[number];
+    const place = { isOldest: index === 0, isNewest: number === numbers.at(-1) };
+    if (declared === undefined) {
+      if (published) versions.push(leftOutVersion(context, published, place.isOldest));
+      continue;
+    }
+    const read = readContract(declared, context.file, number, published);
+    problems.push(...read.problems);
+    if (read.contract === undefined) continue;
+    const written = { ...read, contract: read.contract, definition: declared };
+    const built = published
+      ? declaredVersion(context, published, written, place)
+      : draftVersion(context, number, written, versions.at(-1));
+    versions.push(built.version);
+    problems.push(
+      ...built.problems,
+      ...(published ? [] : findExampleProblems(built.version, context.file)),
+    );
+  }
+  return versions.length === numbers.length ? { versions, problems } : { problems };
 }
 
 /** Everything but the schemas, which have checks of their own. */
-function findValueProblems({ versions, ...rest }: ToolDefinition, file: string): Problem[] {
-  const values = Object.entries(versions).map(([key, { changes, examples }]) => [
-    key,
-    { changes, examples },
-  ]);
-  return findNonJsonValues({ ...rest, versions: Object.fromEntries(values) }).map((fault) => ({
-    code: "not-json",
-    file,
-    ...fault,
-  }));
+function findValueProblems(definition: Definition, file: string): Problem[] {
+  const schemas = { input: undefined, output: undefined };
+  const versions = Object.entries("versions" in definition ? definition.versions : {}).map(
+    ([key, version]) => [key, { ...version, ...schemas }],
+  );
+  const values = { ...definition, ...schemas, versions: Object.fromEntries(versions) };
+  return findNonJsonValues(values).map((fault) => ({ code: "not-json", file, ...fault }));
 }

@@ -12,7 +12,7 @@ import type {
 import type { Change, Impact } from "../../runtime/core/changes.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
-import type { PublishedTombstone, PublishedVersion } from "./published-file.js";
+import type { Line, PublishedTombstone, StepIds, PublishedVersion } from "./published-file.js";
 
 /** Every path in the generator is relative to `root` and uses `/`. */
 export type Config = {
@@ -45,7 +45,15 @@ export type Version = {
   /** The contract's schemas in modern form. */
   input: SchemaObject;
   output?: SchemaObject;
+  /** Those that tool.ts gives this version, then those of shared schemas. */
   changes: Change[];
+  /** How many of `changes`, at its end, come from shared schemas. */
+  sharedChanges?: number;
+  /** The lines that stand in the source and do not apply to this version's step. */
+  spent?: Line[];
+  /** In a short tool.ts, the index under `changes` of each of this step's own lines. */
+  positions?: number[];
+  ids?: StepIds;
   examples: Json[];
   /** Recorded calls that `replay --save` kept as fixtures. */
   savedCalls: Json[];
@@ -60,6 +68,10 @@ export type Version = {
   published?: PublishedVersion;
   /** What tool.ts says now, where that is visibly not what was published. */
   pendingEdit?: Contract;
+  /** What a shared schema has declared since this version, the newest, was published. */
+  pendingChanges?: Change[];
+  /** Only its published file declares it. That is never so of a tool's newest version. */
+  leftOut?: boolean;
 };
 
 export type Tool = {

@@ -48,6 +48,18 @@ const outcomes: SchemaObject = {
 
 const label: SchemaObject = { enum: ["additive", "behavioural", "breaking"] };
 const changes = list(object({ kind: text, side: text }));
+const stepShape = object(
+  {},
+  {
+    changes,
+    shared_changes: count,
+    impact: label,
+    untagged: { enum: ["older", "refused"] },
+    adapter: { const: "custom" },
+    splits_into: list(versionId),
+    ids: { type: "object", additionalProperties: text },
+  },
+);
 const namingShape = object(
   { tag_key: { enum: [...TAG_KEYS] } },
   { unversioned: list(count), untagged_majors: list(count) },
@@ -65,7 +77,7 @@ const PUBLISHED_SHAPE: SchemaObject = {
   anyOf: [object({ naming: namingShape }), object({ format: { const: 1 } })],
   if: { required: ["replaced_by"] },
   // oxlint-disable-next-line unicorn/no-thenable -- the JSON Schema keyword
-  then: object({ replaced_by: versionId }),
+  then: object({ replaced_by: versionId }, { step: stepShape }),
   else: object(
     {
       contract: object(
@@ -77,18 +89,11 @@ const PUBLISHED_SHAPE: SchemaObject = {
     },
     {
       impact: label,
-      step: object(
-        {},
-        {
-          changes,
-          impact: label,
-          untagged: { enum: ["older", "refused"] },
-          splits_into: list(versionId),
-        },
-      ),
+      step: stepShape,
+      spent: list(schema),
       replacement: object(
         { tool: text, version: count },
-        { changes, splits_into: list(versionId) },
+        { changes, adapter: { const: "custom" }, splits_into: list(versionId) },
       ),
       removed: text,
       source: schema,
@@ -110,10 +115,20 @@ export type StepRecord = {
 /** What tool.ts declared of the step into a version. */
 export type DeclaredStep = {
   changes?: Change[];
+  /** How many of `changes`, at its end, came from shared schemas. */
+  shared_changes?: number;
   impact?: Impact;
   untagged?: UntaggedCalls;
+  adapter?: "custom";
   splits_into?: VersionId[];
+  ids?: StepIds;
 };
+
+/** A short definition's `ids`. */
+export type StepIds = { impact?: string; untagged?: string; adapter?: string; splitsInto?: string };
+
+/** One thing that is said of a step: a change, or a key with its value. */
+export type Line = Change | { key: keyof StepIds; value: Json; id?: string };
 
 /** How a call to the tool says which version it is in. */
 export type Naming = {
@@ -124,15 +139,16 @@ export type Naming = {
 };
 
 /** The tool's `replacedBy`. */
-export type Replacement = VersionId & { changes?: Change[]; splits_into?: VersionId[] };
+export type Replacement = VersionId & Pick<DeclaredStep, "changes" | "adapter" | "splits_into">;
 
 /** What a version keeps even as a tombstone. Exactly the files of format 2 have `naming`. */
-type Identity = VersionId & { major: number; hash: string; naming?: Naming };
+type Identity = VersionId & { major: number; hash: string; naming?: Naming; step?: DeclaredStep };
 
 export type PublishedVersion = Identity & {
   /** The label of the step into this version. A first version has none. */
   impact?: Impact;
-  step?: DeclaredStep;
+  /** The lines that stood in the source while this version was the newest, and were not for its step. */
+  spent?: Line[];
   replacement?: Replacement;
   removed?: string;
   /** What tells an upgrade of the schema library from an edit. */
@@ -227,7 +243,7 @@ export function parsePublished(value: Json, file: string): PublishedEntry {
         file,
         at: [contractEdited ? "contract" : "checksum"],
         message: `${entry.tool}@${entry.version} is published, but this file was edited afterwards: ${contractEdited ? "its contract no longer matches its hash" : "it no longer matches its checksum"}.`,
-        remedy: `${RESTORE} To change the tool, add a version with toolpin bump.`,
+        remedy: `${RESTORE} To change the tool, edit its tool.ts.`,
       },
     ]);
   }

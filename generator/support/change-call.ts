@@ -13,6 +13,7 @@ function argumentsOf(change: Change): unknown[] {
     ...(change.kind === "dropped" && change.ignore && { ignore: true }),
     ...(change.kind === "dropped" && change.as !== undefined && { as: change.as }),
     ...(change.side === "output" && { side: change.side }),
+    ...(change.id !== undefined && { id: change.id }),
   };
   const rest = Object.keys(options).length > 0 ? [options] : [];
   if (change.kind === "renamed") return [change.from, change.to, ...rest];

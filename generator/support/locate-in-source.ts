@@ -28,6 +28,7 @@ const WRAPPERS = new Set([
   "Required",
   "Recursive",
   "Unsafe",
+  "withChanges",
 ]);
 
 const MAX_HOPS = 500;
@@ -68,11 +69,9 @@ export function sourceLocator(root: string): (file: string, at: Keys) => Place |
     return open(file)?.getVariableDeclaration(imported.getName())?.getInitializer();
   }
 
-  return (file, at) => {
-    const source = open(file);
-    if (source === undefined) return undefined;
-    let node: Node = source.getExportAssignments()[0]?.getExpression() ?? source;
-    let keys = at;
+  /** The deepest node on the way to `at`, and how many keys are left over. */
+  function follow(start: Node, at: Keys): { node: Node; left: number } {
+    let [node, keys] = [start, at];
     for (let hops = 0; keys.length > 0 && hops < MAX_HOPS; hops += 1) {
       const next: [Node | undefined, number] = Node.isIdentifier(node)
         ? [valueOf(node), 0]
@@ -81,6 +80,17 @@ export function sourceLocator(root: string): (file: string, at: Keys) => Place |
       node = next[0];
       keys = keys.slice(next[1]);
     }
+    return { node, left: keys.length };
+  }
+
+  return (file, at) => {
+    const source = open(file);
+    if (source === undefined) return undefined;
+    let node: Node = source.getExportAssignments()[0]?.getExpression() ?? source;
+    // A short definition has its one version's keys at the top.
+    const isShort = at[0] === "versions" && follow(node, ["input"]).left === 0;
+    const keys = isShort ? (at.length > 2 ? at.slice(2) : ["input"]) : at;
+    node = follow(node, keys).node;
     const holder = node.getSourceFile();
     return {
       file: files.get(holder) ?? file,

@@ -6,48 +6,71 @@ export type Impact = "additive" | "behavioural" | "breaking";
 
 type Side = "input" | "output";
 
+type Repeatable = {
+  /** Tells this line from an equal one that a published step has used, so that it applies again. */
+  id?: string;
+};
+
+function identified(change: Change, { id }: Repeatable): Change {
+  return id === undefined ? change : { ...change, id };
+}
+
 /** Intent that no comparison of schemas can know. Made by `renamed` and its siblings. */
-export type Change =
-  | { kind: "renamed"; side: Side; from: string; to: string; alias: boolean }
-  | { kind: "backfilled"; side: Side; path: string; value: Json }
-  | { kind: "renamedValues"; side: Side; path: string; values: Record<string, Json> }
-  | { kind: "dropped"; side: "input"; path: string; ignore: boolean; as?: Json }
-  | { kind: "converted"; side: Side; path: string }
-  | { kind: "sameMeaning"; side: Side; path: string };
+export type Change = Repeatable &
+  (
+    | { kind: "renamed"; side: Side; from: string; to: string; alias: boolean }
+    | { kind: "backfilled"; side: Side; path: string; value: Json }
+    | { kind: "renamedValues"; side: Side; path: string; values: Record<string, Json> }
+    | { kind: "dropped"; side: "input"; path: string; ignore: boolean; as?: Json }
+    | { kind: "converted"; side: Side; path: string }
+    | { kind: "returned"; side: "input"; path: string }
+    | { kind: "reused"; side: Side; path: string }
+    | { kind: "sameMeaning"; side: Side; path: string }
+  );
 
 /**
- * The field at `from` in the previous version is the field at `to` in this one. With `alias`, this
- * one version accepts and describes both names.
+ * The field at `from` in the previous version is the field at `to` in this one. With `alias`, both
+ * names are accepted and described, until a breaking step or until `withdrawnAliases` names the old one.
  */
 export function renamed(
   from: string,
   to: string,
-  options: { alias?: boolean; side?: Side } = {},
+  options: { alias?: boolean; side?: Side } & Repeatable = {},
 ): Change {
-  return {
-    kind: "renamed",
-    side: options.side ?? "input",
-    from,
-    to,
-    alias: options.alias ?? false,
-  };
+  return identified(
+    {
+      kind: "renamed",
+      side: options.side ?? "input",
+      from,
+      to,
+      alias: options.alias ?? false,
+    },
+    options,
+  );
 }
 
 /**
  * Older calls that lack `path` get `value`, and their result carries a warning. On the output side,
  * older callers get `value` for a field that this version no longer returns.
  */
-export function backfilled(path: string, value: Json, options: { side?: Side } = {}): Change {
-  return { kind: "backfilled", side: options.side ?? "input", path, value };
+export function backfilled(
+  path: string,
+  value: Json,
+  options: { side?: Side } & Repeatable = {},
+): Change {
+  return identified({ kind: "backfilled", side: options.side ?? "input", path, value }, options);
 }
 
 /** Maps the previous version's values at `path` to this version's: `{ urgent: "high" }`. */
 export function renamedValues(
   path: string,
   values: Record<string, Json>,
-  options: { side?: Side } = {},
+  options: { side?: Side } & Repeatable = {},
 ): Change {
-  return { kind: "renamedValues", side: options.side ?? "input", path, values };
+  return identified(
+    { kind: "renamedValues", side: options.side ?? "input", path, values },
+    options,
+  );
 }
 
 /**
@@ -60,9 +83,15 @@ export function renamedValues(
  * @example
  * dropped("dry_run", { as: false }); // The tool now always runs for real.
  */
-export function dropped(path: string, options: { ignore?: boolean; as?: Json } = {}): Change {
+export function dropped(
+  path: string,
+  options: { ignore?: boolean; as?: Json } & Repeatable = {},
+): Change {
   const { ignore = false, as } = options;
-  return { kind: "dropped", side: "input", path, ignore, ...(as !== undefined && { as }) };
+  return identified(
+    { kind: "dropped", side: "input", path, ignore, ...(as !== undefined && { as }) },
+    options,
+  );
 }
 
 /**
@@ -72,8 +101,8 @@ export function dropped(path: string, options: { ignore?: boolean; as?: Json } =
  * @example
  * changes: [renamed("amount", "amount_cents"), converted("amount_cents")];
  */
-export function converted(path: string, options: { side?: Side } = {}): Change {
-  return { kind: "converted", side: options.side ?? "input", path };
+export function converted(path: string, options: { side?: Side } & Repeatable = {}): Change {
+  return identified({ kind: "converted", side: options.side ?? "input", path }, options);
 }
 
 /**
@@ -83,6 +112,19 @@ export function converted(path: string, options: { side?: Side } = {}): Change {
  * @example
  * sameMeaning("limit"); // Leaving it out always meant 10, which is now its default.
  */
-export function sameMeaning(path: string, options: { side?: Side } = {}): Change {
-  return { kind: "sameMeaning", side: options.side ?? "input", path };
+export function sameMeaning(path: string, options: { side?: Side } & Repeatable = {}): Change {
+  return identified({ kind: "sameMeaning", side: options.side ?? "input", path }, options);
+}
+
+/**
+ * The argument at `path` is the same one that an earlier version dropped. An older call's value is
+ * carried across the versions that lack it.
+ */
+export function returned(path: string, options: Repeatable = {}): Change {
+  return identified({ kind: "returned", side: "input", path }, options);
+}
+
+/** The field at `path` only shares its name with one that an earlier version removed. */
+export function reused(path: string, options: { side?: Side } & Repeatable = {}): Change {
+  return identified({ kind: "reused", side: options.side ?? "input", path }, options);
 }

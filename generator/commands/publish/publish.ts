@@ -62,6 +62,7 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
     const recorded = recordSteps(frozen, plan, entries, tool);
     const declares =
       options.updateFixtures ||
+      options.tool !== undefined ||
       recordsDeclarations(project, tool) ||
       publishedOf(recorded).some(isNew);
     const after = declares ? withDeclarations(frozen, recorded) : recorded;
