@@ -76,6 +76,8 @@ class Planner {
     this.plan.problems.push(...problems);
     // gen can make its own adapter refuse the field, but cannot change a hand-written one.
     this.plan[isEdited ? "problems" : "warnings"].push(...findings);
+    this.plan.problems.push(...returning.problems(intent));
+    this.plan.warnings.push(...returning.undeclared(intent));
     const returningResults = returning.results(output);
     const upgrade = deriveUpgrade(step, intent);
     const downgrade = deriveDowngrade(step, output);

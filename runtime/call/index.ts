@@ -17,5 +17,6 @@ export type {
   StepId,
   WarningCode,
 } from "./result.js";
+export { isCarriedPast } from "./chain/carried-past.js";
 export { upgradeArguments } from "./chain/upgrade.js";
 export { labelOf, linksBetween, linkVersions, type Link, type LinkedVersion } from "./version.js";

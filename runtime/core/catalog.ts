@@ -94,6 +94,8 @@ export type ReturningArgument = Returning & {
   value?: Json;
   /** The default or backfill that the field would get in its place. */
   standIn?: Json;
+  /** It is declared `returned`: the step is given `value`, and the caller's own is carried across. */
+  carried?: boolean;
 };
 
 export type ReturningResult = Returning & {

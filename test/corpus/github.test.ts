@@ -17,7 +17,9 @@ function declare(project, tool, version, changes) {
   project.edit(file, `    ${version}: {\n`, `    ${version}: {\n      changes: [${changes}],\n`);
   project.write(
     file,
-    project.read(file).replace("{ defineTool }", "{ backfilled, defineTool, dropped, renamed }"),
+    project
+      .read(file)
+      .replace("{ defineTool }", "{ backfilled, defineTool, dropped, renamed, returned }"),
   );
 }
 
@@ -37,6 +39,7 @@ test("with its stubs finished, issue_write takes a v1 call to the newest handler
   );
   finish(project, adapter("v14-to-v15"), 'args.type === "" ? refuse("Name a type.") : args.type');
   declare(project, "issue_write", 9, 'dropped("issue_fields")');
+  declare(project, "issue_write", 12, 'returned("issue_fields")');
   declare(project, "issue_write", 14, 'dropped("show_ui", { ignore: true })');
 
   const { todos: left, steps } = JSON.parse((await project.must("gen", "--json")).stdout);
@@ -62,11 +65,10 @@ test("with its stubs finished, issue_write takes a v1 call to the newest handler
     schema_version: 1,
     result: args,
   });
-  // issue_fields leaves in v9 and returns later: its value must not vanish on the way.
+  // issue_fields leaves in v9 and returns in v12, so v5 to v8 all have a value to carry.
   const withFields = { ...args, issue_fields: [{ field_name: "Size", value: 3 }] };
-  expect(await callIn(8, withFields)).toMatchObject({
-    error: "schema_migration_failed",
-  });
+  for (const version of [5, 6, 7, 8])
+    expect((await callIn(version, withFields)).result).toEqual(withFields);
   console.log(`issue_write: a v1 call passes ${steps.length} steps to the newest handler`);
 });
 

@@ -1,22 +1,63 @@
 // Takes a value across the versions that lack its field. An adapter sees only its own two versions,
 // so no adapter can: v1 has `errors`, v2 does not, and v3 has it again.
+import type { ReturningArgument } from "../../core/catalog.js";
 import { cloneJson } from "../../core/json-copy.js";
 import { isJsonObject, sameJson, setOwn, type Json, type JsonObject } from "../../core/json.js";
 import {
   EACH,
   follow,
+  keysOf,
   placesOf,
   readPath,
+  setAt,
   valueAt,
   type Move,
   type Path,
 } from "../../core/path.js";
 import { refuse } from "../../core/signals.js";
 import { quote } from "../../core/text.js";
+import { TypedValue } from "../changes/typed-value.js";
 import type { Link } from "../link.js";
 import { linksBetween, type LinkedVersion } from "../version.js";
 import { sameOrder } from "./carry.js";
 import type { Stage } from "./upgrade-failure.js";
+
+/** The fields that the step drops, and that are `returned` by the time a call reaches `to`. */
+export function carriedFields(link: Link, to?: LinkedVersion): ReturningArgument[] {
+  return (link.step.returningArguments ?? []).filter(
+    ({ carried, after }) => carried && after <= linksBetween(link.to, to).length,
+  );
+}
+
+/**
+ * What the step's adapter is given: `input`, with each carried field at the one value that passes. A
+ * call that stops short of the return keeps its own, so the step still does what was published.
+ */
+export function setAside(link: Link, input: JsonObject, to?: LinkedVersion): JsonObject {
+  if (link.step.returningArguments === undefined) return input;
+  let passing = input;
+  for (const { from, value } of carriedFields(link, to)) {
+    if (link.step.ignores?.includes(from)) continue;
+    for (const place of placesOf(input, readPath(from))) {
+      if (passing === input) passing = cloneJson(input);
+      setAt(passing, place, value === undefined ? value : cloneJson(value));
+    }
+  }
+  return passing;
+}
+
+/** The fields that leave on the way from `start` to `version`, and are carried to a later one. */
+export function carriedPast(
+  start: LinkedVersion,
+  version: LinkedVersion,
+): { link: Link; path: Path }[] {
+  return linksBetween(start, version).flatMap((link) => {
+    const arrived = carriedFields(link, version);
+    return carriedFields(link)
+      .filter((field) => !arrived.includes(field))
+      .map(({ from }) => ({ link, path: readPath(from) }));
+  });
+}
 
 /**
  * `output`, which the step of `stage` made, with the value of each dropped field that returns in that
@@ -30,17 +71,42 @@ export function restoreArguments(stage: Stage, output: JsonObject): JsonObject {
       if (field.after !== distance) continue;
       const move = { from: readPath(field.from), to: readPath(field.to) };
       // Any value but the stand-in was worked out by a hand-written adapter, and must not be lost.
-      const merged = withField(restored, earlier.input, move, (_, present) =>
-        [undefined, field.standIn, field.value].some((one) => sameJson(present, one))
-          ? field.value
-          : undefined,
-      );
-      if (!isJsonObject(merged))
+      const merged = withField(restored, earlier.input, move, (sent, present) => {
+        const isFree = [undefined, field.standIn, field.value].some((one) =>
+          sameJson(present, one),
+        );
+        if (!isFree) return undefined;
+        return field.carried ? sent : field.value;
+      });
+      if (
+        !isJsonObject(merged) ||
+        (field.carried && !stillFits(earlier, stage, move, restored, merged))
+      )
         refuse(`${quote(field.from)} has changed since this version, and cannot be passed on.`);
       restored = merged;
     }
   }
   return restored;
+}
+
+/** Whether the carried value is valid where it returns, and each key in it is read as it was meant. */
+function stillFits(
+  left: Stage,
+  back: Stage,
+  move: Move,
+  before: JsonObject,
+  merged: JsonObject,
+): boolean {
+  if (merged === before) return true;
+  const { compiled, prepared } = back.link.to;
+  // Output that was invalid already is the adapter's fault, and is reported as such.
+  if (!compiled.acceptsInput(merged)) return !compiled.acceptsInput(before);
+  const older = new TypedValue(left.link.from.prepared.shape, left.input);
+  const newer = new TypedValue(prepared.shape, merged);
+  const agrees = (place: Path): boolean =>
+    older.kindOf(place) === newer.kindOf(follow(place, [move])) &&
+    [...keysOf(older.at(place) ?? null)].every((key) => agrees([...place, key]));
+  return [...placesOf(left.input, move.from)].every(agrees);
 }
 
 /** A `downgrade` that has run, with the result that it was given. */

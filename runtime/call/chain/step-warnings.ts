@@ -1,11 +1,20 @@
 import { sameJson, type Json, type JsonObject } from "../../core/json.js";
-import { follow, isUnder, placesOf, valueAt, type Path } from "../../core/path.js";
+import {
+  follow,
+  isUnder,
+  placesOf,
+  readPath,
+  samePath,
+  valueAt,
+  type Path,
+} from "../../core/path.js";
 import { nameOf, showPath } from "../../core/text.js";
 import { Matcher } from "../../schema/view/index.js";
 import type { Backfill, Link } from "../link.js";
 import type { CallWarning } from "../result.js";
 import type { ValidCall } from "../valid-call.js";
-import { linksBetween } from "../version.js";
+import { linksBetween, type LinkedVersion } from "../version.js";
+import { carriedFields } from "./returning-fields.js";
 
 /** `warnings`, plus one for each of the step's backfills and ignores that touched this call. */
 export function addStepWarnings(
@@ -14,6 +23,7 @@ export function addStepWarnings(
   link: Link,
   input: JsonObject,
   output: JsonObject,
+  to: LinkedVersion | undefined,
 ): CallWarning[] | undefined {
   let all = warnings;
   for (const backfill of link.declared.backfills) {
@@ -21,6 +31,7 @@ export function addStepWarnings(
     all = add(all, { code: "backfilled", path: backfill.text, message: backfill.message });
   }
   for (const ignored of link.declared.ignores) {
+    if (carriedFields(link, to).some(({ from }) => samePath(readPath(from), ignored))) continue;
     for (const place of placesOf(input, ignored)) {
       const path = asSent(validCall, link, place, valueAt(input, place));
       if (path === undefined) continue;

@@ -5,7 +5,7 @@ import type { ValidCall } from "../valid-call.js";
 import type { LinkedVersion } from "../version.js";
 import { Clash } from "./carry.js";
 import { reconcileArguments } from "./reconcile.js";
-import { restoreArguments } from "./returning-fields.js";
+import { restoreArguments, setAside } from "./returning-fields.js";
 import { addStepWarnings } from "./step-warnings.js";
 import { upgradeFailure, type Stage } from "./upgrade-failure.js";
 
@@ -24,10 +24,11 @@ export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): Vali
       const { link, input } = stage;
       const { step, to: at } = link;
       if (step.downgrade !== undefined) given = { link, args: cloneJson(input), earlier: given };
-      const returned = link.upgrade(input);
+      const passing = setAside(link, input, to);
+      const returned = link.upgrade(passing);
       let output =
         link.from.prepared.isOpen || link.calls.checksChanges
-          ? reconcileArguments(link, input, returned)
+          ? reconcileArguments(link, passing, returned)
           : returned;
       if (output instanceof Clash) return upgradeFailure(validCall, stage, { cause: output });
       if (output !== returned && !at.compiled.acceptsInput(output)) {
@@ -36,7 +37,7 @@ export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): Vali
       if (awaitsReturn) output = restoreArguments(stage, output);
       awaitsReturn ||= step.returningArguments !== undefined;
       if (step.backfills !== undefined || step.ignores !== undefined) {
-        warnings = addStepWarnings(warnings, validCall, link, input, output);
+        warnings = addStepWarnings(warnings, validCall, link, input, output, to);
       }
       const newer = at.prepared;
       const args = newer.hasDefaults ? fillDefaults(newer, output, false) : output;

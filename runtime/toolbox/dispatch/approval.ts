@@ -3,6 +3,7 @@ import {
   acceptArguments,
   Failed,
   failed,
+  isCarriedPast,
   linksBetween,
   readArguments,
   upgradeArguments,
@@ -35,6 +36,10 @@ export function withApproval(
   const version = versionApproved(accepted.from, approved);
   if (version === undefined) {
     const message = "The approval is for another tool or version, so the call was not run.";
+    return failed("not_authorized", route.id, { message, hint: ASK_AGAIN });
+  }
+  if (isCarriedPast(accepted, version)) {
+    const message = "The call has an argument that the approval did not cover, so it was not run.";
     return failed("not_authorized", route.id, { message, hint: ASK_AGAIN });
   }
   const read = readArguments(approved.arguments, limits, version);
