@@ -1,5 +1,6 @@
 // For generated code only. gen and the runtime move together, so nothing here is public.
 export type { Catalog, CompiledVersion, ToolEntry } from "./core/catalog.js";
+export { libraryParser, type InputOf, type OutputOf } from "./core/parser.js";
 export {
   allOf,
   anyOf,

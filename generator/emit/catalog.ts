@@ -7,6 +7,7 @@ import { generatedPath, importPath, typeNames, versionTypes } from "../project/n
 import { docComment, header, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
 import type { Files } from "../support/files.js";
 import { render } from "../support/templates.js";
+import { parsedName } from "./parsers.js";
 
 export function catalogPath(config: Config): string {
   return posix.join(config.generated, "catalog.ts");
@@ -51,16 +52,18 @@ function emitIndex({ config, tools, agents }: Project): string {
     if (newest === undefined) return [];
     return {
       name: tool.name,
-      needsHandler: tool.replacedBy === undefined,
+      needsHandler: tool.replacedBy === undefined && tool.removed === undefined,
       typeName: `${newest.typeName}Types`,
       newest: newest.typeName,
       newestNumber: newest.number,
+      isParsed: newest.parser !== undefined,
       from: importPath(indexPath(config), generatedPath(config, tool, "types.ts")),
       doc: docComment(newest.contract.description).split("\n").filter(Boolean),
       numbers: tool.versions.map(({ number }) => number).join(" | "),
-      versions: tool.versions.map(({ typeName, number }) => ({
-        number,
-        ...versionTypes(typeName, number),
+      versions: tool.versions.map((version) => ({
+        number: version.number,
+        ...versionTypes(version.typeName, version.number),
+        parsed: parsedName(version),
       })),
     };
   });

@@ -5,6 +5,7 @@ import { generatedPath, importPath } from "../project/names.js";
 import { Expression, header } from "../support/code.js";
 import { field } from "../support/layout.js";
 import { render } from "../support/templates.js";
+import { libraryImports, parserCode } from "./parsers.js";
 
 /** generated/<tool>/index.ts: ties the validators and adapters into the runtime's `ToolEntry`. */
 export function emitToolEntry(
@@ -18,7 +19,8 @@ export function emitToolEntry(
   if (tool.versions.length > 0)
     modules.set(generatedPath(config, tool, "validators.ts"), "validators");
 
-  const versions = tool.versions.map(({ number, untagged }, index) => {
+  const versions = tool.versions.map((version, index) => {
+    const { number, untagged } = version;
     const reference = ({ file: source, name }: Export): Expression => {
       const isGenerated = source === generatedPath(config, tool, "adapters.ts");
       modules.set(source, isGenerated ? "adapters" : `fromV${number}`);
@@ -30,6 +32,7 @@ export function emitToolEntry(
       major: majors[index],
       untagged,
       compiled: new Expression(`validators.v${number}`),
+      parser: parserCode(version),
       next: adapter && stepFields(adapter, reference),
     };
   });
@@ -52,7 +55,12 @@ export function emitToolEntry(
   });
   const imports = [...modules].map(([source, name]) => ({ name, from: importPath(file, source) }));
   const fields = Object.entries({ ...facts, versions }).map(([key, value]) => field(key, value));
-  return render("tool", { header: header(tool.file), imports, fields });
+  return render("tool", {
+    header: header(tool.file),
+    imports,
+    fields,
+    library: libraryImports(file, tool),
+  });
 }
 
 function stepFields(adapter: StepAdapter, reference: (target: Export) => Expression): object {

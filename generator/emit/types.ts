@@ -5,6 +5,7 @@ import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from ".
 import { docComment, header } from "../support/code.js";
 import { bracketed, declaration } from "../support/layout.js";
 import { render } from "../support/templates.js";
+import { libraryImports, parsedName, parsedType } from "./parsers.js";
 import { alternatives, hover } from "./type-text.js";
 
 type Alias = { doc: string; name: string; members: string[] };
@@ -23,6 +24,7 @@ export function emitTypes(
   const aliases = tool.versions.flatMap((version) => versionAliases(version, declare));
   return render("types", {
     header: header(tool.file),
+    library: libraryImports(file, tool),
     replacement: successor &&
       target && {
         ...versionTypes(target.typeName, target.number),
@@ -33,7 +35,8 @@ export function emitTypes(
       code: declaration(`export type ${name} =`, members),
     })),
     steps: steps.map(stepSignatures),
-    handler: newest && tool.replacedBy === undefined && handlerTypes(newest),
+    handler:
+      newest && tool.replacedBy === undefined && tool.removed === undefined && handlerTypes(newest),
   });
 }
 
@@ -53,11 +56,14 @@ function stepSignatures(step: Step): ReturnType<typeof stepTypes> {
   };
 }
 
-function handlerTypes({ typeName, number, contract }: Version): object {
+function handlerTypes(version: Version): object {
+  const { typeName, number, contract } = version;
+  const types = versionTypes(typeName, number);
   const head = `export type ${typeName}Handler<Context = undefined> = Handler<`;
   return {
     typeName,
-    ...versionTypes(typeName, number),
+    ...types,
+    args: parsedName(version) ?? types.args,
     doc: docComment(contract.description),
     code: bracketed(head, [`${typeName}Args`, `${typeName}Result`, "Context"], ">;", ""),
   };
@@ -73,7 +79,10 @@ type Declare = (
 function versionAliases(version: Version, declare: Declare): Alias[] {
   const { args, input, result } = versionTypes(version.typeName, version.number);
   const sent = `What a v${version.number} caller sends, before defaults are filled in.`;
+  const parsed = parsedName(version);
+  const parsedDoc = docComment(`What a v${version.number} handler gets: the output of its schema.`);
   return [
+    ...(parsed ? [{ doc: parsedDoc, name: parsed, members: [parsedType(version)] }] : []),
     ...declare(args, docComment(version.contract.description), version.input, true),
     ...declare(input, docComment(sent), version.input, false),
     ...declare(result, docComment(version.output?.description), version.output, false),

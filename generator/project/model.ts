@@ -34,6 +34,9 @@ export type SchemaSource = {
   recorded?: JsonObject;
 };
 
+/** How generated code has a version's schema library parse a call. */
+export type ParserPlan = { library: "standard" | "typebox"; outline: string[] };
+
 export type Version = {
   tool: string;
   /** The tool's name in generated types: `CreateTicket`. */
@@ -64,6 +67,7 @@ export type Version = {
   splitsInto?: VersionId[];
   /** Present where tool.ts writes a schema in a library other than TypeBox 0.34. */
   source?: SchemaSource;
+  parser?: ParserPlan;
   verbatim: boolean;
   published?: PublishedVersion;
   /** What tool.ts says now, where that is visibly not what was published. */

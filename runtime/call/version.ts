@@ -1,4 +1,5 @@
 import type { CompiledVersion, Contract, ToolEntry, VersionEntry } from "../core/catalog.js";
+import type { Parser } from "../core/parser.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { modernise } from "../schema/modernise.js";
 import { shapeOf, type Shape } from "../schema/view/index.js";
@@ -15,6 +16,7 @@ export class LinkedVersion {
   readonly version: number;
   readonly major: number;
   readonly compiled: CompiledVersion;
+  readonly parser: Parser | undefined;
   /** The step to the next version, or into the tool that replaces this one. */
   next: Link | undefined = undefined;
   /** The steps that end here: from the version before, then from tools that this one replaces. */
@@ -28,12 +30,13 @@ export class LinkedVersion {
 
   constructor(
     readonly entry: ToolEntry,
-    { version, major, compiled }: VersionEntry,
+    { version, major, compiled, parser }: VersionEntry,
   ) {
     this.tool = entry.name;
     this.version = version;
     this.major = major;
     this.compiled = compiled;
+    this.parser = parser;
   }
 
   /** The end of the chain: the version that the handler speaks. */

@@ -1,5 +1,6 @@
 // The contract between generated code and the runtime.
 import type { Json, JsonObject } from "./json.js";
+import type { Parser } from "./parser.js";
 import type { SchemaObject } from "./schema-types.js";
 
 /** Raised whenever generated code from an earlier release would be misread. */
@@ -126,6 +127,8 @@ export type VersionEntry = {
   /** Declared on the version that begins a major. */
   untagged?: UntaggedCalls;
   compiled: CompiledVersion;
+  /** Runs just before a handler of this version, where its input is in a schema library. */
+  parser?: Parser;
   /** Absent only on the newest version of a tool that nothing replaces. */
   next?: Step;
 };

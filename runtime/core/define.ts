@@ -2,11 +2,11 @@ import type { UntaggedCalls } from "./catalog.js";
 import type { Change, Impact } from "./changes.js";
 import type { JsonObject } from "./json.js";
 
-export type VersionDefinition = {
+export type VersionDefinition<Input = object> = {
   /** What the model reads about the tool. */
   description?: string | undefined;
-  /** The arguments, as a TypeBox or plain JSON schema of an object. */
-  input: object;
+  /** The arguments, as a schema of an object: TypeBox, Zod 4, plain JSON or Standard JSON Schema. */
+  input: Input;
   output?: object | undefined;
   /** What the step from the previous version means. */
   changes?: readonly Change[] | undefined;
@@ -23,6 +23,8 @@ export type VersionDefinition = {
   adapter?: "custom" | undefined;
   /** Other tools, each at a version, that the adapter into this version may send a call on to. */
   splitsInto?: Readonly<Record<string, number>> | undefined;
+  /** The older names of aliased fields that this version no longer accepts. */
+  withdrawnAliases?: readonly string[] | undefined;
   /** Serves the schemas exactly as written: objects stay open and nothing is normalised. */
   verbatim?: boolean;
 };
@@ -47,11 +49,26 @@ export type ToolDefinition = {
 };
 
 /** A tool that declares only what it is now. Its history is its published files. */
-export type ShortToolDefinition = Omit<ToolDefinition, "versions"> & VersionDefinition;
+export type ShortToolDefinition<Input = object> = Omit<ToolDefinition, "versions"> &
+  Omit<VersionDefinition<Input>, "untagged"> & {
+    /** As in a version. By number, it settles the calls of a major that is already published. */
+    untagged?: UntaggedCalls | Readonly<Record<number, UntaggedCalls>> | undefined;
+    /** A new id applies a key again after a published step has used it: `{ impact: "cents" }`. */
+    ids?: { impact?: string; untagged?: string; adapter?: string; splitsInto?: string } | undefined;
+  };
+
+/** A `ToolDefinition` that keeps the type of each version's input, for generated code to read. */
+export type VersionedToolDefinition<Inputs> = Omit<ToolDefinition, "versions"> & {
+  versions: { readonly [Version in keyof Inputs & number]: VersionDefinition<Inputs[Version]> };
+};
 
 /** Declares a tool and its history. Default-export it from `definitions/<tool>/tool.ts`. */
-export function defineTool(tool: ToolDefinition): ToolDefinition;
-export function defineTool(tool: ShortToolDefinition): ShortToolDefinition;
+export function defineTool<Inputs extends Record<number, object>>(
+  tool: VersionedToolDefinition<Inputs>,
+): VersionedToolDefinition<Inputs>;
+export function defineTool<Input extends object>(
+  tool: ShortToolDefinition<Input>,
+): ShortToolDefinition<Input>;
 export function defineTool(tool: object): object {
   return tool;
 }

@@ -1,10 +1,9 @@
 // Finding the functions in the objects of handlers that the user gave.
 import type { Catalog } from "../core/catalog.js";
-import type { JsonObject } from "../core/json.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import type { HandlerCall } from "./types.js";
 
-export type AnyHandler = (args: JsonObject, call: HandlerCall<unknown>) => unknown;
+export type AnyHandler = (args: unknown, call: HandlerCall<unknown>) => unknown;
 
 /** A member of the user's object or class instance, but not one that every object has. */
 export function memberOf(holder: unknown, key: string): unknown {
@@ -20,7 +19,10 @@ export function handlerOf(holder: unknown, key: string): AnyHandler | undefined 
 
 export function requireHandlers({ tools }: Catalog, handlers: unknown): void {
   const missing = tools
-    .filter((tool) => tool.versions.length > 0 && tool.replacedBy === undefined)
+    .filter(
+      (tool) =>
+        tool.versions.length > 0 && tool.replacedBy === undefined && tool.removed === undefined,
+    )
     .filter((tool) => typeof memberOf(handlers, tool.name) !== "function")
     .map((tool) => tool.name);
   if (missing.length === 0) return;

@@ -48,7 +48,7 @@ export type Handler<Args, Result, Context = undefined> = (
 ) => Returned<Result> | PromiseLike<Returned<Result>>;
 
 type HandlerOf<Version, Context> = Version extends { args: infer Args; result: infer Result }
-  ? Handler<Args, Result, Context>
+  ? Handler<Version extends { parsed: infer Parsed } ? Parsed : Args, Result, Context>
   : never;
 
 type HandlersOf<Versions, Context> = {

@@ -15,6 +15,7 @@ import { ask, shownToRules, type AnyAuthorize } from "./access.js";
 import type { Admission, Admitted } from "./admission.js";
 import { answerOf, failureOf, handlerCall } from "./answer.js";
 import { InFlight } from "./in-flight.js";
+import { parseArguments } from "./parse.js";
 import { copyOf, type Shadows } from "./shadow.js";
 
 /** Who is calling: a run, or anyone who uses a scheme's names. */
@@ -118,9 +119,21 @@ export class Dispatcher {
 
     const { shadowHandler } = route;
     const copy = shadowHandler && copyOf(shadowHandler, admitted.accepted);
+    const { parser } = validCall.at;
+    let args: unknown = validCall.args;
+    if (parser !== undefined) {
+      const parsed = await parseArguments(parser, validCall, signal);
+      const checked = this.#stoppedMeanwhile(caller, route, signal) ?? parsed;
+      if (checked instanceof Failed) {
+        epoch.leave();
+        return this.#conclude(caller, call, counter, checked, startedAt, admitted);
+      }
+      args = checked.value;
+    }
+
     let outcome: ToolResult | Failed;
     try {
-      const returned = await untilAborted(handler(validCall.args, given), signal);
+      const returned = await untilAborted(handler(args, given), signal);
       outcome = answerOf(validCall, returned, this.limits);
       if (options?.vet && !(outcome instanceof Failed)) outcome = options.vet(outcome) ?? outcome;
     } catch (cause) {
@@ -136,7 +149,7 @@ export class Dispatcher {
     return result;
   }
 
-  /** An abort or a kill that came while `authorize` was deciding. */
+  /** An abort or a kill that came while `authorize` or a refinement was deciding. */
   #stoppedMeanwhile(caller: Caller, route: Route, signal?: AbortSignal): Failed | undefined {
     if (signal?.aborted) return cancelled(route, signal);
     const { routing, admission } = this.parts;

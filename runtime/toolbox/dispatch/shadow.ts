@@ -5,6 +5,7 @@ import type { CallIdentity, Emit, ShadowEvent } from "../events.js";
 import type { AnyHandler } from "../handlers.js";
 import type { HandlerCall, ShadowLimits, ToolResult } from "../types.js";
 import { answerOf, failureOf } from "./answer.js";
+import { parseArguments } from "./parse.js";
 
 type Verdict = Pick<ShadowEvent, "outcome" | "agreed" | "error" | "cause">;
 
@@ -81,8 +82,13 @@ async function runCopy(
   const { handler } = copy;
   const validCall = upgradeArguments(copy.validCall);
   if (validCall instanceof Failed) return validCall;
+  const { parser } = validCall.at;
+  // With no signal, so that a refinement that is stuck keeps its place as a handler does.
+  const parsed = parser ? await parseArguments(parser, validCall) : { value: validCall.args };
+  if (parsed instanceof Failed) return parsed;
   try {
-    return answerOf(validCall, await handler(validCall.args, call), limits);
+    call.signal.throwIfAborted();
+    return answerOf(validCall, await handler(parsed.value, call), limits);
   } catch (cause) {
     return failureOf(validCall, cause);
   }

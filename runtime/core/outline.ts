@@ -1,0 +1,59 @@
+// What must be the same in a live schema as when gen ran: which fields each object keeps, and which
+// changes are declared. Bounds, patterns and wording are left out. Where those differ the library
+// refuses a call aloud, and their spelling moves between its releases.
+import type { Change } from "./changes.js";
+import { isRecord } from "./json.js";
+
+export type Outlined = { input: object; changes?: readonly Change[] | undefined };
+
+/** The members that hold further schemas: in Zod's definitions, in Valibot's, and in JSON Schema. */
+const HOLDERS = `innerType element options left right items rest valueType catchall in out
+  wrapped item value pipe
+  anyOf oneOf allOf prefixItems additionalProperties then else`.split(/\s+/);
+const MAPS = ["$defs", "definitions", "patternProperties"];
+
+/** Sorted lines such as `{ filter, query }`, `filter: { tag, ... }` and `converted(amount)`. */
+export function outlineOf({ input, changes = [] }: Outlined): string[] {
+  const lines = new Set(changes.flatMap(describeChange));
+  const labels = new Map<object, Set<string>>();
+  const visit = (schema: unknown, label: string): void => {
+    if (Array.isArray(schema)) return schema.forEach((each) => visit(each, label));
+    if (!isRecord(schema) || labels.get(schema)?.has(label)) return;
+    labels.set(schema, (labels.get(schema) ?? new Set<string>()).add(label));
+    const node = isRecord(schema["_zod"]) ? schema["_zod"].def : schema;
+    if (!isRecord(node)) return;
+    const fields = node.shape ?? (node.kind === "schema" ? node.entries : node.properties);
+    if (isRecord(fields)) {
+      const names = Object.keys(fields).toSorted();
+      lines.add(`${label}{ ${[...names, ...(keepsOthers(node) ? ["..."] : [])].join(", ")} }`);
+      for (const name of names) visit(fields[name], `${name}: `);
+    }
+    for (const key of HOLDERS) visit(node[key], label);
+    for (const map of MAPS.map((key) => node[key]))
+      if (isRecord(map)) visit(Object.values(map), "");
+    if (typeof node.getter === "function") visit(node.getter(), label);
+  };
+  visit(readable(input), "");
+  return [...lines].toSorted();
+}
+
+function keepsOthers({ catchall, type }: Record<string, unknown>): boolean {
+  if (type === "loose_object" || type === "object_with_rest") return true;
+  return isRecord(catchall) && catchall.type !== "never";
+}
+
+/** Zod, Valibot and TypeBox show their fields. Any other library is asked for its JSON. */
+function readable(schema: object): unknown {
+  const exporter = Reflect.get(schema, "~standard")?.jsonSchema;
+  if (exporter === undefined || "_zod" in schema) return schema;
+  // Valibot's and ArkType's ways to skip what JSON cannot say.
+  const libraryOptions = { errorMode: "ignore", fallback: ({ base }: { base: unknown }) => base };
+  return exporter.input({ target: "draft-2020-12", libraryOptions });
+}
+
+function describeChange(change: Change): string[] {
+  if (change.side !== "input") return [];
+  if (change.kind === "renamed") return [`renamed(${change.from}, ${change.to})`];
+  const movesValues = change.kind === "converted" || change.kind === "renamedValues";
+  return movesValues ? [`${change.kind}(${change.path})`] : [];
+}
