@@ -25,7 +25,6 @@ type StandardSchema = {
 type TypeBoxValue = {
   Errors(schema: object, value: unknown): { instancePath: string; message: string }[];
   HasCodec(schema: object): boolean;
-  Pointer: { Indices(pointer: string): string[] };
   DecodeUnsafe(context: Record<string, never>, schema: object, value: unknown): unknown;
 };
 
@@ -100,13 +99,16 @@ function standardParser(schema: StandardSchema): Parser {
 function typeBoxParser(schema: object, typebox: TypeBoxValue): Parser {
   const hasCodec = typebox.HasCodec(schema);
   return (args) => {
-    const issues = typebox
-      .Errors(schema, args)
-      .map(({ instancePath, message }) => ({
-        message,
-        path: typebox.Pointer.Indices(instancePath),
-      }));
+    const issues = typebox.Errors(schema, args).map(({ instancePath, message }) => ({
+      message,
+      path: keysOf(instancePath),
+    }));
     if (issues.length > 0) return { issues };
     return { value: hasCodec ? typebox.DecodeUnsafe({}, schema, args) : args };
   };
+}
+
+function keysOf(pointer: string): string[] {
+  const [, ...keys] = pointer.split("/");
+  return keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
