@@ -6,11 +6,20 @@ import { isRecord } from "./json.js";
 
 export type Outlined = { input: object; changes?: readonly Change[] | undefined };
 
-/** The members that hold further schemas: in Zod's definitions, in Valibot's, and in JSON Schema. */
+/** The members that hold further schemas: in Zod's definitions, and in JSON Schema. */
 const HOLDERS = `innerType element options left right items rest valueType catchall in out
-  wrapped item value pipe
   anyOf oneOf allOf prefixItems additionalProperties then else`.split(/\s+/);
 const MAPS = ["$defs", "definitions", "patternProperties"];
+
+/** Valibot's and ArkType's ways to skip what JSON cannot say, and Valibot's to show an open object. */
+const LENIENT_EXPORT = {
+  errorMode: "ignore",
+  fallback: ({ base }: { base: unknown }) => base,
+  overrideSchema: (at: { valibotSchema: { type: string }; jsonSchema: object }) =>
+    at.valibotSchema.type === "loose_object"
+      ? { ...at.jsonSchema, additionalProperties: true }
+      : undefined,
+};
 
 /** Sorted lines such as `{ filter, query }`, `filter: { tag, ... }` and `converted(amount)`. */
 export function outlineOf({ input, changes = [] }: Outlined): string[] {
@@ -22,7 +31,7 @@ export function outlineOf({ input, changes = [] }: Outlined): string[] {
     labels.set(schema, (labels.get(schema) ?? new Set<string>()).add(label));
     const node = isRecord(schema["_zod"]) ? schema["_zod"].def : schema;
     if (!isRecord(node)) return;
-    const fields = node.shape ?? (node.kind === "schema" ? node.entries : node.properties);
+    const fields = node.shape ?? node.properties;
     if (isRecord(fields)) {
       const names = Object.keys(fields).toSorted();
       lines.add(`${label}{ ${[...names, ...(keepsOthers(node) ? ["..."] : [])].join(", ")} }`);
@@ -37,18 +46,15 @@ export function outlineOf({ input, changes = [] }: Outlined): string[] {
   return [...lines].toSorted();
 }
 
-function keepsOthers({ catchall, type }: Record<string, unknown>): boolean {
-  if (type === "loose_object" || type === "object_with_rest") return true;
-  return isRecord(catchall) && catchall.type !== "never";
+function keepsOthers({ catchall, additionalProperties }: Record<string, unknown>): boolean {
+  return isRecord(catchall) ? catchall.type !== "never" : Boolean(additionalProperties);
 }
 
-/** Zod, Valibot and TypeBox show their fields. Any other library is asked for its JSON. */
+/** Zod and TypeBox show their fields. Any other library is asked for its JSON. */
 function readable(schema: object): unknown {
   const exporter = Reflect.get(schema, "~standard")?.jsonSchema;
   if (exporter === undefined || "_zod" in schema) return schema;
-  // Valibot's and ArkType's ways to skip what JSON cannot say.
-  const libraryOptions = { errorMode: "ignore", fallback: ({ base }: { base: unknown }) => base };
-  return exporter.input({ target: "draft-2020-12", libraryOptions });
+  return exporter.input({ target: "draft-2020-12", libraryOptions: LENIENT_EXPORT });
 }
 
 function describeChange(change: Change): string[] {
