@@ -59,11 +59,15 @@ export type ShortToolDefinition<Input = object> = Omit<ToolDefinition, "versions
 
 /** A `ToolDefinition` that keeps the type of each version's input, for generated code to read. */
 export type VersionedToolDefinition<Inputs> = Omit<ToolDefinition, "versions"> & {
-  versions: { readonly [Version in keyof Inputs & number]: VersionDefinition<Inputs[Version]> };
+  versions: {
+    readonly [Key in keyof Inputs]: Key extends number | `${number}`
+      ? VersionDefinition<Inputs[Key]>
+      : never;
+  };
 };
 
 /** Declares a tool and its history. Default-export it from `definitions/<tool>/tool.ts`. */
-export function defineTool<Inputs extends Record<number, object>>(
+export function defineTool<Inputs extends Record<keyof Inputs, object>>(
   tool: VersionedToolDefinition<Inputs>,
 ): VersionedToolDefinition<Inputs>;
 export function defineTool<Input extends object>(

@@ -34,10 +34,10 @@ export type InputOf<Definition, Version extends number> = Definition extends {
 }
   ? Versions extends Record<Version, { input: infer Input }>
     ? Input
-    : unknown
+    : object
   : Definition extends { input: infer Input }
     ? Input
-    : unknown;
+    : object;
 
 export type OutputOf<Schema> = Schema extends {
   "~standard": { types?: { output: infer Output } | undefined };

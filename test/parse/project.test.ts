@@ -26,6 +26,7 @@ if (prepared.ok && prepared.tool === "book") is<string>()(prepared.arguments.day
 export const upgrade: BookV1ToV2 = ({ who, day }) => (is<string>()(day), { guest: who, day });
 
 const input = z.object({});
+defineTool({ name: "a", versions: { "1": { input }, 2: { input: { type: "object" }, impact: "breaking" } } });
 const versioned: ToolDefinition = defineTool({ name: "a", versions: { 1: { input } } });
 const short: ShortToolDefinition = defineTool({ name: "a", input, title: "A", removed: "Gone." });
 export const again: [ToolDefinition, ShortToolDefinition] = [defineTool(versioned), defineTool(short)];
