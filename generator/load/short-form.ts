@@ -9,6 +9,7 @@ import { isTombstone, type Line, type PublishedVersion } from "../project/publis
 import type { Problem } from "../support/problem.js";
 import { aliasesBegunBy } from "./aliases.js";
 import { readContract } from "./contract.js";
+import { planParser } from "./parsers.js";
 import { anyFieldDiffers, changesAgain, linesOf, SpentLines, spentProblem } from "./spent-lines.js";
 import { findExampleProblems } from "./tool-rules.js";
 import type { ShortDefinition } from "./tool.js";
@@ -91,6 +92,9 @@ export function shortVersions(
       ...((standing.length > 0 || !spent.isEmpty) && { spent: standing }),
     };
   }
+
+  // The runtime sees the spent lines too.
+  current.parser = planParser(current.source, definition);
 
   for (const [index, line] of lines.entries()) {
     const reason =

@@ -10,6 +10,7 @@ import type { Problem } from "../support/problem.js";
 import { draftContract, findWithdrawalProblems, republishedContract } from "./aliases.js";
 import { editedProblem } from "./contract-edits.js";
 import type { ReadContract } from "./contract.js";
+import { planParser } from "./parsers.js";
 import { sharedLines } from "./shared-changes.js";
 import { linesOf, SpentLines, type Schemas } from "./spent-lines.js";
 import { findExampleProblems } from "./tool-rules.js";
@@ -98,6 +99,7 @@ function declaredFields(
     splitsInto: versionIds(splitsInto),
     verbatim,
     source,
+    parser: planParser(source, definition),
   };
 }
 

@@ -3,6 +3,7 @@
 // refuses a call aloud, and their spelling moves between its releases.
 import type { Change } from "./changes.js";
 import { isRecord } from "./json.js";
+import { CHANGE_KEYWORD } from "./shared-changes.js";
 
 export type Outlined = { input: object; changes?: readonly Change[] | undefined };
 
@@ -31,6 +32,7 @@ export function outlineOf({ input, changes = [] }: Outlined): string[] {
     labels.set(schema, (labels.get(schema) ?? new Set<string>()).add(label));
     const node = isRecord(schema["_zod"]) ? schema["_zod"].def : schema;
     if (!isRecord(node)) return;
+    for (const line of sharedChanges(schema).flatMap(describeChange)) lines.add(label + line);
     const fields = node.shape ?? node.properties;
     if (isRecord(fields)) {
       const names = Object.keys(fields).toSorted();
@@ -57,9 +59,17 @@ function readable(schema: object): unknown {
   return exporter.input({ target: "draft-2020-12", libraryOptions: LENIENT_EXPORT });
 }
 
+/** What `withChanges` put on a schema. */
+function sharedChanges(schema: Record<string, unknown>): Change[] {
+  const keywords: Record<string, Change> =
+    typeof schema.meta === "function" ? { ...schema.meta() } : schema;
+  return Object.keys(keywords).flatMap(
+    (key) => (key.startsWith(CHANGE_KEYWORD) && keywords[key]) || [],
+  );
+}
+
 function describeChange(change: Change): string[] {
   if (change.side !== "input") return [];
-  if (change.kind === "renamed") return [`renamed(${change.from}, ${change.to})`];
-  const movesValues = change.kind === "converted" || change.kind === "renamedValues";
-  return movesValues ? [`${change.kind}(${change.path})`] : [];
+  const paths = change.kind === "renamed" ? `${change.from}, ${change.to}` : change.path;
+  return [`${change.kind}(${paths})${change.id === undefined ? "" : ` ${change.id}`}`];
 }

@@ -199,6 +199,13 @@ describe("a tool.ts that was edited after gen", () => {
     ["loses a field", "book", "nights: z.number().default(2),", "", book("ann", { nights: 9 })],
     ["renames an inner field", "book", "{ name: z", "{ title: z", book("ann")],
     ["converts a value", "book", "changes: [", 'changes: [converted("nights"), ', book("ann")],
+    [
+      "converts a shared schema",
+      "book",
+      "nights: z.number()",
+      'nights: withChanges(z.number(), [converted("")])',
+      book("ann"),
+    ],
     ["loses its version", "book", "2: {", "3: {", book("ann")],
     ...LIBRARIES.map((tool) => [`loses a field ${tool}`, tool, /note: .*/, "", tagged(tool)]),
   ])("and %s runs no call, while other tools do", async (_, tool, before, after, call) => {

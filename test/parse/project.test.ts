@@ -89,3 +89,26 @@ test("in the short form the newest schema parses, and a result is held to its JS
   expect(await send("https://a.example/b")).toMatchObject({ result: { at: "a.example" } });
   expect(await send("data:,")).toMatchObject({ error: "result_invalid" });
 });
+
+test("a spent line of changes may stay in a short tool, or be deleted, with no gen", async () => {
+  const file = "definitions/find/tool.ts";
+  const find = (body) => definition(ZOD, `name: "find", ${body}`);
+  const short = await generate({
+    "support.ts": FILES["support.ts"],
+    "main.ts": FILES["main.ts"],
+    [file]: find("input: z.object({ q: z.string() })"),
+  });
+  await short.must("publish");
+  const [line, input] = [
+    'changes: [renamed("q", "query")],',
+    "input: z.object({ query: z.string().trim() })",
+  ];
+  short.write(file, find(line + input));
+  await short.must("publish");
+  for (const body of [line + input, input]) {
+    short.write(file, find(body));
+    const { toolbox, ran } = open(await short.load("main.ts"));
+    await toolbox.dispatch({ name: "find_v1", arguments: { q: " cats " } });
+    expect(ran).toEqual([{ query: "cats" }]);
+  }
+});

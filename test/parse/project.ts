@@ -2,7 +2,7 @@
 import { Scratch } from "../support/scratch.js";
 
 export const definition = (imports, body) =>
-  `import { backfilled, converted, defineTool, renamed, ToolError } from "toolpin";
+  `import { backfilled, converted, defineTool, renamed, ToolError, withChanges } from "toolpin";
 import { hooks, log } from "../../support.js";
 ${imports}
 export default defineTool({ ${body} });
