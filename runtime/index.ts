@@ -27,7 +27,12 @@ export type {
 } from "./call/index.js";
 export type { Format, Scheme, VersionId } from "./core/catalog.js";
 export type { Change } from "./core/changes.js";
-export type { ShortToolDefinition, ToolDefinition, VersionDefinition } from "./core/define.js";
+export type {
+  ShortToolDefinition,
+  ToolDefinition,
+  VersionDefinition,
+  VersionedToolDefinition,
+} from "./core/define.js";
 export type { SunsetOptions, SunsetReport } from "./operations/fleet/sunset.js";
 export type {
   Content,

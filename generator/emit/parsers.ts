@@ -15,8 +15,7 @@ export function libraryImports(file: string, tool: Tool): LibraryImports | undef
 
 export function parserCode({ number, parser }: Version): Expression | undefined {
   if (parser === undefined) return undefined;
-  const typebox =
-    parser.library === "typebox" ? ", { DecodeUnsafe, Errors, HasCodec }" : "";
+  const typebox = parser.library === "typebox" ? ", { DecodeUnsafe, Errors, HasCodec }" : "";
   const outline = valueLiteral(parser.outline);
   return new Expression(`libraryParser(definition, ${number}, ${outline}${typebox})`);
 }

@@ -72,7 +72,7 @@ describe("every way in parses once, after authorize", () => {
       },
     ],
     ...[...AI_WAYS, ...GRAPH_WAYS].map(([name, ask]) => [
-      `${name}, with an approval`,
+      `${String(name)}, with an approval`,
       async (toolbox, call) => {
         const [run, options] = [await toolbox.start(), { approve: { book: true } }];
         const turn = await ask(run, options, [[call.name, call.arguments]]);
