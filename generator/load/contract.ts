@@ -8,7 +8,13 @@ import type { Side } from "../sources/library.js";
 import type { Problem } from "../support/problem.js";
 import { serveSchema, type ServedSchema } from "./schema/serve.js";
 
-export type ReadContract = { contract?: Contract; source?: SchemaSource; problems: Problem[] };
+export type ReadContract = {
+  contract?: Contract;
+  /** Each schema's JSON before it is normalised, with the changes that shared schemas carry. */
+  exported?: Pick<Contract, "input" | "output">;
+  source?: SchemaSource;
+  problems: Problem[];
+};
 
 /** A watcher meets the same objects again for as long as their source is unchanged. */
 const known = new WeakMap<VersionDefinition, { against?: string; read: ReadContract }>();
@@ -59,7 +65,7 @@ function readAfresh(
     return served;
   };
   const input = read("input", definition.input);
-  const output = definition.output && read("output", definition.output);
+  const output = definition.output === undefined ? undefined : read("output", definition.output);
   if (problems.length > 0) return { problems };
 
   const aliases = aliasesOf(definition);
@@ -69,7 +75,9 @@ function readAfresh(
     ...(output !== undefined && { output: output.schema }),
     ...(aliases.length > 0 && { aliases }),
   };
-  if (input.library === undefined && output?.library === undefined) return { contract, problems };
+  const exported = { input: input.exported, output: output?.exported };
+  if (input.library === undefined && output?.library === undefined)
+    return { contract, exported, problems };
   const recorded: JsonObject = {
     ...(input.recorded && { input: input.recorded }),
     ...(output?.recorded && { output: output.recorded }),
@@ -78,7 +86,7 @@ function readAfresh(
     parsesInput: input.needsParsing,
     ...(Object.keys(recorded).length > 0 && { recorded }),
   };
-  return { contract, source, problems };
+  return { contract, exported, source, problems };
 }
 
 /** The old name sits beside the new one, even where their parent was renamed in the same step. */

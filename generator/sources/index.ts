@@ -23,7 +23,9 @@ export type Exported = { json: object; library?: Library; notes: Notes };
 
 export function exportSchema(schema: object, side: Side): Exported {
   const notes = new Notes(side);
-  const library = LIBRARIES.find((candidate) => candidate.recognises(schema));
+  // Definitions run without a type check, so it may be any value.
+  const library =
+    Object(schema) === schema ? LIBRARIES.find((known) => known.recognises(schema)) : undefined;
   if (library === undefined) return { json: schema, notes };
   try {
     const json = library.toJson(schema, side, notes);

@@ -6,7 +6,15 @@ import type { SchemaFault } from "./non-json.js";
 import { patternFor } from "./regex-flags.js";
 import { exportStandard, standardOf } from "./standard.js";
 
-type CheckDefinition = { check?: string; format?: string; pattern?: RegExp };
+type CheckDefinition = {
+  check?: string;
+  format?: string;
+  pattern?: RegExp;
+  local?: boolean;
+  precision?: number | null;
+  value?: number;
+  inclusive?: boolean;
+};
 type Check = { _zod: { def: CheckDefinition; constr: new (def: CheckDefinition) => Check } };
 type Definition = CheckDefinition & {
   type: string;
@@ -14,6 +22,8 @@ type Definition = CheckDefinition & {
   coerce?: boolean;
   discriminator?: string;
   values?: unknown[];
+  innerType?: ZodSchema;
+  element?: ZodSchema;
   items?: ZodSchema[];
   rest?: ZodSchema | null;
   keyType?: ZodSchema;
@@ -50,8 +60,9 @@ const JSON_CHECKS =
 
 /** JSON Schema has these formats too, so Zod's long patterns for them tell a model nothing more. */
 const STANDARD_FORMATS = new Set(["email", "date", "ipv4", "ipv6"]);
-/** The pattern says all of these, and releases differ in whether they name a format as well. */
-const PATTERN_FORMATS = /^(starts_with|ends_with|includes|lowercase|uppercase)$/;
+/** The pattern says all of these. JSON Schema's `time` wants an offset, which Zod's refuses. */
+const PATTERN_FORMATS = /^(regex|starts_with|ends_with|includes|lowercase|uppercase|time)$/;
+const FORMAT_NAMES: Record<string, string> = { guid: "uuid", url: "uri", datetime: "date-time" };
 /** Zod makes these as a user would, with z.stringFormat. */
 const NAMED_FORMATS = /^(hostname|hex|(md5|sha\d+)_\w+)$/;
 
@@ -164,6 +175,16 @@ function nameOf(def: CheckDefinition): string {
 
 /** Releases of Zod export these differently, and the early ones leave out what they check. */
 function spellAlike(def: Definition, json: SchemaObject, side: Side): void {
+  const checks = [def, ...(def.checks ?? []).map((check) => check._zod.def)];
+  if (json.type === "string" && def.type === "string") nameFormat(checks, json);
+  // In early releases, .int() replaces the bounds that were written before it.
+  for (const { check, value, inclusive } of def.type === "number" ? checks : []) {
+    if (inclusive !== true || value === undefined) continue;
+    if (check === "greater_than" && value > (json.minimum ?? value)) json.minimum = value;
+    if (check === "less_than" && value < (json.maximum ?? value)) json.maximum = value;
+  }
+  // Such a default is a converted value. Filled in as JSON, it would be converted again.
+  if (def.type === "default" && converts(def)) delete json.default;
   if (def.discriminator !== undefined && json.oneOf !== undefined) {
     json.anyOf = json.oneOf;
     delete json.oneOf;
@@ -183,11 +204,25 @@ function spellAlike(def: Definition, json: SchemaObject, side: Side): void {
   }
 }
 
+function nameFormat(checks: CheckDefinition[], json: SchemaObject): void {
+  const formats = checks.filter(({ check }) => check === "string_format");
+  if (formats.length === 0) return;
+  const { format, local, precision } =
+    formats.findLast((check) => !PATTERN_FORMATS.test(String(check.format))) ?? {};
+  // JSON Schema's `date-time` wants seconds and an offset.
+  if (format === undefined || local === true || precision === -1) delete json.format;
+  else json.format = own(FORMAT_NAMES, format) ?? format;
+}
+
+function converts({ type, innerType, element }: Definition): boolean {
+  const inner = innerType ?? element;
+  return type === "pipe" || (inner !== undefined && converts(inner._zod.def));
+}
+
 function withoutBuiltIns(node: SchemaObject, { builtInPatterns }: Notes): SchemaObject {
   const format = String(node.format);
   if (STANDARD_FORMATS.has(format) && node.pattern === builtInPatterns.get(format))
     delete node.pattern;
-  if (PATTERN_FORMATS.test(format)) delete node.format;
   // The bounds of .int(), which Zod itself goes on checking.
   if (node.minimum === Number.MIN_SAFE_INTEGER) delete node.minimum;
   if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;

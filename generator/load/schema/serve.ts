@@ -19,8 +19,9 @@ type Options = {
 };
 
 export type ServedSchema = {
-  /** Empty if there are faults. */
+  /** Both mean nothing if there are faults. */
   schema: SchemaObject;
+  exported: SchemaObject;
   faults: SchemaFault[];
   /** Absent for plain JSON and TypeBox 0.34. */
   library?: Library;
@@ -39,6 +40,7 @@ export function serveSchema(written: object, side: Side, options: Options): Serv
   const { json, library, notes } = exportSchema(written, side);
   const refused = (faults: SchemaFault[]): ServedSchema => ({
     schema: {},
+    exported: {},
     faults,
     needsParsing: false,
   });
@@ -49,16 +51,17 @@ export function serveSchema(written: object, side: Side, options: Options): Serv
   if (faults.length > 0) return refused(faults);
 
   // Leaves TypeBox's symbols and every `undefined` behind.
-  const plain: SchemaObject = JSON.parse(JSON.stringify(json));
+  const exported: SchemaObject = JSON.parse(JSON.stringify(json));
+  const plain = exported;
   const normal = verbatim ? plain : normalise(plain);
-  if (library === undefined) return { schema: normal, faults, needsParsing: false };
+  if (library === undefined) return { schema: normal, exported, faults, needsParsing: false };
 
   if (side === "input" && library.strips === true)
     faults.push(...findStrippedFields(plain, normal));
   const { schema, recorded } = keepBuiltInPatterns(normal, notes.builtInPatterns, options.recorded);
   const isSame = earlier !== undefined && differsOnlyInSpelling(schema, earlier, library.sorts);
   const needsParsing = library.alwaysParses === true || notes.needsParsing;
-  return { schema: isSame ? earlier : schema, faults, library, needsParsing, recorded };
+  return { schema: isSame ? earlier : schema, exported, faults, library, needsParsing, recorded };
 }
 
 /** Normalising removes these ids; a verbatim schema would carry them into its hash. */
