@@ -1,7 +1,6 @@
-import type { Contract, Rename } from "../../runtime/core/catalog.js";
+import type { Contract } from "../../runtime/core/catalog.js";
 import type { VersionDefinition } from "../../runtime/core/define.js";
 import { canonicalJson, type JsonObject } from "../../runtime/core/json.js";
-import { formatPath, parsePath } from "../../runtime/core/path.js";
 import type { SchemaSource } from "../project/model.js";
 import type { PublishedVersion } from "../project/published-file.js";
 import type { Side } from "../sources/library.js";
@@ -68,12 +67,10 @@ function readAfresh(
   const output = definition.output === undefined ? undefined : read("output", definition.output);
   if (problems.length > 0) return { problems };
 
-  const aliases = aliasesOf(definition);
   const contract: Contract = {
     ...(description !== undefined && { description }),
     input: input.schema,
     ...(output !== undefined && { output: output.schema }),
-    ...(aliases.length > 0 && { aliases }),
   };
   const exported = { input: input.exported, output: output?.exported };
   if (input.library === undefined && output?.library === undefined)
@@ -87,14 +84,4 @@ function readAfresh(
     ...(Object.keys(recorded).length > 0 && { recorded }),
   };
   return { contract, exported, source, problems };
-}
-
-/** The old name sits beside the new one, even where their parent was renamed in the same step. */
-function aliasesOf({ changes = [] }: VersionDefinition): Rename[] {
-  return changes.flatMap((change): Rename[] => {
-    if (change.kind !== "renamed" || !change.alias || change.side !== "input") return [];
-    const [from, to] = [parsePath(change.from), parsePath(change.to)];
-    if (from === undefined || to === undefined) return [];
-    return [{ from: formatPath([...to.slice(0, -1), ...from.slice(-1)]), to: formatPath(to) }];
-  });
 }

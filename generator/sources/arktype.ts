@@ -2,6 +2,7 @@
 import { isRecord } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Library, Notes, Side } from "./library.js";
+import { NESTED_LIBRARY } from "./non-json.js";
 import { patternFor } from "./regex-flags.js";
 import { exportStandard, standardOf } from "./standard.js";
 
@@ -54,7 +55,10 @@ function readNodes(node: unknown, notes: Notes): void {
   if (Array.isArray(node)) for (const member of node) readNodes(member, notes);
   if (!isRecord(node)) return;
   const { rule, meta, morphs } = node;
-  if (morphs !== undefined) notes.runsCode([], "A morph");
+  // ArkType holds another library's schema as a morph that calls its `validate`, and exports `{}`.
+  if (Array.isArray(morphs) && /^\$ark\.validate(\$?\d+)?$/.test(String(morphs[1])))
+    notes.refuse([], NESTED_LIBRARY.message, NESTED_LIBRARY.remedy);
+  else if (morphs !== undefined) notes.runsCode([], "A morph");
   if (typeof rule === "string" && isRecord(meta) && typeof meta.keyword === "string")
     notes.builtInPatterns.set(meta.keyword, rule);
   for (const [key, child] of Object.entries(node)) {

@@ -95,6 +95,7 @@ describe("one library inside another", () => {
       "Zod in TypeBox 1": typeboxField(z.string()),
       "Zod copied by TypeBox 1": typeboxField(Type1.Optional(z.boolean())),
       "Zod in Valibot": valibotField(z.string()),
+      "Zod in ArkType": arkField(z.string()),
       "TypeBox in Zod": zodField(Type.String()),
       "Zod 3 in Zod 4": zodField(z3.string()),
       "Valibot in JSON": { type: "object", properties: { f: v.string() } },
@@ -105,10 +106,6 @@ describe("one library inside another", () => {
     }),
   )("%s is refused", (_, input) => {
     expect(refusal({ input })).toContain("one library");
-  });
-
-  test("Zod in ArkType keeps its JSON or is refused", () => {
-    expect(refusal({ input: arkField(z.string()) })).toContain("one library");
   });
 });
 

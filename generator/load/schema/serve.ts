@@ -5,6 +5,7 @@ import { visitSchemas } from "../../../runtime/schema/walk.js";
 import { exportSchema } from "../../sources/index.js";
 import type { Library, Side } from "../../sources/library.js";
 import type { SchemaFault } from "../../sources/non-json.js";
+import { withoutSharedChanges } from "../shared-marks.js";
 import { checkInputSchema, checkSchema } from "./check.js";
 import { normalise } from "./normalise.js";
 import { differsOnlyInSpelling, keepBuiltInPatterns } from "./spelling.js";
@@ -52,7 +53,7 @@ export function serveSchema(written: object, side: Side, options: Options): Serv
 
   // Leaves TypeBox's symbols and every `undefined` behind.
   const exported: SchemaObject = JSON.parse(JSON.stringify(json));
-  const plain = exported;
+  const plain = withoutSharedChanges(exported);
   const normal = verbatim ? plain : normalise(plain);
   if (library === undefined) return { schema: normal, exported, faults, needsParsing: false };
 
