@@ -24,7 +24,8 @@ const NUMBER: SchemaObject = {
   minimum: 1,
   description: "a version number, 1 or more",
 };
-const SCHEMA: SchemaObject = { type: "object", description: "a schema, such as Type.Object({})" };
+/** Any value, since an ArkType schema is a function. Reading the contract checks it. */
+const SCHEMA: SchemaObject = {};
 const ADAPTER: SchemaObject = { const: "custom", description: '"custom"' };
 const VERSIONS_BY_TOOL: SchemaObject = {
   type: "object",

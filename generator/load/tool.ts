@@ -126,7 +126,7 @@ function numberedVersions(
       if (published) versions.push(leftOutVersion(context, published, place.isOldest));
       continue;
     }
-    const read = readContract(declared, context.file, number, published);
+    const read = readContract(declared, context.file, number, published ?? files.at(-1));
     problems.push(...read.problems);
     if (read.contract === undefined) continue;
     const written = { ...read, contract: read.contract, definition: declared };
