@@ -7,6 +7,8 @@ import * as v from "valibot";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { z as z3 } from "zod3";
+import { findMarks } from "../../generator/load/shared-marks.js";
+import { renamed, withChanges } from "../../runtime/index.js";
 import { accepts, isEdit, publish, read, refusal, served } from "./read.js";
 
 const zodField = (f) => z.object({ f });
@@ -131,7 +133,7 @@ describe("the flags of a regular expression", () => {
   ])("%s accepts what Zod does", (expression) => {
     const schema = z.string().regex(expression);
     const pattern = new RegExp(field(zodField(schema)).pattern, "u");
-    const unit = fc.constantFrom(..."aAbBkK\u212a-éÉ\n1");
+    const unit = fc.constantFrom(..."aAbBkK\u212a-éÉ\n1".split(""));
     fc.assert(
       fc.property(
         fc.string({ unit, maxLength: 3 }),
@@ -331,4 +333,17 @@ describe("spelling", () => {
     ])
       expect(Object.keys(field(input))).toEqual(["type", "pattern"]);
   });
+});
+
+test("the changes that a shared schema carries are exported, and not served", () => {
+  const changes = [renamed("a", "b")];
+  for (const input of [
+    zodField(withChanges(z.object({ b: z.string() }), changes)),
+    arkField(withChanges(type({ b: "string" }), changes)),
+    typeboxField(withChanges(Type1.Object({ b: Type1.String() }), changes)),
+  ]) {
+    const { contract, exported } = read({ input });
+    expect(findMarks(exported.input)).toMatchObject([{ change: changes[0], place: ["f"] }]);
+    expect(JSON.stringify(contract)).not.toContain("toolpin");
+  }
 });
