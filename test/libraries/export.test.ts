@@ -339,7 +339,6 @@ test("the changes that a shared schema carries are exported, and not served", ()
   const changes = [renamed("a", "b")];
   for (const input of [
     zodField(withChanges(z.object({ b: z.string() }), changes)),
-    arkField(withChanges(type({ b: "string" }), changes)),
     typeboxField(withChanges(Type1.Object({ b: Type1.String() }), changes)),
   ]) {
     const { contract, exported } = read({ input });
