@@ -13,6 +13,7 @@ import { assertAgents, assertToolDefinition } from "./definition-shape.js";
 import { AGENTS_FILE, readLayout, ROUTING_FILE, TOOL_FILE } from "./folders.js";
 import type { ModuleCache } from "./module-cache.js";
 import { loadModules, type Exports } from "./modules.js";
+import { findRemovalProblems, withRemovals } from "./removed.js";
 import { findDuplicateVersions } from "./tool-rules.js";
 import { buildTool, declaredNumbers, type ToolSource } from "./tool.js";
 
@@ -66,7 +67,8 @@ export async function loadProject(
 
   const lookup = versionLookup(sound, sound.length === folders.length);
   const replacementProblems = findReplacementProblems(sound, lookup);
-  const tools = sound.filter(
+  problems.push(...sound.flatMap(findRemovalProblems));
+  const tools = withRemovals(sound).filter(
     ({ file }) => !replacementProblems.some((problem) => problem.file === file),
   );
   const agents =
@@ -79,7 +81,7 @@ export async function loadProject(
   return { project: { config, tools, agents, routing }, problems, sources: loaded.sources };
 }
 
-function readSource(
+export function readSource(
   config: Config,
   folder: string,
   hasDefinition: boolean,
@@ -198,6 +200,8 @@ function versionLookup(tools: Tool[], complete: boolean): Lookup {
     }
     const numbers = tool.versions.map(({ number }) => number);
     if (numbers.includes(version)) return undefined;
+    if (numbers.length === 0 && tool.tombstones.at(-1)?.removed !== undefined)
+      return { message: `${name} was removed and pruned.`, remedy: "Name a tool that is served." };
     const pruned = tool.tombstones.find((tombstone) => tombstone.version === version)?.replacedBy;
     return pruned === undefined
       ? { message: `${name} has no v${version}.`, remedy: `Use one of: ${numbers.join(", ")}.` }

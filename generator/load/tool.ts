@@ -124,6 +124,11 @@ function numberedVersions(
     const place = { isOldest: index === 0, isNewest: number === numbers.at(-1) };
     if (declared === undefined) {
       if (published) versions.push(leftOutVersion(context, published, place.isOldest));
+      else {
+        const [message, remedy] = [`v${number} is undefined.`, "Give it an input, or remove it."];
+        const at = ["versions", number];
+        problems.push({ code: "invalid-definition", file: context.file, at, message, remedy });
+      }
       continue;
     }
     const read = readContract(declared, context.file, number, published ?? files.at(-1));

@@ -75,9 +75,14 @@ const PUBLISHED_SHAPE: SchemaObject = {
     checksum: text,
   }),
   anyOf: [object({ naming: namingShape }), object({ format: { const: 1 } })],
-  if: { required: ["replaced_by"] },
+  if: {
+    anyOf: [
+      { required: ["replaced_by"] },
+      { required: ["removed"], not: { required: ["contract"] } },
+    ],
+  },
   // oxlint-disable-next-line unicorn/no-thenable -- the JSON Schema keyword
-  then: object({ replaced_by: versionId }, { step: stepShape }),
+  then: object({}, { replaced_by: versionId, removed: text, step: stepShape }),
   else: object(
     {
       contract: object(
@@ -159,11 +164,12 @@ export type PublishedVersion = Identity & {
   records: StepRecord[];
 };
 
-export type PublishedTombstone = Identity & { replacedBy: VersionId };
+/** It has `replacedBy`, or else the text of a removed tool that is pruned whole. */
+export type PublishedTombstone = Identity & { replacedBy?: VersionId; removed?: string };
 
 export type PublishedEntry = PublishedVersion | PublishedTombstone;
 
-type StoredTombstone = Identity & { replaced_by: VersionId };
+type StoredTombstone = Identity & { replaced_by?: VersionId; removed?: string };
 type Stored = (PublishedVersion | StoredTombstone) & { format: number; checksum: string };
 
 /** How to give a version another number when two branches took the same one. */
@@ -184,7 +190,7 @@ const KIND: StoredKind = {
 };
 
 export function isTombstone(entry: PublishedEntry): entry is PublishedTombstone {
-  return "replacedBy" in entry;
+  return !("contract" in entry);
 }
 
 export function publishedPath(config: Config, folder: string, version: number): string {
@@ -263,7 +269,7 @@ export function publishedText(entry: PublishedEntry): string {
 /** Format 2 may gain optional keys. One that this release does not know is kept. */
 function fromStored({ format, checksum: _checksum, ...stored }: Stored): PublishedEntry {
   const { tool, version, major, hash } = stored;
-  if ("replaced_by" in stored) {
+  if (!("contract" in stored)) {
     const { replaced_by: replacedBy, ...rest } = stored;
     return { ...(format > 1 && rest), tool, version, major, hash, replacedBy };
   }
@@ -276,7 +282,7 @@ function fromStored({ format, checksum: _checksum, ...stored }: Stored): Publish
 function frozenPart(entry: PublishedEntry): object {
   if (isTombstone(entry)) {
     const { tool, version, major, hash, naming, replacedBy, ...rest } = entry;
-    const successor = { tool: replacedBy.tool, version: replacedBy.version };
+    const successor = replacedBy && { tool: replacedBy.tool, version: replacedBy.version };
     return { tool, version, major, hash, naming, ...rest, replaced_by: successor };
   }
   const { contract, fixtures, records: _records, ...head } = entry;

@@ -133,8 +133,8 @@ export type VersionEntry = {
   next?: Step;
 };
 
-/** A pruned version. Its number and names stay reserved. */
-export type Tombstone = { version: number; major: number; replacedBy: VersionId };
+/** A pruned version. Its number and names stay reserved. A removed tool's have no `replacedBy`. */
+export type Tombstone = { version: number; major: number; replacedBy?: VersionId };
 
 export type ToolEntry = {
   name: string;

@@ -146,6 +146,10 @@ function asker(bridge: Bridge, name: string): RunTool["needsApproval"] {
 function withOlderNames(bridge: Bridge, tools: Record<string, RunTool>): Record<string, RunTool> {
   const hidden = (name: string | symbol): PropertyDescriptor | undefined => {
     if (typeof name !== "string") return undefined;
+    if (bridge.isRemoved(name)) {
+      const value = toTool(bridge, { name, schema: { type: "object" } });
+      return { value, configurable: true, writable: true };
+    }
     const shownName = bridge.shownName(name);
     const shown = shownName === undefined ? undefined : own(tools, shownName);
     if (shown === undefined) return undefined;

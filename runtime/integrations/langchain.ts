@@ -57,7 +57,8 @@ export function toMiddleware<P extends ProjectTypes, Context, F extends Format>(
     ...middleware,
     wrapToolCall(request, handler) {
       const { name } = request.toolCall;
-      if (request.tool || bridge.shownName(name) === undefined) return handler(request);
+      if (request.tool || (bridge.shownName(name) === undefined && !bridge.isRemoved(name)))
+        return handler(request);
       return handler({
         ...request,
         tool: new RunTool(bridge, { name, schema: { type: "object" } }),

@@ -6,5 +6,11 @@ export {
   type EffectiveRow,
   type RoutedTool,
 } from "./resolve.js";
-export { mergeRouting, parseRouting, type RoutingRow, type RoutingTable } from "./table.js";
+export {
+  mergeRouting,
+  parseRouting,
+  type RoutingRow,
+  type RoutingTable,
+  type Status,
+} from "./table.js";
 export { unmatchedFault, unmatchedRows } from "./unmatched.js";

@@ -7,6 +7,8 @@ export type RoutedTool = {
   /** The versions that this deploy holds, oldest first. Any below them is pruned. */
   versions: readonly number[];
   replacedBy?: VersionId | undefined;
+  /** What its callers are told, if it is removed. */
+  removed?: string | undefined;
 };
 
 /** A row as it acts at one moment, with the defaults filled in. */
@@ -19,7 +21,10 @@ export type EffectiveRow = {
   handler?: "own";
 };
 
-/** `now` is in milliseconds since the epoch. A pruned version is `deleted` whatever its row says. */
+/**
+ * `now` is in milliseconds since the epoch. Whatever its row says, a pruned version is `deleted`,
+ * and a removed tool's is at least `rejecting`.
+ */
 export function effectiveRow(
   table: RoutingTable,
   tool: RoutedTool,
@@ -33,10 +38,9 @@ export function effectiveRow(
   if (written.migration_url) row.migration_url = written.migration_url;
   if (written.handler) row.handler = written.handler;
 
+  const isOver = tool.removed !== undefined || (row.sunset_at && Date.parse(row.sunset_at) <= now);
   if (version < (tool.versions[0] ?? Infinity)) row.status = "deleted";
-  else if (row.status !== "deleted" && row.sunset_at && Date.parse(row.sunset_at) <= now) {
-    row.status = "rejecting";
-  }
+  else if (row.status !== "deleted" && isOver) row.status = "rejecting";
   return row;
 }
 

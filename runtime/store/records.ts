@@ -33,13 +33,14 @@ export type BundleRecord = { id: string; pins: Record<string, number>; checkpoin
 export type WriterRecord = { id: string; through: number; interval_ms: number };
 export type DeployRecord = {
   id: string;
-  /** The newest version of each tool, leaving out tools that are replaced. */
+  /** The newest version of each tool, leaving out tools that are replaced or removed. */
   newest: Record<string, number>;
   /** The first release wrote neither of these. */
   scheme?: string;
   tools?: {
     name: string;
     replacedBy?: VersionId | undefined;
+    removed?: string | undefined;
     versions: { version: number; major: number }[];
   }[];
 };

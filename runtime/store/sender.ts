@@ -131,13 +131,14 @@ export class Sender {
 
 async function describeDeploy({ tools, scheme }: Catalog): Promise<DeployRecord> {
   const newest = Object.fromEntries(
-    tools.flatMap(({ name, versions, replacedBy }) =>
-      replacedBy ? [] : versions.slice(-1).map(({ version }) => [name, version]),
+    tools.flatMap(({ name, versions, replacedBy, removed }) =>
+      replacedBy || removed ? [] : versions.slice(-1).map(({ version }) => [name, version]),
     ),
   );
-  const held = tools.map(({ name, replacedBy, versions }) => ({
+  const held = tools.map(({ name, replacedBy, removed, versions }) => ({
     name,
     replacedBy,
+    removed,
     versions: versions.map(({ version, major }) => ({ version, major })),
   }));
   const contents = { newest, scheme, tools: held };

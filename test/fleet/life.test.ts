@@ -1,6 +1,6 @@
 // One version's whole life on a fake clock. The tests share one project and run in order.
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { readLiveTable } from "../../generator/commands/fleet/open.js";
+import { readLiveStatus } from "../../generator/commands/fleet/open.js";
 import { loadProject } from "../../generator/load/project.js";
 import { sunset } from "../../runtime/operations/fleet/sunset.js";
 import { sqliteStore } from "../../runtime/integrations/sqlite.js";
@@ -91,10 +91,9 @@ test("another makes it reject", async () => {
 test("and after one more it is ready to delete", async () => {
   expect(await sunsetAfter(30)).toBe("ready_to_delete");
   const loaded = (await loadProject(project.root)).project;
-  expect(await readLiveTable(loaded)).toEqual({});
-  expect(await readLiveTable(loaded, project.path(STORE))).toEqual({
-    search: { 1: { status: "rejecting" } },
-  });
+  const first = { tool: "search", version: 1 };
+  expect((await readLiveStatus(loaded))(first)).toBe("deprecated");
+  expect((await readLiveStatus(loaded, project.path(STORE)))(first)).toBe("rejecting");
 });
 
 test("pruned, it leaves a tombstone that names v2, and history passes the gate", async () => {

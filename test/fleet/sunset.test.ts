@@ -195,13 +195,16 @@ describe("chains", () => {
     toolEntry("search", 2),
   ];
 
-  test("a replaced tool goes all the way, and holds the version that it enters", async () => {
+  test("a replaced tool goes all the way, and holds the version that it enters until it is ready", async () => {
     const { fleet } = await running(catalogOf({ tools: replaced }));
     for (let window = 0; window < 3; window++) {
       await fleet.pass(30 * DAY);
       await fleet.sunset();
     }
-    expect(await fleet.sunset()).toEqual({ "find@1": "ready_to_delete", "search@1": ["in_chain"] });
+    const ready = "ready_to_delete";
+    expect(await fleet.sunset()).toEqual({ "find@1": ready, "search@1": ready });
+    await fleet.route("find@1", { status: "retired" });
+    expect(await fleet.sunset()).toMatchObject({ "search@1": ["in_chain"] });
   });
 
   test("a replaced tool stays while its replacement serves nothing", async () => {

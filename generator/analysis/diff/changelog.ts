@@ -11,6 +11,8 @@ export function renderChangelog(tool: Tool, steps: ({ step: Step } & StepCompari
       findings.length === 0 ? "The model sees no change." : findings.map(findingItem).join("\n");
     return `## ${heading} (${impact})\n\n${body}`;
   });
+  if (tool.removed !== undefined)
+    sections.unshift(`## Removed (breaking)\n\nCalls are told: ${code(tool.removed)}`);
   const [oldest] = tool.versions;
   if (oldest !== undefined) {
     sections.push(

@@ -1,25 +1,21 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { VersionId } from "../../../runtime/core/catalog.js";
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
 import {
   effectiveTable,
   readLiveRouting,
   readReports,
-  routed,
+  rowIn,
   tableOf,
   type FleetProject,
+  type View,
 } from "../../../runtime/operations/fleet/index.js";
-import {
-  effectiveRow,
-  isServed,
-  mergeRouting,
-  parseRouting,
-  type RoutedTool,
-  type RoutingTable,
-} from "../../../runtime/routing/index.js";
+import { isServed, parseRouting, type Status } from "../../../runtime/routing/index.js";
 import { requireOwnStore, type Store } from "../../../runtime/store/index.js";
 import { loadProject } from "../../load/project.js";
 import type { Project } from "../../project/model.js";
+import { stepsOf } from "../../project/steps.js";
 import { stopOn } from "../../support/problem.js";
 
 /** Opens a `--store` for the length of `work`. With `create` a missing file is made, but no folder. */
@@ -65,10 +61,15 @@ function lacks(peer: string): (cause: unknown) => never {
 }
 
 export function fleetProject(project: Project): FleetProject {
-  const tools = project.tools.map((tool) => ({
-    ...tool,
-    versions: tool.versions.map(({ number, hash }) => ({ version: number, compiled: { hash } })),
-  }));
+  const tools = project.tools.map((tool) => {
+    const steps = stepsOf(project, tool);
+    const versions = tool.versions.map(({ number, hash }, index) => ({
+      version: number,
+      compiled: { hash },
+      next: { branches: steps[index]?.splitsInto },
+    }));
+    return { ...tool, versions };
+  });
   return { ...project, project: project.config.project, tools };
 }
 
@@ -82,30 +83,32 @@ export async function loadFleetProject(root: string): Promise<FleetProject> {
 }
 
 /**
- * The committed table under the overrides of a `--store`, if one is given. See `effectiveRow`. A
+ * A version's status in the committed table, under the overrides of a `--store` if one is given. A
  * version that any running process still serves has the status that it has there.
  */
-export async function readLiveTable(project: Project, address?: string): Promise<RoutingTable> {
-  if (address === undefined) return effectiveTable(project.routing, {});
-  return withStore(address, { create: false }, async (store) => {
-    await requireOwnStore(store, fleetProject(project));
-    const { table: overrides } = await readLiveRouting(store);
-    const shared = effectiveTable(project.routing, overrides);
-    const stored = parseRouting(overrides).table;
-    const { processes } = await readReports(store);
-    const own = processes.flatMap((group) => {
-      const table = tableOf(group, stored);
-      return group.tools.flatMap((tool) => servedOnlyBy(table, shared, routed(tool)));
-    });
-    return mergeRouting(shared, ...own);
-  });
+export async function readLiveStatus(
+  project: Project,
+  address?: string,
+): Promise<(id: VersionId) => Status | undefined> {
+  const fleet = fleetProject(project);
+  const views: View[] =
+    address === undefined
+      ? [{ tools: fleet.tools, table: effectiveTable(project.routing, {}) }]
+      : await withStore(address, { create: false }, (store) => viewsIn(store, fleet));
+  return (id) => {
+    const statuses = views.flatMap((view) => rowIn(view, id, Date.now())?.status ?? []);
+    return statuses.find(isServed) ?? statuses[0];
+  };
 }
 
-function servedOnlyBy(table: RoutingTable, other: RoutingTable, tool: RoutedTool): RoutingTable[] {
-  return tool.versions.flatMap((version): RoutingTable[] => {
-    const { status } = effectiveRow(table, tool, version, Date.now());
-    if (!isServed(status) || isServed(effectiveRow(other, tool, version, Date.now()).status))
-      return [];
-    return [{ [tool.name]: { [version]: { status, sunset_at: null } } }];
-  });
+/** The checkout's own, and then each running process's. */
+async function viewsIn(store: Store, project: FleetProject): Promise<View[]> {
+  await requireOwnStore(store, project);
+  const { table: overrides } = await readLiveRouting(store);
+  const stored = parseRouting(overrides).table;
+  const { processes } = await readReports(store);
+  return [
+    { tools: project.tools, table: effectiveTable(project.routing, overrides) },
+    ...processes.map((group) => ({ tools: group.tools, table: tableOf(group, stored) })),
+  ];
 }

@@ -174,6 +174,8 @@ function consequences(
 ): string[] {
   const { tool, versions, row } = request;
   const warnings: string[] = [];
+  if (tool.removed !== undefined)
+    return [`${tool.name} is removed, so this row only acts in deploys from before that.`];
   if (!tool.replacedBy && defaultVersion(table, routed(tool), now) === undefined) {
     warnings.push(`${tool.name} has no version left for new runs.`);
   }
@@ -206,6 +208,7 @@ function inProcesses(
   const isLost = (held: FleetTool, table: RoutingTable): boolean =>
     held.name === tool.name &&
     !held.replacedBy &&
+    !held.removed &&
     defaultVersion(table, routed(held), now) === undefined;
   const lost = where(`${tool.name} has no version left for new runs`, ({ tools, table }) =>
     tools.some((held) => isLost(held, table)),

@@ -102,6 +102,7 @@ export function sunsetText({ applied, moves, blocked }: SunsetReport): string {
       ...[...through].map(
         ([tool, version]) => `With the same store, run toolpin prune ${tool} --through ${version}`,
       ),
+      ...(through.size > 1 ? ["Or delete them all: run toolpin prune with the same flags"] : []),
     ]),
     ...section(
       "Blocked",

@@ -3,35 +3,27 @@ import { BREAK_INSIDE_MAJOR } from "../../load/history-rules.js";
 import { loadProject } from "../../load/project.js";
 import { planTool } from "../../plan/plan-tool.js";
 import type { Project, Tool } from "../../project/model.js";
-import { findHoles } from "../../project/published-file.js";
-import { findVersion, idOf, namedTool } from "../../project/steps.js";
+import { findHoles, publishedPath, publishedText } from "../../project/published-file.js";
+import { idOf, namedTool } from "../../project/steps.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
-import { saveEdits } from "../../support/files.js";
-import { inputError, ProblemsError, stopOn } from "../../support/problem.js";
-import { readLiveTable } from "../fleet/open.js";
+import { saveEdits, type Files } from "../../support/files.js";
+import { stopOn, type Problem } from "../../support/problem.js";
+import { readLiveStatus } from "../fleet/open.js";
 import { generate } from "../gen/generate.js";
-import {
-  findDependants,
-  findRenumbering,
-  findServed,
-  findSideEffects,
-  type Cut,
-} from "./refusals.js";
-import { planRemoval, tombstoneFiles } from "./removal.js";
+import { cutsThrough, isWhole } from "./cut.js";
+import { findDependants, findRenumbering, findServed } from "./refusals.js";
+import { planRemoval } from "./removal.js";
+import { findSideEffects } from "./side-effects.js";
 import { prunedSource } from "./source.js";
+import { changedHistory } from "./tombstones.js";
 
-export type PruneOptions = {
-  tool: string;
-  through: number;
-  store?: string;
-  force?: boolean;
-  dryRun?: boolean;
-};
+type Flags = { store?: string; force?: boolean; dryRun?: boolean };
+
+export type PruneOptions = Flags & { tool: string; through: number };
 
 export type Pruning = {
-  pruned: VersionId[];
-  /** Absent if the versions had been pruned before. */
-  replacedBy?: VersionId;
+  /** Empty if the versions had been pruned before. `replacedBy` is absent for a removed tool's last. */
+  tools: { pruned: VersionId[]; replacedBy?: VersionId }[];
   /** Among the definitions. The generated code follows them. */
   written: string[];
   removed: string[];
@@ -42,62 +34,63 @@ export async function prune(root: string, options: PruneOptions): Promise<Prunin
   const { project, problems } = await loadProject(root);
   stopOn(problems);
   const tool = namedTool(project, options.tool);
-  if (tool.tombstones.some(({ version }) => version === options.through))
-    return { pruned: [], written: [], removed: [] };
+  const isDone = tool.tombstones.some(({ version }) => version === options.through);
+  return pruneThrough(project, new Map(isDone ? [] : [[tool, options.through]]), options);
+}
 
-  const cut = cutThrough(project, tool, options.through);
-  const { store } = options;
-  const served = options.force
-    ? []
-    : findServed(cut, await readLiveTable(project, store), store !== undefined);
-  const { majors, problems: unplanned } = await planTool(project, tool);
-  stopOn([
-    // Pruning the older version is how this one is mended.
-    ...unplanned.filter(({ code }) => code !== BREAK_INSIDE_MAJOR),
-    ...findHoles(project, tool),
-    ...served,
-    ...findDependants(project, cut),
-    ...findRenumbering(project, cut, majors),
-  ]);
+/**
+ * Deletes each tool's versions through the given one, in one change. With none to delete it still
+ * regenerates, since an earlier run may have been stopped before that.
+ */
+export async function pruneThrough(
+  project: Project,
+  through: Map<Tool, number>,
+  { store, force, dryRun }: Flags,
+): Promise<Pruning> {
+  const { config } = project;
+  const { root } = config;
+  const cuts = cutsThrough(project, through);
+  const statusOf = force || cuts.length === 0 ? undefined : await readLiveStatus(project, store);
+  const problems: Problem[] = [];
+  const majors = new Map<Tool, number[]>();
+  for (const cut of cuts) {
+    const plan = await planTool(project, cut.tool);
+    majors.set(cut.tool, plan.majors);
+    problems.push(
+      // Pruning the older version is how this one is mended.
+      ...plan.problems.filter(({ code }) => code !== BREAK_INSIDE_MAJOR),
+      ...findHoles(project, cut.tool),
+      ...(statusOf ? findServed(cut, statusOf, store !== undefined) : []),
+      ...findRenumbering(project, cut, plan.majors),
+    );
+  }
+  stopOn([...problems, ...findDependants(project, cuts)]);
 
-  const isWhole = cut.successor.tool !== tool.name;
-  const source = isWhole ? undefined : prunedSource(ToolSource.open(root, tool.file), cut);
-  const { removed, problems: broken } = planRemoval(project, cut, source);
+  // A short tool.ts declares only the newest version, so nothing in it goes.
+  const sources: Files = new Map(
+    cuts
+      .filter((cut) => !isWhole(cut) && !cut.tool.short)
+      .map((cut) => [cut.tool.file, prunedSource(ToolSource.open(root, cut.tool.file), cut)]),
+  );
+  const { removed, problems: broken } = planRemoval(project, cuts, sources);
   stopOn(broken);
-  stopOn(await findSideEffects(project, cut, source));
+  const history = changedHistory(project, cuts, majors);
+  stopOn(await findSideEffects(project, cuts, sources, history));
 
-  const written = tombstoneFiles(project, cut, majors);
-  if (source !== undefined) written.set(tool.file, source);
-  if (!options.dryRun) await saveEdits(root, written, removed, () => generate(root));
+  const written: Files = new Map([
+    ...history.map(({ folder, entry }): [string, string] => [
+      publishedPath(config, folder, entry.version),
+      publishedText(entry),
+    ]),
+    ...[...sources].filter(([file, text]) => text !== ToolSource.open(root, file).text),
+  ]);
+  if (!dryRun) await saveEdits(root, written, removed, () => generate(root));
   return {
-    pruned: cut.pruned.map(idOf),
-    replacedBy: idOf(cut.successor),
+    tools: cuts.map(({ pruned, successor }) => ({
+      pruned: pruned.map(idOf),
+      replacedBy: successor && idOf(successor),
+    })),
     written: [...written.keys()],
     removed,
   };
-}
-
-function cutThrough(project: Project, tool: Tool, through: number): Cut {
-  const { name, file, versions, replacedBy } = tool;
-  const count = versions.findIndex(({ number }) => number === through) + 1;
-  if (count === 0) {
-    const numbers = versions.map(({ number }) => number).join(", ");
-    throw inputError({
-      code: "unknown-version",
-      file: numbers ? file : project.config.definitions,
-      message: `${name} has no v${through}.`,
-      remedy: numbers ? `Use one of: ${numbers}.` : "All of its versions are pruned.",
-    });
-  }
-  const successor = versions[count] ?? (replacedBy && findVersion(project, replacedBy));
-  if (successor !== undefined) return { tool, pruned: versions.slice(0, count), successor };
-  throw new ProblemsError([
-    {
-      code: "last-version",
-      file,
-      at: ["versions", through],
-      message: `v${through} is the ${count === 1 ? "only" : "newest"} version of ${name}, and nothing replaces it.`,
-      remedy: `${count === 1 ? "Add a version" : `Prune through v${through - 1}`}, or point replacedBy at the tool that takes its calls.`,
-    },
-  ]);
 }

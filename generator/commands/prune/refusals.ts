@@ -1,33 +1,29 @@
 // What must hold before versions are deleted.
-import type { ToolDefinition, VersionDefinition } from "../../../runtime/core/define.js";
-import { own, sameJson } from "../../../runtime/core/json.js";
-import { effectiveRow, type RoutingTable } from "../../../runtime/routing/index.js";
-import { readContract } from "../../load/contract.js";
+import type { VersionId } from "../../../runtime/core/catalog.js";
+import type { Status } from "../../../runtime/routing/index.js";
 import { AGENTS_FILE, ROUTING_FILE } from "../../load/folders.js";
-import { loadModules } from "../../load/modules.js";
-import type { Project, Tool, Version } from "../../project/model.js";
-import { routedTool } from "../../project/steps.js";
-import { contractHash } from "../../support/hash.js";
+import type { Project } from "../../project/model.js";
+import { idOf, stepsOf } from "../../project/steps.js";
 import type { Problem } from "../../support/problem.js";
-
-/** The tool's oldest versions, and the version that their callers are sent to. */
-export type Cut = { tool: Tool; pruned: Version[]; successor: Version };
+import { cutOf, type Cut } from "./cut.js";
 
 /** The versions that may still have callers. `--force` skips this check. */
 export function findServed(
   { tool, pruned }: Cut,
-  table: RoutingTable,
+  statusOf: (id: VersionId) => Status | undefined,
   hasStore: boolean,
 ): Problem[] {
   return pruned.flatMap(({ number }): Problem[] => {
-    const { status } = effectiveRow(table, routedTool(tool), number, Date.now());
+    const status = statusOf({ tool: tool.name, version: number });
     if (status === "rejecting" || status === "deleted") return [];
     const source = hasStore
       ? "the live routing table, or in a running process's own (see toolpin status)"
       : "the committed routing table (no --store was given)";
-    const retire = hasStore
-      ? `Retire it with toolpin sunset, or run toolpin route ${tool.name}@${number} --status rejecting.`
-      : `Name the fleet's store with --store, or give the version "status": "rejecting" in ${ROUTING_FILE} and deploy that first.`;
+    const retire = tool.removed
+      ? "Deploy its removal first."
+      : hasStore
+        ? `Retire it with toolpin sunset, or run toolpin route ${tool.name}@${number} --status rejecting.`
+        : `Name the fleet's store with --store, or give the version "status": "rejecting" in ${ROUTING_FILE} and deploy that first.`;
     return [
       {
         code: "version-not-rejecting",
@@ -41,32 +37,54 @@ export function findServed(
 }
 
 /** What in the project would point at nothing. */
-export function findDependants(
-  { config, agents, tools }: Project,
-  { tool, pruned, successor }: Cut,
-): Problem[] {
-  const isPruned = (version: number | undefined): boolean =>
-    pruned.some(({ number }) => number === version);
-  const instead = `${successor.tool}@${successor.number}`;
-  const pins = Object.entries(agents)
-    .filter(([, pinned]) => isPruned(own(pinned, tool.name)))
-    .map(([agent, pinned]) => ({
-      code: "version-pinned",
-      file: `${config.definitions}/${AGENTS_FILE}`,
-      at: [agent, tool.name],
-      message: `The agent ${JSON.stringify(agent)} pins ${tool.name}@${own(pinned, tool.name)}.`,
-      remedy: `Move it to ${instead} or later first.`,
-    }));
-  const replaced = tools
-    .filter(({ replacedBy }) => replacedBy?.tool === tool.name && isPruned(replacedBy.version))
-    .map(({ name, file, replacedBy, versions }) => ({
-      code: "version-in-chain",
-      file,
-      at: ["replacedBy"],
-      message: `Calls to ${name} go through ${tool.name}@${replacedBy?.version}.`,
-      remedy: `Run toolpin prune ${name} --through ${versions.at(-1)?.number} first, or point replacedBy at ${instead}.`,
-    }));
-  return [...pins, ...replaced];
+export function findDependants(project: Project, cuts: Cut[]): Problem[] {
+  return [...findPins(project, cuts), ...findEnteringSteps(project, cuts)];
+}
+
+function findPins({ config, agents }: Project, cuts: Cut[]): Problem[] {
+  return Object.entries(agents).flatMap(([agent, pins]) =>
+    Object.entries(pins).flatMap(([tool, version]): Problem[] => {
+      const cut = cutOf(cuts, { tool, version });
+      if (cut === undefined) return [];
+      const next = cut.tool.removed === undefined ? cut.successor : undefined;
+      return [
+        {
+          code: "version-pinned",
+          file: `${config.definitions}/${AGENTS_FILE}`,
+          at: [agent, tool],
+          message: `The agent ${JSON.stringify(agent)} pins ${tool}@${version}.`,
+          remedy: next
+            ? `Move it to ${next.tool}@${next.number} or later first.`
+            : "The tool is removed, so delete the pin.",
+        },
+      ];
+    }),
+  );
+}
+
+/** The steps that stay, and that continue in a pruned version or send some of their calls to one. */
+function findEnteringSteps(project: Project, cuts: Cut[]): Problem[] {
+  const steps = project.tools
+    .flatMap((tool) => stepsOf(project, tool))
+    .filter(({ from }) => !cutOf(cuts, idOf(from)));
+  return steps.flatMap(({ tool: { name, file }, from, to, splitsInto = [], at }) =>
+    [idOf(to), ...splitsInto].flatMap((target, index): Problem[] => {
+      const cut = cutOf(cuts, target);
+      if (cut === undefined) return [];
+      const isSplit = index > 0;
+      const next = isSplit ? undefined : cut.successor;
+      const otherWay = next ? `, or point replacedBy at ${next.tool}@${next.number}` : "";
+      return [
+        {
+          code: "version-in-chain",
+          file,
+          at: isSplit ? [...at, "splitsInto"] : at,
+          message: `${isSplit ? `Some calls to ${name}@${from.number}` : `Calls to ${name}`} go through ${target.tool}@${target.version}.`,
+          remedy: `Run toolpin prune ${name} --through ${from.number} first${otherWay}.`,
+        },
+      ];
+    }),
+  );
 }
 
 /** Only publishing fixes a version's `major`; a draft that comes first takes its own number. */
@@ -75,8 +93,9 @@ export function findRenumbering(
   { tool, pruned, successor }: Cut,
   majors: number[],
 ): Problem[] {
+  if (successor?.tool !== tool.name) return [];
   const { number, published } = successor;
-  if (successor.tool !== tool.name || published || majors[pruned.length] === number) return [];
+  if (published || majors[pruned.length] === number) return [];
   const effect =
     config.scheme === "stable"
       ? `it would leave the major that begins at v${majors[pruned.length]}, whose calls it answers`
@@ -90,55 +109,4 @@ export function findRenumbering(
       remedy: `Run toolpin publish ${tool.name} first.`,
     },
   ];
-}
-
-/**
- * Runs the definitions with the new tool.ts, since any of them may have read a pruned version.
- * `source` is what tool.ts becomes, unless it goes too.
- */
-export async function findSideEffects(
-  { config, tools }: Project,
-  cut: Cut,
-  source: string | undefined,
-): Promise<Problem[]> {
-  const remaining = (tool: Tool): Version[] =>
-    tool.versions.filter((one) => !cut.pruned.includes(one));
-  const staying = tools.filter((tool) => remaining(tool).length > 0);
-  const { modules, problems } = await loadModules<{ default: ToolDefinition }>(
-    config.root,
-    staying.map(({ file }) => file),
-    new Map([[cut.tool.file, source ?? "export {};"]]),
-  );
-  const failure = (file: string, cause: string): Problem => ({
-    code: "pruned-in-use",
-    file,
-    at: ["versions"],
-    message: `Something here reads a version that prune deletes or edits. ${cause}`,
-    remedy:
-      "Move what the versions share into a constant, and give each its own changes, impact, untagged and adapter.",
-  });
-  if (problems.length > 0) return problems.map(({ file, message }) => failure(file, message));
-
-  return staying.flatMap((tool) => {
-    const declared = modules.get(tool.file)?.default.versions ?? {};
-    const changed = remaining(tool).filter((version) => {
-      const now = own(declared, String(version.number));
-      const contract = now?.input && readContract(now, tool.file, version.number).contract;
-      if (!now || !contract || contractHash(contract) !== version.hash) return true;
-      const losesItsStep = tool === cut.tool && version === cut.successor;
-      return !losesItsStep && !hasSameStep(version, now);
-    });
-    return changed.map(({ number }) => failure(tool.file, `${tool.name}@${number} would change.`));
-  });
-}
-
-/** A version that spreads the oldest remaining one would lose what prune takes off that. */
-function hasSameStep(was: Version, now: VersionDefinition): boolean {
-  const { changes = [], impact, untagged, adapter } = now;
-  return (
-    sameJson(was.changes, changes) &&
-    was.declaredImpact === impact &&
-    was.untagged === untagged &&
-    was.customAdapter === (adapter === "custom")
-  );
 }

@@ -1,8 +1,7 @@
-// The files that go with pruned versions, the code that would miss them, and their tombstones.
+// The files that go with pruned versions, and the code that would miss them.
 import { posix } from "node:path";
 import { ts } from "ts-morph";
-import { namingOf } from "../../project/declarations.js";
-import type { Project } from "../../project/model.js";
+import type { Project, Step } from "../../project/model.js";
 import {
   adapterPath,
   definitionPath,
@@ -10,45 +9,43 @@ import {
   stepTypes,
   versionTypes,
 } from "../../project/names.js";
-import { publishedPath, publishedText, type PublishedEntry } from "../../project/published-file.js";
 import { savedCallsPath } from "../../project/saved-calls.js";
-import { idOf, stepsOf } from "../../project/steps.js";
-import { numberedVersions } from "../../project/tag.js";
+import { stepsOf } from "../../project/steps.js";
 import { listFolder, positionOf, readText, type Files } from "../../support/files.js";
 import type { Problem } from "../../support/problem.js";
-import type { Cut } from "./refusals.js";
+import { isWhole, type Cut } from "./cut.js";
 
 const SOURCE_ENDING = /\.[cm]?[jt]sx?$/;
 
 type Module = { file: string; text: string; imports: { target: string; offset: number }[] };
 
-/** `source` is what tool.ts becomes, unless it goes too. */
+/** `sources` has the new text of each tool.ts that is edited. */
 export function planRemoval(
   project: Project,
-  cut: Cut,
-  source: string | undefined,
+  cuts: Cut[],
+  sources: Files,
 ): { removed: string[]; problems: Problem[] } {
   const { config } = project;
-  const { tool, pruned } = cut;
-  const steps = stepsOf(project, tool).slice(0, pruned.length);
+  const stepsIn = ({ tool, pruned }: Cut): Step[] => stepsOf(project, tool).slice(0, pruned.length);
   const removed = new Set(
-    [
-      ...(source === undefined ? [tool.file] : []),
-      ...steps.map((step) => adapterPath(config, step)),
-      ...pruned.map(({ number }) => savedCallsPath(config, tool.folder, number)),
-    ].filter((file) => readText(config.root, file) !== undefined),
+    cuts
+      .flatMap((cut) => [
+        ...(isWhole(cut) ? [cut.tool.file] : []),
+        ...stepsIn(cut).map((step) => adapterPath(config, step)),
+        ...cut.pruned.map(({ number }) => savedCallsPath(config, cut.tool.folder, number)),
+      ])
+      .filter((file) => readText(config.root, file) !== undefined),
   );
   const modules = sourceFiles(config.root, config.definitions).map((file) =>
-    readModule(
-      file,
-      (file === tool.file ? source : undefined) ?? readText(config.root, file) ?? "",
-    ),
+    readModule(file, sources.get(file) ?? readText(config.root, file) ?? ""),
   );
 
   // A helper in adapters/ goes with the last adapter that imports it.
-  const folder = `${definitionPath(config, tool, "adapters")}/`;
-  const adapters = stepsOf(project, tool).map((step) => adapterPath(config, step));
-  const helpers = modules.filter(({ file }) => file.startsWith(folder) && !adapters.includes(file));
+  const helpers = cuts.flatMap(({ tool }) => {
+    const folder = `${definitionPath(config, tool, "adapters")}/`;
+    const adapters = stepsOf(project, tool).map((step) => adapterPath(config, step));
+    return modules.filter(({ file }) => file.startsWith(folder) && !adapters.includes(file));
+  });
   for (let count = -1; count < removed.size;) {
     count = removed.size;
     for (const { file } of helpers) {
@@ -59,19 +56,26 @@ export function planRemoval(
     }
   }
 
-  const types = [
-    ...pruned.flatMap(({ typeName, number }) => Object.values(versionTypes(typeName, number))),
-    ...steps.flatMap((step) => Object.values(stepTypes(step))),
-  ];
-  const typeFiles = [generatedPath(config, tool, "types"), posix.join(config.generated, "index")];
+  const lostTypes = cuts.map((cut) => ({
+    names: [
+      ...cut.pruned.flatMap(({ typeName, number }) =>
+        Object.values(versionTypes(typeName, number)),
+      ),
+      ...stepsIn(cut).flatMap((step) => Object.values(stepTypes(step))),
+    ],
+    files: [generatedPath(config, cut.tool, "types"), posix.join(config.generated, "index")],
+  }));
   const problems = modules
     .filter(({ file }) => !removed.has(file))
-    .flatMap((module) => [
-      ...findLostImports(module, [...removed]),
-      ...(module.imports.some(({ target }) => typeFiles.includes(target))
-        ? findLostTypes(module, types)
-        : []),
-    ]);
+    .flatMap((module) => {
+      const types = lostTypes
+        .filter(({ files }) => module.imports.some(({ target }) => files.includes(target)))
+        .flatMap(({ names }) => names);
+      return [
+        ...findLostImports(module, [...removed]),
+        ...(types.length > 0 ? findLostTypes(module, types) : []),
+      ];
+    });
   return { removed: [...removed], problems };
 }
 
@@ -128,38 +132,4 @@ function findLostTypes({ file, text }: Module, types: string[]): Problem[] {
     message: `This uses the type ${name}, which goes with the pruned versions.`,
     remedy: "Use the type of a version that stays.",
   }));
-}
-
-/** The files under published/ that change. `majors` has one number for each of the tool's versions. */
-export function tombstoneFiles(
-  project: Project,
-  { tool, pruned, successor }: Cut,
-  majors: number[],
-): Files {
-  const { config, tools } = project;
-  const naming = namingOf(project, tool, numberedVersions(tool, majors));
-  const replacedBy = idOf(successor);
-  const files: Files = new Map();
-  const write = (folder: string, entry: PublishedEntry): void => {
-    files.set(publishedPath(config, folder, entry.version), publishedText(entry));
-  };
-  // An earlier tombstone must not send its callers to a version that is gone too.
-  for (const { folder, tombstones } of tools) {
-    for (const tombstone of tombstones) {
-      const named = tombstone.replacedBy;
-      if (named.tool === tool.name && pruned.some(({ number }) => number === named.version))
-        write(folder, { ...tombstone, replacedBy });
-    }
-  }
-  for (const [index, version] of pruned.entries()) {
-    const major = majors[index] ?? version.number;
-    write(tool.folder, { ...idOf(version), major, hash: version.hash, naming, replacedBy });
-  }
-  // The record of the step out of the last pruned version may hold that version's real calls.
-  const { published } = successor;
-  if (published !== undefined && successor.tool === tool.name) {
-    const records = published.records.filter(({ from }) => from.version === successor.number);
-    if (records.length < published.records.length) write(tool.folder, { ...published, records });
-  }
-  return files;
 }

@@ -8,12 +8,13 @@ import { findField, versionEntry, withFields, type FieldCode } from "../../suppo
 import { itemsOf, listWith, listWithout, replacing, unchanged } from "../../support/edit/splice.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
 import { withoutUnused } from "../../support/edit/unused.js";
-import type { Cut } from "./refusals.js";
+import type { Cut } from "./cut.js";
 
 export function prunedSource(original: ToolSource, { pruned, successor }: Cut): string {
   const reopened = (text: string): ToolSource => new ToolSource(original.file, text);
-  let source = reopened(withoutStep(original, successor));
-  for (const { number } of pruned.toReversed()) {
+  let source =
+    successor && !successor.leftOut ? reopened(withoutStep(original, successor)) : original;
+  for (const { number } of pruned.filter(({ leftOut }) => !leftOut).toReversed()) {
     source = reopened(withReferencesKept(source, number));
     const { object, field } = versionEntry(source, number);
     source = reopened(source.textAfter([replacing(object, listWithout(object, field))]));
@@ -25,10 +26,12 @@ export function prunedSource(original: ToolSource, { pruned, successor }: Cut): 
 function withoutStep(source: ToolSource, version: Version): string {
   const { value } = versionEntry(source, version.number);
   const fields: FieldCode = new Map();
-  if (!version.changes.every(isAlias))
-    fields.set("changes", aliasesCode(source, value, version.changes));
+  // Those of shared schemas stand elsewhere.
+  const own = version.changes.slice(0, version.changes.length - (version.sharedChanges ?? 0));
+  if (!own.every(isAlias)) fields.set("changes", aliasesCode(source, value, own));
   if (version.declaredImpact !== undefined) fields.set("impact", undefined);
   if (version.untagged !== undefined) fields.set("untagged", undefined);
+  if (version.splitsInto !== undefined) fields.set("splitsInto", undefined);
   if (version.customAdapter) fields.set("adapter", undefined);
   return source.textAfter([replacing(value, withFields(source, value, fields, { changes: "[]" }))]);
 }

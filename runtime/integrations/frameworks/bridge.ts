@@ -85,6 +85,12 @@ export class Bridge {
     return this.prepare({ name }).tool !== undefined;
   }
 
+  /** Whether the name is that of a removed tool, whose calls are told what to do instead. */
+  isRemoved(name: string): boolean {
+    const prepared = this.run.prepare({ name });
+    return !prepared.ok && prepared.error === "unknown_tool" && prepared.http_status === 410;
+  }
+
   /** With `olderNames`: the name under which the run shows the tool that `name` leads to. */
   shownName(name: string): string | undefined {
     return this.#older?.shownName(name);

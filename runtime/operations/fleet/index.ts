@@ -13,4 +13,4 @@ export {
 export { type Reading } from "./status.js";
 export { inspect, type Inspection, type FleetStatus, type VersionStatus } from "./status.js";
 export { sunset, type SunsetReport } from "./sunset.js";
-export { rowIn } from "./verdict.js";
+export { rowIn, type View } from "./verdict.js";

@@ -32,7 +32,7 @@ const NEXT: Partial<Record<Status, NextStatus>> = {
 };
 
 /** The versions that someone holds, and the table that they are served by. */
-type View = { tools: FleetTool[]; table: RoutingTable };
+export type View = { tools: FleetTool[]; table: RoutingTable };
 
 export type Fleet = {
   project: FleetProject;
@@ -58,16 +58,15 @@ export type Verdict = VersionId & {
 };
 
 export function verdictsOn(fleet: Fleet): Verdict[] {
-  return fleet.project.tools.flatMap((tool) => {
-    const verdicts: Verdict[] = [];
-    for (const { version } of [...(tool.tombstones ?? []), ...tool.versions]) {
-      verdicts.push(verdictOn(fleet, tool, version, verdicts));
-    }
-    return verdicts;
-  });
+  const verdicts = fleet.project.tools.flatMap((tool) =>
+    [...(tool.tombstones ?? []), ...tool.versions].map(({ version }) =>
+      verdictOn(fleet, tool, version),
+    ),
+  );
+  return withChainBlockers(fleet, verdicts);
 }
 
-function verdictOn(fleet: Fleet, tool: FleetTool, version: number, older: Verdict[]): Verdict {
+function verdictOn(fleet: Fleet, tool: FleetTool, version: number): Verdict {
   const { table, seen, coverage } = fleet;
   const id = { tool: tool.name, version };
   const row = effectiveRow(table, routed(tool), version, seen.now);
@@ -77,7 +76,7 @@ function verdictOn(fleet: Fleet, tool: FleetTool, version: number, older: Verdic
   const verdict: Verdict = { ...id, row, isDefault, blockers: [], idleMs };
 
   const next = NEXT[row.status];
-  const isNewest = version === tool.versions.at(-1)?.version && !tool.replacedBy;
+  const isNewest = version === tool.versions.at(-1)?.version && !tool.replacedBy && !tool.removed;
   if (next === undefined || isNewest || isPruned(tool, version)) return verdict;
   const blockers = [
     ...routingBlockers(fleet, tool, verdict, next),
@@ -86,7 +85,6 @@ function verdictOn(fleet: Fleet, tool: FleetTool, version: number, older: Verdic
     ...clocks
       .filter(({ at }) => isRecent(fleet, at))
       .map(({ code, message }) => ({ code, message })),
-    ...(next === "ready_to_delete" ? chainBlockers(fleet, tool, id, older) : []),
     ...coverage.blockers,
   ];
   return { ...verdict, next, blockers };
@@ -172,7 +170,9 @@ function routingBlockers(
 ): Blocker[] {
   const { project, table, processes, seen } = fleet;
   const { version, row } = verdict;
-  if (!isServedAbove({ tools: project.tools, table }, tool.name, version, seen.now)) {
+  const isNeededIn = (view: View): boolean =>
+    tool.removed === undefined && !isServedAbove(view, tool.name, version, seen.now);
+  if (isNeededIn({ tools: project.tools, table })) {
     return [{ code: "only_serving_version", message: "no newer version takes new runs" }];
   }
   // Its callers may only be waiting for it to come back.
@@ -194,12 +194,12 @@ function routingBlockers(
     ...where(
       "only_serving_version",
       "no newer version takes new runs",
-      (_, view) => hasNewer(view, verdict) && !isServedAbove(view, tool.name, version, seen.now),
+      (_, view) => hasNewer(view, verdict) && isNeededIn(view),
     ),
     ...where("killed", "killed temporarily", ({ killed }) => killed === "temporary"),
     ...where(
       "process_routing",
-      "still served, by a table outside the store,",
+      `still served, by ${tool.removed ? "a deploy from before its removal" : "a table outside the store"},`,
       ({ status }) => next === "ready_to_delete" && isServed(status),
     ),
   ];
@@ -229,7 +229,11 @@ function deployBlockers({ project, seen, policy }: Fleet, tool: FleetTool): Bloc
   }
   const lastReport = (deploys: Observations["deploys"]): number =>
     latest(deploys.map(({ seenAt }) => seenAt)) ?? 0;
-  const holders = seen.deploys.filter(({ newest }) => names.some((name) => own(newest, name)));
+  const holders = seen.deploys.filter(
+    ({ newest, tools = [] }) =>
+      names.some((name) => own(newest, name)) ||
+      tools.some(({ name, removed }) => name === tool.name && removed),
+  );
   if (lastReport(seen.deploys) - lastReport(holders) <= policy.maxGapMs) return [];
   return [{ code: "not_deployed", message: "none of the processes that report has this tool" }];
 }
@@ -248,20 +252,37 @@ function userBlockers({ project, seen }: Fleet, id: VersionId): Blocker[] {
 }
 
 /** A version that refuses its own calls still carries older ones up the chain, until it is deleted. */
-function chainBlockers(fleet: Fleet, tool: FleetTool, id: VersionId, older: Verdict[]): Blocker[] {
-  const staying = older
-    .filter(({ version }) => !isPruned(tool, version))
-    .filter(({ next, blockers }) => next !== "ready_to_delete" || blockers.length > 0)
-    .map(label);
-  const entering = fleet.project.tools
-    .filter(({ replacedBy: into }) => into?.tool === id.tool && into.version <= id.version)
-    .filter(({ versions }) => versions.length > 0)
-    .map(({ name }) => name);
-  const first = [...staying, ...entering];
-  if (first.length === 0) return [];
-  return [
-    { code: "in_chain", message: `in the chain of ${first.join(", ")}, which must go first` },
-  ];
+function withChainBlockers({ project, coverage }: Fleet, verdicts: Verdict[]): Verdict[] {
+  const candidates = verdicts.filter(({ next }) => next === "ready_to_delete");
+  const going = new Set(candidates.filter(({ blockers }) => blockers.length === 0).map(label));
+  const inTheWay = (id: VersionId): string[] =>
+    leadingInto(project, id).flatMap(({ from, shown }) => (going.has(label(from)) ? [] : [shown]));
+  // One that stays keeps those that it leads into, and so on along a line of replacements.
+  for (let count = -1; count !== going.size;) {
+    count = going.size;
+    for (const id of candidates) if (inTheWay(id).length > 0) going.delete(label(id));
+  }
+  return verdicts.map((verdict) => {
+    const first = verdict.next === "ready_to_delete" ? [...new Set(inTheWay(verdict))] : [];
+    if (first.length === 0) return verdict;
+    const message = `in the chain of ${first.join(", ")}, which must go first`;
+    const own = verdict.blockers.filter((blocker) => !coverage.blockers.includes(blocker));
+    return { ...verdict, blockers: [...own, { code: "in_chain", message }, ...coverage.blockers] };
+  });
+}
+
+/** The tool's older versions, and other tools' that continue in it at or below this one. */
+function leadingInto({ tools }: FleetProject, id: VersionId): { from: VersionId; shown: string }[] {
+  const reaches = (into: VersionId | undefined): boolean =>
+    into?.tool === id.tool && into.version <= id.version;
+  return tools.flatMap(({ name, versions, replacedBy }) =>
+    versions.flatMap(({ version, next }, index) => {
+      const from = { tool: name, version };
+      if (name === id.tool) return version < id.version ? [{ from, shown: label(from) }] : [];
+      if (index === versions.length - 1 && reaches(replacedBy)) return [{ from, shown: name }];
+      return next?.branches?.some(reaches) ? [{ from, shown: label(from) }] : [];
+    }),
+  );
 }
 
 export type FleetQuery = {

@@ -59,6 +59,7 @@ export class CallReader {
     routes.apply({}, 0);
     for (const tool of routes.tools.values()) {
       for (const route of tool.routes.values()) {
+        route.serving = route.linked;
         route.target = route.linked;
         route.handler = neverRun;
       }

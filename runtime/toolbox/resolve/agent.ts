@@ -4,7 +4,7 @@ import type { Catalog, Scheme } from "../../core/catalog.js";
 import { listOf, quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { Address, Directory } from "./directory.js";
-import type { Route, Routes, ToolRoutes } from "./routes.js";
+import { withoutRemoved, type Route, type Routes, type ToolRoutes } from "./routes.js";
 
 /** Labels may come from clients, so only this many verdicts on them are kept. */
 const MOST_LABELS = 1000;
@@ -121,7 +121,7 @@ export class AgentDirectory implements Directory {
   }
 
   offered(): readonly Route[] {
-    return this.pins ? [...this.pins.values()] : this.agent.pins;
+    return withoutRemoved(this.pins ? [...this.pins.values()] : this.agent.pins);
   }
 
   nameOf(route: Route): string {
@@ -131,6 +131,8 @@ export class AgentDirectory implements Directory {
   /** With no run, the usual refusal of a name would speak of the whole project's tools. */
   refusalOf(name: unknown): Failed | undefined {
     if (this.pins || typeof name !== "string" || this.find(name)) return undefined;
+    // An agent's pin of a removed tool is deleted while its clients may still call it.
+    if (this.whole.find(name)?.tool.removed !== undefined) return undefined;
     const names = this.offered().map((route) => this.nameOf(route));
     const tool = this.whole.find(name)?.tool.name;
     const fields = {

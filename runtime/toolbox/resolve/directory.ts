@@ -10,7 +10,7 @@ import {
   type Named,
 } from "./addresses.js";
 import { wireName } from "./names.js";
-import type { Route, Routes, ToolRoutes } from "./routes.js";
+import { withoutRemoved, type Route, type Routes, type ToolRoutes } from "./routes.js";
 
 export type { Address };
 
@@ -100,7 +100,7 @@ export class PinnedDirectory implements Directory {
   }
 
   offered(): readonly Route[] {
-    return [...this.pins.values()];
+    return withoutRemoved([...this.pins.values()]);
   }
 
   nameOf(route: Route): string {

@@ -17,6 +17,7 @@ export class Refusals {
     const isOurs = typeof name === "string" && directory.owns(name);
     const found = isOurs ? this.everyName.find(name)?.tool : undefined;
     // A stable run that holds the tool does not answer to the names of a former scheme.
+    if (found?.removed !== undefined) return this.removed(found);
     const known = found && directory.pins?.has(found) ? undefined : found;
     if (known !== undefined) return this.#unavailableTool(directory, known);
     const names = directory.offered().map((route) => directory.nameOf(route));
@@ -27,6 +28,15 @@ export class Refusals {
           ? `There is no tool named ${quote(name)}.`
           : "The call has no name.",
       hint: nearest === undefined ? choose(names) : `Did you mean ${quote(nearest)}?`,
+    });
+  }
+
+  /** Any call to a tool that has `removed`. `version` is the one that it was sent in, if known. */
+  removed({ name, removed = "", routes }: ToolRoutes, version?: number): Failed {
+    return failed("unknown_tool", routes.get(version ?? 0)?.id ?? { tool: name }, {
+      http_status: 410,
+      message: `${name} was removed, so the call was not run.`,
+      hint: removed,
     });
   }
 
@@ -97,6 +107,7 @@ export class Refusals {
   /** The routing table does not admit calls sent in this version. */
   closed(directory: Directory, route: Route): Failed {
     const { id, owner, row } = route;
+    if (owner.removed !== undefined) return this.removed(owner, id.version);
     const label = labelFor(directory, route);
     const instead = this.#instead(directory, owner);
     const common = {

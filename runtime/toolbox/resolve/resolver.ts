@@ -43,6 +43,14 @@ export class VersionResolver {
   resolve(directory: Directory, call: SentCall): Resolved | Failed {
     const address = directory.find(call.name);
     if (address === undefined) return this.refusals.unknownTool(directory, call.name);
+    const resolved = this.#resolveAt(directory, address, call);
+    // Whatever else is wrong with a call to a removed tool, mending that would not help.
+    return resolved instanceof Failed && address.tool.removed !== undefined
+      ? this.refusals.removed(address.tool, resolved.failure.schema_version)
+      : resolved;
+  }
+
+  #resolveAt(directory: Directory, address: Address, call: SentCall): Resolved | Failed {
     if (address.majors !== undefined) return this.#resolveStable(directory, address, call);
     if (address.readsTag) return this.#resolveTagged(directory, address, call);
     const stated = versionIn(call.schema_version ?? headerOf(call, address));

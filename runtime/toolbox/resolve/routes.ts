@@ -67,6 +67,7 @@ export class ToolRoutes implements RoutedTool {
   readonly name: string;
   readonly versions: number[];
   readonly replacedBy: VersionId | undefined;
+  readonly removed: string | undefined;
   /** Oldest first, pruned versions included. */
   readonly routes = new Map<number, Route>();
   default: Route | undefined = undefined;
@@ -78,6 +79,7 @@ export class ToolRoutes implements RoutedTool {
     this.name = entry.name;
     this.versions = entry.versions.map(({ version }) => version);
     this.replacedBy = entry.replacedBy ?? endOfPrunedChain(entry);
+    this.removed = entry.removed;
     for (const { version, major } of everyVersion(entry)) {
       this.routes.set(version, new Route(this, version, major, linked?.get(version)));
     }
@@ -94,10 +96,14 @@ export class ToolRoutes implements RoutedTool {
   }
 }
 
+export function withoutRemoved(routes: readonly Route[]): Route[] {
+  return routes.filter(({ owner }) => owner.removed === undefined);
+}
+
 /** A tool with no version left knows what replaced it only from its last tombstone. */
 function endOfPrunedChain({ name, versions, tombstones = [] }: ToolEntry): VersionId | undefined {
   if (versions.length > 0) return undefined;
-  return tombstones.findLast(({ replacedBy }) => replacedBy.tool !== name)?.replacedBy;
+  return tombstones.findLast(({ replacedBy }) => replacedBy?.tool !== name)?.replacedBy;
 }
 
 export class Routes {

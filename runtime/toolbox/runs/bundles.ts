@@ -23,7 +23,10 @@ function byTool(a: Route, b: Route): number {
   return compareText(a.owner.name, b.owner.name);
 }
 
-/** In order of name, so that the same pins give the same bundle however they were written. */
+/**
+ * In order of name, so that the same pins give the same bundle however they were written. A removed
+ * tool is left out.
+ */
 export function pinsToStart(
   routes: Routes,
   agents: Catalog["agents"],
@@ -39,7 +42,7 @@ export function pinsToStart(
   }
   const reasons: string[] = [];
   const pinned = Object.entries(pins).flatMap(([tool, version]) => {
-    if (version === undefined) return [];
+    if (version === undefined || routes.tools.get(tool)?.removed !== undefined) return [];
     const route = typeof version === "number" ? routes.find({ tool, version }) : undefined;
     const reason = route
       ? whyNotPinned(routes, route, own(committed, tool) === version)
@@ -90,12 +93,17 @@ function summary(reasons: string[]): string {
   return [...reasons.slice(0, 10), ...more].join(" ");
 }
 
-/** The very contracts that a run was shown, or an error. Nothing is ever substituted. */
+/**
+ * The very contracts that a run was shown, or an error. Nothing is ever substituted. A removed tool
+ * never stops a run: where its contract is gone, the run goes on without it.
+ */
 export function pinsToResume(routes: Routes, { pins, hashes, scheme, tags }: Manifest): Pinned[] {
   const expired: string[] = [];
   const unavailable: string[] = [];
   const pinned = Object.entries(pins).flatMap(([tool, version]) => {
     const route = routes.find({ tool, version });
+    if (routes.tools.get(tool)?.removed !== undefined)
+      return isHeld(route) && route.linked.compiled.hash === own(hashes, tool) ? [route] : [];
     const label = labelOf({ tool, version });
     const status = route?.row.status;
     if (status === "rejecting" || status === "deleted") expired.push(`${label} is ${status}.`);
