@@ -1,16 +1,19 @@
 // A short definition says what a tool is now: its newest published version, or a draft of the next.
 import type { UntaggedCalls } from "../../runtime/core/catalog.js";
+import type { Change } from "../../runtime/core/changes.js";
 import type { VersionDefinition } from "../../runtime/core/define.js";
 import { canonicalJson, sameJson } from "../../runtime/core/json.js";
 import { compareContracts } from "../analysis/diff/compare.js";
 import { declaredStep } from "../project/declarations.js";
 import type { Version } from "../project/model.js";
 import { isTombstone, type Line, type PublishedVersion } from "../project/published-file.js";
+import { changeCall } from "../support/change-call.js";
 import type { Problem } from "../support/problem.js";
 import { aliasesBegunBy } from "./aliases.js";
 import { readContract } from "./contract.js";
 import { planParser } from "./parsers.js";
 import { anyFieldDiffers, changesAgain, linesOf, SpentLines, spentProblem } from "./spent-lines.js";
+import { describeStepEdit, STEP_EDITED } from "./step-edits.js";
 import { findExampleProblems } from "./tool-rules.js";
 import type { ShortDefinition } from "./tool.js";
 import {
@@ -50,7 +53,8 @@ export function shortVersions(
 
   const read = readContract(unspent, file, newest?.number ?? next, newest?.published);
   // A draft is held to limits that a published version is not.
-  const problemsAsDraft = (): Problem[] => readContract({ ...unspent }, file, next).problems;
+  const problemsAsDraft = (): Problem[] =>
+    readContract({ ...unspent }, file, next, newest?.published).problems;
   if (read.contract === undefined) {
     const problems = problemsAsDraft();
     return { problems: problems.length > 0 ? problems : read.problems };
@@ -102,6 +106,7 @@ export function shortVersions(
     const at = "key" in line ? [line.key] : ["changes", index];
     if (reason) problems.push(spentProblem(line, reason, file, at));
   }
+  if (newest !== undefined) problems.push(...findEditedLines(context, definition, newest, current));
   if (history.length === 0 && changes.length > 0) {
     problems.push({
       code: "change-unmatched",
@@ -162,6 +167,48 @@ function doubtAbout(
   }
   const isOfMeaning = line.key === "impact" && line.value === "breaking";
   return isOfMeaning && anyFieldDiffers(newest, current) ? "a field changes again" : undefined;
+}
+
+/** A spent line that is altered looks like a new one, but cannot mend the step that used it. */
+function findEditedLines(
+  { tool, file, history }: ToolContext,
+  { changes = [] }: ShortDefinition,
+  newest: Version,
+  current: Version,
+): Problem[] {
+  const subject = (change: Change): string =>
+    canonicalJson([
+      change.kind,
+      change.side,
+      change.kind === "renamed" ? change.from : change.path,
+      change.id,
+    ]);
+  const gone = history.flatMap(({ version, step }) =>
+    (step?.changes ?? []).flatMap((used) =>
+      changes.some((one) => sameJson(one, used)) ? [] : { version, used },
+    ),
+  );
+  return changes.flatMap((change, index): Problem[] => {
+    const edited = gone.findLast(({ used }) => subject(used) === subject(change));
+    if (
+      edited === undefined ||
+      !current.positions?.includes(index) ||
+      changesAgain(change, newest, current)
+    )
+      return [];
+    return [
+      {
+        code: STEP_EDITED,
+        file,
+        at: ["changes", index],
+        message: describeStepEdit(`The step into ${tool}@${edited.version}`, [
+          `- ${changeCall(edited.used)}`,
+          `+ ${changeCall(change)}`,
+        ]),
+        remedy: `Undo the edit: older callers rely on this step. To change what a call means from now on, write ${changeCall({ ...change, id: "a new name" })}.`,
+      },
+    ];
+  });
 }
 
 /** A spent `splitsInto` that names later versions moves its step on to them, so that the earlier can be pruned. */

@@ -39,7 +39,7 @@ export function findStepEdits(
       code: STEP_EDITED,
       file,
       at: ["versions", number, key],
-      message: describe(`The step into ${name}@${number}`, lines),
+      message: describeStepEdit(`The step into ${name}@${number}`, lines),
       remedy: tool.short
         ? `Restore ${name}'s published files: older callers rely on this step. To change what a call means from now on, add a line to changes.`
         : `Undo the edit: older callers rely on this step. To change what a call means from now on, start a new version with toolpin bump ${name}.`,
@@ -48,7 +48,7 @@ export function findStepEdits(
   return [...steps, ...findReplacementEdits(project, tool, published)];
 }
 
-function describe(step: string, lines: string[]): string {
+export function describeStepEdit(step: string, lines: string[]): string {
   return [`${step} is published, but what it means has changed:`, ...lines].join("\n  ");
 }
 
@@ -115,7 +115,7 @@ function findReplacementEdits(
     code: STEP_EDITED,
     file,
     at: ["replacedBy", key],
-    message: describe(`The step from ${name} into ${replacement.tool}`, lines),
+    message: describeStepEdit(`The step from ${name} into ${replacement.tool}`, lines),
     remedy: "Undo the edit: older callers rely on this step.",
   }));
 }

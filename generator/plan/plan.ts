@@ -12,6 +12,7 @@ import { catalogPath, emitProjectFiles } from "../emit/catalog.js";
 import { CONFIG_FILE } from "../load/config.js";
 import { AGENTS_FILE } from "../load/folders.js";
 import { loadModules } from "../load/modules.js";
+import { asInSource } from "../load/source-problems.js";
 import type { Project, Tool } from "../project/model.js";
 import { placeOf, shownTool } from "../project/shown.js";
 import { routedTool } from "../project/steps.js";
@@ -82,11 +83,13 @@ export async function planProject(
     await (await import("./untagged-calls.js")).addUntaggedFindings(project, output, fresh);
   return {
     ...output,
-    problems: [
-      ...tools.flatMap(({ problems }) => problems),
-      ...findProviderProblems(project, tools),
-    ],
-    warnings: tools.flatMap(({ warnings }) => warnings),
+    ...asInSource(project, {
+      problems: [
+        ...tools.flatMap(({ problems }) => problems),
+        ...findProviderProblems(project, tools),
+      ],
+      warnings: tools.flatMap(({ warnings }) => warnings),
+    }),
   };
 }
 

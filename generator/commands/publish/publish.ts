@@ -36,9 +36,13 @@ export async function publish(root: string, options: PublishOptions = {}): Promi
   const { onProgress } = options;
   const { project, plan, entries, ...loaded } = await loadAndPlan(root, { onProgress });
   // --update-fixtures records an edited step anew. check --against still reports the edit.
+  // In a short tool.ts the edited line would make a step of its own.
+  const isShort = (file: string): boolean =>
+    project.tools.some((tool) => tool.file === file && tool.short);
   const problems = loaded.problems.filter(
     ({ code, file }) =>
-      !(options.updateFixtures && code === STEP_EDITED && isChosen(project, options.tool, file)),
+      !(options.updateFixtures && code === STEP_EDITED && isChosen(project, options.tool, file)) ||
+      isShort(file),
   );
   const sound = problems.length === 0;
 
