@@ -1,6 +1,6 @@
 // Turns the changes that shared schemas carry into lines of one tool's step.
 import type { Change } from "../../runtime/core/changes.js";
-import { canonicalJson } from "../../runtime/core/json.js";
+import { canonicalJson, sameJson } from "../../runtime/core/json.js";
 import {
   formatPath,
   moved,
@@ -20,9 +20,13 @@ import { findTool } from "../project/steps.js";
 import { changeCall } from "../support/change-call.js";
 import type { Problem } from "../support/problem.js";
 import { findMarks, type Mark } from "./shared-marks.js";
-import { changesAgain, spentProblem, type Schemas, type SpentLines } from "./spent-lines.js";
-
-export { withoutSharedChanges } from "./shared-marks.js";
+import {
+  alteredProblem,
+  changesAgain,
+  spentProblem,
+  type Schemas,
+  type SpentLines,
+} from "./spent-lines.js";
 
 type Side = Change["side"];
 
@@ -50,10 +54,7 @@ export function sharedLines(step: SharedStep): SharedLines {
       const line = lineAt(mark.change, mark.place, side);
       if (seen.has(canonicalJson(line))) continue;
       seen.add(canonicalJson(line));
-      const alike = marks.filter(
-        ({ change, place }) => canonicalJson(lineAt(change, place, side)) === canonicalJson(line),
-      );
-      const outcome = judge(step, [...step.own, ...lines.applied], line, mark, alike);
+      const outcome = judge(step, [...step.own, ...lines.applied], line, mark, marks);
       if (outcome === "applied") lines.applied.push(line);
       else lines.idle.push(line);
       if (typeof outcome !== "string") lines.problems.push(outcome);
@@ -108,7 +109,7 @@ function judge(
   declared: readonly Change[],
   line: Change,
   { change, place }: Mark,
-  alike: Mark[],
+  marks: Mark[],
 ): "applied" | "idle" | Problem {
   const { file, number, older, newer, spent } = step;
   const { side } = line;
@@ -141,6 +142,11 @@ function judge(
     return spentProblem(line, "its field changes again in a shared schema", file, at);
   }
 
+  const lineOf = (one: Mark): Change => lineAt(one.change, one.place, side);
+  const altered = spent.alteredInto(before, marks.map(lineOf));
+  if (altered && !changesAgain(line, older, newer, back))
+    return alteredProblem(before, altered, file, at);
+
   const path = pathOf(line);
   const isOverridden = step.own.some(
     (own) => own.kind === line.kind && own.side === side && samePath(back(pathOf(own)), back(path)),
@@ -160,6 +166,7 @@ function judge(
       return "idle";
   }
 
+  const alike = marks.filter((one) => sameJson(lineOf(one), line));
   const target = line.kind === "renamed" ? (parsePath(line.to) ?? []) : path;
   const isShadowed =
     count(newer[side], target) > alike.length && count(newer[side], place) > alike.length;

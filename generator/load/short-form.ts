@@ -1,21 +1,24 @@
 // A short definition says what a tool is now: its newest published version, or a draft of the next.
 import type { UntaggedCalls } from "../../runtime/core/catalog.js";
-import type { Change } from "../../runtime/core/changes.js";
-import type { VersionDefinition } from "../../runtime/core/define.js";
+import type { ShortToolDefinition, VersionDefinition } from "../../runtime/core/define.js";
 import { canonicalJson, sameJson } from "../../runtime/core/json.js";
 import { compareContracts } from "../analysis/diff/compare.js";
 import { declaredStep } from "../project/declarations.js";
 import type { Version } from "../project/model.js";
 import { isTombstone, type Line, type PublishedVersion } from "../project/published-file.js";
-import { changeCall } from "../support/change-call.js";
 import type { Problem } from "../support/problem.js";
 import { aliasesBegunBy } from "./aliases.js";
 import { readContract } from "./contract.js";
 import { planParser } from "./parsers.js";
-import { anyFieldDiffers, changesAgain, linesOf, SpentLines, spentProblem } from "./spent-lines.js";
-import { describeStepEdit, STEP_EDITED } from "./step-edits.js";
+import {
+  alteredProblem,
+  anyFieldDiffers,
+  changesAgain,
+  linesOf,
+  SpentLines,
+  spentProblem,
+} from "./spent-lines.js";
 import { findExampleProblems } from "./tool-rules.js";
-import type { ShortDefinition } from "./tool.js";
 import {
   draftVersion,
   leftOutVersion,
@@ -27,7 +30,7 @@ import {
 /** There are no `versions` if the schemas could not be read. */
 export function shortVersions(
   context: ToolContext,
-  definition: ShortDefinition,
+  definition: ShortToolDefinition,
 ): { versions?: Version[]; problems: Problem[] } {
   const { file, history } = context;
   const files = history.filter((entry): entry is PublishedVersion => !isTombstone(entry));
@@ -106,7 +109,11 @@ export function shortVersions(
     const at = "key" in line ? [line.key] : ["changes", index];
     if (reason) problems.push(spentProblem(line, reason, file, at));
   }
-  if (newest !== undefined) problems.push(...findEditedLines(context, definition, newest, current));
+  for (const [index, change] of changes.entries()) {
+    const altered = !stale.includes(change) && spent.alteredInto(change, changes);
+    if (altered && newest && !changesAgain(change, newest, current))
+      problems.push(alteredProblem(change, altered, file, ["changes", index]));
+  }
   if (history.length === 0 && changes.length > 0) {
     problems.push({
       code: "change-unmatched",
@@ -124,10 +131,10 @@ export function shortVersions(
   return { versions, problems };
 }
 
-const stripped = new WeakMap<ShortDefinition, VersionDefinition>();
+const stripped = new WeakMap<ShortToolDefinition, VersionDefinition>();
 
 /** Always one object for one definition, since what is read of a definition is kept by it. */
-function withoutLines(definition: ShortDefinition, stale: Line[]): VersionDefinition {
+function withoutLines(definition: ShortToolDefinition, stale: Line[]): VersionDefinition {
   const unspent: VersionDefinition = {
     ...definition,
     changes: definition.changes?.filter((change) => !stale.includes(change)),
@@ -139,7 +146,11 @@ function withoutLines(definition: ShortDefinition, stale: Line[]): VersionDefini
   return known;
 }
 
-function idsOf({ ids = {} }: ShortDefinition, keys: string[], version?: Version): Version["ids"] {
+function idsOf(
+  { ids = {} }: ShortToolDefinition,
+  keys: string[],
+  version?: Version,
+): Version["ids"] {
   const given = Object.entries(ids).filter(([key, id]) => keys.includes(key) && id !== undefined);
   return given.length === 0 ? version?.ids : { ...version?.ids, ...Object.fromEntries(given) };
 }
@@ -169,52 +180,10 @@ function doubtAbout(
   return isOfMeaning && anyFieldDiffers(newest, current) ? "a field changes again" : undefined;
 }
 
-/** A spent line that is altered looks like a new one, but cannot mend the step that used it. */
-function findEditedLines(
-  { tool, file, history }: ToolContext,
-  { changes = [] }: ShortDefinition,
-  newest: Version,
-  current: Version,
-): Problem[] {
-  const subject = (change: Change): string =>
-    canonicalJson([
-      change.kind,
-      change.side,
-      change.kind === "renamed" ? change.from : change.path,
-      change.id,
-    ]);
-  const gone = history.flatMap(({ version, step }) =>
-    (step?.changes ?? []).flatMap((used) =>
-      changes.some((one) => sameJson(one, used)) ? [] : { version, used },
-    ),
-  );
-  return changes.flatMap((change, index): Problem[] => {
-    const edited = gone.findLast(({ used }) => subject(used) === subject(change));
-    if (
-      edited === undefined ||
-      !current.positions?.includes(index) ||
-      changesAgain(change, newest, current)
-    )
-      return [];
-    return [
-      {
-        code: STEP_EDITED,
-        file,
-        at: ["changes", index],
-        message: describeStepEdit(`The step into ${tool}@${edited.version}`, [
-          `- ${changeCall(edited.used)}`,
-          `+ ${changeCall(change)}`,
-        ]),
-        remedy: `Undo the edit: older callers rely on this step. To change what a call means from now on, write ${changeCall({ ...change, id: "a new name" })}.`,
-      },
-    ];
-  });
-}
-
 /** A spent `splitsInto` that names later versions moves its step on to them, so that the earlier can be pruned. */
 function withSplitsMoved(
   versions: Version[],
-  definition: ShortDefinition,
+  definition: ShortToolDefinition,
   stale: Line[],
 ): Version[] {
   const line = stale.find((one) => "key" in one && one.key === "splitsInto");
@@ -234,7 +203,7 @@ function withSplitsMoved(
  */
 function settleUntagged(
   versions: Version[],
-  definition: ShortDefinition,
+  definition: ShortToolDefinition,
   { file, history }: ToolContext,
 ): Problem[] {
   const { untagged, ids } = definition;

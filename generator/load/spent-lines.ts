@@ -1,6 +1,6 @@
 // A line that a published step has used is spent. It may stay in the source, and never applies again.
 import type { Change } from "../../runtime/core/changes.js";
-import { canonicalJson } from "../../runtime/core/json.js";
+import { canonicalJson, sameJson } from "../../runtime/core/json.js";
 import { formatPath, parsePath, startsWith, type Path } from "../../runtime/core/path.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { indexFields } from "../adapters/field-index.js";
@@ -15,6 +15,7 @@ import {
 import { changeCall } from "../support/change-call.js";
 import { valueLiteral } from "../support/code.js";
 import type { Problem } from "../support/problem.js";
+import { describeStepEdit, STEP_EDITED } from "./step-edits.js";
 
 /** A split is the same line whichever version of each tool it names. */
 export function linesOf(step: DeclaredStep = {}): Line[] {
@@ -33,7 +34,10 @@ export class SpentLines {
   private readonly standing: Set<string> | undefined;
 
   /** `more` holds the lines of a draft that comes after `history`. */
-  constructor(history: readonly PublishedEntry[], more: Line[] = []) {
+  constructor(
+    private readonly history: readonly PublishedEntry[],
+    more: Line[] = [],
+  ) {
     const textsOf = (entry: PublishedEntry): string[] =>
       [...linesOf(entry.step), ...(isTombstone(entry) ? [] : (entry.spent ?? []))].map(
         canonicalJson,
@@ -53,6 +57,26 @@ export class SpentLines {
     return this.all.has(canonicalJson(line));
   }
 
+  /** The used line that `change` seems to be an edit of: one about the same field, which is not `present`. */
+  alteredInto(
+    change: Change,
+    present: readonly Change[],
+  ): { version: number; used: Change } | undefined {
+    const subject = (one: Change): string =>
+      canonicalJson([
+        one.kind,
+        one.side,
+        one.kind === "renamed" ? one.from : one.path,
+        one.id ?? null,
+      ]);
+    return this.history
+      .flatMap(({ version, step }) => (step?.changes ?? []).map((used) => ({ version, used })))
+      .findLast(
+        ({ used }) =>
+          subject(used) === subject(change) && !present.some((one) => sameJson(one, used)),
+      );
+  }
+
   /** A spent line that was deleted, and is written again, is probably meant to apply again. */
   hasReturned(line: Line): boolean {
     return this.has(line) && this.standing?.has(canonicalJson(line)) === false;
@@ -68,7 +92,7 @@ export function lineCode(line: Line): string {
 export function spentProblem(line: Line, reason: string, file: string, at: Problem["at"]): Problem {
   const again =
     "kind" in line
-      ? `write ${changeCall({ ...line, id: "a new name" })}`
+      ? 'give the line { id: "a new name" }'
       : `add ids: { ${line.key}: "a new name" }`;
   return {
     code: "spent-line-unclear",
@@ -76,6 +100,24 @@ export function spentProblem(line: Line, reason: string, file: string, at: Probl
     at,
     message: `${lineCode(line)} was used by an earlier step, and ${reason}.`,
     remedy: `To apply it again, ${again}. If it is not meant for this edit, delete it.`,
+  };
+}
+
+/** A spent line that is altered looks like a new one, but cannot mend the step that used it. */
+export function alteredProblem(
+  change: Change,
+  { version, used }: { version: number; used: Change },
+  file: string,
+  at: Problem["at"],
+): Problem {
+  const lines = [`- ${changeCall(used)}`, `+ ${changeCall(change)}`];
+  return {
+    code: STEP_EDITED,
+    file,
+    at,
+    message: describeStepEdit(`The step into v${version}`, lines),
+    remedy:
+      'Undo the edit: older callers rely on this step. To change what a call means from now on, give the line { id: "a new name" }.',
   };
 }
 

@@ -1,9 +1,8 @@
-import type { UntaggedCalls } from "../../runtime/core/catalog.js";
 import type { ShortToolDefinition, ToolDefinition } from "../../runtime/core/define.js";
 import { recordedNaming } from "../project/declarations.js";
 import type { Config, Tool, Version } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
-import type { PublishedTombstone, PublishedVersion, StepIds } from "../project/published-file.js";
+import type { PublishedTombstone, PublishedVersion } from "../project/published-file.js";
 import { readSavedCalls } from "../project/saved-calls.js";
 import { findNonJsonValues } from "../sources/non-json.js";
 import type { Problem } from "../support/problem.js";
@@ -25,12 +24,7 @@ import {
 
 export { modernSchemas } from "./version.js";
 
-export type ShortDefinition = Omit<ShortToolDefinition, "untagged" | "ids"> & {
-  untagged?: UntaggedCalls | Record<number, UntaggedCalls>;
-  ids?: StepIds;
-};
-
-export type Definition = ToolDefinition | ShortDefinition;
+export type Definition = ToolDefinition | ShortToolDefinition;
 
 /** What one folder under definitions/ holds. */
 export type ToolSource = {

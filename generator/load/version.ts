@@ -28,8 +28,7 @@ export type ToolContext = {
 /** A version as tool.ts has it, with its schemas read. */
 export type Written = ReadContract & {
   contract: Contract;
-  definition: VersionDefinition & { withdrawnAliases?: readonly string[] };
-  exported?: Partial<Schemas>;
+  definition: VersionDefinition;
 };
 
 export type Built = { version: Version; problems: Problem[] };

@@ -101,6 +101,18 @@ describe("gen asks", () => {
     expect(codesOf(await project.refused())).toEqual(["shared-change-unfollowed"]);
   });
 
+  test("when a published line is altered", async () => {
+    const region = (value: string) =>
+      `withChanges(Type.String(), [renamedValues("", { eu: "${value}" })])`;
+    const project = new Editing().share("Type.String()").say("input: Type.Object({ a: Shared })");
+    await project.publish();
+    await project.share(region("eu-west-1")).publish();
+    expect(await project.received("pay_v1", { a: "eu" })).toEqual({ a: "eu-west-1" });
+    expect(codesOf(await project.share(region("eu-north-1")).refused())).toEqual([
+      "published-step-edited",
+    ]);
+  });
+
   test("when the field of a spent line changes again", async () => {
     const project = new Editing().share(cents).say("input: Type.Object({ a: Shared })");
     await project.publish();
