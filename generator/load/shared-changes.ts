@@ -124,7 +124,11 @@ function judge(
   });
 
   const moves = movesOf(declared, side, older, newer);
-  const origin = originOf(place, moves);
+  const holder = place.slice(
+    0,
+    place.findLastIndex((_, end) => count(newer[side], place.slice(0, end + 1)) > 0) + 1,
+  );
+  const origin = originOf(holder, moves);
   if (origin === undefined || count(older[side], origin) === 0) {
     const former = formerPlace(step, declared, moves, line, change);
     if (former === undefined) return "idle";
@@ -134,7 +138,7 @@ function judge(
     );
   }
   const back = (path: Path): Path => moved(path, reversed(moves));
-  const before = lineAt(change, origin, side);
+  const before = lineAt(change, back(place), side);
   if (spent.has(before)) {
     if (spent.hasReturned(before))
       return spentProblem(change, "a shared schema has it again after it was deleted", file, at);
@@ -152,6 +156,16 @@ function judge(
     (own) => own.kind === line.kind && own.side === side && samePath(back(pathOf(own)), back(path)),
   );
   if (isOverridden) return "idle";
+  const byHand = (): "idle" | Problem =>
+    step.own.some(
+      (own) => own.kind === "converted" && own.side === side && startsWith(place, pathOf(own)),
+    )
+      ? "idle"
+      : unfollowed(
+          "no path stands for just that schema here: it is recursive, in a tuple or a condition, or one of several branches with that field",
+          "Add converted for a field that holds it to the changes of this tool, and write the adapter; or take the line off the schema and declare the step in each tool.",
+        );
+  if (holder.length < place.length) return byHand();
   if (line.kind === "backfilled" || line.kind === "sameMeaning") {
     const isMisspelt = count(older[side], back(path)) + count(newer[side], path) === 0;
     if (!changesAgain(line, older, newer, back) && !(isMisspelt && line.kind === "sameMeaning"))
@@ -170,17 +184,7 @@ function judge(
   const target = line.kind === "renamed" ? (parsePath(line.to) ?? []) : path;
   const isShadowed =
     count(newer[side], target) > alike.length && count(newer[side], place) > alike.length;
-  if (!isShadowed && !alike.some(({ isAdrift }) => isAdrift)) return "applied";
-  if (
-    step.own.some(
-      (own) => own.kind === "converted" && own.side === side && startsWith(place, pathOf(own)),
-    )
-  )
-    return "idle";
-  return unfollowed(
-    "no path stands for just that schema here: it is recursive, in a tuple or a condition, or one of several branches with that field",
-    "Add converted for a field that holds it to the changes of this tool, and write the adapter; or take the line off the schema and declare the step in each tool.",
-  );
+  return isShadowed || alike.some(({ isAdrift }) => isAdrift) ? byHand() : "applied";
 }
 
 /** Where a value whose meaning changes may have been, if it has moved with no `renamed` to say so. */

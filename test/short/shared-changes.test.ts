@@ -101,6 +101,20 @@ describe("gen asks", () => {
     expect(codesOf(await project.refused())).toEqual(["shared-change-unfollowed"]);
   });
 
+  test("until the tool converts the field that holds the schema", async () => {
+    const input = "input: Type.Object({ a: Type.Tuple([Shared]) }),";
+    const project = new Editing().share(money).say(input);
+    await project.publish();
+    project.share(cents).say(`${input} changes: [converted("a")]`);
+    await project
+      .adapter("v1-to-v2", "({ a }) => ({ a: [{ amount: a[0].amount * 100 }] })")
+      .publish();
+    expect(await project.say(input).received("pay_v1", { a: [{ amount: 2 }] })).toEqual({
+      a: [{ amount: 200 }],
+    });
+    expect(await checkCodes(project.root)).toEqual([]);
+  });
+
   test("when a published line is altered", async () => {
     const region = (value: string) =>
       `withChanges(Type.String(), [renamedValues("", { eu: "${value}" })])`;
