@@ -1,7 +1,8 @@
-import { plural, printable, quote } from "../../runtime/core/text.js";
+import { listed, plural, printable, quote } from "../../runtime/core/text.js";
 import { describeNameChange, nameChangeAdvice } from "../analysis/diff/listed-name.js";
 import type { Generation } from "../commands/gen/generate.js";
-import type { StepPlan, ToolPlan } from "../plan/plan.js";
+import type { StepPlan } from "../plan/plan.js";
+import type { Tool } from "../project/model.js";
 import { locateProblems } from "../support/locate.js";
 import { paragraphs } from "../support/table.js";
 import { formatProblem, problemJson, type Report } from "./report.js";
@@ -14,12 +15,13 @@ const ADAPTER_STATES = {
   user: "your adapter",
 };
 
-/** Steps are shown for the tools whose output changed; what is left to do is always shown. */
+/** Only the steps that this run changed are shown; what is left to do is always shown. */
 export async function generationReport({
   project,
   plan,
   written,
   removed,
+  edited,
 }: Generation): Promise<Report> {
   const warnings = await locateProblems(project.config.root, plan.warnings);
   const steps = plan.tools.flatMap((tool) => tool.steps);
@@ -28,10 +30,6 @@ export async function generationReport({
   );
   const orphans = plan.tools.flatMap((tool) => tool.orphans);
   const stubs = [...plan.stubs.keys()];
-  const changed = new Set(written);
-  const touched = ({ generated }: ToolPlan): boolean =>
-    generated.some(([file]) => changed.has(file));
-  const shown = plan.tools.filter(touched).flatMap((tool) => tool.steps);
 
   const versions = project.tools.reduce((count, tool) => count + tool.versions.length, 0);
   const outcome =
@@ -39,8 +37,8 @@ export async function generationReport({
       ? `${project.config.generated}/ is up to date`
       : `wrote ${plural(written.length, "file")}${removed.length > 0 ? ` and removed ${removed.length}` : ""} in ${project.config.generated}/`;
   const sections = [
-    shown.flatMap(stepLines),
-    shown.some(({ nameChange }) => nameChange) ? [nameChangeAdvice()] : [],
+    [...edited.flatMap(stepLines), ...project.tools.flatMap(removalLines)],
+    edited.some(({ nameChange }) => nameChange) ? [nameChangeAdvice()] : [],
     ...warnings.map((warning) => [formatProblem({ ...warning, code: `warning: ${warning.code}` })]),
     ...steps.flatMap(conversionAdvice),
     headed("Stubs written:", stubs),
@@ -67,6 +65,14 @@ export async function generationReport({
   };
 }
 
+/** Said until the removal is published. */
+function removalLines({ name, removed, replacedBy, versions }: Tool): string[] {
+  const newest = versions.at(-1);
+  if (removed === undefined || replacedBy !== undefined || newest === undefined) return [];
+  if (newest.published?.removed === removed) return [];
+  return [printable(`${name}: removed (breaking). Calls are told: ${JSON.stringify(removed)}`)];
+}
+
 function conversionAdvice({ to, convertedInPlace }: StepPlan): string[][] {
   return convertedInPlace.map((path) => [
     printable(
@@ -87,10 +93,19 @@ function stepLines({ from, to, impact, findings, adapter, nameChange }: StepPlan
     return `  ${needsSide ? "In the result: " : ""}${message}`;
   });
   const more = findings.length - shown.length;
+  const heading = printable(
+    `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
+  );
+  // One shared field may be reworded in every tool, so a reword takes one line.
+  if (findings.length > 0 && findings.every(({ rule }) => rule === "description-changed")) {
+    const places = findings.map(({ side, path }) =>
+      side === "tool" ? "the description" : path === "" ? `the ${side}` : quote(path),
+    );
+    const reworded = printable(`Reworded: ${listed([...new Set(places)], MAX_FINDINGS)}.`);
+    return [`${heading}. ${reworded}${nameChange ? ` ${describeNameChange(nameChange)}` : ""}`];
+  }
   return [
-    printable(
-      `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
-    ),
+    heading,
     ...shown,
     ...(more > 0 ? [`  ${more} more, in the tool's CHANGELOG.md`] : []),
     ...(nameChange ? [`  ${describeNameChange(nameChange)}`] : []),

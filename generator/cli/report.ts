@@ -1,5 +1,6 @@
 import { Command } from "commander";
-import { plural, printable, printableLines } from "../../runtime/core/text.js";
+import { groupBy } from "../../runtime/core/lists.js";
+import { listed, plural, printable, printableLines } from "../../runtime/core/text.js";
 import { ToolpinError } from "../../runtime/core/toolpin-error.js";
 import { locateProblems } from "../support/locate.js";
 import { ProblemsError, type Problem } from "../support/problem.js";
@@ -30,6 +31,7 @@ export async function report(options: CommonOptions, work: () => Promise<Report>
   process.exitCode = outcome.exitCode;
 }
 
+const EDITED = "published-edited";
 const REDRAW_MS = 100;
 let drawnAt = performance.now();
 
@@ -49,9 +51,28 @@ export async function problemsReport(found: Problem[]): Promise<Report> {
   const problems = await locateProblems(process.cwd(), found);
   return {
     exitCode: problems.some(({ unreadable }) => unreadable) ? 2 : 1,
-    text: [...problems.map(formatProblem), `${plural(problems.length, "problem")}.`].join("\n\n"),
+    text: [...formatProblems(problems), `${plural(problems.length, "problem")}.`].join("\n\n"),
     json: { ok: false, problems: problems.map(problemJson) },
   };
+}
+
+/** An edit of a shared schema is one problem in each version of each tool, but is told as one. */
+function formatProblems(problems: Problem[]): string[] {
+  const edits = problems.filter(({ code }) => code === EDITED);
+  const byFile = groupBy(edits, ({ file }) => file);
+  if (byFile.size < 2) return problems.map(formatProblem);
+  const lines = [...byFile].map(([file, found]) => {
+    const versions = found.map(({ at }) => `v${at?.[1]}`);
+    const places = new Set(found.map(({ at = [] }) => at.slice(2).join(".")));
+    const place = [file, found[0]?.line].filter((part) => part !== undefined).join(":");
+    return printable(`  ${place}: ${listed(versions, 3)}, at ${listed([...places], 2)}`);
+  });
+  const summary = [
+    `${EDITED}: what the model sees has changed in published versions of ${byFile.size} tools:`,
+    ...lines,
+    "  Run toolpin bump to move the edits into new versions, or undo them.",
+  ];
+  return [summary.join("\n"), ...problems.filter(({ code }) => code !== EDITED).map(formatProblem)];
 }
 
 async function failureReport(error: unknown): Promise<Report> {

@@ -5,12 +5,16 @@ import {
   findUnsupported,
   renderTools,
 } from "../../runtime/providers/index.js";
-import type { Config, Tool } from "../project/model.js";
+import type { Config, Tool, Version } from "../project/model.js";
 import { placeOf, shownTool } from "../project/shown.js";
 import type { Files } from "../support/files.js";
+import { compactJson } from "../support/json-layout.js";
 import type { Problem } from "../support/problem.js";
 
-/** generated/json/<scheme>/<tool>.v1.json: each version as the configured format shows it. */
+/**
+ * Each version as the configured format shows it. Under `stable` they share
+ * generated/json/stable/<tool>.json, by number; otherwise each has json/<scheme>/<tool>.v1.json.
+ */
 export function emitModelJson(
   config: Config,
   tool: Tool,
@@ -18,33 +22,41 @@ export function emitModelJson(
 ): { files: Files; warnings: Problem[] } {
   const files: Files = new Map();
   const warnings: Problem[] = [];
-  const isStable = config.scheme === "stable";
-  const schemes: Scheme[] = isStable ? ["stable", "suffix", "tagged"] : ["suffix", "tagged"];
+  const path = (scheme: Scheme, name: string): string =>
+    posix.join(config.generated, "json", scheme, `${name}.json`);
+
+  /** `undefined` if the format cannot show the version. `label` is how a warning names it. */
+  function listed(scheme: Scheme, version: Version, label: string): unknown {
+    const shown = [shownTool(scheme, tool, version, majors)];
+    const [fault] = findUnsupported(config.format, shown, config);
+    if (fault === undefined) return renderTools(config.format, shown, config).tools[0];
+    if (version.published === undefined) {
+      warnings.push({
+        code: "json-left-out",
+        file: tool.file,
+        at: placeOf(fault),
+        message: `${label} is left out. ${describeUnsupported({ ...fault, remedy: "" }).trimEnd()}`,
+        remedy: fault.remedy,
+      });
+    }
+    return undefined;
+  }
+
+  if (config.scheme === "stable") {
+    const file = path("stable", tool.folder);
+    const versions = tool.versions.map((version) => [
+      version.number,
+      listed("stable", version, `v${version.number} of ${file}`),
+    ]);
+    if (versions.some(([, json]) => json !== undefined))
+      files.set(file, compactJson(Object.fromEntries(versions)));
+    return { files, warnings };
+  }
   for (const version of tool.versions) {
-    for (const scheme of schemes) {
-      const file = posix.join(
-        config.generated,
-        "json",
-        scheme,
-        `${tool.folder}.v${version.number}.json`,
-      );
-      const shown = [shownTool(scheme, tool, version, majors)];
-      const [fault] = findUnsupported(config.format, shown, config);
-      if (fault === undefined) {
-        files.set(
-          file,
-          `${JSON.stringify(renderTools(config.format, shown, config).tools[0], null, 2)}\n`,
-        );
-      } else if (version.published === undefined && (!isStable || scheme === "stable")) {
-        const message = `${file} is left out. ${describeUnsupported({ ...fault, remedy: "" }).trimEnd()}`;
-        warnings.push({
-          code: "json-left-out",
-          file: tool.file,
-          at: placeOf(fault),
-          message,
-          remedy: fault.remedy,
-        });
-      }
+    for (const scheme of ["suffix", "tagged"] as const) {
+      const file = path(scheme, `${tool.folder}.v${version.number}`);
+      const json = listed(scheme, version, file);
+      if (json !== undefined) files.set(file, `${JSON.stringify(json, null, 2)}\n`);
     }
   }
   return { files, warnings };

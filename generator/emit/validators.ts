@@ -7,8 +7,11 @@ import { helpersIn, ValidatorSource } from "../support/ajv.js";
 import { header } from "../support/code.js";
 import { render } from "../support/templates.js";
 
-/** generated/<tool>/validators.ts. Versions that differ only in wording share one validator. */
-export function emitValidators(tool: Tool): string {
+/**
+ * generated/<tool>/validators.ts, or with `isInline` the same as a part of index.ts. Versions that
+ * differ only in wording share one validator.
+ */
+export function emitValidators(tool: Tool, isInline = false): string {
   const source = new ValidatorSource();
   const names = new Map<string, string>();
   function validatorFor(schema: SchemaObject): string {
@@ -26,10 +29,11 @@ export function emitValidators(tool: Tool): string {
     output: output && validatorFor(output),
   }));
   const { code } = source;
-  return render("validators", {
+  return render(isInline ? "validators-inline" : "validators", {
     header: header(tool.file),
     helpers: [...helpersIn(code), "type CompiledVersion"].join(", "),
     code,
+    lines: code.split("\n").filter(Boolean),
     versions,
   });
 }

@@ -13,9 +13,12 @@ type Drift = {
   leftover: string[];
 };
 
-const TEXT_OUTPUT = /^[^/]+\/(?:(?:index|types|validators|adapters|v\d+\.test)\.ts|CHANGELOG\.md)$/;
+const TEXT_OUTPUT =
+  /^[^/]+\/(?:(?:index|types|validators|adapters|(?:v\d+|fixtures)\.test)\.ts|CHANGELOG\.md)$/;
 const JSON_OUTPUT = /^json\/(?:stable|suffix|tagged)\/[^/]+\.v\d+\.json$/;
+const STABLE_JSON_OUTPUT = /^json\/stable\/[^/]+\.json$/;
 const OPENS_WITH_MARKER = new RegExp(`^[^]{0,5}${MARKER}`);
+const STABLE_JSON_LAYOUT = /^\{\r?\n {2}"\d+": \{[^]*"name": /;
 const JSON_LAYOUT = /^\{\r?\n {2}(?="\w+": )[^]*"name": /;
 
 export function findDrift(config: Config, plan: Pick<Plan, "generated">): Drift {
@@ -53,5 +56,6 @@ function wasGenerated(config: Config, file: string): boolean {
   const inside = file.slice(config.generated.length + 1);
   const text = (): string => readText(config.root, file) ?? "";
   if (TEXT_OUTPUT.test(inside)) return OPENS_WITH_MARKER.test(text());
+  if (STABLE_JSON_OUTPUT.test(inside) && STABLE_JSON_LAYOUT.test(text())) return true;
   return JSON_OUTPUT.test(inside) && JSON_LAYOUT.test(text());
 }

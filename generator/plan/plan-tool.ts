@@ -6,6 +6,7 @@ import { nameChangeOf } from "../analysis/diff/listed-name.js";
 import { compareStep, majorsOf } from "../analysis/diff/step.js";
 import { areDisjoint } from "../analysis/prove.js";
 import { emitFixtureTests } from "../emit/fixtures/test-files.js";
+import { joinModules, movedAdapter } from "../emit/join-modules.js";
 import { emitModelJson } from "../emit/model-json.js";
 import { emitToolEntry } from "../emit/tool-entry.js";
 import { emitTypes } from "../emit/types.js";
@@ -13,7 +14,7 @@ import { emitValidators } from "../emit/validators.js";
 import { findHistoryProblems } from "../load/history-rules.js";
 import type { Project, Step, Tool } from "../project/model.js";
 import { generatedPath } from "../project/names.js";
-import { findTool, idOf, stepsOf } from "../project/steps.js";
+import { findRecord, findTool, idOf, stepsOf } from "../project/steps.js";
 import { header } from "../support/code.js";
 import type { Problem } from "../support/problem.js";
 import type { ToolPlan } from "./plan.js";
@@ -30,19 +31,28 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
   const successor = tool.replacedBy && findTool(project, tool.replacedBy.tool);
   const path = (name: string): string => generatedPath(config, tool, name);
 
-  const generated: [string, string][] = [
-    [path("index.ts"), emitToolEntry(config, tool, adapters, majors)],
-  ];
+  const entry = emitToolEntry(config, tool, adapters, majors);
+  const isJoined = config.scheme === "stable" && tool.versions.length > 0;
+  const generated: [string, string][] = [];
+  if (isJoined) {
+    const validators = emitValidators(tool, true);
+    const derivedCode = derived.generated.get(path("adapters.ts"));
+    generated.push([path("index.ts"), joinModules({ entry, validators, adapters: derivedCode })]);
+  } else {
+    generated.push([path("index.ts"), entry], ...derived.generated);
+    if (tool.versions.length > 0) generated.push([path("validators.ts"), emitValidators(tool)]);
+  }
   if (tool.versions.length > 0) {
     generated.push(
       [path("types.ts"), emitTypes(config, tool, steps, successor)],
-      [path("validators.ts"), emitValidators(tool)],
       [path("CHANGELOG.md"), `<!-- ${header(tool.file)} -->\n\n${renderChangelog(tool, compared)}`],
-      ...derived.generated,
       ...json.files,
       ...emitFixtureTests(project, tool, adapters),
     );
   }
+  const placed = isJoined
+    ? adapters.map((adapter) => movedAdapter(adapter, path("adapters.ts"), path("index.ts")))
+    : adapters;
   return {
     name: tool.name,
     generated,
@@ -51,11 +61,22 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
     steps: compared.flatMap(({ step, impact, findings }, index) => {
       const [from, to] = [idOf(step.from), idOf(step.to)];
       const nameChange = nameChangeOf(project, step, majors);
-      const adapter: StepAdapter | undefined = adapters[index];
+      const adapter: StepAdapter | undefined = placed[index];
       const convertedInPlace = findConvertedInPlace(step);
       return adapter === undefined
         ? []
-        : [{ from, to, impact, findings, adapter, nameChange, convertedInPlace }];
+        : [
+            {
+              from,
+              to,
+              isDraft: findRecord(step) === undefined,
+              impact,
+              findings,
+              adapter,
+              nameChange,
+              convertedInPlace,
+            },
+          ];
     }),
     orphans,
     problems: [

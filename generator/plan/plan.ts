@@ -22,6 +22,8 @@ import { ProblemsError, type Findings, type Problem } from "../support/problem.j
 export type StepPlan = StepComparison & {
   from: VersionId;
   to: VersionId;
+  /** `publish` has not recorded the step yet. */
+  isDraft: boolean;
   adapter: StepAdapter;
   nameChange?: NameChange;
   /** Arguments of a draft that keep their name and change their meaning, which `tsc` cannot see. */
@@ -121,6 +123,7 @@ function findProviderProblems(project: Project, plans: ToolPlan[]): Problem[] {
   function tryList(pins: Pins, list?: Pick<Problem, "file" | "at"> & { label: string }): void {
     const shown = pins.flatMap(([name, number]): ShownTool[] => {
       const found = tools.get(name);
+      if (found?.tool.removed !== undefined) return [];
       const version = found?.tool.versions.find((candidate) => candidate.number === number);
       return found && version ? [shownTool(config.scheme, found.tool, version, found.majors)] : [];
     });
@@ -162,6 +165,6 @@ function findProviderProblems(project: Project, plans: ToolPlan[]): Problem[] {
 function defaultPins({ tools, routing }: Project): Pins {
   const { table } = parseRouting(routing);
   return tools
-    .filter(({ replacedBy }) => replacedBy === undefined)
+    .filter(({ replacedBy, removed }) => replacedBy === undefined && removed === undefined)
     .map((tool) => [tool.name, defaultVersion(table, routedTool(tool), 0)]);
 }

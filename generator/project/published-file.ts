@@ -13,6 +13,7 @@ import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Outcome } from "../../runtime/operations/fixtures/index.js";
 import { listFolder, readJson } from "../support/files.js";
 import { contractHash, hashText } from "../support/hash.js";
+import { compactJson } from "../support/json-layout.js";
 import { collecting, inputError, ProblemsError, type Problem } from "../support/problem.js";
 import type { Config, Project, Tool } from "./model.js";
 import { definitionPath } from "./names.js";
@@ -89,8 +90,16 @@ const PUBLISHED_SHAPE: SchemaObject = {
         { input: schema },
         { description: text, output: schema, aliases: list(object({ from: text, to: text })) },
       ),
-      fixtures: object({ calls: fixtures, results: fixtures }),
-      records: list(object({ from: versionId, to: versionId, calls: outcomes, results: outcomes })),
+      fixtures: object({ calls: fixtures, results: fixtures }, { deferred: { const: true } }),
+      records: list(
+        object(
+          { from: versionId, to: versionId, calls: outcomes, results: outcomes },
+          {
+            unchanged: { const: true },
+            samples: object({}, { calls: fixtures, results: fixtures }),
+          },
+        ),
+      ),
     },
     {
       impact: label,
@@ -107,7 +116,12 @@ const PUBLISHED_SHAPE: SchemaObject = {
 };
 
 export type Fixture = { name: string; value: Json };
-export type Fixtures = { calls: Fixture[]; results: Fixture[] };
+export type Fixtures = {
+  calls: Fixture[];
+  results: Fixture[];
+  /** No samples are among them. The record of a step that changes values keeps those that it ran. */
+  deferred?: true;
+};
 
 /** What one step made of `from`'s calls and of `to`'s results, by fixture name. */
 export type StepRecord = {
@@ -115,6 +129,10 @@ export type StepRecord = {
   to: VersionId;
   calls: Record<string, Outcome>;
   results: Record<string, Outcome>;
+  /** Every fixture comes out as it went in, so none is listed. */
+  unchanged?: true;
+  /** The samples of an end whose fixtures are `deferred`. */
+  samples?: Partial<Pick<Fixtures, "calls" | "results">>;
 };
 
 /** What tool.ts declared of the step into a version. */
@@ -258,7 +276,8 @@ export function parsePublished(value: Json, file: string): PublishedEntry {
 
 /** The text of its file. A tombstone takes the place of its version's. */
 export function publishedText(entry: PublishedEntry): string {
-  return storedText({
+  const print = entry.naming === undefined ? storedText : compactJson;
+  return print({
     format: entry.naming === undefined ? 1 : PUBLISHED_FORMAT,
     ...frozenPart(entry),
     checksum: checksumOf(entry),

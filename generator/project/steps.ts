@@ -72,9 +72,13 @@ export function needsRecording(step: Step): boolean {
   const { from, to } = step;
   if (from.published === undefined || to.published === undefined) return false;
   const record = findRecord(step);
+  if (record === undefined) return true;
+  if (record.unchanged) return false;
+  const { calls, deferred } = from.published.fixtures;
+  const samples = deferred ? record.samples?.calls : [];
   return (
-    record === undefined ||
-    from.published.fixtures.calls.some(({ name }) => own(record.calls, name) === undefined)
+    samples === undefined ||
+    [...calls, ...samples].some(({ name }) => own(record.calls, name) === undefined)
   );
 }
 

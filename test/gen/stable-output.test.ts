@@ -39,7 +39,7 @@ test.each([
   ["migrate", 1, ["schema_version", "db"], undefined],
   ["migrate", 2, ["toolpin_version", "schema_version", "database"], 2],
 ])("the JSON of %s v%i is what a run lists", async (name, version, fields, tag) => {
-  const written = JSON.parse(project.read(`generated/json/stable/${name}.v${version}.json`));
+  const written = JSON.parse(project.read(`generated/json/stable/${name}.json`))[version];
   const { createToolbox } = await project.load();
   const toolbox = createToolbox({ handlers: { search: () => "", migrate: () => "" } });
   expect((await toolbox.start({ pins: { [name]: version } })).tools).toEqual([written]);
@@ -55,11 +55,11 @@ test("gen does not warn of what only another scheme cannot show", () => {
 test("the generated tests and check pass", async () => {
   await project.must("publish");
   await project.must("check");
-  expect((await project.vitest("--maxWorkers=1")).stdout).toMatch(/Test Files +4 passed/);
+  expect((await project.vitest("--maxWorkers=1")).stdout).toMatch(/Test Files +2 passed/);
 });
 
 test("the JSON goes when the project leaves the scheme", async () => {
   project.write(SETTINGS, "{}");
   await project.must("gen");
-  expect(project.exists("generated/json/stable/search.v1.json")).toBe(false);
+  expect(project.exists("generated/json/stable/search.json")).toBe(false);
 });

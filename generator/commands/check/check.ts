@@ -18,6 +18,7 @@ import { readText } from "../../support/files.js";
 import { collecting, type Findings, type Problem } from "../../support/problem.js";
 import { checkAgainst } from "./against.js";
 import { checkDeclarations } from "./declarations.js";
+import { findUntraceableNames, isLeftOutOfGit } from "./ignored-output.js";
 
 export type CheckOptions = Progress & { against?: string; allowDrafts?: boolean };
 
@@ -41,6 +42,7 @@ export async function check(root: string, options: CheckOptions = {}): Promise<V
     ...gitProblems,
     ...(history?.problems ?? []),
     ...declared.problems,
+    ...findUntraceableNames(project),
     ...findOutputProblems(project, plan, complete),
     ...(allowDrafts ? [] : tools.flatMap((tool) => findDrafts(project, tool))),
     ...findFixtureProblems(project, plan, entries, tools),
@@ -117,6 +119,9 @@ const STUB = {
 function findOutputProblems(project: Project, plan: Plan, complete: boolean): Problem[] {
   const { config } = project;
   const drift = findDrift(config, plan);
+  // Every other check runs on the plan, so a clone without the folder is held to just as much.
+  if (drift.missing.length > 0 && isLeftOutOfGit(config, [...plan.generated.keys()]))
+    drift.missing = [];
   const folders = project.tools.map((tool) => `${generatedPath(config, tool)}/`);
   const canJudge = (file: string): boolean =>
     complete || folders.some((folder) => file.startsWith(folder));

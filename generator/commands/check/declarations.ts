@@ -18,6 +18,7 @@ import { firstTagged, freeTagKey, untaggedMajors } from "../../project/tag.js";
 import type { Findings, Problem } from "../../support/problem.js";
 import { readCommitted } from "./git.js";
 import { settingsAt, type History } from "./histories.js";
+import { writtenUnversioned } from "./written-unversioned.js";
 
 /** What gen lets pass: under a scheme other than `stable`, a moved bare name, and what is not recorded yet. */
 export function checkDeclarations(project: Project, plan: Plan): Findings {
@@ -65,11 +66,14 @@ export function findUndoneDeclarations(
   const entries = readCommitted(config.root, commit, config.generated, (file) =>
     file.endsWith("/index.ts"),
   );
+  const sources = readCommitted(config.root, commit, config.definitions, (file) =>
+    file.endsWith("/tool.ts"),
+  );
   return merged(
     project.tools.map((tool, index): Findings => {
       const history = atBase.get(tool.name) ?? [];
       const entry = entries.get(generatedPath(config, tool, "index.ts"));
-      const before = bareNameAt(history, entry, wasStable);
+      const before = bareNameAt(history, entry, sources.get(tool.file), wasStable);
       const bareName = findMovedBareName(config, tool, plan.tools[index]?.majors ?? [], before);
       // An edit that the ref has made too is not this branch's.
       const unshared = findEdits(project, tool, atTip.get(tool.name) ?? []);
@@ -112,20 +116,22 @@ const LISTED = /^\s*unversioned: \[([\d,\s]*)\]/m;
 
 /**
  * A commit's tool.ts cannot be run. Its generated `entry`, if that is committed, says what was
- * served, also where the published files have format 1.
+ * served, also where the published files have format 1. Otherwise the text of its `source` may.
  */
 function bareNameAt(
   history: PublishedEntry[],
   entry: string | undefined,
+  source: string | undefined,
   wasStable: boolean,
 ): BareName {
   const recorded = recordedNaming(history);
   if (recorded?.untagged_majors !== undefined && wasStable) return recorded;
-  if (entry === undefined && recorded === undefined) return {};
+  const written = source === undefined ? undefined : writtenUnversioned(source);
+  // A tool.ts that writes no list may still get one by a spread, so a record counts before that.
+  const declared = written?.length || !recorded ? written : (recorded.unversioned ?? []);
   const unversioned =
-    entry === undefined
-      ? (recorded?.unversioned ?? [])
-      : (LISTED.exec(entry)?.[1]?.match(/\d+/g)?.map(Number) ?? []);
+    entry === undefined ? declared : (LISTED.exec(entry)?.[1]?.match(/\d+/g)?.map(Number) ?? []);
+  if (unversioned === undefined) return {};
   const isFrozen = wasStable && history.length > 0;
   return {
     unversioned,

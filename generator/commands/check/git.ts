@@ -7,7 +7,7 @@ const FETCH_ALL = "in actions/checkout, set fetch-depth: 0";
 /** The commit that a ref names, and the last one that it shares with HEAD. */
 type Fork = { tip: string; base: string };
 
-function ask(root: string, args: string[], input?: string): SpawnSyncReturns<Buffer> {
+export function ask(root: string, args: string[], input?: string): SpawnSyncReturns<Buffer> {
   // A hook in a linked worktree gets GIT_DIR alone, with which git takes a sub-folder for the top.
   const env = process.env.GIT_WORK_TREE ? process.env : { ...process.env, GIT_DIR: undefined };
   return spawnSync("git", args, { cwd: root, env, input, maxBuffer: Infinity });

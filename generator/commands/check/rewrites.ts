@@ -48,6 +48,7 @@ export function recordsChanged(before: PublishedEntry, after: PublishedEntry): s
 }
 
 function changedOutcomes(before: StepRecord, after: StepRecord): string[] {
+  if (before.unchanged) return SIDES.flatMap((side) => Object.keys(after[side]));
   return SIDES.flatMap((side) =>
     Object.entries(before[side])
       .filter(([name, outcome]) => !sameJson(outcome, own(after[side], name)))

@@ -3,10 +3,11 @@ import type { ModuleCache } from "../../load/module-cache.js";
 import { loadProject } from "../../load/project.js";
 import { PlanCache } from "../../plan/cache.js";
 import { findDrift, foreignAmong } from "../../plan/drift.js";
-import { planProject, type Plan, type Progress } from "../../plan/plan.js";
+import { planProject, type Plan, type Progress, type StepPlan } from "../../plan/plan.js";
 import type { Config, Project } from "../../project/model.js";
 import { listFolder, readText, removeFiles, withLf, writeFiles } from "../../support/files.js";
 import { stopOn, type Problem } from "../../support/problem.js";
+import { findEditedSteps } from "./edited-steps.js";
 
 export type Generation = {
   project: Project;
@@ -14,6 +15,8 @@ export type Generation = {
   /** Files under generated/ whose bytes changed. */
   written: string[];
   removed: string[];
+  /** The steps that this run made or changed. */
+  edited: StepPlan[];
 };
 
 type GenerateOptions = Progress & {
@@ -42,6 +45,7 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
     return generate(root, options);
 
   const changed = new Set([...stale, ...missing]);
+  const edited = findEditedSteps(project, plan, changed);
   // Removing goes first: on a disk that ignores case, a leftover may be a planned file's old name.
   removeFiles(root, leftover);
   const recheck = leftover.length > 0 ? findDrift(config, plan).missing : [];
@@ -51,7 +55,7 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
     new Map([...[...plan.generated].filter(([file]) => changed.has(file)), ...plan.stubs]),
   );
   cache.keep(project, plan.tools);
-  return { project, plan, written: [...changed], removed: leftover };
+  return { project, plan, written: [...changed], removed: leftover, edited };
 }
 
 function findMissingDefinitions({ root, definitions }: Config): Problem[] {

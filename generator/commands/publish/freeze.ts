@@ -1,10 +1,10 @@
 // What publishing makes of a project, worked out in memory.
 import { sameJson } from "../../../runtime/core/json.js";
-import type { Outcome } from "../../../runtime/operations/fixtures/index.js";
-import { callFixtures, fixturesToFreeze, resultFixtures } from "../../emit/fixtures/select.js";
-import type { Plan } from "../../plan/plan.js";
+import type { FixtureRunner, Outcome } from "../../../runtime/operations/fixtures/index.js";
+import { deferredSamples, fixturesToFreeze } from "../../emit/fixtures/select.js";
+import type { Plan, StepPlan } from "../../plan/plan.js";
 import { adaptedSteps, runnerFor, type Entries } from "../../plan/run-fixtures.js";
-import type { Project, Tool, Version } from "../../project/model.js";
+import type { Project, Step, Tool, Version } from "../../project/model.js";
 import type { Fixture, PublishedVersion, StepRecord } from "../../project/published-file.js";
 import { idOf, needsRecording, recordHolder } from "../../project/steps.js";
 
@@ -15,13 +15,14 @@ export function freezeDrafts({ config }: Project, plan: Plan, tool: Tool): Tool 
     const incoming = planned?.steps[index - 1];
     const major = planned?.majors[index];
     if (major === undefined) throw new Error(`${tool.name}@${version.number} was not planned.`);
+    const deferred = (incoming !== undefined && onlyPassesOn(incoming)) || undefined;
     return {
       ...idOf(version),
       ...(incoming && { impact: incoming.impact }),
       major,
       hash: version.hash,
       contract: version.contract,
-      fixtures: { calls: callFixtures(version), results: resultFixtures(config, tool, version) },
+      fixtures: fixturesToFreeze(config, tool, version, deferred),
       records: [],
     };
   };
@@ -49,16 +50,7 @@ export function recordSteps(project: Project, plan: Plan, entries: Entries, tool
     const { step } = adapted;
     const runner = needsRecording(step) && runnerFor(project, entries, adapted);
     if (!runner) return [];
-    const results = runner.takesResults ? step.to.published?.fixtures.results : [];
-    const record: StepRecord = {
-      from: idOf(step.from),
-      to: idOf(step.to),
-      calls: outcomes(step.from.published?.fixtures.calls, ({ value }) =>
-        runner.outcome("call", value),
-      ),
-      results: outcomes(results, ({ value }) => runner.outcome("result", value)),
-    };
-    return [{ holder: recordHolder(step), record }];
+    return [{ holder: recordHolder(step), record: recordOf(step, runner) }];
   });
   const versions = tool.versions.map((version): Version => {
     const { published } = version;
@@ -73,12 +65,47 @@ export function recordSteps(project: Project, plan: Plan, entries: Entries, tool
   return { ...tool, versions };
 }
 
+function recordOf({ from, to, splitsInto }: Step, runner: FixtureRunner): StepRecord {
+  const callSamples = deferredSamples(from, "calls");
+  const resultSamples = runner.takesResults ? deferredSamples(to, "results") : undefined;
+  const samples = {
+    ...(callSamples && { calls: callSamples }),
+    ...(resultSamples && { results: resultSamples }),
+  };
+  const calls = [...(from.published?.fixtures.calls ?? []), ...(samples.calls ?? [])];
+  const results = runner.takesResults
+    ? [...(to.published?.fixtures.results ?? []), ...(samples.results ?? [])]
+    : [];
+  const ends = { from: idOf(from), to: idOf(to) };
+  const comesThrough = (side: "call" | "result", { value }: Fixture): boolean =>
+    sameJson(runner.outcome(side, value), runner.unchangedOutcome(side, value));
+  const isUnchanged =
+    to.published?.fixtures.deferred &&
+    splitsInto === undefined &&
+    calls.every((call) => comesThrough("call", call)) &&
+    results.every((result) => comesThrough("result", result));
+  if (isUnchanged) return { ...ends, calls: {}, results: {}, unchanged: true };
+  return {
+    ...ends,
+    ...((samples.calls ?? samples.results) && { samples }),
+    calls: outcomes(calls, ({ value }) => runner.outcome("call", value)),
+    results: outcomes(results, ({ value }) => runner.outcome("result", value)),
+  };
+}
+
+/** Whether gen adapts the step with nothing to rename, fill in, drop or convert. */
+function onlyPassesOn({ impact, adapter }: StepPlan): boolean {
+  const { owner, downgrade, renames, backfills, ignores, drops, values, converts } = adapter;
+  const effects = [renames, backfills, ignores, drops, values, converts].flat();
+  return impact !== "breaking" && owner === "generated" && !downgrade && effects.length === 0;
+}
+
 function outcomes(
-  fixtures: Fixture[] | undefined,
+  fixtures: Fixture[],
   run: (fixture: Fixture) => Outcome | undefined,
 ): Record<string, Outcome> {
   return Object.fromEntries(
-    (fixtures ?? []).flatMap((fixture) => {
+    fixtures.flatMap((fixture) => {
       const outcome = run(fixture);
       return outcome === undefined ? [] : [[fixture.name, outcome]];
     }),
