@@ -6,6 +6,7 @@ import { docComment, header } from "../support/code.js";
 import { bracketed, declaration } from "../support/layout.js";
 import { render } from "../support/templates.js";
 import { libraryImports, parsedName, parsedType } from "./parsers.js";
+import { withNewestWording } from "./shared-types.js";
 import { alternatives, hover } from "./type-text.js";
 
 type Alias = { doc: string; name: string; members: string[] };
@@ -21,7 +22,9 @@ export function emitTypes(
   const newest = tool.versions.at(-1);
   const target = steps.at(-1)?.to;
   const declare = declarer();
-  const aliases = tool.versions.flatMap((version) => versionAliases(version, declare));
+  const aliases = withNewestWording(tool.versions).flatMap((version) =>
+    versionAliases(version, declare),
+  );
   return render("types", {
     header: header(tool.file),
     library: libraryImports(file, tool),
