@@ -1,7 +1,10 @@
 // How generated code reaches a schema library in tool.ts: for its parse, and for its output type.
 import type { Tool, Version } from "../project/model.js";
 import { importPath } from "../project/names.js";
-import { Expression, valueLiteral } from "../support/code.js";
+import { Expression, stringLiteral } from "../support/code.js";
+import { bracketed } from "../support/layout.js";
+
+const FIELD = "      parser: ";
 
 type LibraryImports = { definition: string; standard: boolean; typebox: boolean };
 
@@ -16,8 +19,10 @@ export function libraryImports(file: string, tool: Tool): LibraryImports | undef
 export function parserCode({ number, parser }: Version): Expression | undefined {
   if (parser === undefined) return undefined;
   const typebox = parser.library === "typebox" ? ", { DecodeUnsafe, Errors, HasCodec }" : "";
-  const outline = valueLiteral(parser.outline);
-  return new Expression(`libraryParser(definition, ${number}, ${outline}${typebox})`);
+  const lines = parser.outline.map(stringLiteral);
+  // With the room that it takes as a field of a version.
+  const call = bracketed(`${FIELD}libraryParser(definition, ${number}, [`, lines, `]${typebox})`);
+  return new Expression(call.slice(FIELD.length).replaceAll("\n", "\n      "));
 }
 
 /** The name of the type that the library makes of a version's arguments, if one parses them. */

@@ -8,7 +8,7 @@ import { CHANGE_KEYWORD } from "./shared-changes.js";
 export type Outlined = { input: object; changes?: readonly Change[] | undefined };
 
 /** The members that hold further schemas: in Zod's definitions, and in JSON Schema. */
-const HOLDERS = `innerType element options left right items rest valueType catchall in out
+const HOLDERS = `innerType element options left right items rest keyType valueType catchall in out
   anyOf oneOf allOf prefixItems additionalProperties then else`.split(/\s+/);
 const MAPS = ["$defs", "definitions", "patternProperties"];
 
@@ -25,30 +25,47 @@ const LENIENT_EXPORT = {
 /** Sorted lines such as `{ filter, query }`, `filter: { tag, ... }` and `converted(amount)`. */
 export function outlineOf({ input, changes = [] }: Outlined): string[] {
   const lines = new Set(changes.flatMap(describeChange));
+  for (const { schema, members, label } of schemasIn(readable(input))) {
+    for (const line of sharedChanges(schema).flatMap(describeChange)) lines.add(label + line);
+    const fields = fieldsOf(members);
+    if (fields === undefined) continue;
+    const names = [...Object.keys(fields).toSorted(), ...(keepsOthers(members) ? ["..."] : [])];
+    lines.add(`${label}{ ${names.join(", ")} }`);
+  }
+  return [...lines].toSorted();
+}
+
+type Members = Record<string, unknown>;
+
+/** `members` are a Zod schema's definition, or JSON's keywords. `label` names the field that holds it. */
+type Found = { schema: Members; members: Members; label: string };
+
+/** Every schema within a Zod or JSON schema, once for each name that it stands under. */
+export function schemasIn(root: unknown): Found[] {
+  const found: Found[] = [];
   const labels = new Map<object, Set<string>>();
   const visit = (schema: unknown, label: string): void => {
     if (Array.isArray(schema)) return schema.forEach((each) => visit(each, label));
     if (!isRecord(schema) || labels.get(schema)?.has(label)) return;
     labels.set(schema, (labels.get(schema) ?? new Set<string>()).add(label));
-    const node = isRecord(schema["_zod"]) ? schema["_zod"].def : schema;
-    if (!isRecord(node)) return;
-    for (const line of sharedChanges(schema).flatMap(describeChange)) lines.add(label + line);
-    const fields = node.shape ?? node.properties;
-    if (isRecord(fields)) {
-      const names = Object.keys(fields).toSorted();
-      lines.add(`${label}{ ${[...names, ...(keepsOthers(node) ? ["..."] : [])].join(", ")} }`);
-      for (const name of names) visit(fields[name], `${name}: `);
-    }
-    for (const key of HOLDERS) visit(node[key], label);
-    for (const map of MAPS.map((key) => node[key]))
+    const members = isRecord(schema["_zod"]) ? schema["_zod"].def : schema;
+    if (!isRecord(members)) return;
+    found.push({ schema, members, label });
+    for (const [name, field] of Object.entries(fieldsOf(members) ?? {})) visit(field, `${name}: `);
+    for (const key of HOLDERS) visit(members[key], label);
+    for (const map of MAPS.map((key) => members[key]))
       if (isRecord(map)) visit(Object.values(map), "");
-    if (typeof node.getter === "function") visit(node.getter(), label);
+    if (typeof members.getter === "function") visit(members.getter(), label);
   };
-  visit(readable(input), "");
-  return [...lines].toSorted();
+  visit(root, "");
+  return found;
 }
 
-function keepsOthers({ catchall, additionalProperties }: Record<string, unknown>): boolean {
+function fieldsOf({ shape, properties }: Members): Members | undefined {
+  return [shape, properties].find(isRecord);
+}
+
+function keepsOthers({ catchall, additionalProperties }: Members): boolean {
   return isRecord(catchall) ? catchall.type !== "never" : Boolean(additionalProperties);
 }
 
@@ -60,7 +77,7 @@ function readable(schema: object): unknown {
 }
 
 /** What `withChanges` put on a schema. */
-function sharedChanges(schema: Record<string, unknown>): Change[] {
+function sharedChanges(schema: Members): Change[] {
   const keywords: Record<string, Change> =
     typeof schema.meta === "function" ? { ...schema.meta() } : schema;
   return Object.keys(keywords).flatMap(

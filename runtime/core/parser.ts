@@ -1,5 +1,5 @@
 // A schema library's own parse of a call, for what its JSON cannot say: refinements and transforms.
-import { outlineOf, type Outlined } from "./outline.js";
+import { outlineOf, schemasIn, type Outlined } from "./outline.js";
 import type { JsonObject } from "./json.js";
 
 /** As Standard Schema (standardschema.dev) has them. */
@@ -86,13 +86,24 @@ export function isStandardSchema(schema: object): schema is StandardSchema {
 
 function standardParser(schema: StandardSchema): Parser {
   const standard = schema["~standard"];
-  const parseAsync = "_zod" in schema ? schema.safeParseAsync?.bind(schema) : undefined;
+  const parseAsync =
+    "_zod" in schema && mayWait(schema) ? schema.safeParseAsync?.bind(schema) : undefined;
   if (parseAsync === undefined) return (args) => standard.validate(args);
   // Zod's `validate` starts again when it meets a promise or a throw, and so runs refinements twice.
   return (args) =>
     parseAsync(args).then(({ data, error }) =>
       error ? { issues: error.issues } : { value: data },
     );
+}
+
+/** Whether a Zod schema has a function of its author's. Without one, its synchronous parse is safe and faster. */
+function mayWait(schema: object): boolean {
+  return schemasIn(schema).some(({ members: { transform, checks } }) => {
+    const kinds = Array.isArray(checks) ? checks.map((check) => check["_zod"].def.check) : [];
+    return (
+      transform !== undefined || kinds.some((kind) => kind === "custom" || kind === "property")
+    );
+  });
 }
 
 /** TypeBox's own `Decode` also converts values and removes the fields that an open object allows. */
