@@ -98,10 +98,11 @@ function standardParser(schema: StandardSchema): Parser {
 
 /** Whether a Zod schema has a function of its author's. Without one, its synchronous parse is safe and faster. */
 function mayWait(schema: object): boolean {
-  return schemasIn(schema).some(({ members: { transform, checks } }) => {
+  return schemasIn(schema).some(({ members: { transform, fn, checks } }) => {
     const kinds = Array.isArray(checks) ? checks.map((check) => check["_zod"].def.check) : [];
     return (
-      transform !== undefined || kinds.some((kind) => kind === "custom" || kind === "property")
+      (transform ?? fn) !== undefined ||
+      kinds.some((kind) => kind === "custom" || kind === "property")
     );
   });
 }
