@@ -4,7 +4,6 @@ import { isRecord } from "../../runtime/core/json.js";
 import { formatPath } from "../../runtime/core/path.js";
 import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
 import { findFaults, type Fault } from "../../runtime/schema/faults.js";
-import { standardOf } from "../sources/standard.js";
 import { stopOn, type Problem } from "../support/problem.js";
 import type { Definition } from "./tool.js";
 
@@ -164,11 +163,7 @@ export function assertAgents(
 }
 
 function assertShape(shape: SchemaObject, value: unknown, file: string): void {
-  // An ArkType schema is a function.
-  const faults = [...findFaults(shape, value, shape)].filter(
-    (fault) => fault.schema !== SCHEMA || standardOf(fault.value) === undefined,
-  );
-  const problems = faults.map((fault): Problem => ({
+  const problems = [...findFaults(shape, value, shape)].map((fault): Problem => ({
     code: "invalid-definition",
     file,
     at: fault.path.filter((key) => typeof key !== "symbol"),

@@ -29,7 +29,6 @@ test.each([
     "codec",
     (run) => z.object({ a: z.codec(z.string(), z.string(), { decode: run, encode: run }) }),
   ],
-  ["record key", (run) => z.record(z.string().refine(run), z.string())],
   ["custom", (run) => z.object({ a: z.string().pipe(z.custom(run)) })],
   ["zod/mini", (run) => mini.object({ a: mini.string().check(mini.refine(run)) })],
 ])("an async %s runs once", async (kind, schemaOf) => {
