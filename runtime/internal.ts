@@ -1,4 +1,5 @@
 // For generated code only. gen and the runtime move together, so nothing here is public.
+export type { SendTo, SentOn } from "./call/chain/split.js";
 export type { Catalog, CompiledVersion, ToolEntry } from "./core/catalog.js";
 export { libraryParser, type InputOf, type OutputOf } from "./core/parser.js";
 export {

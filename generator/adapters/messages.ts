@@ -8,6 +8,7 @@ import { fieldsOf } from "../../runtime/schema/view/index.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { likelyRenames } from "../analysis/diff/renames.js";
 import type { Step } from "../project/model.js";
+import { isBranch } from "../project/steps.js";
 import { keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
 import { unitChangeAt } from "./field-index.js";
 import type { Move } from "./intent.js";
@@ -60,7 +61,10 @@ export class Wording {
 
   /** For a result: an old caller can do without an optional field, but not lose one that was renamed. */
   seemsRenamed(move: Move): string {
-    return `${this.target} callers never get ${this.name(move.from)}. If it is their ${quoted(move.to)}, add ${this.renames([move])} to changes; if not, remove this.`;
+    const remedy = isBranch(this.step)
+      ? "pass it on here"
+      : `add ${this.renames([move])} to changes`;
+    return `${this.target} callers never get ${this.name(move.from)}. If it is their ${quoted(move.to)}, ${remedy}; if not, remove this.`;
   }
 
   /** `gone` are source fields with nowhere to go, which this one seems to replace. */
@@ -68,19 +72,19 @@ export class Wording {
     const fill = this.call("backfilled", quoted(path), "value");
     const needs = `${this.target} requires ${this.name(path)}`;
     if (gone.length === 0) {
-      return `${needs}, which ${this.source} lacks. Supply it here, or add ${fill} to changes.`;
+      return `${needs}, which ${this.source} lacks. Supply it here${this.orAdd(fill)}.`;
     }
     const fact = `${needs} and has no ${listed(gone.map(({ from }) => quoted(from)))}.`;
     const intoList = ({ to, manual }: Move): boolean =>
       manual === true || to.includes(EACH, path.length);
-    return gone.some(intoList)
+    return gone.some(intoList) || isBranch(this.step)
       ? `${fact} Build it here from what ${this.source} has.`
       : `${fact} If that is a rename, add ${this.renames(gone)} to changes; if not, supply it here.`;
   }
 
   mayBeAbsent(path: Path): string {
     const fill = this.call("backfilled", quoted(path), "value");
-    return `${this.target} requires ${this.name(path)}, which ${this.source} may leave out. Supply it here, or add ${fill} to changes.`;
+    return `${this.target} requires ${this.name(path)}, which ${this.source} may leave out. Supply it here${this.orAdd(fill)}.`;
   }
 
   unfitBackfill(value: Json, path: Path): string {
@@ -98,7 +102,7 @@ export class Wording {
     );
     const path = quoted((this.side === "input" ? target : source).path);
     const line = this.call("renamedValues", path, `{ ${pairs.slice(0, 8).join(", ")} }`);
-    return `${fact} Convert or refuse it here, or add ${line} to changes.`;
+    return `${fact} Convert or refuse it here${this.orAdd(line)}.`;
   }
 
   ambiguousValue(value: Json, options: Json[], path: Path): string {
@@ -151,7 +155,9 @@ export class Wording {
 
   unit(move: Move, [from, to]: [string, string]): string {
     const path = quoted(this.side === "input" ? move.to : move.from);
-    return `${this.name(move.to)} seems to change its unit: ${from} in ${this.source}, ${to} in ${this.target}. If so, add ${this.call("converted", path)} to changes and convert it in the adapter; if not, add ${this.call("sameMeaning", path)}.`;
+    const fact = `${this.name(move.to)} seems to change its unit: ${from} in ${this.source}, ${to} in ${this.target}.`;
+    if (isBranch(this.step)) return `${fact} If so, convert it here; if not, pass it on.`;
+    return `${fact} If so, add ${this.call("converted", path)} to changes and convert it in the adapter; if not, add ${this.call("sameMeaning", path)}.`;
   }
 
   undeclaredUnit(move: Move, [from, to]: [string, string]): string {
@@ -181,6 +187,11 @@ export class Wording {
   refusal(path: Path, as?: Json): string {
     const always = as === undefined ? "" : `, except as ${valueLiteral(as)}`;
     return `${quoted(path)} is no longer supported${always}.`;
+  }
+
+  /** `changes` does not cover a branch of a split. */
+  private orAdd(line: string): string {
+    return isBranch(this.step) ? "" : `, or add ${line} to changes`;
   }
 
   private name(path: Path): string {

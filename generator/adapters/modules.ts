@@ -12,6 +12,7 @@ import { findTool } from "../project/steps.js";
 import { header, oneLine, stringLiteral } from "../support/code.js";
 import { bracketed, fitsLine } from "../support/layout.js";
 import { formatCode, render } from "../support/templates.js";
+import { branchExports } from "./branches.js";
 import { stamp, tokensOf } from "./fingerprint.js";
 import type { Mapping } from "./mapping.js";
 import { versionLabels } from "./messages.js";
@@ -77,7 +78,12 @@ async function emitModule(
       const owner = findTool(project, version.tool) ?? tool;
       for (const used of Object.values(typesOf(version))) if (words.has(used)) use(owner, used);
     }
-    return { name, type, code, takesArgs: name === "downgrade" };
+    return {
+      name,
+      type,
+      code,
+      takesArgs: name === "downgrade" || name === branchExports(step).downgrade,
+    };
   });
   const text = render("adapters", {
     heading,
@@ -109,7 +115,10 @@ function printConversion(conversion: Conversion, needs: Set<Need>): string {
       ? { parameter: "args", slot: { name: "next", type: typesOf(step.to).input } }
       : { parameter: "result", slot: { name: "older", type: typesOf(step.from).result } };
   const { parameter, body } = printLambda({ mapping, path: [], openings, ...signature }, needs);
-  return `(${parameter}) => ${body}`;
+  // The body of a split opens with its todos, and whoever settles them needs `sendTo`.
+  return direction === "upgrade" && step.splitsInto?.length
+    ? `(${parameter}, sendTo) => ${body.replace("{", "{\nvoid sendTo;")}`
+    : `(${parameter}) => ${body}`;
 }
 
 function typesOf({ typeName, number }: Version): ReturnType<typeof versionTypes> {

@@ -4,8 +4,9 @@ import { formatPath } from "../../runtime/core/path.js";
 import { compareStep } from "../analysis/diff/step.js";
 import type { Project, Step, Tool } from "../project/model.js";
 import { adapterPath, definitionPath, stepTypes } from "../project/names.js";
-import { stepsOf } from "../project/steps.js";
+import { branchesOf, idOf, stepsOf } from "../project/steps.js";
 import { listFolder, readText, withLf } from "../support/files.js";
+import { branchExports, deriveBranch, sendOnTodo, type DerivedBranch } from "./branches.js";
 import { resolveChanges } from "./changes.js";
 import { deriveDowngrade, deriveUpgrade, type Derived } from "./derive.js";
 import { effectsOf } from "./effects.js";
@@ -22,7 +23,7 @@ import {
   type Direction,
 } from "./modules.js";
 import { ReturningFields } from "./returning.js";
-import type { AdapterPlan, Export, Ownership } from "./step-adapter.js";
+import type { AdapterPlan, BranchAdapter, Export, Ownership } from "./step-adapter.js";
 
 export type { AdapterPlan, StepAdapter } from "./step-adapter.js";
 
@@ -30,7 +31,7 @@ export type { AdapterPlan, StepAdapter } from "./step-adapter.js";
 const ADAPTER_NAME = /^v\d+-to-(.+-)?v\d+\.[cm]?[jt]sx?$/i;
 
 /** There is no `downgrade` where results need no converting. */
-type Derivations = { upgrade: Derived; downgrade: Derived | undefined };
+type Derivations = { upgrade: Derived; downgrade: Derived | undefined; branches: DerivedBranch[] };
 
 export async function planAdapters(project: Project, tool: Tool): Promise<AdapterPlan> {
   const planner = new Planner(project, tool);
@@ -85,8 +86,10 @@ class Planner {
     const isNeeded =
       downgrade?.mapping.kind !== "carry" ||
       downgrade.openings.length + returningResults.length > 0;
+    const branches = branchesOf(this.project, step).map(deriveBranch);
+    upgrade.openings.unshift(...branches.map((branch) => sendOnTodo(branch.step)));
     const isSettled = [upgrade, downgrade].every((one) => one === undefined || isFinished(one));
-    const needed = { upgrade, downgrade: isNeeded ? downgrade : undefined };
+    const needed = { upgrade, downgrade: isNeeded ? downgrade : undefined, branches };
 
     if (isEdited) {
       upgrade.questions.push(...undeclaredUnitQuestions(step, "input", intent));
@@ -99,7 +102,7 @@ class Planner {
     else
       ownership = await this.byStub(
         step,
-        step.custom ? { upgrade, downgrade } : needed,
+        step.custom ? { ...needed, downgrade } : needed,
         file,
         text,
       );
@@ -140,6 +143,12 @@ class Planner {
       const derived = derivations[direction];
       return derived ? [{ ...derived, step, direction, name: direction }] : [];
     });
+    const branches = derivations.branches.map(({ step: branch, downgrade }): BranchAdapter => {
+      if (downgrade === undefined) return idOf(branch.to);
+      const name = branchExports(branch).downgrade;
+      conversions.push({ ...downgrade, step: branch, direction: "downgrade", name });
+      return { ...idOf(branch.to), downgrade: { file, name } };
+    });
     const fresh = await emitStub(this.project, step, conversions);
     // A stub that is up to date keeps the layout that the user's formatter gave it.
     const isCurrent = saved !== undefined && untouchedStamp(saved) === untouchedStamp(fresh);
@@ -150,13 +159,14 @@ class Planner {
       file,
       upgrade: { file, name: "upgrade" },
       ...(derivations.downgrade && { downgrade: { file, name: "downgrade" } }),
+      ...(branches.length > 0 && { branches }),
       todos,
     };
   }
 
   private async byUser(
     step: Step,
-    { upgrade, downgrade }: Derivations,
+    { upgrade, downgrade, branches }: Derivations,
     file: string,
     text: string,
   ): Promise<Ownership> {
@@ -182,6 +192,20 @@ class Planner {
       ask(message);
     }
 
+    for (const { step: branch, downgrade: back } of branches) {
+      const names = branchExports(branch);
+      const adapter: BranchAdapter = idOf(branch.to);
+      for (const key of ["downgrade", "upgradeResult"] as const)
+        if (exports.includes(names[key])) adapter[key] = { file, name: names[key] };
+      if (back !== undefined && adapter.downgrade === undefined) {
+        const message = missingDowngrade(branch, back, file, names.downgrade);
+        const mapping = isFinished(back) ? back.mapping : todo(message);
+        adapter.downgrade = this.generate(branch, "downgrade", mapping, names.downgrade);
+        if (!isFinished(back)) ask(message);
+      }
+      (ownership.branches ??= []).push(adapter);
+    }
+
     // Code cannot answer these two: the runtime needs `as`, and a change of unit must be breaking.
     const needsLine = ({ about }: Question): boolean =>
       about === "drop" || (about === "unit" && compareStep(step).impact !== "breaking");
@@ -204,8 +228,13 @@ class Planner {
     };
   }
 
-  private generate(step: Step, direction: Direction, mapping: Mapping): Export {
-    const name = `${direction}${direction === "upgrade" ? "From" : "To"}V${step.from.number}`;
+  private generate(
+    step: Step,
+    direction: Direction,
+    mapping: Mapping,
+    stem: string = direction,
+  ): Export {
+    const name = `${stem}${direction === "upgrade" ? "From" : "To"}V${step.from.number}`;
     this.conversions.push({ step, direction, name, mapping });
     return { file: this.generatedFile, name };
   }
@@ -220,10 +249,11 @@ function missingDowngrade(
   step: Step,
   { mapping, openings, questions }: Derived,
   file: string,
+  name = "downgrade",
 ): string {
   const reasons = new Set([...openings, ...questions.map(({ message }) => message)]);
   const body = mapping.kind === "carry" ? "(result) => result;" : "(result, args) => ...";
-  const declaration = `export const downgrade: ${stepTypes(step).downgrade} = ${body}`;
+  const declaration = `export const ${name}: ${stepTypes(step).downgrade} = ${body}`;
   return reasons.size === 0
     ? `The output changed too. Add to ${file}: ${declaration}`
     : `${[...reasons].join(" ")} To convert the result, add to ${file}: ${declaration}`;

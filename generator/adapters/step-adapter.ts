@@ -5,6 +5,7 @@ import type {
   ReturningArgument,
   ReturningResult,
   ValueRenames,
+  VersionId,
 } from "../../runtime/core/catalog.js";
 import type { Json } from "../../runtime/core/json.js";
 import type { SuiteQuestion } from "../../runtime/operations/fixtures/index.js";
@@ -17,6 +18,9 @@ export type Export = { file: string; name: string };
 /** A decision that is still open, at a line of the adapter's `file`. */
 export type Todo = { message: string; line: number };
 
+/** How results come back from a tool that a step sends calls on to. */
+export type BranchAdapter = VersionId & Pick<Ownership, "downgrade" | "upgradeResult">;
+
 /** Who adapts a step, and where the code is. */
 export type Ownership = {
   /** A `stub` is at the user's path but unedited, so gen keeps it up to date. */
@@ -27,6 +31,8 @@ export type Ownership = {
   downgrade?: Export;
   /** Present where the user's adapter takes stored results up. */
   upgradeResult?: Export;
+  /** Present where the step splits. */
+  branches?: BranchAdapter[];
   todos: Todo[];
   /** The todos that only the fixtures can show a hand-written adapter to have settled. */
   questions?: SuiteQuestion[];

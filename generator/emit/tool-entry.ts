@@ -71,6 +71,13 @@ function stepFields(adapter: StepAdapter, reference: (target: Export) => Express
     upgrade: reference(upgrade),
     downgrade: downgrade && reference(downgrade),
     upgradeResult: upgradeResult && reference(upgradeResult),
+    branches: adapter.branches?.map((branch) =>
+      worthWriting({
+        ...branch,
+        downgrade: branch.downgrade && reference(branch.downgrade),
+        upgradeResult: branch.upgradeResult && reference(branch.upgradeResult),
+      }),
+    ),
     derived: isDerived || undefined,
     renames,
     backfills,

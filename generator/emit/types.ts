@@ -1,8 +1,10 @@
+import { groupBy } from "../../runtime/core/lists.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import { asObject } from "../../runtime/schema/keywords.js";
-import type { Config, Step, Tool, Version } from "../project/model.js";
+import type { Project, Step, Tool, Version } from "../project/model.js";
 import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from "../project/names.js";
-import { docComment, header } from "../support/code.js";
+import { branchesOf, findTool } from "../project/steps.js";
+import { docComment, header, keyLiteral } from "../support/code.js";
 import { bracketed, declaration } from "../support/layout.js";
 import { render } from "../support/templates.js";
 import { libraryImports, parsedName, parsedType } from "./parsers.js";
@@ -12,50 +14,59 @@ import { alternatives, hover } from "./type-text.js";
 type Alias = { doc: string; name: string; members: string[] };
 
 /** generated/<tool>/types.ts: every version's types, the adapters' and the handler's. */
-export function emitTypes(
-  config: Config,
-  tool: Tool,
-  steps: Step[],
-  successor: Tool | undefined,
-): string {
-  const file = generatedPath(config, tool, "types.ts");
+export function emitTypes(project: Project, tool: Tool, steps: Step[]): string {
   const newest = tool.versions.at(-1);
-  const target = steps.at(-1)?.to;
   const declare = declarer();
   const aliases = withNewestWording(tool.versions).flatMap((version) =>
     versionAliases(version, declare),
   );
   return render("types", {
     header: header(tool.file),
-    library: libraryImports(file, tool),
-    replacement: successor &&
-      target && {
-        ...versionTypes(target.typeName, target.number),
-        from: importPath(file, generatedPath(config, successor, "types.ts")),
-      },
+    library: libraryImports(generatedPath(project.config, tool, "types.ts"), tool),
+    splits: steps.some((step) => branchesOf(project, step).length > 0),
+    otherTools: importsOfOtherTools(project, tool, steps),
     aliases: aliases.map(({ doc, name, members }) => ({
       doc,
       code: declaration(`export type ${name} =`, members),
     })),
-    steps: steps.map(stepSignatures),
+    steps: steps.map((step) => stepSignatures(step, branchesOf(project, step))),
     handler:
       newest && tool.replacedBy === undefined && tool.removed === undefined && handlerTypes(newest),
   });
 }
 
-function stepSignatures(step: Step): ReturnType<typeof stepTypes> {
-  const names = stepTypes(step);
+/** The types of the versions that a replacement or a split leads to. */
+function importsOfOtherTools(project: Project, tool: Tool, steps: Step[]): object[] {
+  const file = generatedPath(project.config, tool, "types.ts");
+  const ends = steps.flatMap((step) => [step, ...branchesOf(project, step)]).map(({ to }) => to);
+  return [...groupBy([...new Set(ends)], (end) => end.tool)].flatMap(([name, versions]) => {
+    const owner = findTool(project, name);
+    if (owner === undefined || name === tool.name) return [];
+    const types = versions.map(({ typeName, number }) => versionTypes(typeName, number));
+    return {
+      names: types.flatMap(({ input, result }) => [input, result]).join(", "),
+      from: importPath(file, generatedPath(project.config, owner, "types.ts")),
+    };
+  });
+}
+
+function stepSignatures(step: Step, branches: Step[]): ReturnType<typeof stepTypes> {
   const from = versionTypes(step.from.typeName, step.from.number);
-  const to = versionTypes(step.to.typeName, step.to.number);
+  const typesAt = ({ to }: Step): ReturnType<typeof versionTypes> =>
+    versionTypes(to.typeName, to.number);
   const signature = (name: string, parameters: string[], returned: string): string =>
     bracketed(`export type ${name} = (`, parameters, `) => ${returned};`);
+  const [args, name, { input }] = [`args: ${from.args}`, stepTypes(step).upgrade, typesAt(step)];
+  const targets = branches.map((one) => `${keyLiteral(one.to.tool)}: ${typesAt(one).input}`);
+  const downgrades = [step, ...branches].map((way) =>
+    signature(stepTypes(way).downgrade, [`result: ${typesAt(way).result}`, args], from.result),
+  );
   return {
-    upgrade: signature(names.upgrade, [`args: ${from.args}`], to.input),
-    downgrade: signature(
-      names.downgrade,
-      [`result: ${to.result}`, `args: ${from.args}`],
-      from.result,
-    ),
+    upgrade:
+      branches.length === 0
+        ? signature(name, [args], input)
+        : signature(name, [args, `sendTo: SendTo<{ ${targets.join("; ")} }>`], `${input} | SentOn`),
+    downgrade: downgrades.join("\n"),
   };
 }
 

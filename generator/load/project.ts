@@ -14,6 +14,7 @@ import { AGENTS_FILE, readLayout, ROUTING_FILE, TOOL_FILE } from "./folders.js";
 import type { ModuleCache } from "./module-cache.js";
 import { loadModules, type Exports } from "./modules.js";
 import { findRemovalProblems, withRemovals } from "./removed.js";
+import { findSplitProblems } from "./split-rules.js";
 import { findDuplicateVersions } from "./tool-rules.js";
 import { buildTool, declaredNumbers, type ToolSource } from "./tool.js";
 
@@ -66,7 +67,10 @@ export async function loadProject(
   const sound = built.flatMap(({ tool }): Tool[] => (tool === undefined ? [] : [tool]));
 
   const lookup = versionLookup(sound, sound.length === folders.length);
-  const replacementProblems = findReplacementProblems(sound, lookup);
+  const replacementProblems = [
+    ...findReplacementProblems(sound, lookup),
+    ...findSplitProblems(sound, lookup),
+  ];
   problems.push(...sound.flatMap(findRemovalProblems));
   const tools = withRemovals(sound).filter(
     ({ file }) => !replacementProblems.some((problem) => problem.file === file),

@@ -33,12 +33,14 @@ export type Overlap = {
   calls: Json[];
 };
 
-/** What the handler gets, or that the call is refused on its way there. */
-export type Reading = { args: Json } | "refused";
+type Served = { tool: string; args: Json };
+
+/** Which handler gets what, or that the call is refused on its way there. */
+export type Reading = Served | "refused";
 
 export type Ambiguity = Pick<Overlap, "older" | "newer"> &
   (
-    | { kind: "differs"; call: Json; asOlder: Json; asNewer: Reading }
+    | { kind: "differs"; call: Json; asOlder: Served; asNewer: Reading }
     /** `by` declares a new meaning for the value at `path`, which is empty for the whole call. */
     | { kind: "declared"; call: Json; path: Path; by: Version }
     /** No call could be made up to try. */
@@ -82,7 +84,7 @@ export function findAmbiguity(
     const asNewer = read(linked(newer), call);
     if (asOlder === undefined || asNewer === undefined) isCertain = false;
     else if (!sameJson(asOlder, asNewer))
-      return { older, newer, kind: "differs", call, asOlder: asOlder.args, asNewer };
+      return { older, newer, kind: "differs", call, asOlder, asNewer };
   }
   return findDeclaredChange(overlap, served) ?? (isCertain ? "none" : "unknown");
 }
@@ -109,7 +111,7 @@ function read(version: LinkedVersion | undefined, call: Json): Reading | undefin
   const accepted = version && acceptArguments(version, cloneJson(call));
   if (accepted === undefined || accepted instanceof Failed) return undefined;
   const reached = upgradeArguments(accepted);
-  if (!(reached instanceof Failed)) return { args: reached.args };
+  if (!(reached instanceof Failed)) return { tool: reached.at.tool, args: reached.args };
   return reached.failure.error === "schema_migration_failed" ? "refused" : undefined;
 }
 

@@ -7,7 +7,7 @@ import { join, resolve } from "node:path";
 import { own } from "../../runtime/core/json.js";
 import type { Project, Tool } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
-import { findTool } from "../project/steps.js";
+import { toolsReached } from "../project/steps.js";
 import { filesUnder, listFolder, readText, removeFiles, writeFiles } from "../support/files.js";
 import { hashText } from "../support/hash.js";
 import type { ToolPlan } from "./plan.js";
@@ -82,11 +82,7 @@ function readEntry(project: Project, key: string): ToolPlan | undefined {
 function keyOf(project: Project, start: Tool): string {
   const { config } = project;
   const parts = [toolpinFingerprint(), JSON.stringify(config)];
-  for (
-    let tool: Tool | undefined = start;
-    tool;
-    tool = tool.replacedBy && findTool(project, tool.replacedBy.tool)
-  ) {
+  for (const tool of toolsReached(project, start.name)) {
     parts.push(JSON.stringify([tool, own(project.routing, tool.name)]));
     for (const folder of ["adapters", "fixtures"]) {
       const path = definitionPath(config, tool, folder);

@@ -14,7 +14,7 @@ import { emitValidators } from "../emit/validators.js";
 import { findHistoryProblems } from "../load/history-rules.js";
 import type { Project, Step, Tool } from "../project/model.js";
 import { generatedPath } from "../project/names.js";
-import { findRecord, findTool, idOf, stepsOf } from "../project/steps.js";
+import { findRecord, idOf, stepsOf } from "../project/steps.js";
 import { header } from "../support/code.js";
 import type { Problem } from "../support/problem.js";
 import type { ToolPlan } from "./plan.js";
@@ -28,7 +28,6 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
   const majors = majorsOf(tool, compared);
   const { adapters, orphans, problems, ...derived } = await planAdapters(project, tool);
   const json = emitModelJson(config, tool, majors);
-  const successor = tool.replacedBy && findTool(project, tool.replacedBy.tool);
   const path = (name: string): string => generatedPath(config, tool, name);
 
   const entry = emitToolEntry(config, tool, adapters, majors);
@@ -44,7 +43,7 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
   }
   if (tool.versions.length > 0) {
     generated.push(
-      [path("types.ts"), emitTypes(config, tool, steps, successor)],
+      [path("types.ts"), emitTypes(project, tool, steps)],
       [path("CHANGELOG.md"), `<!-- ${header(tool.file)} -->\n\n${renderChangelog(tool, compared)}`],
       ...json.files,
       ...emitFixtureTests(project, tool, adapters),

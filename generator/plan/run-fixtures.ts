@@ -7,7 +7,7 @@ import { loadModules } from "../load/modules.js";
 import type { Project, Step, Tool } from "../project/model.js";
 import { generatedPath } from "../project/names.js";
 import { savedCallsPath } from "../project/saved-calls.js";
-import { chainFrom, findTool, stepsOf } from "../project/steps.js";
+import { findTool, stepsOf, toolsReached } from "../project/steps.js";
 import { readText } from "../support/files.js";
 import type { Problem } from "../support/problem.js";
 import type { Plan, PlannedOutput } from "./plan.js";
@@ -45,12 +45,11 @@ export function runnerFor(
   entries: Entries,
   { step, adapter }: AdaptedStep,
 ): FixtureRunner | undefined {
-  const names = new Set([
-    step.from.tool,
-    ...chainFrom(project, step.from).map(({ to }) => to.tool),
-  ]);
+  const names = new Set(toolsReached(project, step.from.tool).map(({ name }) => name));
   const chain = [...names].flatMap((name) => entries.get(name) ?? []);
-  const endsWell = chain.length === names.size && chain.at(-1)?.replacedBy === undefined;
+  const endsWell =
+    chain.length === names.size &&
+    chain.every(({ replacedBy }) => replacedBy === undefined || names.has(replacedBy.tool));
   return endsWell ? new FixtureRunner(chain, buildSuite(project, step, adapter)) : undefined;
 }
 

@@ -6,7 +6,7 @@ import { formatPath } from "../../runtime/core/path.js";
 import { untaggedMajors } from "../../runtime/toolbox/index.js";
 import { show } from "../analysis/describe.js";
 import type { Project, Tool, Version } from "../project/model.js";
-import { chainFrom, findTool } from "../project/steps.js";
+import { findTool, toolsReached } from "../project/steps.js";
 import { numberedVersions } from "../project/tag.js";
 import type { Problem } from "../support/problem.js";
 import { findAmbiguity, findOverlap, type Ambiguity, type Overlap } from "./ambiguity.js";
@@ -88,7 +88,7 @@ async function linkChains(
 ): Promise<(version: Version) => LinkedVersion | undefined> {
   const starts = new Set(overlaps.map(({ older }) => older));
   const chains = [...starts].map(
-    (start) => new Set([start.tool, ...chainFrom(project, start).map(({ to }) => to.tool)]),
+    (start) => new Set(toolsReached(project, start.tool).map(({ name }) => name)),
   );
   const needed = new Set(chains.flatMap((names) => [...names]));
   if (needed.size === 0) return () => undefined;
@@ -128,7 +128,9 @@ function evidenceOf(ambiguity: Ambiguity): string {
   }
   const { older, newer, asOlder, asNewer } = ambiguity;
   const other = asNewer === "refused" ? "is refused" : `gives ${show(asNewer.args, LONGEST_CALL)}`;
-  return `As v${older.number}, ${call} gives the handler ${show(asOlder, LONGEST_CALL)}; as v${newer.number} it ${other}.`;
+  const isSentOn = asNewer !== "refused" && asNewer.tool !== asOlder.tool;
+  const handler = isSentOn ? `the handler of ${asOlder.tool}` : "the handler";
+  return `As v${older.number}, ${call} gives ${handler} ${show(asOlder.args, LONGEST_CALL)}; as v${newer.number} it ${other}.`;
 }
 
 function otherWaysOut(ambiguity: Ambiguity): string[] {

@@ -97,6 +97,7 @@ const PUBLISHED_SHAPE: SchemaObject = {
           {
             unchanged: { const: true },
             samples: object({}, { calls: fixtures, results: fixtures }),
+            branch_samples: { type: "object", additionalProperties: fixtures },
           },
         ),
       ),
@@ -133,6 +134,8 @@ export type StepRecord = {
   unchanged?: true;
   /** The samples of an end whose fixtures are `deferred`. */
   samples?: Partial<Pick<Fixtures, "calls" | "results">>;
+  /** The same for the results of the tools that a split leads to, by tool. */
+  branch_samples?: Record<string, Fixture[]>;
 };
 
 /** What tool.ts declared of the step into a version. */

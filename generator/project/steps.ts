@@ -6,11 +6,13 @@ import { inputError } from "../support/problem.js";
 import type { Project, Step, Tool, Version } from "./model.js";
 import type { StepRecord } from "./published-file.js";
 
-export function findTool(project: Project, name: string): Tool | undefined {
+type Tools = Pick<Project, "tools">;
+
+export function findTool(project: Tools, name: string): Tool | undefined {
   return project.tools.find((tool) => tool.name === name);
 }
 
-export function findVersion(project: Project, id: VersionId): Version | undefined {
+export function findVersion(project: Tools, id: VersionId): Version | undefined {
   return findTool(project, id.tool)?.versions.find(({ number }) => number === id.version);
 }
 
@@ -26,7 +28,7 @@ export function stepBetween(tool: Tool, from: Version, to: Version): Step {
 }
 
 /** A tool's own steps, oldest first, ending with the one into its replacement. */
-export function stepsOf(project: Project, tool: Tool): Step[] {
+export function stepsOf(project: Tools, tool: Tool): Step[] {
   return tool.versions.flatMap((from, index): Step[] => {
     const next = tool.versions[index + 1];
     if (next !== undefined) return [stepBetween(tool, from, next)];
@@ -38,7 +40,31 @@ export function stepsOf(project: Project, tool: Tool): Step[] {
   });
 }
 
-/** Every step from a version up to its handler, through any replacements. */
+/** The other ways out of a step that splits, each as a step of its own. `changes` covers none of them. */
+export function branchesOf(project: Tools, { tool, from, splitsInto = [], at }: Step): Step[] {
+  return splitsInto.flatMap((target): Step[] => {
+    const to = findVersion(project, target);
+    const place = [...at, "splitsInto", target.tool];
+    return to === undefined ? [] : [{ tool, from, to, changes: [], custom: false, at: place }];
+  });
+}
+
+export function isBranch({ at }: Step): boolean {
+  return at.at(-2) === "splitsInto";
+}
+
+/** The tool, then each that its replacements and splits lead to, however far. All must be linked together. */
+export function toolsReached(project: Tools, name: string): Tool[] {
+  const names = new Set([name]);
+  for (const each of names) {
+    const tool = findTool(project, each);
+    for (const { to, splitsInto = [] } of tool ? stepsOf(project, tool) : [])
+      for (const target of [to, ...splitsInto]) names.add(target.tool);
+  }
+  return [...names].flatMap((each) => findTool(project, each) ?? []);
+}
+
+/** Every step from a version up to its handler, through any replacements but no branch of a split. */
 export function chainFrom(project: Project, start: Version): Step[] {
   const tool = findTool(project, start.tool);
   if (tool === undefined) return [];

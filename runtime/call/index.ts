@@ -4,7 +4,7 @@ export { acceptArguments, type Policy } from "./accept/accept.js";
 export { downgradeResult } from "./chain/downgrade.js";
 export { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
 export { nearMiss } from "../core/near-miss.js";
-export { stepsTaken, type ValidCall } from "./valid-call.js";
+export { linksOf, stepsTaken, type ValidCall } from "./valid-call.js";
 export { readArguments } from "./read/arguments.js";
 export { Failed, failed, failure } from "./result.js";
 export type {
@@ -18,5 +18,5 @@ export type {
   WarningCode,
 } from "./result.js";
 export { isCarriedPast } from "./chain/carried-past.js";
-export { upgradeArguments } from "./chain/upgrade.js";
+export { upgradeArguments, upgradeOneStep } from "./chain/upgrade.js";
 export { labelOf, linksBetween, linkVersions, type Link, type LinkedVersion } from "./version.js";

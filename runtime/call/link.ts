@@ -37,6 +37,8 @@ export type Direction = {
 export class Link {
   /** The step's own, giving plain JSON or throwing. */
   readonly upgrade: (args: JsonObject) => JsonObject;
+  /** On a step that splits: the other links that its adapter may choose. */
+  branches: Link[] | undefined = undefined;
   #declared: Declared | undefined;
   #calls: Direction | undefined;
   #results: Direction | undefined;
@@ -46,7 +48,9 @@ export class Link {
     readonly from: LinkedVersion,
     readonly to: LinkedVersion,
   ) {
-    this.upgrade = step.derived ? (step.upgrade as Link["upgrade"]) : (args) => settled(step, args);
+    this.upgrade = step.derived
+      ? (step.upgrade as Link["upgrade"])
+      : (args) => plainArguments(step.upgrade(args), args);
   }
 
   /** What the step declares about arguments. Reading it parses no schema. */
@@ -92,8 +96,8 @@ export class Link {
   }
 }
 
-function settled(step: Step, args: JsonObject): JsonObject {
-  const returned = step.upgrade(args);
+/** What a hand-written adapter made of `args`, as plain JSON. Throws if it is none. */
+export function plainArguments(returned: unknown, args: JsonObject): JsonObject {
   const output = settle(returned, args);
   if (isJsonObject(output)) return output;
   refusePromise(returned);

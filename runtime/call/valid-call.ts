@@ -15,6 +15,8 @@ export type ValidCall = {
   readonly sent: JsonObject;
   /** The latest step taken that has a `downgrade`. */
   readonly given: Given | undefined;
+  /** The branches of splits that it has taken, in order. */
+  readonly branches?: readonly Link[] | undefined;
 };
 
 /** What a step's `upgrade` was given, copied so that no handler can change it. */
@@ -27,7 +29,14 @@ export function idOf({ from, to }: Link): StepId {
   };
 }
 
-/** The steps that a call has taken, as plain data. */
-export function stepsTaken({ from, at }: Pick<ValidCall, "from" | "at">): StepId[] {
-  return linksBetween(from, at).map(idOf);
+type Way = Pick<ValidCall, "from" | "at" | "branches">;
+
+/** The steps that a call has taken. */
+export function linksOf({ from, at, branches }: Way): Link[] {
+  return linksBetween(from, at, branches);
+}
+
+/** The same as plain data. */
+export function stepsTaken(call: Way): StepId[] {
+  return linksOf(call).map(idOf);
 }

@@ -22,6 +22,8 @@ export class LinkedVersion {
   /** The steps that end here: from the version before, then from tools that this one replaces. */
   readonly arrivals: Link[] = [];
   #leadsToIgnores: boolean | undefined;
+  #leadsToSplit: boolean | undefined;
+  #tops: LinkedVersion[] | undefined;
   #contract: Contract | undefined;
   #prepared: Input | undefined;
   #output: SchemaObject | undefined;
@@ -44,9 +46,24 @@ export class LinkedVersion {
     return this.next === undefined ? this : this.next.to.top;
   }
 
+  /** `top`, then the ends of the chains that a split may send this version's calls up. */
+  get tops(): readonly LinkedVersion[] {
+    const { next } = this;
+    if (next === undefined) return (this.#tops ??= [this]);
+    return (this.#tops ??= [
+      ...new Set([next, ...(next.branches ?? [])].flatMap(({ to }) => to.tops)),
+    ]);
+  }
+
+  get leadsToSplit(): boolean {
+    return (this.#leadsToSplit ??= linksBetween(this).some(({ branches }) => branches));
+  }
+
   /** Whether a later step leaves a field out, and so must know whether the caller sent it. */
   get leadsToIgnores(): boolean {
-    return (this.#leadsToIgnores ??= linksBetween(this).some(({ step }) => step.ignores?.length));
+    return (this.#leadsToIgnores ??= linksBetween(this).some(
+      ({ step }) => step.ignores?.length || step.branches,
+    ));
   }
 
   get contract(): Contract {
@@ -100,10 +117,13 @@ export function linkVersions(tools: readonly ToolEntry[]): LinkedVersions {
       const to =
         versions?.get(version + 1) ??
         (replacedBy && linked.get(replacedBy.tool)?.get(replacedBy.version));
-      if (to === undefined) {
-        throw new Error(`The step from ${labelOf(from)} leads to no version. Run toolpin gen.`);
-      }
+      if (to === undefined) throw leadsNowhere(from);
       from.next = new Link(step, from, to);
+      from.next.branches = step.branches?.map(({ tool: name, version: number, ...back }) => {
+        const target = linked.get(name)?.get(number);
+        if (target === undefined) throw leadsNowhere(from);
+        return new Link({ ...back, upgrade: step.upgrade }, from, target);
+      });
       if (to.tool === from.tool) to.arrivals.unshift(from.next);
       else to.arrivals.push(from.next);
     }
@@ -111,11 +131,21 @@ export function linkVersions(tools: readonly ToolEntry[]): LinkedVersions {
   return linked;
 }
 
-/** The steps from `from` up to `to`, or to the top of the chain. */
-export function linksBetween(from: LinkedVersion, to?: LinkedVersion): Link[] {
+function leadsNowhere(from: LinkedVersion): Error {
+  return new Error(`The step from ${labelOf(from)} leads to no version. Run toolpin gen.`);
+}
+
+/** The steps from `from` up to `to`, or to the top of the chain. Of a split, it takes only `branches`. */
+export function linksBetween(
+  from: LinkedVersion,
+  to?: LinkedVersion,
+  branches?: readonly Link[],
+): Link[] {
   const links: Link[] = [];
-  for (let link = from.next; link !== undefined && link.from !== to; link = link.to.next) {
+  for (let at = from; at.next !== undefined && at !== to;) {
+    const link = (at.next.branches && branches?.find((branch) => branch.from === at)) ?? at.next;
     links.push(link);
+    at = link.to;
   }
   return links;
 }

@@ -59,8 +59,13 @@ export type CompiledVersion = {
 
 /** The way from one version to the next, or into the tool that replaces it. */
 export type Step = {
-  /** Gets the older version's arguments, valid and with defaults filled in. Must not change them. */
-  upgrade(this: void, args: unknown): unknown;
+  /**
+   * Gets the older version's arguments, valid and with defaults filled in. Must not change them.
+   * Only a step with `branches` is given `sendTo`.
+   */
+  upgrade(this: void, args: unknown, sendTo?: unknown): unknown;
+  /** Where else `upgrade` may send a call. The step's other fields are about the calls that it does not. */
+  branches?: Branch[];
   /** gen wrote `upgrade`, so it makes plain JSON of plain JSON. A person's is looked over for that. */
   derived?: boolean;
   /** Present where the output changed. `args` is what `upgrade` was given. */
@@ -86,6 +91,9 @@ export type Step = {
   returningArguments?: ReturningArgument[];
   returningResults?: ReturningResult[];
 };
+
+/** The way from a step that splits into another tool, and back for that tool's results. */
+export type Branch = VersionId & Pick<Step, "downgrade" | "upgradeResult">;
 
 /** The field at `from` in the older version is at `to` again, `after` so many more steps. */
 type Returning = Rename & { after: number };

@@ -105,7 +105,7 @@ function executor(bridge: Bridge, name: string): NonNullable<RunTool["execute"]>
 
 /** Messages may come from a browser, so only a rule of `approve` opens a tool to their edits. */
 function withinRules(bridge: Bridge, call: ToolCall, decision?: Decision): Decision | undefined {
-  if (decision?.type !== "prepared" || bridge.hasRuleFor(call.name)) return decision;
+  if (decision?.type !== "prepared" || bridge.hasRuleOn(decision.approved.tool)) return decision;
   if (!bridge.differsFrom(call, decision.approved)) return decision;
   return {
     type: "refused",

@@ -5,6 +5,7 @@ import { LiveRouting } from "../routing/live.js";
 import { StoreLink } from "../store/link.js";
 import { settingsOf } from "../store/store.js";
 import { Admission } from "./dispatch/admission.js";
+import { Branches } from "./dispatch/branches.js";
 import { Dispatcher, type AnyCallOptions, type Caller } from "./dispatch/dispatcher.js";
 import { Shadows } from "./dispatch/shadow.js";
 import { notify, type Emit, type ToolboxEvent } from "./events.js";
@@ -81,7 +82,11 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       whenRoutingUnavailable,
       WHEN_UNAVAILABLE,
     );
-    const admission = new Admission(new Refusals(routes, everyName), policy);
+    const admission = new Admission(
+      new Refusals(routes, everyName),
+      policy,
+      new Branches(routes, options.handlers),
+    );
     const shadows = new Shadows(options.shadowLimits, emit, policy.limits);
     const routing = new LiveRouting(catalog.routing, options.routing, {
       now,

@@ -14,6 +14,7 @@ export const RULES = {
   "tool-added": { tool: "additive", when: "A tool is new." },
   "tool-removed": { tool: "breaking", when: "A tool is gone." },
   "tool-replaced": { tool: "breaking", when: "`replacedBy` continues a tool in another." },
+  "tool-split": { tool: "breaking", when: "`splitsInto` sends some calls on to another tool." },
   "impact-declared": {
     tool: "breaking",
     when: '`impact: "breaking"` says that the meaning changed.',

@@ -7,8 +7,14 @@ import { findingOf, worstImpact, type Finding } from "./finding.js";
 export type StepComparison = { impact: Impact; findings: Finding[] };
 
 /** A step's label is the worst of what is found, what is declared and what was frozen. */
-export function compareStep({ from, to, changes }: Step): StepComparison {
+export function compareStep({ from, to, changes, splitsInto = [] }: Step): StepComparison {
   const { impact, findings } = compareContracts(from.contract, to.contract, changes);
+  const splits = splitsInto.map(({ tool, version }) => {
+    const [source, target] = [from.tool, tool].map((name) => JSON.stringify(name));
+    const message = `Some older calls to ${source} go on to ${target} v${version}, and only rules on ${target} cover those.`;
+    return findingOf("tool-split", "tool", message);
+  });
+  findings.unshift(...splits);
   if (from.tool !== to.tool) {
     const message = `${JSON.stringify(from.tool)} is replaced by ${JSON.stringify(to.tool)} v${to.number}.`;
     return {
@@ -20,6 +26,7 @@ export function compareStep({ from, to, changes }: Step): StepComparison {
     const message = "This version is declared to change what a call or its result means.";
     findings.unshift(findingOf("impact-declared", "tool", message));
   }
+  if (splits.length > 0) return { impact: "breaking", findings };
   const label = worstImpact([impact, to.declaredImpact, to.published?.impact]);
   return { impact: label === "none" ? "additive" : label, findings };
 }

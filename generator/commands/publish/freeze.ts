@@ -6,7 +6,7 @@ import type { Plan, StepPlan } from "../../plan/plan.js";
 import { adaptedSteps, runnerFor, type Entries } from "../../plan/run-fixtures.js";
 import type { Project, Step, Tool, Version } from "../../project/model.js";
 import type { Fixture, PublishedVersion, StepRecord } from "../../project/published-file.js";
-import { idOf, needsRecording, recordHolder } from "../../project/steps.js";
+import { branchesOf, idOf, needsRecording, recordHolder } from "../../project/steps.js";
 
 /** A copy of the tool with its drafts published, as yet without records. */
 export function freezeDrafts({ config }: Project, plan: Plan, tool: Tool): Tool {
@@ -50,7 +50,7 @@ export function recordSteps(project: Project, plan: Plan, entries: Entries, tool
     const { step } = adapted;
     const runner = needsRecording(step) && runnerFor(project, entries, adapted);
     if (!runner) return [];
-    return [{ holder: recordHolder(step), record: recordOf(step, runner) }];
+    return [{ holder: recordHolder(step), record: recordOf(project, step, runner) }];
   });
   const versions = tool.versions.map((version): Version => {
     const { published } = version;
@@ -65,7 +65,8 @@ export function recordSteps(project: Project, plan: Plan, entries: Entries, tool
   return { ...tool, versions };
 }
 
-function recordOf({ from, to, splitsInto }: Step, runner: FixtureRunner): StepRecord {
+function recordOf(project: Project, step: Step, runner: FixtureRunner): StepRecord {
+  const { from, to, splitsInto } = step;
   const callSamples = deferredSamples(from, "calls");
   const resultSamples = runner.takesResults ? deferredSamples(to, "results") : undefined;
   const samples = {
@@ -85,11 +86,19 @@ function recordOf({ from, to, splitsInto }: Step, runner: FixtureRunner): StepRe
     calls.every((call) => comesThrough("call", call)) &&
     results.every((result) => comesThrough("result", result));
   if (isUnchanged) return { ...ends, calls: {}, results: {}, unchanged: true };
+  const branchSamples = branchesOf(project, step).flatMap(({ to: target }) => {
+    const deferred = from.output && deferredSamples(target, "results");
+    return deferred ? [[target.tool, deferred] as const] : [];
+  });
   return {
     ...ends,
     ...((samples.calls ?? samples.results) && { samples }),
+    ...(branchSamples.length > 0 && { branch_samples: Object.fromEntries(branchSamples) }),
     calls: outcomes(calls, ({ value }) => runner.outcome("call", value)),
-    results: outcomes(results, ({ value }) => runner.outcome("result", value)),
+    results: {
+      ...outcomes(results, ({ value }) => runner.outcome("result", value)),
+      ...runner.branchOutcomes(),
+    },
   };
 }
 

@@ -44,7 +44,8 @@ export class DraftTrials {
     let validCall: ValidCall | Failed = accepted;
     for (const before of this.#beforeDrafts(accepted.from)) {
       validCall = upgradeArguments(validCall, before);
-      if (validCall instanceof Failed || before.next === undefined) return;
+      if (validCall instanceof Failed || validCall.at !== before || before.next === undefined)
+        return;
       this.#try(before.next, asWritten(validCall, call));
     }
   }

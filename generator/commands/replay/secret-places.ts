@@ -23,7 +23,7 @@ import {
 import type { Plan } from "../../plan/plan.js";
 import { adaptedSteps } from "../../plan/run-fixtures.js";
 import type { Project, Version } from "../../project/model.js";
-import { findVersion } from "../../project/steps.js";
+import { branchesOf, findVersion } from "../../project/steps.js";
 
 /** One way across a step. */
 type Crossing = {
@@ -57,6 +57,10 @@ export class SecretPlaces {
       const isHandWritten = adapter.owner !== "generated";
       this.#crossings.get(step.from)?.push({ to: step.to, moves, isHandWritten });
       this.#crossings.get(step.to)?.push({ to: step.from, moves: reversed(moves), isHandWritten });
+      for (const { from, to } of branchesOf(project, step)) {
+        this.#crossings.get(from)?.push({ to, moves: [], isHandWritten });
+        this.#crossings.get(to)?.push({ to: from, moves: [], isHandWritten });
+      }
     }
     for (const version of this.#affected)
       for (const { to } of this.#crossings.get(version) ?? []) this.#affected.add(to);
@@ -90,7 +94,7 @@ export class SecretPlaces {
   }
 
   /** With `orBelow` a mark further down counts too: a string here may be an object elsewhere. */
-  #isSecret(version: Version, path: Path, orBelow: boolean, cameFrom?: Version): boolean {
+  #isSecret(version: Version, path: Path, orBelow: boolean, passed: Version[] = []): boolean {
     const along = partsAlong(version.input, path);
     if (along.flat().some(isMarked)) return true;
     const here = along.at(-1) ?? [];
@@ -99,22 +103,25 @@ export class SecretPlaces {
       return true;
     return (this.#crossings.get(version) ?? []).some((crossing) => {
       const { to, moves, isHandWritten } = crossing;
-      if (to === cameFrom) return false;
+      // A split and a later merge make a ring.
+      if (passed.includes(to)) return false;
       const there = follow(path, moves);
-      if (this.#isSecret(to, there, orBelow, version)) return true;
+      if (this.#isSecret(to, there, orBelow, [...passed, version])) return true;
       const leaves = isHandWritten && isDeclared(version, path) && !isDeclared(to, there);
-      return leaves && this.#gainsSecret(version, crossing);
+      return leaves && this.#gainsSecret(version, crossing, passed);
     });
   }
 
-  #gainsSecret(from: Version, crossing: Crossing): boolean {
+  #gainsSecret(from: Version, crossing: Crossing, passed: Version[]): boolean {
     const { to, moves } = crossing;
     if (crossing.gainsSecret === undefined) {
       const paths: Path[] = [];
       visitFields(to.input, (_, path) => paths.push(path));
       const back = reversed(moves);
       crossing.gainsSecret = paths.some(
-        (path) => !isDeclared(from, follow(path, back)) && this.#isSecret(to, path, true, from),
+        (path) =>
+          !isDeclared(from, follow(path, back)) &&
+          this.#isSecret(to, path, true, [...passed, from]),
       );
     }
     return crossing.gainsSecret;

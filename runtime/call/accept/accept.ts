@@ -70,7 +70,15 @@ function admit(
   if (found?.length) return mismatch(version, found);
   const input = version.prepared;
   const args = input.hasDefaults ? fillDefaults(input, sent, !version.leadsToIgnores) : sent;
-  return { from: version, at: version, args, warnings, sent, given: undefined };
+  return {
+    from: version,
+    at: version,
+    args,
+    warnings,
+    sent,
+    given: undefined,
+    branches: undefined,
+  };
 }
 
 function refuse(version: LinkedVersion, value: Json): Failed {

@@ -9,7 +9,7 @@ import { shapeOf } from "../../schema/view/index.js";
 import { explain, summarise } from "../explain/explain.js";
 import type { Link } from "../link.js";
 import { failed, type Failed } from "../result.js";
-import { idOf, stepsTaken, type ValidCall } from "../valid-call.js";
+import { idOf, linksOf, stepsTaken, type ValidCall } from "../valid-call.js";
 import { labelOf, type LinkedVersion } from "../version.js";
 import { restoreResult, type Downgraded } from "./returning-fields.js";
 import { Clash } from "./carry.js";
@@ -52,12 +52,20 @@ export function downgradeResult(
       refusePromise(returned);
       converted = check(version, reconciled(link, converted, returned, limits), limits);
       if (link.step.returningResults !== undefined)
-        converted = restoreResult(last, converted as Json, validCall.at);
+        converted = restoreResult(last, converted as Json, endOfChain(validCall, link));
     }
     return version === validCall.from ? converted : check(validCall.from, converted, limits);
   } catch (cause) {
     return resultFailure(validCall, cause, link);
   }
+}
+
+/** The last version of the chain that `link` is in, before the call left it by a branch. */
+function endOfChain(validCall: ValidCall, link: Link): LinkedVersion {
+  const { branches, at } = validCall;
+  if (branches === undefined) return at;
+  const links = linksOf(validCall);
+  return links.slice(links.indexOf(link)).find((later) => branches.includes(later))?.from ?? at;
 }
 
 function reconciled(

@@ -50,8 +50,9 @@ export function setAside(link: Link, input: JsonObject, to?: LinkedVersion): Jso
 export function carriedPast(
   start: LinkedVersion,
   version: LinkedVersion,
+  branches?: readonly Link[],
 ): { link: Link; path: Path }[] {
-  return linksBetween(start, version).flatMap((link) => {
+  return linksBetween(start, version, branches).flatMap((link) => {
     const arrived = carriedFields(link, version);
     return carriedFields(link)
       .filter((field) => !arrived.includes(field))

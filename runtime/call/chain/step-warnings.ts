@@ -69,7 +69,7 @@ function asSent(
 ): Path | undefined {
   let path = place;
   let isSupplied = false;
-  for (const earlier of linksBetween(validCall.from, link.from).toReversed()) {
+  for (const earlier of linksBetween(validCall.from, link.from, validCall.branches).toReversed()) {
     const { shape } = earlier.to.prepared;
     const here = path;
     const { defaults } = shape.at(here.slice(0, -1), undefined, new Matcher(shape.root));

@@ -26,7 +26,7 @@ export type Stage = { link: Link; input: JsonObject; earlier: Stage | undefined 
 export function upgradeFailure(validCall: ValidCall, last: Stage, outcome: Outcome): Failed {
   const { link, cause, paths } = findBlame(last, outcome);
   const { from } = validCall;
-  const trace = { steps: stepsTaken({ from, at: last.link.to }), failedStep: idOf(link) };
+  const trace = { steps: stepsTaken({ ...validCall, at: last.link.to }), failedStep: idOf(link) };
   if (cause instanceof Clash) return clashFailure(validCall, link, cause, trace);
   if (isRefusal(cause)) {
     const message = `The tool was not run: ${clip(cause.message, 500)}`;
@@ -63,12 +63,12 @@ function blameOutput(link: Link, input: JsonObject, output: JsonObject, returned
 }
 
 function clashFailure(
-  { from }: ValidCall,
+  { from, branches }: ValidCall,
   link: Link,
   clash: Clash,
   trace: { steps: StepId[]; failedStep: StepId },
 ): Failed {
-  const earlier = linksBetween(from, link.from);
+  const earlier = linksBetween(from, link.from, branches);
   const paths = clash.paths
     .slice(0, MOST_DETAILS)
     .map((place) =>

@@ -113,6 +113,11 @@ export class Bridge {
     return this.#rules.covers(tool);
   }
 
+  /** Whether `approve` has a rule for this very tool. */
+  hasRuleOn(tool: string): boolean {
+    return this.#rules?.has(tool) ?? false;
+  }
+
   prepare(call: ToolCall): Prepared {
     return this.#servedBy(call).prepare(call);
   }

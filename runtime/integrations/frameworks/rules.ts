@@ -3,7 +3,7 @@ import type { ProjectTypes } from "../../core/catalog.js";
 import { isPlainObject } from "../../core/json-copy.js";
 import { isRecord } from "../../core/json.js";
 import { nearMiss } from "../../core/near-miss.js";
-import { listed, quote } from "../../core/text.js";
+import { listed, listOf, quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { Prepared } from "../../toolbox/types.js";
 
@@ -23,6 +23,9 @@ export type ApprovalRules<P extends ProjectTypes = ProjectTypes, Context = undef
   >;
 };
 
+/** For each tool, the last in its line of replacements, then those that a split may send its calls to. */
+type FinalTools = ReadonlyMap<string, readonly string[]>;
+
 type AnyRule = Exclude<Rule<unknown, unknown>, false>;
 
 export class Rules {
@@ -31,7 +34,7 @@ export class Rules {
   /** Throws `invalid_options` for a rule that could never fire. */
   constructor(
     approve: unknown,
-    private readonly finalTools: ReadonlyMap<string, string>,
+    private readonly finalTools: FinalTools,
     private readonly context: unknown,
   ) {
     if (!isRecord(approve) || !isPlainObject(approve)) {
@@ -45,16 +48,20 @@ export class Rules {
     }
   }
 
-  /** Whether there is a rule for the tool that calls to `tool` finally reach. */
+  /** Whether there is a rule for any tool that calls to `tool` may finally reach. */
   covers(tool: string | undefined): boolean {
-    return this.#ruleFor(tool) !== undefined;
+    return tool !== undefined && (this.finalTools.get(tool) ?? []).some((one) => this.has(one));
+  }
+
+  has(tool: string): boolean {
+    return this.#rules.has(tool);
   }
 
   /** Never rejects. A call that cannot be checked asks, unless it can never run as it is. */
   async asks(prepared: Prepared): Promise<boolean> {
-    const rule = this.#ruleFor(prepared.tool);
+    if (!prepared.ok) return prepared.retryable && this.covers(prepared.tool);
+    const rule = this.#rules.get(prepared.tool);
     if (rule === undefined) return false;
-    if (!prepared.ok) return prepared.retryable;
     if (rule === true) return true;
     try {
       const verdict: unknown = await rule(structuredClone(prepared.arguments), this.context);
@@ -63,24 +70,24 @@ export class Rules {
       return true;
     }
   }
-
-  #ruleFor(tool: string | undefined): AnyRule | undefined {
-    return tool === undefined ? undefined : this.#rules.get(this.finalTools.get(tool) ?? tool);
-  }
 }
 
 function isRule(rule: unknown): rule is AnyRule {
   return rule === true || typeof rule === "function";
 }
 
-function requireFinalTool(tool: string, finalTools: ReadonlyMap<string, string>): void {
-  const final = finalTools.get(tool);
-  if (final === tool) return;
+function requireFinalTool(tool: string, finalTools: FinalTools): void {
+  const reached = finalTools.get(tool);
+  if (reached?.[0] === tool) return;
   const key = `approve has a rule for ${quote(tool)}`;
-  if (final !== undefined) {
-    throw invalid(`${key}, which was replaced by ${quote(final)}. Move the rule to that tool.`);
+  if (reached !== undefined) {
+    const [names, those] = [
+      listOf(reached, quote, "and"),
+      reached.length > 1 ? "those tools" : "that tool",
+    ];
+    throw invalid(`${key}, which was replaced by ${names}. Move the rule to ${those}.`);
   }
-  const tools = [...new Set(finalTools.values())];
+  const tools = [...new Set([...finalTools.values()].flat())];
   const meant = nearMiss(tool, tools);
   const advice = meant ? `Did you mean ${quote(meant)}?` : `Use one of: ${listed(tools)}.`;
   throw invalid(`${key}, which is no tool's own name. ${advice}`);

@@ -3,7 +3,7 @@ import {
   acceptArguments,
   Failed,
   labelOf,
-  linksBetween,
+  linksOf,
   readArguments,
   type ValidCall,
 } from "../../call/index.js";
@@ -110,11 +110,11 @@ function bodyEdits(result: RecordedResult, validCall: ValidCall): Edit[] | NoNew
  * the defaults that the caller left out and this version fills in anyway. An older default stays.
  */
 export function asWritten(validCall: ValidCall, call: RecordedCall): JsonObject {
-  const { from, at, args } = validCall;
+  const { at, args } = validCall;
   const { shape: root, hasDefaults } = at.prepared;
   const matcher = new Matcher(root.root);
   const sent = hasDefaults ? readArguments(call.arguments) : null;
-  const links = linksBetween(from, at);
+  const links = linksOf(validCall);
   const wasSent = (path: Path): boolean => {
     const older = links.reduceRight((newer, { declared }) => follow(newer, declared.back), path);
     return sent instanceof Failed || (valueAt(sent, older) ?? null) !== null;

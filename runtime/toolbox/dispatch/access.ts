@@ -14,7 +14,7 @@ export type AnyAuthorize = (request: never) => unknown;
 type Shown = Approved & Pick<AccessRequest, "calledAs" | "unadapted">;
 
 /** A call in the newest version. Only one that is bound for an own handler has a way still to go. */
-function inNewestVersion({ validCall }: Admitted): ValidCall | Failed {
+export function inNewestVersion({ validCall }: Admitted): ValidCall | Failed {
   if (validCall.at.next === undefined) return validCall;
   // This adapter has been routed around, so it is not trusted to leave its input alone.
   return upgradeArguments({ ...validCall, args: cloneJson(validCall.args) });

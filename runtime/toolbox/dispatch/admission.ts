@@ -16,7 +16,9 @@ import type { Refusals } from "../resolve/refusals.js";
 import { VersionResolver, type Resolved, type SentCall } from "../resolve/resolver.js";
 import type { Route } from "../resolve/routes.js";
 import type { ToolCall } from "../types.js";
+import { inNewestVersion } from "./access.js";
 import { withApproval } from "./approval.js";
+import type { Branches } from "./branches.js";
 
 /** A call that is past every check. Later changes of routing do not touch it. */
 export type Admitted = {
@@ -34,9 +36,11 @@ export type Admitted = {
 export class Admission {
   readonly #resolver: VersionResolver;
 
+  /** With no `branches`, as in replay, calls are only read, and no handler may be run. */
   constructor(
     readonly refusals: Refusals,
     private readonly policy: Policy,
+    private readonly branches?: Branches,
   ) {
     this.#resolver = new VersionResolver(refusals, policy);
   }
@@ -47,14 +51,30 @@ export class Admission {
       const refusal = directory instanceof AgentDirectory && directory.refusalOf(call.name);
       if (refusal) return refusal;
       const resolved = this.#resolver.resolve(directory, call);
-      const admitted = resolved instanceof Failed ? resolved : this.#accept(resolved, call);
-      if (approved === undefined || admitted instanceof Failed) return admitted;
-      return withApproval(admitted, approved, directory.scheme, this.policy.limits);
+      let admitted = resolved instanceof Failed ? resolved : this.#accept(resolved, call);
+      if (approved !== undefined && !(admitted instanceof Failed))
+        admitted = withApproval(admitted, approved, directory.scheme, this.policy.limits);
+      if (admitted instanceof Failed || !admitted.accepted.from.leadsToSplit) return admitted;
+      return this.refusalOnBranch(directory, admitted) ?? this.#withHandlerReached(admitted);
     } catch (cause) {
       const message = "The call could not be read.";
       const hint = 'Send an object with a "name" and its "arguments".';
       return failed("invalid_json", undefined, { message, hint }, { cause });
     }
+  }
+
+  /** Why the tool that a split sends the call to is closed to it, if that is so. */
+  refusalOnBranch(directory: Directory, admitted: Admitted): Failed | undefined {
+    if (this.branches === undefined || !admitted.accepted.from.leadsToSplit) return undefined;
+    const newest = inNewestVersion(admitted);
+    return newest instanceof Failed ? undefined : this.branches.refusalOf(directory, newest);
+  }
+
+  #withHandlerReached(admitted: Admitted): Admitted | Failed {
+    const { route, validCall } = admitted;
+    if (validCall.branches === undefined) return admitted;
+    const handler = this.branches?.handlerFor(validCall);
+    return handler === undefined ? lacksOwnHandler(route) : { ...admitted, handler };
   }
 
   #accept({ route, version, args, flag }: Resolved, { id }: ToolCall): Admitted | Failed {

@@ -5,6 +5,7 @@ import {
   failed,
   isCarriedPast,
   linksBetween,
+  linksOf,
   readArguments,
   upgradeArguments,
   type Limits,
@@ -14,7 +15,7 @@ import {
 import type { Scheme } from "../../core/catalog.js";
 import { isRecord, sameJson } from "../../core/json.js";
 import { withoutTag } from "../resolve/tags.js";
-import { notAuthorized, UNCHECKED } from "./access.js";
+import { inNewestVersion, notAuthorized, UNCHECKED } from "./access.js";
 import type { Admitted } from "./admission.js";
 
 const ASK_AGAIN = "Nobody refused it. If it is still wanted, send it again for a new approval.";
@@ -33,11 +34,8 @@ export function withApproval(
     const hint = "Send it again if it is still wanted.";
     return failed("not_authorized", route.id, { message: UNCHECKED, hint, retryable: true });
   }
-  const version = versionApproved(accepted.from, approved);
-  if (version === undefined) {
-    const message = "The approval is for another tool or version, so the call was not run.";
-    return failed("not_authorized", route.id, { message, hint: ASK_AGAIN });
-  }
+  const version = versionApproved(admitted, approved);
+  if (version === undefined) return forAnotherTool(admitted);
   if (isCarriedPast(accepted, version)) {
     const message = "The call has an argument that the approval did not cover, so it was not run.";
     return failed("not_authorized", route.id, { message, hint: ASK_AGAIN });
@@ -58,22 +56,34 @@ export function withApproval(
   const original = upgradeArguments(accepted, version);
   if (original instanceof Failed) return original;
   if (sameJson(original.args, args)) return admitted;
-  if (route.target !== version.top) {
+  if (admitted.validCall.at.next !== undefined) {
     const message = `This version of ${route.id.tool} has a handler of its own, which cannot take edited arguments, so the call was not run.`;
     return notAuthorized(route.id, message);
   }
   const replaced: ValidCall = { ...original, args, sent, warnings };
   const validCall = upgradeArguments(replaced);
-  return validCall instanceof Failed ? validCall : { ...admitted, accepted: replaced, validCall };
+  if (validCall instanceof Failed) return validCall;
+  // A split that came after the approval may send the edited arguments elsewhere.
+  if (validCall.at.tool !== version.tool) return forAnotherTool(admitted);
+  return { ...admitted, accepted: replaced, validCall };
+}
+
+function forAnotherTool({ route }: Admitted): Failed {
+  const message = "The approval is for another tool or version, so the call was not run.";
+  return failed("not_authorized", route.id, { message, hint: ASK_AGAIN });
 }
 
 /** The version that was the newest at approval, if the call still leads through it to the same tool. */
 function versionApproved(
-  from: LinkedVersion,
+  admitted: Admitted,
   { tool, schema_version }: Record<string, unknown>,
 ): LinkedVersion | undefined {
-  if (from.top.tool !== tool) return undefined;
-  const chain = [from, ...linksBetween(from).map(({ to }) => to)];
+  const { from } = admitted.accepted;
+  const newest = inNewestVersion(admitted);
+  if (newest instanceof Failed && from.leadsToSplit) return undefined;
+  const links = newest instanceof Failed ? linksBetween(from) : linksOf(newest);
+  const chain = [from, ...links.map(({ to }) => to)];
+  if (chain.at(-1)?.tool !== tool) return undefined;
   return chain.find((each) => each.tool === tool && each.version === schema_version);
 }
 

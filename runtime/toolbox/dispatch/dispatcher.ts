@@ -110,7 +110,7 @@ export class Dispatcher {
     const epoch = this.inFlight.enter();
     if (authorize !== undefined) {
       const denied = await ask(authorize, admitted, given, signal);
-      const refusal = this.#stoppedMeanwhile(caller, route, signal) ?? denied;
+      const refusal = this.#stoppedMeanwhile(caller, admitted, signal) ?? denied;
       if (refusal !== undefined) {
         epoch.leave();
         return this.#conclude(caller, call, counter, refusal, startedAt, admitted);
@@ -123,7 +123,7 @@ export class Dispatcher {
     let args: unknown = validCall.args;
     if (parser !== undefined) {
       const parsed = await parseArguments(parser, validCall, signal);
-      const checked = this.#stoppedMeanwhile(caller, route, signal) ?? parsed;
+      const checked = this.#stoppedMeanwhile(caller, admitted, signal) ?? parsed;
       if (checked instanceof Failed) {
         epoch.leave();
         return this.#conclude(caller, call, counter, checked, startedAt, admitted);
@@ -150,11 +150,14 @@ export class Dispatcher {
   }
 
   /** An abort or a kill that came while `authorize` or a refinement was deciding. */
-  #stoppedMeanwhile(caller: Caller, route: Route, signal?: AbortSignal): Failed | undefined {
+  #stoppedMeanwhile(caller: Caller, admitted: Admitted, signal?: AbortSignal): Failed | undefined {
+    const { route } = admitted;
     if (signal?.aborted) return cancelled(route, signal);
     const { routing, admission } = this.parts;
     routing.tick();
-    return route.serving ? undefined : admission.refusals.closed(caller.directory, route);
+    return route.serving
+      ? admission.refusalOnBranch(caller.directory, admitted)
+      : admission.refusals.closed(caller.directory, route);
   }
 
   #conclude(

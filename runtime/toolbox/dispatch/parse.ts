@@ -1,6 +1,6 @@
 // The last stage before a handler whose input is written in a schema library: the library's parse.
 import { mismatch } from "../../call/explain/mismatch.js";
-import { Failed, failed, linksBetween, type Link, type ValidCall } from "../../call/index.js";
+import { Failed, failed, linksOf, type Link, type ValidCall } from "../../call/index.js";
 import { untilAborted } from "../../core/abort.js";
 import type { Json } from "../../core/json.js";
 import { OutOfDate, type Issue, type Parsed, type Parser } from "../../core/parser.js";
@@ -43,7 +43,7 @@ const THREW = {
 };
 
 function refusal(validCall: ValidCall, issues: readonly Issue[]): Failed {
-  const links = linksBetween(validCall.from, validCall.at);
+  const links = linksOf(validCall);
   // A limit of 500 cents must not be taken for one of 500 dollars.
   const remedy = links.every(({ step }) => step.derived)
     ? "Correct what is listed, and call again."

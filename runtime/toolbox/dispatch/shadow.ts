@@ -12,7 +12,12 @@ type Verdict = Pick<ShadowEvent, "outcome" | "agreed" | "error" | "cause">;
 /** A live call's arguments, taken before its handler could change them. */
 type Copy = { handler: AnyHandler; validCall: ValidCall };
 
-export function copyOf(handler: AnyHandler, accepted: ValidCall): Copy {
+/** None of a call that a split sends on, since `handler` is not that tool's. */
+export function copyOf(handler: AnyHandler, accepted: ValidCall): Copy | undefined {
+  if (accepted.from.leadsToSplit) {
+    const reached = upgradeArguments({ ...accepted, args: structuredClone(accepted.args) });
+    if (!(reached instanceof Failed) && reached.at !== accepted.from.top) return undefined;
+  }
   const { args, sent } = structuredClone({ args: accepted.args, sent: accepted.sent });
   return { handler, validCall: { ...accepted, args, sent, warnings: undefined } };
 }

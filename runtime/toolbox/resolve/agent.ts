@@ -1,6 +1,6 @@
 // An agent that agents.ts names gets only its own tools. Any other name is a label.
 import { failed, nearMiss, type Failed } from "../../call/index.js";
-import type { Catalog, Scheme } from "../../core/catalog.js";
+import type { Catalog, Scheme, VersionId } from "../../core/catalog.js";
 import { listOf, quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { Address, Directory } from "./directory.js";
@@ -31,6 +31,16 @@ export class Agent {
 
   has(tool: ToolRoutes): boolean {
     return this.#tools.has(tool);
+  }
+
+  /**
+   * Whether a call that has `passed` these versions may be sent on to `target`: that is one of its
+   * tools, or it pins a version from before the split, which did this job itself.
+   */
+  maySendOn(passed: readonly VersionId[], target: VersionId): boolean {
+    const isPinnedUpTo = ({ tool, version }: VersionId): boolean =>
+      this.pins.some((pin) => pin.owner.name === tool && pin.version <= version);
+    return passed.some(isPinnedUpTo) || [...this.#tools].some(({ name }) => name === target.tool);
   }
 
   /** `directory`, without the tools that this agent lacks. */
@@ -126,6 +136,12 @@ export class AgentDirectory implements Directory {
 
   nameOf(route: Route): string {
     return this.whole.nameOf(route);
+  }
+
+  maySendOn(passed: readonly VersionId[], target: VersionId): boolean {
+    const { whole, agent } = this;
+    const isOpenToOthers = !(whole instanceof AgentDirectory) || whole.maySendOn(passed, target);
+    return isOpenToOthers && agent.maySendOn(passed, target);
   }
 
   /** With no run, the usual refusal of a name would speak of the whole project's tools. */

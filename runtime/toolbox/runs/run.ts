@@ -31,13 +31,13 @@ export function viewOf({ id, manifest, names, text }: RenderedBundle): Bundle {
 
 type AnyRun = Run<ProjectTypes, unknown>;
 
-/** For integrations: every tool of the project, with the last in its line of replacements. */
+/** For integrations: every tool of the project, with the last in its line of replacements, then any that it splits into. */
 export const FINAL_TOOLS: unique symbol = Symbol.for("toolpin.finalTools");
 
 /** What the runs of one toolbox share. */
 export type RunHost = {
   dispatcher: Dispatcher;
-  finalTools: ReadonlyMap<string, string>;
+  finalTools: ReadonlyMap<string, readonly string[]>;
 };
 
 export function openRun(

@@ -35,10 +35,11 @@ export class Runs {
     const { routes, everyName, dispatcher } = parts;
     this.#bundles = new Bundles(everyName);
     const finalTools = new Map(
-      [...routes.tools].map(([name, tool]) => [
-        name,
-        routes.successorsOf(tool).at(-1)?.successor.name ?? name,
-      ]),
+      [...routes.tools].map(([name, tool]) => {
+        const last = routes.successorsOf(tool).at(-1)?.successor.name ?? name;
+        const tops = tool.routes.get(tool.versions[0] ?? 0)?.linked?.tops ?? [];
+        return [name, [...new Set([last, ...tops.map((top) => top.tool)])]];
+      }),
     );
     this.#runHost = { dispatcher, finalTools };
   }
