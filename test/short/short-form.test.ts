@@ -43,7 +43,7 @@ test.skip("an edit makes a draft with its stub, and undoing it leaves nothing be
 describe("a spent line", () => {
   const line = 'changes: [converted("amount")],';
 
-  test.skip("may stay or go, and applies once, also after a prune", async () => {
+  test("may stay or go, and applies once, also after a prune", async () => {
     const project = await inCents(line);
     await project.say(`description: "Pay.", ${amount("The small sum.")} ${line}`).publish();
     expect(project.file(3)).toMatchObject({ impact: "behavioural" });
@@ -52,6 +52,16 @@ describe("a spent line", () => {
     expect(await project.newest()).toMatchObject({ number: 3 });
     project.edit("definitions/pay/tool.ts", line, "");
     expect(await check(project.root, {})).toMatchObject({ problems: [], warnings: [] });
+  });
+
+  test("stays spent when only a tombstone holds it", async () => {
+    const project = await inCents(line);
+    project.say(`input: Type.Object({ amount: Type.Number({ description: "The small sum." }), note: Type.String() }),
+      changes: [converted("amount"), backfilled("note", "")]`);
+    await prune(project.root, { tool: "pay", through: 2, force: true });
+    expect((await project.newest()).spent).toContainEqual(
+      expect.objectContaining({ kind: "converted" }),
+    );
   });
 
   test("is asked about when its field changes again, and an id repeats it", async () => {
