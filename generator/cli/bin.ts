@@ -12,6 +12,7 @@ const COMMANDS = [
   "import",
   "diff",
   "bump",
+  "rebase",
   "publish",
   "check",
   "replay",

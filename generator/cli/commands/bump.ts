@@ -20,8 +20,9 @@ export const command: Command = newCommand(
   );
 
 function describe({ restored, minted, notes }: Bump): string {
+  const remarks = notes.map(({ tool, message }) => `${tool}: ${message}`);
   if (restored.length + minted.length === 0)
-    return "No published version is edited. To start a tool's next version, run toolpin bump <tool>.";
+    return remarks.join("\n") || "No published version is edited. To start a tool's next version, run toolpin bump <tool>.";
   const tools = new Set([...restored, ...minted].map(({ tool }) => tool));
   const lines = [...tools].flatMap((name) => {
     const versions = restored
@@ -41,7 +42,7 @@ function describe({ restored, minted, notes }: Bump): string {
   const next = minted.some(({ edited }) => !edited) ? "Edit it, then run" : "Run";
   return [
     ...lines,
-    ...notes.map(({ tool, message }) => `${tool}: ${message}`),
+    ...remarks,
     `${next} npm run gen.`,
   ].join("\n");
 }

@@ -25,11 +25,13 @@ export type Bump = {
 /** Moves edits of published versions into new ones. Throws a `ProblemsError`, with nothing written, if it cannot. */
 export async function bump(root: string, options: BumpOptions = {}): Promise<Bump> {
   const { project, overlay } = await loadEdited(root);
-  const tools =
-    options.tool === undefined
-      ? project.tools.filter(isEdited)
-      : [namedTool(project, options.tool)];
-  stopOn(tools.flatMap((tool) => findReplaced(project, tool)));
+  const named = options.tool === undefined ? undefined : namedTool(project, options.tool);
+  const chosen = named ? [named] : project.tools.filter(isEdited);
+  stopOn(chosen.flatMap((tool) => findClosed(project, tool)));
+  const tools = chosen.filter(({ short }) => !short);
+  // With nothing to bump, a short tool's draft is probably the edit that the user has in mind.
+  const drafted = project.tools.filter(({ versions }) => !versions.at(-1)?.published);
+  const needless = (chosen.length > 0 ? chosen : drafted).filter(({ short }) => short);
 
   const sources = tools.map(({ file }) => ToolSource.open(root, file));
   const evaluated = await readValues(root, sources);
@@ -52,6 +54,10 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
     ),
     notes: [
       ...bumps.flatMap((one) => notesOn(one).map((message) => ({ tool: one.tool.name, message }))),
+      ...needless.map(({ name }) => ({
+        tool: name,
+        message: "It has no versions key, so it needs no bump. Edit it in place, and run npm run gen.",
+      })),
       ...waiting.map(({ name }) => ({
         tool: name,
         message: `A published version is edited here too. Run toolpin bump ${name}.`,
@@ -64,7 +70,12 @@ function isEdited({ versions }: Tool): boolean {
   return versions.some(({ pendingEdit }) => pendingEdit !== undefined);
 }
 
-function findReplaced({ config }: Project, tool: Tool): Problem[] {
+function findClosed({ config }: Project, tool: Tool): Problem[] {
+  if (tool.removed !== undefined && !isEdited(tool)) {
+    const message = `${tool.name} is removed, so no run would be shown a new version of it.`;
+    const remedy = "Take removed out of tool.ts first.";
+    return [{ code: "tool-removed", file: tool.file, at: ["removed"], message, remedy }];
+  }
   const successor =
     tool.replacedBy ??
     (tool.versions.length === 0 ? tool.tombstones.at(-1)?.replacedBy : undefined);
@@ -104,7 +115,7 @@ async function planTool(
 
 /** None where the edit is only to older versions, or a draft already has it. */
 function mintFrom(tool: Tool, newest: Version | undefined): Mint | undefined {
-  if (newest === undefined || tool.replacedBy !== undefined) return undefined;
+  if (newest === undefined || tool.replacedBy || tool.removed !== undefined) return undefined;
   if (newest.pendingEdit === undefined && isEdited(tool)) return undefined;
   const contract = newest.pendingEdit ?? newest.contract;
   const next: Version = {
@@ -139,13 +150,8 @@ function notesOn({ tool, edited, mint }: ToolBump): string[] {
   ];
 }
 
-function notesOnMint({ old, next }: Mint): string[] {
-  const aliases = (old.contract.aliases ?? []).map(
-    ({ from }) =>
-      `An alias lasts for one version: v${next.number} does not accept ${JSON.stringify(from)}.`,
-  );
-  const draft = old.published
+function notesOnMint({ old }: Mint): string[] {
+  return old.published
     ? []
     : [`v${old.number} is still a draft, and could have been edited in place.`];
-  return [...aliases, ...draft];
 }

@@ -40,8 +40,11 @@ export async function findMovedDeclarations(
   if (old.published === undefined)
     return { changes: [], impact: "old", untagged: "old", adapter: "old", notes: [] };
   const incoming = stepInto(tool, old);
-  const { changes, notes } = await movingChanges(project, incoming, stepBetween(tool, old, next));
   const { impact, adapter } = await labelOwners(project.config, old, incoming);
+  // A published `impact: "breaking"` is what allows its adapter to change values.
+  const declaredImpact = impact === "next" ? recordedStep(old.published)?.impact : old.declaredImpact;
+  const published = incoming && stepInto(tool, { ...old, declaredImpact });
+  const { changes, notes } = await movingChanges(project, published, stepBetween(tool, old, next));
   const [from, to] = [`v${old.number}`, `v${next.number}`];
   if (impact === "old" && old.declaredImpact === "breaking")
     notes.push(
@@ -202,14 +205,16 @@ function givesAlias({ contract }: Version, change: Change): boolean {
 async function keepsRecords(
   whole: Project,
   { tool, from, to }: Step,
-  changes: Change[],
+  own: Change[],
 ): Promise<boolean> {
   const recorded = recordedStep(to.published);
+  const shared = to.sharedChanges ? (recorded?.changes ?? []).slice(-to.sharedChanges) : [];
+  const changes = [...own, ...shared];
   if (recorded !== undefined && sameJson(recorded.changes ?? [], changes)) return true;
   const plain = { examples: [], customAdapter: false, declaredImpact: undefined };
   const versions = [
     { ...from, ...plain },
-    { ...to, ...plain, changes },
+    { ...to, ...plain, declaredImpact: to.declaredImpact, changes },
   ];
   const project = { ...whole, agents: {}, tools: [{ ...tool, unversioned: [], versions }] };
   const plan = await planProject(project);

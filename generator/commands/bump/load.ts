@@ -24,6 +24,7 @@ export async function loadEdited(root: string): Promise<{ project: Project; over
   const found = loaded.problems;
   const overlay: Files = new Map();
   for (const { file, at } of found.filter(({ code }) => code === "change-unmatched")) {
+    if (at?.[0] !== "versions") continue;
     const source = ToolSource.open(root, file);
     const { value } = versionEntry(source, Number(at?.[1]));
     overlay.set(

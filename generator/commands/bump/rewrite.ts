@@ -54,7 +54,8 @@ async function rewriteTool(bump: ToolBump, methods: Map<number, Method>): Promis
   let minted: string | undefined;
   for (const { version, moving } of bump.edited) {
     const next = mint?.old.number === version.number ? mint.next : undefined;
-    const text = new VersionText(writer, version, moving, values);
+    const isOldest = version.number === bump.tool.versions[0]?.number;
+    const text = new VersionText(writer, version, moving, values, isOldest);
     const restored = await text.restored(methods.get(version.number) ?? "patch", next);
     splices.push(replacing(text.node, restored));
     if (next !== undefined) minted = await text.minted(next);
@@ -83,6 +84,7 @@ class VersionText {
     private readonly version: Version,
     private readonly moving: MovedDeclarations,
     private readonly values: Values,
+    private readonly isOldest: boolean,
   ) {
     this.node = versionEntry(writer.source, version.number).value;
   }
@@ -94,7 +96,7 @@ class VersionText {
     await this.select(fields, "changes", { kept, added: [] }, this.lostAliases());
     await this.select(fields, "examples", sortExamples(version, next).old);
     this.dropLabels(fields, "next");
-    const hasStep = Object.hasOwn(this.values.definition.versions, version.number - 1);
+    const hasStep = !this.isOldest;
     // An impact that was overwritten for the edit goes back to what was published.
     const impact = hasStep ? recordedStep(version.published)?.impact : undefined;
     if (impact !== undefined && (moving.impact === "next" || version.declaredImpact === undefined))
@@ -276,7 +278,7 @@ function findMismatches(before: Project, bumps: ToolBump[], after: LoadedProject
       const now = findVersion(after.project, { tool: name, version: version.number });
       const given = now?.pendingEdit ?? now?.contract;
       let wanted: Contract = bump ? version.contract : (version.pendingEdit ?? version.contract);
-      // An alias lasts for one version, so the new one has only those of its own renames.
+      // Which aliases last depends on the new step, which the loader judges.
       if (version === mint?.next) wanted = { ...wanted, aliases: given?.aliases };
       if (given !== undefined && contractHash(given) === contractHash(wanted)) return [];
       const shown = given && editedProblem({ ...version, contract: wanted }, given, file).message;

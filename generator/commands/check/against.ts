@@ -3,19 +3,22 @@ import { stepEdits } from "../../load/step-edits.js";
 import type { Plan } from "../../plan/plan.js";
 import { recordedStep } from "../../project/declarations.js";
 import type { Project } from "../../project/model.js";
-import { isTombstone, RENUMBER, type PublishedEntry } from "../../project/published-file.js";
+import { isTombstone, type PublishedEntry } from "../../project/published-file.js";
 import { findTool, findVersion } from "../../project/steps.js";
 import { readText, withLf } from "../../support/files.js";
 import type { Findings, Problem } from "../../support/problem.js";
 import { findUndoneDeclarations } from "./declarations.js";
 import { findFork, readCommitted } from "./git.js";
 import { historyAt, historyOnDisk, type Filed, type History } from "./histories.js";
+import { projectIn } from "./moved.js";
 import { describeRewrite, recordsChanged } from "./rewrites.js";
 
 type Comparison = {
   project: Project;
   ref: string;
   baseCommit: string;
+  /** The ref has the project in another folder. */
+  isMoved: boolean;
   /** Where the branches parted, the ref as it is now, and the working tree. */
   base: History;
   theirs: History;
@@ -24,11 +27,13 @@ type Comparison = {
 
 export function checkAgainst(project: Project, plan: Plan, ref: string): Findings {
   const { root } = project.config;
-  const fork = findFork(root, ref);
+  const commits = findFork(root, ref);
+  const fork = { tip: projectIn(project, commits.tip), base: projectIn(project, commits.base) };
   const theirs = historyAt(root, fork.tip);
   const base = fork.base === fork.tip ? theirs : historyAt(root, fork.base);
   const ours = historyOnDisk(project.config);
-  const comparison = { project, ref, baseCommit: fork.base, base, theirs, ours };
+  const isMoved = fork.tip !== commits.tip;
+  const comparison = { project, ref, isMoved, baseCommit: fork.base, base, theirs, ours };
 
   const damaged = new Set([...base.problems, ...theirs.problems]);
   const unread = [...damaged].map((problem) => unreadAt(ref, problem));
@@ -51,9 +56,12 @@ export function checkAgainst(project: Project, plan: Plan, ref: string): Finding
 }
 
 /** Measured from the merge base, so that the branch answers only for what it did itself. */
-function undone({ ref, theirs, ours }: Comparison, id: string, before: Filed): Problem | undefined {
+function undone(comparison: Comparison, id: string, before: Filed): Problem | undefined {
+  const { ref, theirs, ours, isMoved } = comparison;
   const [now, atRef] = [ours.entries.get(id), theirs.entries.get(id)];
-  const restore = `Restore it: git checkout ${ref} -- ${atRef?.file ?? before.file}`;
+  const restore = isMoved
+    ? `Restore it from ${ref}, where the project has another folder.`
+    : `Restore it: git checkout ${ref} -- ${atRef?.file ?? before.file}`;
   if (now === undefined) {
     if (atRef === undefined || ours.problems.some(({ file }) => file === before.file)) return;
     const pruned = isTombstone(before.entry);
@@ -75,7 +83,7 @@ function undone({ ref, theirs, ours }: Comparison, id: string, before: Filed): P
     file: now.file,
     at: ["hash"],
     message: `${id} is not what ${ref} has: ${rewrite}.`,
-    remedy: `Published history only grows: put the change in a new version (toolpin bump). ${restore}`,
+    remedy: `Published history only grows: put the change in a new version. ${restore}`,
   };
 }
 
@@ -92,7 +100,7 @@ function mintedTwice(comparison: Comparison, id: string, theirs: Filed): Problem
       code: "version-minted-twice",
       ...place,
       message: `Both ${ref} and this branch made ${id}: it is published there, and ${state} here with other content.`,
-      remedy: `Merge ${ref} and renumber yours to v${free}. ${RENUMBER}`,
+      remedy: `Merge ${ref}, then run toolpin rebase ${ref} to renumber yours to v${free}.`,
     };
   };
   const published = ours.entries.get(id);
@@ -108,7 +116,7 @@ function mintedTwice(comparison: Comparison, id: string, theirs: Filed): Problem
 }
 
 /** A file of format 1 does not say what its step means, so it agrees with any. */
-function isSameVersion(a: PublishedEntry, b: PublishedEntry): boolean {
+export function isSameVersion(a: PublishedEntry, b: PublishedEntry): boolean {
   if (a.hash !== b.hash || a.major !== b.major) return false;
   const [theirs, ours] = [a, b].map((one) => (isTombstone(one) ? undefined : recordedStep(one)));
   return theirs === undefined || ours === undefined || stepEdits(theirs, ours).length === 0;

@@ -1,4 +1,4 @@
-// The little that check asks of git. Nothing here changes the repository.
+// The little that check and rebase ask of git. Nothing here changes the repository.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
 import { inputError, ProblemsError } from "../../support/problem.js";
 
@@ -17,17 +17,17 @@ function unusable(code: string, message: string, remedy: string): ProblemsError 
   return inputError({ code, file: ".", message, remedy });
 }
 
-function git(root: string, args: string[], input?: string): Buffer {
+export function git(root: string, args: string[], input?: string): Buffer {
   const { status, stdout, stderr, error } = ask(root, args, input);
   if (status === 0) return stdout;
   throw unusable(
     "git-failed",
-    `--against needs git, which failed here: ${error?.message ?? stderr.toString().trim()}.`,
-    "Install git, and run check inside a clone of the repository.",
+    `This needs git, which failed here: ${error?.message ?? stderr.toString().trim()}.`,
+    "Install git, and run the command inside a clone of the repository.",
   );
 }
 
-function commitOf(root: string, args: string[]): string | undefined {
+export function commitOf(root: string, args: string[]): string | undefined {
   const { status, stdout } = ask(root, args);
   return status === 0 ? /^[\da-f]+$/.exec(stdout.toString().trim())?.[0] : undefined;
 }
@@ -68,7 +68,7 @@ export function repositoryPrefix(root: string): string {
 
 /**
  * The text of the wanted files at or under `path` in a commit, by their path from `root`. It takes
- * two git processes however many there are.
+ * two git processes however many there are. With `commit:folder`, that folder stands for `root`.
  */
 export function readCommitted(
   root: string,
@@ -76,7 +76,8 @@ export function readCommitted(
   path: string,
   isWanted: (file: string) => boolean = () => true,
 ): Map<string, string> {
-  const listing = git(root, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", path]);
+  const options = ["-r", "-z", ...(commit.includes(":") ? ["--full-tree"] : [])];
+  const listing = git(root, ["--literal-pathspecs", "ls-tree", ...options, commit, "--", path]);
   const blobs = listing
     .toString()
     .split("\0")

@@ -59,7 +59,7 @@ export function settingsAt(root: string, commit: string): JsonObject {
 }
 
 /** The definitions folder at a commit. It may have been moved since. */
-function definitionsAt(root: string, commit: string): string {
+export function definitionsAt(root: string, commit: string): string {
   const folder = settingsAt(root, commit).definitions;
   if (typeof folder !== "string") return "definitions";
   return relativePath(root, folder.replaceAll("\\", "/")) || ".";
