@@ -193,15 +193,12 @@ export type PublishedEntry = PublishedVersion | PublishedTombstone;
 type StoredTombstone = Identity & { replaced_by?: VersionId; removed?: string };
 type Stored = (PublishedVersion | StoredTombstone) & { format: number; checksum: string };
 
-/** How to give a version another number when two branches took the same one. */
-export const RENUMBER =
-  "Take the other branch's files in published/ and delete yours, move your version after theirs in tool.ts, renaming its adapter to match, then run toolpin gen and toolpin publish.";
-
 const RESTORE = "Restore the file from version control.";
 /** In place of the usual ones, since mending such a file by hand would fail its checksum. */
 const REMEDIES = {
   "invalid-json": RESTORE,
-  "merge-conflict": `If both branches published it, renumber yours. ${RENUMBER}`,
+  "merge-conflict":
+    "If both branches published it, run toolpin rebase with the other branch's name, to renumber yours.",
 };
 const KIND: StoredKind = {
   format: PUBLISHED_FORMAT,

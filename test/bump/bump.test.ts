@@ -155,7 +155,7 @@ const old`,
     expect(await checkCodes(project.root)).toEqual([]);
   });
 
-  test("changes on a first version, with an alias that lasts for one version", async () => {
+  test("changes on a first version, with an alias that outlasts its line", async () => {
     const project = await published({ [FILE]: ticket(V1) });
     project.edit(
       FILE,
@@ -167,10 +167,13 @@ const old`,
     await publish(project.root);
 
     project.edit(FILE, ", { alias: true }", "");
-    const { notes } = await bumped(project);
+    await bumped(project);
     const aliases = (await versionsOf(project, "ticket")).map(({ contract }) => contract.aliases);
-    expect(aliases).toEqual([undefined, [{ from: "body", to: "text" }], undefined]);
-    expect(notes[0].message).toContain('v3 does not accept "body"');
+    expect(aliases).toEqual([
+      undefined,
+      [{ from: "body", to: "text" }],
+      [{ from: "body", to: "text" }],
+    ]);
   });
 
   test("a change that fits neither step is refused, and a deleted one is pointed out", async () => {

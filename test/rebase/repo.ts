@@ -11,11 +11,15 @@ export const TOOL = "definitions/ticket/tool.ts";
 
 const IMPORTS = `import { Type } from "@sinclair/typebox";
 import { z } from "zod";
-import { backfilled, converted, defineTool, renamed } from "toolpin";
+import { backfilled, converted, defineTool, renamed, renamedValues } from "toolpin";
 `;
 
 export const LIBRARIES = {
-  typebox: { object: "Type.Object", text: "Type.String()", optional: "Type.Optional(Type.String())" },
+  typebox: {
+    object: "Type.Object",
+    text: "Type.String()",
+    optional: "Type.Optional(Type.String())",
+  },
   zod: { object: "z.object", text: "z.string()", optional: "z.string().optional()" },
 };
 
@@ -25,13 +29,25 @@ export type Spec = { fields: string[]; description?: string; rest?: string };
 export function source(specs: Spec[], { short = false, library = "typebox" } = {}) {
   const { object, text, optional } = LIBRARIES[library];
   const field = (name: string) =>
-    name.includes(":") ? name : name.endsWith("?") ? `${name.slice(0, -1)}: ${optional}` : `${name}: ${text}`;
+    name.includes(":")
+      ? name
+      : name.endsWith("?")
+        ? `${name.slice(0, -1)}: ${optional}`
+        : `${name}: ${text}`;
   const body = ({ fields, description = "Open a ticket.", rest }: Spec, indent: string) =>
-    [`description: "${description}",`, `input: ${object}({`, ...fields.map((one) => `  ${field(one)},`), "}),", rest ?? []]
+    [
+      `description: "${description}",`,
+      `input: ${object}({`,
+      ...fields.map((one) => `  ${field(one)},`),
+      "}),",
+      rest ?? [],
+    ]
       .flat()
       .map((line) => `${indent}${line}\n`)
       .join("");
-  const versions = specs.map((spec, index) => `    ${index + 1}: {\n${body(spec, "      ")}    },\n`);
+  const versions = specs.map(
+    (spec, index) => `    ${index + 1}: {\n${body(spec, "      ")}    },\n`,
+  );
   const content = short ? body(specs.at(-1)!, "  ") : `  versions: {\n${versions.join("")}  },\n`;
   return `${IMPORTS}\nexport default defineTool({\n  name: "ticket",\n${content}});\n`;
 }

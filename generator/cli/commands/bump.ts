@@ -22,7 +22,10 @@ export const command: Command = newCommand(
 function describe({ restored, minted, notes }: Bump): string {
   const remarks = notes.map(({ tool, message }) => `${tool}: ${message}`);
   if (restored.length + minted.length === 0)
-    return remarks.join("\n") || "No published version is edited. To start a tool's next version, run toolpin bump <tool>.";
+    return (
+      remarks.join("\n") ||
+      "No published version is edited. To start a tool's next version, run toolpin bump <tool>."
+    );
   const tools = new Set([...restored, ...minted].map(({ tool }) => tool));
   const lines = [...tools].flatMap((name) => {
     const versions = restored
@@ -40,9 +43,5 @@ function describe({ restored, minted, notes }: Bump): string {
     ];
   });
   const next = minted.some(({ edited }) => !edited) ? "Edit it, then run" : "Run";
-  return [
-    ...lines,
-    ...remarks,
-    `${next} npm run gen.`,
-  ].join("\n");
+  return [...lines, ...remarks, `${next} npm run gen.`].join("\n");
 }

@@ -14,7 +14,10 @@ export const command: Command = newCommand(
     report(options, async () => {
       // Imported late, so that `toolpin --help` does not wait for ts-morph.
       const { rebase } = await import("../../commands/rebase/rebase.js");
-      const { problems, ...done } = await rebase(process.cwd(), { ref, resolved: options.resolved });
+      const { problems, ...done } = await rebase(process.cwd(), {
+        ref,
+        resolved: options.resolved,
+      });
       const lines = describe(done);
       if (problems.length === 0) {
         const text = [...lines, "Regenerated. Review the result, git add it, and carry on."];

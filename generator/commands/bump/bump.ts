@@ -50,13 +50,22 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
       versions.filter(({ pendingEdit }) => pendingEdit).map((one) => ({ ...idOf(one), file })),
     ),
     minted: bumps.flatMap(({ tool: { file }, mint }) =>
-      mint ? [{ ...idOf(mint.next), file, edited: mint.old.pendingEdit !== undefined }] : [],
+      mint
+        ? [
+            {
+              ...idOf(mint.next),
+              file,
+              edited: Boolean(mint.old.pendingEdit ?? mint.old.pendingChanges),
+            },
+          ]
+        : [],
     ),
     notes: [
       ...bumps.flatMap((one) => notesOn(one).map((message) => ({ tool: one.tool.name, message }))),
       ...needless.map(({ name }) => ({
         tool: name,
-        message: "It has no versions key, so it needs no bump. Edit it in place, and run npm run gen.",
+        message:
+          "It has no versions key, so it needs no bump. Edit it in place, and run npm run gen.",
       })),
       ...waiting.map(({ name }) => ({
         tool: name,
@@ -67,7 +76,7 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
 }
 
 function isEdited({ versions }: Tool): boolean {
-  return versions.some(({ pendingEdit }) => pendingEdit !== undefined);
+  return versions.some(({ pendingEdit, pendingChanges }) => pendingEdit ?? pendingChanges);
 }
 
 function findClosed({ config }: Project, tool: Tool): Problem[] {
@@ -116,7 +125,7 @@ async function planTool(
 /** None where the edit is only to older versions, or a draft already has it. */
 function mintFrom(tool: Tool, newest: Version | undefined): Mint | undefined {
   if (newest === undefined || tool.replacedBy || tool.removed !== undefined) return undefined;
-  if (newest.pendingEdit === undefined && isEdited(tool)) return undefined;
+  if (!newest.pendingEdit && !newest.pendingChanges && isEdited(tool)) return undefined;
   const contract = newest.pendingEdit ?? newest.contract;
   const next: Version = {
     ...newest,
@@ -126,6 +135,7 @@ function mintFrom(tool: Tool, newest: Version | undefined): Mint | undefined {
     ...modernSchemas(contract),
     published: undefined,
     pendingEdit: undefined,
+    pendingChanges: undefined,
   };
   return { old: newest, next };
 }

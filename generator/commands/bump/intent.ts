@@ -42,7 +42,8 @@ export async function findMovedDeclarations(
   const incoming = stepInto(tool, old);
   const { impact, adapter } = await labelOwners(project.config, old, incoming);
   // A published `impact: "breaking"` is what allows its adapter to change values.
-  const declaredImpact = impact === "next" ? recordedStep(old.published)?.impact : old.declaredImpact;
+  const declaredImpact =
+    impact === "next" ? recordedStep(old.published)?.impact : old.declaredImpact;
   const published = incoming && stepInto(tool, { ...old, declaredImpact });
   const { changes, notes } = await movingChanges(project, published, stepBetween(tool, old, next));
   const [from, to] = [`v${old.number}`, `v${next.number}`];

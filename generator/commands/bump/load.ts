@@ -13,7 +13,7 @@ import type { Files } from "../../support/files.js";
 import { stopOn } from "../../support/problem.js";
 
 /** What bump mends, or what may be waiting for the version that it mints. */
-const EXPECTED = new Set(["published-edited", "pin-missing"]);
+const EXPECTED = new Set(["published-edited", "pin-missing", "shared-change-pending"]);
 
 /**
  * The loader refuses `changes` on a tool's first version, which is where those for an edit of it

@@ -87,7 +87,8 @@ export function findConflicts(clash: Clash): string[] {
   if (base === undefined) return ["the whole tool, which both branches added"];
   const places: Keys[] = [];
   const theirs = written(clash.other.at(-1));
-  for (const version of clash.mine) mergeJson(base, written(version), theirs, (at) => places.push(at));
+  for (const version of clash.mine)
+    mergeJson(base, written(version), theirs, (at) => places.push(at));
 
   // A declaration can change what a field means while its schema stays as it was.
   const [mine, other] = [clash.mine, clash.other].map((versions) => ({

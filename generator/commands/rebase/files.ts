@@ -124,7 +124,9 @@ export class Edits {
   /** A file that a person has put together stays as it is. */
   private keepOrRefuse(file: string, mayStay: boolean, renumbered?: string): void {
     if (mayStay && !hasMarkers(this.onDisk(file) ?? "")) {
-      this.notes.push(`${file} was edited by hand, and is left as it is. Check its version numbers.`);
+      this.notes.push(
+        `${file} was edited by hand, and is left as it is. Check its version numbers.`,
+      );
       return;
     }
     this.problems.push({

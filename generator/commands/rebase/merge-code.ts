@@ -173,7 +173,8 @@ function wrappedIn(outer: Node, base: Node): Node | undefined {
     Node.isCallExpression(node) ? codeKey(node.getExpression()) : undefined;
   if (callee(outer) === undefined || callee(outer) === callee(base)) return undefined;
   const isBase = (node: Node): boolean =>
-    codeKey(node) === codeKey(base) || (callee(base) !== undefined && callee(node) === callee(base));
+    codeKey(node) === codeKey(base) ||
+    (callee(base) !== undefined && callee(node) === callee(base));
   const [only, second] = outer.getDescendants().filter(isBase);
   return second ? undefined : only;
 }

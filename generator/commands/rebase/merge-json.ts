@@ -43,7 +43,11 @@ export function mergeJson(
   const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
   if (isSame(ours, theirs) || isSame(base, theirs)) return ours;
   if (isSame(base, ours)) return theirs;
-  if (at.at(-1) === "required" ? isSet(at, base, ours, theirs) : base && ours && theirs && isSet(at, base, ours, theirs)) {
+  if (
+    at.at(-1) === "required"
+      ? isSet(at, base, ours, theirs)
+      : base && ours && theirs && isSet(at, base, ours, theirs)
+  ) {
     const [old, mine, other] = [members(base), members(ours), members(theirs)];
     const kept = mergeOrder([...old.keys()], [...mine.keys()], [...other.keys()])
       .filter((key) => !old.has(key) || (mine.has(key) && other.has(key)))

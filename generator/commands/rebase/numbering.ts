@@ -87,7 +87,8 @@ export class Numbering {
     const renumbered = (stem: string, old: number, isStepOfOurs = false): number => {
       const clash = this.clashes.find(({ ours }) => ours.versions[0]?.typeName === stem);
       // Our first step now starts from their last version.
-      const isFirstStep = clash?.ours.folder === folder && !start?.[2] && Number(start?.[1]) === old;
+      const isFirstStep =
+        clash?.ours.folder === folder && !start?.[2] && Number(start?.[1]) === old;
       const follows = clash?.fork === old && (isFirstStep || isStepOfOurs);
       return follows ? old + clash.shift : moved(clash, old);
     };

@@ -52,7 +52,9 @@ export async function rebase(root: string, options: RebaseOptions): Promise<Reba
 
   const rebased: RebasedTool[] = [];
   for (const clash of clashes)
-    await attempt(edits.problems, async () => rebased.push(await rebaseTool(edits, clash, resolved)));
+    await attempt(edits.problems, async () =>
+      rebased.push(await rebaseTool(edits, clash, resolved)),
+    );
   stopOn(edits.problems);
   await saveEdits(root, edits.withLineEnds(), [...edits.removed]);
 
@@ -106,7 +108,9 @@ function isFinished(edits: Edits, clash: Clash): boolean {
   return (
     last !== undefined &&
     here.has(moved(clash, last.number)) &&
-    edits.isEditedByHand(publishedPath(edits.config, clash.ours.folder, moved(clash, last.number))) &&
+    edits.isEditedByHand(
+      publishedPath(edits.config, clash.ours.folder, moved(clash, last.number)),
+    ) &&
     historyOf(clash.theirs).every((entry) => {
       const found = here.get(entry.version);
       return found !== undefined && isSameVersion(entry, found);

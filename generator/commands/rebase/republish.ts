@@ -57,7 +57,11 @@ export async function republish(
 }
 
 /** The project on disk, with our versions in it as drafts. */
-async function loadWith(config: Config, rebased: RebasedTool[], linked: string[]): Promise<Project> {
+async function loadWith(
+  config: Config,
+  rebased: RebasedTool[],
+  linked: string[],
+): Promise<Project> {
   const { project } = await loadProject(config.root);
   const folders = [...new Set([...rebased.map(({ clash }) => clash.ours.folder), ...linked])];
   const build = await evaluate(config, folders, new Map());

@@ -39,7 +39,10 @@ export function mergeToolSource(clash: Clash, texts: Three<string>): string | un
     const { field, value } = found;
     const code = newest && withEdits(sources, start, value, newest);
     if (code === undefined || !Node.isPropertyAssignment(field)) return undefined;
-    ourEdits.push(replacing(field.getNameNode(), `${moved(clash, number)}`), replacing(value, code));
+    ourEdits.push(
+      replacing(field.getNameNode(), `${moved(clash, number)}`),
+      replacing(value, code),
+    );
   }
 
   // Where we edited a constant, bump gave the older versions a copy of it. Theirs need that copy too.

@@ -77,17 +77,25 @@ export async function rebaseTool(
   const last = clash.mine.at(-1);
   /** What tool.ts says of one of our versions. The short form says only what the last one is. */
   const declared = (version: Version): Version | undefined =>
-    tool.short ? (version === last ? newest : undefined) : versionOf(tool, moved(clash, version.number));
+    tool.short
+      ? version === last
+        ? newest
+        : undefined
+      : versionOf(tool, moved(clash, version.number));
   const isRight = (version: Version): boolean =>
     resolved || lacking(clash, version, declared(version)).length === 0;
   // bump can restore the code of a published version, but not that of the newest, or of a draft.
   for (const version of clash.mine.filter((one) => one === last || !one.published)) {
     const number = moved(clash, version.number);
-    if (declared(version) === undefined) throw refuse("rebase-failed", `tool.ts has no v${number}.`);
+    if (declared(version) === undefined)
+      throw refuse("rebase-failed", `tool.ts has no v${number}.`);
     if (isRight(version)) continue;
     const places = listed(lacking(clash, version, declared(version)), 5);
     const state = isByHand ? "as it was merged by hand" : "once merged";
-    throw refuse("rebase-failed", `in tool.ts ${state}, v${number} does not hold both edits: see ${places}.`);
+    throw refuse(
+      "rebase-failed",
+      `in tool.ts ${state}, v${number} does not hold both edits: see ${places}.`,
+    );
   }
 
   const pending = pendingEntries(
@@ -117,7 +125,8 @@ function mergedSource(edits: Edits, clash: Clash): string | undefined {
   const merged = merge(ours);
   const { earlier } = edits.sides;
   const [was, now] = [earlier?.was.files.get(file), earlier?.now.files.get(file)];
-  if (merged === undefined || was === undefined || now === undefined || now === theirs) return merged;
+  if (merged === undefined || was === undefined || now === undefined || now === theirs)
+    return merged;
   // What was mended by hand when a git rebase stopped before stays mended.
   const before = merge(was);
   return before && mergeCode(file, { base: before, ours: merged, theirs: now });
@@ -227,7 +236,10 @@ function refitSavedCalls(edits: Edits, clash: Clash, tool: Tool): void {
     const saved = text === undefined ? undefined : parseJson(text, file);
     const version = versionOf(tool, moved(clash, number));
     if (!isJsonObject(saved) || version === undefined) continue;
-    for (const [key, side] of [["calls", "input"], ["results", "output"]] as const) {
+    for (const [key, side] of [
+      ["calls", "input"],
+      ["results", "output"],
+    ] as const) {
       const values = own(saved, key);
       if (!Array.isArray(values)) continue;
       const wanted = changes.filter((change) => change.side === side);
