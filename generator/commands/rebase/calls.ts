@@ -39,7 +39,7 @@ function apply(root: Json, change: Change): void {
     if (change.kind === "renamed" || change.kind === "dropped") setAt(root, place, undefined);
     if (change.kind === "renamed")
       setAt(root, follow(place, [{ from: path, to: pathOf(change.to) }]), value);
-    if (change.kind === "renamedValues")
+    if (change.kind === "renamedValues" && typeof value !== "object")
       setAt(root, place, own(change.values, String(value)) ?? value);
   }
 }

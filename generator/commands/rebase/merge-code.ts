@@ -225,7 +225,10 @@ function declaredBy(statement: Statement): string {
     return `import ${statement.isTypeOnly()} ${whole?.getText()} ${statement.getModuleSpecifierValue()}`;
   }
   if (Node.isVariableStatement(statement))
-    return `const ${statement.getDeclarations().map((one) => one.getName())}`;
+    return `const ${statement
+      .getDeclarations()
+      .map((one) => one.getName())
+      .join()}`;
   if (Node.isExportAssignment(statement)) return "export default";
   const name = Node.hasName(statement) ? statement.getName() : codeKey(statement);
   return `${statement.getKind()} ${name}`;
