@@ -9,7 +9,7 @@ export const command: Command = newCommand(
   "during or after a git merge or rebase, renumber this branch's versions after the other's",
 )
   .argument("<git-ref>", "the branch whose versions keep their numbers, such as origin/main")
-  .option("--resolved", "take each tool.ts as it is now, after merging it by hand")
+  .option("--resolved", "where rebase refuses, take tool.ts as you have merged it by hand")
   .action((ref: string, options: Options) =>
     report(options, async () => {
       // Imported late, so that `toolpin --help` does not wait for ts-morph.

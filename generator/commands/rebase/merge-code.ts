@@ -56,7 +56,8 @@ export class CodeMerger {
     const { base, ours, theirs } = this.sources;
     const [old, mine, other] = [statementsOf(base), statementsOf(ours), statementsOf(theirs)];
     const keys = mergeOrder([...old.keys()], [...mine.keys()], [...other.keys()]);
-    const texts = keys.map((key, index) => {
+    const present = keys.filter((key) => mine.has(key) || other.has(key));
+    const texts = present.map((key, index) => {
       const [b, o, t] = [old.get(key), mine.get(key), other.get(key)];
       // What one side removed may be in use on the other. If it is not, it is removed below.
       const lead = mergeText(leadOf(b ?? o ?? t), leadOf(o ?? t), leadOf(t ?? o)) ?? leadOf(o);
@@ -160,7 +161,7 @@ export class CodeMerger {
         const isRecommented = commentsOf(t) !== commentsOf(o) && commentsOf(o) === commentsOf(b);
         return isRecommented ? { text: commentsOf(t) + text } : { from: o, text };
       }
-      if (b !== undefined && codeKey(b) !== codeKey(o ?? t)) throw new Conflict();
+      if (b !== undefined && codeKey(b) !== codeKey(o ?? t ?? b)) throw new Conflict();
       if (b !== undefined) return [];
       return o ? { from: o, text: o.getText() } : { text: commentsOf(t) + t?.getText() };
     });

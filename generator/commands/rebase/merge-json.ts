@@ -3,22 +3,25 @@ import { canonicalJson, isRecord, own, sameJson } from "../../../runtime/core/js
 
 export type Keys = string[];
 
-/** Their order, with our additions after the key that they follow and after any of theirs there. */
+/** Every key of any side. A new one stays after the old key that it follows, theirs before ours. */
 export function mergeOrder(base: Keys, ours: Keys, theirs: Keys): Keys {
-  const [old, mine] = [new Set(base), new Set(ours)];
-  const shared = (keys: Keys): string =>
-    JSON.stringify(keys.filter((key) => old.has(key) && mine.has(key)));
-  const [lead, other] = shared(ours) === shared(base) ? [theirs, ours] : [ours, theirs];
-  const merged = [...lead];
-  let position = 0;
-  for (const key of other) {
-    if (!merged.includes(key)) {
-      while (position < merged.length && !other.includes(merged[position] ?? "")) position += 1;
-      merged.splice(position, 0, key);
+  const old = new Set(base);
+  const kept = (side: Keys): Keys => side.filter((key) => old.has(key));
+  const isReordered = (side: Keys): boolean =>
+    !sameJson(
+      kept(side),
+      base.filter((key) => side.includes(key)),
+    );
+  const order = [...kept([ours, theirs].find(isReordered) ?? []), ...base];
+  const added = new Map<string | undefined, Keys>([undefined, ...order].map((key) => [key, []]));
+  for (const side of [theirs, ours]) {
+    let previous: string | undefined;
+    for (const key of side) {
+      if (old.has(key)) previous = key;
+      else added.get(previous)?.push(key);
     }
-    position = merged.indexOf(key) + 1;
   }
-  return merged;
+  return [...new Set([...added].flatMap(([key, after]) => [key ?? [], after].flat()))];
 }
 
 /** Lists in which only membership counts. */

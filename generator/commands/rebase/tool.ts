@@ -42,12 +42,21 @@ export type RebasedTool = {
   pending: PublishedVersion[];
 };
 
-/** Adds the tool's files to `edits`, or throws a `ProblemsError`. With `resolved`, tool.ts decides. */
+/** Adds the tool's files to `edits`, or throws a `ProblemsError`. With `resolved`, tool.ts settles a refusal. */
 export async function rebaseTool(
   edits: Edits,
   clash: Clash,
   resolved: boolean,
 ): Promise<RebasedTool> {
+  try {
+    return await planTool(edits, clash, false);
+  } catch (error) {
+    if (!resolved || !(error instanceof ProblemsError)) throw error;
+    return planTool(edits, clash, true);
+  }
+}
+
+async function planTool(edits: Edits, clash: Clash, resolved: boolean): Promise<RebasedTool> {
   const { file, folder } = clash.ours;
   const refuse = (code: string, message: string): ProblemsError =>
     new ProblemsError([refusal(edits, clash, code, message)]);
@@ -59,7 +68,7 @@ export async function rebaseTool(
   const isByHand = resolved || edits.isEditedByHand(file);
   const text = isByHand ? edits.onDisk(file) : mergedSource(edits, clash);
   if (text === undefined) throw refuse("rebase-failed", "the two sides' code cannot be merged.");
-  if (hasMarkers(text)) throw refuse("rebase-failed", "tool.ts is partly merged by hand.");
+  if (hasMarkers(text)) throw refuse("rebase-failed", "tool.ts still holds conflict markers.");
 
   const overlay = new Map([...edits.written, [file, text]]);
   const settled = settledHistory(clash);
