@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import { FORMATS, FORMER_SCHEMES, SCHEMES } from "../../runtime/core/catalog.js";
 import { isJsonObject, type Json } from "../../runtime/core/json.js";
 import type { Config } from "../project/model.js";
-import { parseJson, readText, relativePath, type Files } from "../support/files.js";
+import { readText, relativePath, type Files } from "../support/files.js";
+import { parseJson } from "../support/json-file.js";
 import { stopOn, type Problem } from "../support/problem.js";
 
 export const CONFIG_FILE = "toolpin.config.json";

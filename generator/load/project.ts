@@ -5,7 +5,8 @@ import { suffixName } from "../../runtime/toolbox/index.js";
 import type { Config, Project, Tool } from "../project/model.js";
 import { definitionPath, typeNames } from "../project/names.js";
 import { readPublished } from "../project/published-file.js";
-import { parseJson, readText, type Files } from "../support/files.js";
+import { readText, type Files } from "../support/files.js";
+import { parseJson } from "../support/json-file.js";
 import { recoverEdits } from "../support/journal.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../support/problem.js";
 import { loadConfig, reservesSuffixes } from "./config.js";
@@ -28,7 +29,7 @@ export type LoadedProject = {
 
 /**
  * Reads and checks everything. It writes only to mend what a stopped command left. `overlay` stands
- * in for TypeScript files on disk; a `cache` is for a project that has none.
+ * in for TypeScript and published files; a `cache` is for a project that has none.
  */
 export async function loadProject(
   root: string,
@@ -54,7 +55,9 @@ export async function loadProject(
   const sources = folders
     .flatMap(
       ({ folder, hasDefinition }) =>
-        collecting(problems, () => readSource(config, folder, hasDefinition, loaded.modules)) ?? [],
+        collecting(problems, () =>
+          readSource(config, folder, hasDefinition, loaded.modules, overlay),
+        ) ?? [],
     )
     .toSorted((a, b) => compareText(a.definition.name, b.definition.name));
   problems.push(...findCollisions(config, sources));
@@ -90,9 +93,10 @@ export function readSource(
   folder: string,
   hasDefinition: boolean,
   modules: Map<string, Exports>,
+  overlay: Files,
 ): ToolSource | undefined {
   const file = definitionPath(config, { folder }, TOOL_FILE);
-  const { versions: published, tombstones, problems } = readPublished(config, folder);
+  const { versions: published, tombstones, problems } = readPublished(config, folder, overlay);
   // With part of its history unreadable, a published version would pass for a draft.
   stopOn(problems);
   if (!hasDefinition) {

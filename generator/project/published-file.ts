@@ -11,7 +11,8 @@ import type { Change, Impact } from "../../runtime/core/changes.js";
 import { compareText, own, type Json, type JsonObject } from "../../runtime/core/json.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Outcome } from "../../runtime/operations/fixtures/index.js";
-import { listFolder, readJson } from "../support/files.js";
+import { listFolder, type Files } from "../support/files.js";
+import { parseJson, readJson } from "../support/json-file.js";
 import { contractHash, hashText } from "../support/hash.js";
 import { compactJson } from "../support/json-layout.js";
 import { collecting, inputError, ProblemsError, type Problem } from "../support/problem.js";
@@ -224,15 +225,18 @@ export function isPublishedName(name: string): boolean {
 export function readPublished(
   config: Config,
   folder: string,
+  overlay: Files = new Map(),
 ): { versions: PublishedVersion[]; tombstones: PublishedTombstone[]; problems: Problem[] } {
   const problems: Problem[] = [];
   const directory = definitionPath(config, { folder }, "published");
-  const entries = listFolder(config.root, directory)
-    .filter(isPublishedName)
-    .map((name) => `${directory}/${name}`)
-    .flatMap(
-      (file) => collecting(problems, () => parsePublished(readJson(config.root, file), file)) ?? [],
-    )
+  const stored = listFolder(config.root, directory).filter(isPublishedName);
+  const planned = [...overlay.keys()].filter((file) => file.startsWith(`${directory}/`));
+  const read = (file: string): Json => {
+    const text = overlay.get(file);
+    return text === undefined ? readJson(config.root, file) : parseJson(text, file);
+  };
+  const entries = [...new Set([...stored.map((name) => `${directory}/${name}`), ...planned])]
+    .flatMap((file) => collecting(problems, () => parsePublished(read(file), file)) ?? [])
     .toSorted((a, b) => a.version - b.version);
   return {
     versions: entries.filter((entry): entry is PublishedVersion => !isTombstone(entry)),

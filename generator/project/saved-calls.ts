@@ -1,6 +1,7 @@
 // Reads and writes definitions/<tool>/fixtures/v1.json: real calls and results kept as fixtures.
 import type { Json } from "../../runtime/core/json.js";
-import { parseJson, readText } from "../support/files.js";
+import { readText } from "../support/files.js";
+import { parseJson } from "../support/json-file.js";
 import { collecting, stopOn, type Problem } from "../support/problem.js";
 import type { Config } from "./model.js";
 import { definitionPath } from "./names.js";

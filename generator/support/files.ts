@@ -1,11 +1,8 @@
 import { readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
-import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
-import { NotJson } from "../../runtime/core/json-copy.js";
-import { parseDocument, type MayRound } from "../../runtime/core/json-text/read.js";
-import { compareText, type Json } from "../../runtime/core/json.js";
+import { compareText } from "../../runtime/core/json.js";
 import { exactText, Journal, removeFile, type Edit } from "./journal.js";
-import { inputError, messageOf, ProblemsError, type Problem } from "./problem.js";
+import { inputError } from "./problem.js";
 
 /** File contents by path. */
 export type Files = Map<string, string>;
@@ -20,64 +17,11 @@ export function readText(root: string, file: string): string | undefined {
   try {
     return decoder.decode(bytes);
   } catch {
-    const [message, remedy] = ["The file is not UTF-8 text.", "Save it as UTF-8."];
+    const isUtf16 = ["fffe", "feff"].includes(bytes.toString("hex", 0, 2));
+    const message = isUtf16 ? "The file is UTF-16 text." : "The file is not UTF-8 text.";
+    const remedy = "Save it as UTF-8.";
     throw inputError({ code: "file-unreadable", file, message, remedy });
   }
-}
-
-/** Throws a `ProblemsError` that names the line if the file is missing or is not JSON. */
-export function readJson(root: string, file: string, mayRound?: MayRound): Json {
-  const unreadable = (message: string): ProblemsError =>
-    inputError({ code: "file-unreadable", file, message, remedy: "Check the path." });
-  let text: string | undefined;
-  try {
-    text = readText(root, file);
-  } catch (error) {
-    if (error instanceof ProblemsError) throw error;
-    throw unreadable(`The file cannot be read: ${messageOf(error)}.`);
-  }
-  if (text === undefined) throw unreadable("There is no such file.");
-  return parseJson(text, file, mayRound);
-}
-
-export function parseJson(text: string, file: string, mayRound?: MayRound): Json {
-  try {
-    return parseDocument(text, mayRound);
-  } catch (thrown) {
-    throw new ProblemsError([jsonProblem(thrown, text, file)]);
-  }
-}
-
-/** Says where and why the reader of JSON text refused `text`. */
-export function jsonProblem(thrown: unknown, text: string, file: string): Problem {
-  const problem = (code: string, offset: number, message: string, remedy: string): Problem => {
-    return { code, file, ...positionOf(text, offset), message, remedy, unreadable: true };
-  };
-  if (thrown instanceof NotJson) {
-    const remedy =
-      thrown.reason === "repeat"
-        ? "Merge the two, or remove one."
-        : `Keep integers within ±${Number.MAX_SAFE_INTEGER}, or write it as a string.`;
-    return problem("invalid-json", thrown.offset ?? 0, thrown.message, remedy);
-  }
-  const conflict = text.search(/^<{7}( |\r?$)/m);
-  if (conflict !== -1) {
-    const message = "The file holds merge conflict markers.";
-    return problem("merge-conflict", conflict, message, "Resolve the conflict.");
-  }
-  // JSON.parse gives no position for many faults, so a second parser finds it.
-  const errors: ParseError[] = [];
-  parse(text, errors, { disallowComments: true });
-  const [first] = errors;
-  const cause = first && printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-  const message = `The file is not valid JSON: ${cause?.toLowerCase() ?? "it cannot be parsed"}.`;
-  const remedy = "Fix the syntax, and save the file as UTF-8.";
-  return problem("invalid-json", first?.offset ?? 0, message, remedy);
-}
-
-export function positionOf(text: string, offset: number): { line: number; column: number } {
-  const before = text.slice(0, offset);
-  return { line: before.split("\n").length, column: offset - before.lastIndexOf("\n") };
 }
 
 export function isFile(root: string, file: string): boolean {

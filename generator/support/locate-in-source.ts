@@ -2,7 +2,8 @@
 import { posix } from "node:path";
 import { Node, Project, type CallExpression, type Identifier, type SourceFile } from "ts-morph";
 import { fieldKey, unwrapped } from "./edit/tool-source.js";
-import { positionOf, readText } from "./files.js";
+import { readText } from "./files.js";
+import { positionOf } from "./json-file.js";
 
 type Keys = (string | number)[];
 type Place = { file: string; line: number; column: number };

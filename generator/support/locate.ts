@@ -1,5 +1,6 @@
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
-import { positionOf, readText } from "./files.js";
+import { readText } from "./files.js";
+import { positionOf } from "./json-file.js";
 import type { Problem } from "./problem.js";
 
 /** Turns each problem's `at` into a line and column, as near to the fault as the source allows. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseJson } from "../../generator/support/files.js";
+import { parseJson } from "../../generator/support/json-file.js";
 import { parseDocument, parseEnvelope, parseWithin } from "../../runtime/core/json-text/read.js";
 import { DEFAULT_LIMITS } from "../../runtime/core/limits.js";
 import { readOverrides } from "../../runtime/store/records.js";

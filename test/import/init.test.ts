@@ -1,10 +1,11 @@
+import * as fs from "node:fs";
 import { expect, test } from "vitest";
 import { planInit } from "../../generator/commands/init/plan.js";
 import { withGenScript } from "../../generator/commands/init/plan.js";
-import { Scratch } from "../support/scratch.js";
+import { repository, Scratch } from "../support/scratch.js";
 
 test(
-  "a fresh CommonJS project generates, compiles and serves an old call",
+  "a fresh CommonJS project generates, compiles and serves a call",
   { timeout: 180_000 },
   async () => {
     const project = new Scratch({
@@ -22,7 +23,10 @@ test(
     expect(await project.vitest()).toMatchObject({ code: 0 });
 
     const { toolbox } = await project.load("handlers.ts");
-    const call = { name: "create_ticket", arguments: { title: "VPN", body: "Down" } };
+    const call = {
+      name: "create_ticket",
+      arguments: { title: "VPN", details: "Down", priority: "medium" },
+    };
     expect(await toolbox.dispatch(call)).toMatchObject({
       ok: true,
       result: { opened: "[medium] VPN: Down" },
@@ -31,6 +35,38 @@ test(
     const before = project.snapshot();
     expect((await project.must("init")).stdout).toContain("Already set up");
     expect(project.snapshot()).toEqual(before);
+  },
+);
+
+// As pnpm lays a project out: it can import only what it has installed itself.
+test.each([
+  [[], "properties: {"],
+  [["zod"], "z.object({"],
+  [["typebox"], 'from "typebox"'],
+])(
+  "with only %j installed, and no vitest, the sample works",
+  { timeout: 120_000 },
+  async (libraries, sign) => {
+    const project = new Scratch();
+    project.remove("node_modules");
+    fs.mkdirSync(project.path("node_modules"));
+    fs.symlinkSync(repository, project.path("node_modules/toolpin"));
+    for (const name of ["typescript", ...libraries])
+      fs.symlinkSync(`${repository}/node_modules/${name}`, project.path(`node_modules/${name}`));
+    await project.must("init");
+    expect(project.read("definitions/create_ticket/tool.ts")).toContain(sign);
+    await project.must("publish");
+    project.edit("definitions/create_ticket/tool.ts", "What happened.", "What went wrong.");
+    project.write("tools.json", '[{ "name": "ping", "inputSchema": { "type": "object" } }]');
+    project.edit("handlers.ts", "Handlers = {", "Handlers = {\n  ping: async () => 1,");
+    await project.must("import", "tools.json");
+    await project.must("gen");
+    expect(await project.tsc({ types: [] })).toEqual([]);
+    const { toolbox } = await project.load("handlers.ts");
+    const ticket = { title: "VPN", details: "Down", priority: "low" };
+    expect((await toolbox.dispatch({ name: "create_ticket", arguments: ticket })).result).toEqual({
+      opened: "[low] VPN: Down",
+    });
   },
 );
 

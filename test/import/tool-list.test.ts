@@ -97,10 +97,10 @@ test("says what it leaves out", () => {
     { type: "web_search_20250305", name: "web_search" },
     { googleSearch: {}, functionDeclarations: [{ ...flat, strict: true, icons: [] }] },
   ];
-  const list = scanToolList({ tools, nextCursor: "2" }, "f");
+  const list = scanToolList({ tools }, "f");
   expect(list.tools.map(({ name }) => name)).toEqual(["get_order"]);
   expect(list.notes).toEqual(
-    ['"web_search"', '"googleSearch"', '"strict": true', '"icons"', "one page"].map((text) =>
+    ['"web_search"', '"googleSearch"', '"strict": true', '"icons"'].map((text) =>
       expect.stringContaining(text),
     ),
   );

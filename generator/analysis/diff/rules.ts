@@ -19,6 +19,10 @@ export const RULES = {
     tool: "breaking",
     when: '`impact: "breaking"` says that the meaning changed.',
   },
+  "listing-changed": {
+    tool: "behavioural",
+    when: "Between two MCP lists, a tool's `title`, `annotations` or `_meta` changes.",
+  },
   "output-added": { output: "additive", when: "An output schema is declared for the first time." },
   "output-removed": { output: "breaking", when: "The output schema is withdrawn." },
 

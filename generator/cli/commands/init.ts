@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import { planInit } from "../../commands/init/plan.js";
 import { CONFIG_FILE } from "../../load/config.js";
-import { writeFiles } from "../../support/files.js";
+import { saveEdits } from "../../support/files.js";
+import { recoverEdits } from "../../support/journal.js";
+import { stopOn } from "../../support/problem.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 
 export const command: Command = newCommand(
@@ -10,8 +12,9 @@ export const command: Command = newCommand(
 ).action((options: CommonOptions) => report(options, init));
 
 async function init(): Promise<Report> {
+  stopOn(recoverEdits(process.cwd()));
   const { files, created, notes, gen } = planInit(process.cwd());
-  writeFiles(process.cwd(), files);
+  await saveEdits(process.cwd(), files);
   const updated = [...files.keys()].filter((file) => !created.includes(file));
   const lines = [
     ...created.map((file) => `created ${file}`),

@@ -10,7 +10,8 @@ import {
   readPublished,
   type PublishedEntry,
 } from "../../project/published-file.js";
-import { listFolder, parseJson, relativePath } from "../../support/files.js";
+import { listFolder, relativePath } from "../../support/files.js";
+import { parseJson } from "../../support/json-file.js";
 import { collecting, type Problem } from "../../support/problem.js";
 import { readCommitted } from "./git.js";
 

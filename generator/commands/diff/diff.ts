@@ -2,14 +2,15 @@
 import type { Contract } from "../../../runtime/core/catalog.js";
 import { compareText } from "../../../runtime/core/json.js";
 import { compareContracts } from "../../analysis/diff/compare.js";
-import { findingOf, type Comparison } from "../../analysis/diff/finding.js";
+import { findingOf, worstImpact, type Comparison } from "../../analysis/diff/finding.js";
 import { nameChangeOf, type NameChange } from "../../analysis/diff/listed-name.js";
 import { compareStep, majorsOf } from "../../analysis/diff/step.js";
 import { distinct } from "../../analysis/prover/shape.js";
 import type { Project, Tool } from "../../project/model.js";
 import { stepsOf } from "../../project/steps.js";
-import { readJson } from "../../support/files.js";
+import { readJson } from "../../support/json-file.js";
 import { collecting, stopOn, type Problem } from "../../support/problem.js";
+import { listingChanges, type Listing } from "../import/listing.js";
 import { scanToolList, type ListedTool } from "../import/tool-list.js";
 
 export type ToolDiff = Comparison & {
@@ -22,7 +23,7 @@ export type ToolDiff = Comparison & {
   nameChange?: NameChange;
 };
 
-type Listed = { name: string; contract: Contract };
+type Listed = Listing & { name: string; contract: Contract; isMcp?: boolean };
 
 function added(): Comparison {
   return { impact: "additive", findings: [findingOf("tool-added", "tool", "The tool is new.")] };
@@ -30,21 +31,32 @@ function added(): Comparison {
 
 /** Every tool of either list, sorted by name. */
 export function diffLists(older: Listed[], newer: Listed[]): ToolDiff[] {
-  const byName = (tools: Listed[]): Map<string, Contract> =>
-    new Map(tools.map(({ name, contract }) => [name, contract]));
+  const byName = (tools: Listed[]): Map<string, Listed> =>
+    new Map(tools.map((tool) => [tool.name, tool]));
   const [before, after] = [byName(older), byName(newer)];
   return distinct([...before.keys(), ...after.keys()])
     .toSorted(compareText)
     .map((name) => {
       const [was, is] = [before.get(name), after.get(name)];
       if (was === undefined) return { name, ...added() };
-      if (is !== undefined) return { name, ...compareContracts(was, is) };
+      if (is !== undefined) return { name, ...compareListed(was, is) };
       return {
         name,
         impact: "breaking",
         findings: [findingOf("tool-removed", "tool", "The tool is removed.")],
       };
     });
+}
+
+function compareListed(was: Listed, is: Listed): Comparison {
+  const { impact, findings } = compareContracts(was.contract, is.contract);
+  const listed = (was.isMcp && is.isMcp ? listingChanges(was, is) : []).map(
+    ({ path, message }) => ({
+      ...findingOf("listing-changed", "tool", message),
+      path,
+    }),
+  );
+  return { impact: worstImpact([impact, listed[0]?.impact]), findings: [...findings, ...listed] };
 }
 
 /** One entry for each draft, and for each edit to a published version. */

@@ -1,5 +1,5 @@
 // Which of the listed definitions are new to the project, and what that leaves the user to decide.
-import type { Scheme } from "../../../runtime/core/catalog.js";
+import type { Contract, Scheme } from "../../../runtime/core/catalog.js";
 import { compareText, sameJson, type Json } from "../../../runtime/core/json.js";
 import { groupBy } from "../../../runtime/core/lists.js";
 import { listedBy } from "../../../runtime/schema/keywords.js";
@@ -7,25 +7,30 @@ import { visitSchemas } from "../../../runtime/schema/walk.js";
 import type { Tool } from "../../project/model.js";
 import { contractHash } from "../../support/hash.js";
 import type { Problem } from "../../support/problem.js";
+import type { Listing } from "./listing.js";
 import type { ListedTool, ToolList } from "./tool-list.js";
 
-type Listing = ListedTool & { source: string; hash: string };
+type Sighting = ListedTool & { source: string; hash: string };
 
 export type ToolHistory = {
   name: string;
   existing?: Tool;
   /** The tool as the last list that has it shows it. */
-  latest: Listing;
-  added: (Listing & { number: number })[];
+  latest: Sighting;
+  added: (Sighting & { number: number })[];
   /** The newest version's number once `added` is in. */
   newest: number;
+  /** The title, annotations and `_meta` that the tool is to have. */
+  listing: Listing;
+  /** Why the versions that are listed after `added` are not imported. */
+  heldBack?: string;
 };
 
 /** One entry for each listed tool, sorted by name. `lists` are oldest first. */
 export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   const listings = lists.flatMap(({ source, tools: listed }) =>
-    listed.map((tool): Listing => ({ ...tool, source, hash: contractHash(tool.contract) })),
+    listed.map((tool): Sighting => ({ ...tool, source, hash: contractHash(tool.contract) })),
   );
   // Lists that begin with versions that the project has are the same history, imported again.
   const retold =
@@ -48,16 +53,55 @@ export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
       const last = past.at(-1)?.number ?? 0;
       const added = fresh.map((listing, index) => ({ ...listing, number: last + 1 + index }));
       const latest = all.at(-1);
-      return latest ? [{ name, existing, latest, added, newest: last + added.length }] : [];
+      if (latest === undefined) return [];
+      // An old list that is imported again has nothing to say of the tool as it is now.
+      const isCurrent = latest.hash === (added.at(-1) ?? past.at(-1))?.hash;
+      const listing = isCurrent ? listingAfter(existing, latest) : (existing ?? {});
+      return [{ name, existing, latest, added, newest: last + added.length, listing }];
     },
   );
   return histories.toSorted((a, b) => compareText(a.name, b.name));
 }
 
-/** Every version that the tool has had, pruned ones included. */
+/** A hint that a server has withdrawn must go. Other providers' lists have no place for one. */
+function listingAfter(existing: Listing | undefined, latest: ListedTool): Listing {
+  return {
+    title: latest.title ?? existing?.title,
+    annotations: latest.annotations ?? (latest.isMcp ? undefined : existing?.annotations),
+    _meta: latest._meta ?? existing?._meta,
+  };
+}
+
+/** The history with only the new versions up to `number`. */
+export function heldBackAfter(history: ToolHistory, number: number, reason: string): ToolHistory {
+  const added = history.added.filter((version) => version.number <= number);
+  return { ...history, added, newest: number, heldBack: reason };
+}
+
+/** After pruning, callers of the bare name mean a version that is gone, not a new one. */
+export function unversionedOf({ existing, added }: ToolHistory): number[] | undefined {
+  if (added[0]?.number === 1) return [added.length];
+  return existing?.versions.length && existing.unversioned.length > 0
+    ? existing.unversioned
+    : undefined;
+}
+
+export function sameSchemas(a: Contract, b: Contract): boolean {
+  const hash = ({ input, output }: Contract): string =>
+    contractHash({ input, ...(output && { output }) });
+  return hash(a) === hash(b);
+}
+
+/** Every version that the tool has had, pruned ones included. No list says what is an alias. */
 export function pastOf(tool: Tool | undefined): { number: number; hash: string }[] {
   const pruned = tool?.tombstones.map(({ version, hash }) => ({ number: version, hash })) ?? [];
-  return [...pruned, ...(tool?.versions ?? [])];
+  const served = (tool?.versions ?? []).map(
+    ({ number, hash, contract: { aliases, ...listed } }) => ({
+      number,
+      hash: aliases === undefined ? hash : contractHash(listed),
+    }),
+  );
+  return [...pruned, ...served];
 }
 
 function withoutRepeats<T extends { hash: string }>(steps: T[]): T[] {
@@ -88,7 +132,7 @@ export function findCollisions(histories: ToolHistory[], tools: Tool[]): Problem
     const version = Number(digits);
     if (digits === undefined || version > (newest.get(stem) ?? 0)) return [];
     const suffixed = byName.get(name);
-    const culprit: Listing | undefined =
+    const culprit: Sighting | undefined =
       suffixed !== undefined && suffixed.existing === undefined
         ? suffixed.latest
         : byName.get(stem)?.added.find(({ number }) => number === version);
@@ -134,20 +178,15 @@ function notesOnRounding({ name, added }: ToolHistory): string[] {
   );
 }
 
-function notesOnTool({ name, existing, latest, added }: ToolHistory): string[] {
-  if (existing === undefined) return [];
+function notesOnTool({ name, existing, latest, added, heldBack }: ToolHistory): string[] {
+  if (existing === undefined || heldBack !== undefined) return [];
   const tool = JSON.stringify(name);
   const past = pastOf(existing);
-  const notes = (["title", "annotations", "_meta"] as const)
-    .filter((key) => latest[key] !== undefined && !sameJson(latest[key], existing[key]))
-    .map(
-      (key) => `${tool} is listed with another "${key}" than in ${existing.file}, which is kept.`,
-    );
   const same = past.findLast(({ hash }) => hash === latest.hash);
-  if (same === undefined || same === past.at(-1)) return notes;
+  if (same === undefined || same === past.at(-1)) return [];
   const advice =
     added.length > 0
       ? `${tool} goes back to what it was in v${same.number}.`
       : `${tool} is listed as its old v${same.number}. To go back to that, import ${latest.source} alone.`;
-  return [...notes, advice];
+  return [advice];
 }

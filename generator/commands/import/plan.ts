@@ -3,21 +3,39 @@ import { CONFIG_FILE, loadConfig, reservesSuffixes } from "../../load/config.js"
 import { loadProject } from "../../load/project.js";
 import type { Config, Tool } from "../../project/model.js";
 import { definitionPath, fileSafe } from "../../project/names.js";
-import { versionCode } from "../../sources/typebox/print.js";
+import type { Notation } from "../../sources/typebox/print.js";
 import { unusedName } from "../../support/code.js";
-import { listFolder, readJson, readText, type Files } from "../../support/files.js";
+import { listFolder, readText, type Files } from "../../support/files.js";
+import { readJson } from "../../support/json-file.js";
 import { collecting, ProblemsError, stopOn, type Problem } from "../../support/problem.js";
+import { projectLibrary } from "../init/library.js";
 import { planSettings } from "../init/settings.js";
-import { findCollisions, notesOn, pastOf, planHistories, type ToolHistory } from "./history.js";
+import {
+  findCollisions,
+  heldBackAfter,
+  notesOn,
+  pastOf,
+  planHistories,
+  sameSchemas,
+  type ToolHistory,
+} from "./history.js";
+import { changedKeys, listingChanges } from "./listing.js";
+import type { Frozen } from "./short.js";
 import { newToolFile } from "./tool-file.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
 
 export type ImportedTool = {
   name: string;
   file: string;
-  status: "created" | "extended" | "unchanged";
+  status: "created" | "extended" | "updated" | "unchanged";
   /** The numbers of the new versions. */
   added: number[];
+  /** What changed in the title, annotations and `_meta` of a tool that the project had. */
+  updated?: string[];
+  /** The files of the versions that were published, so that a short tool.ts could move on. */
+  published?: string[];
+  /** Why a listed version was not imported, and what to do. */
+  held_back?: string;
 };
 
 export type ImportPlan = {
@@ -44,36 +62,61 @@ function mayRound(path: (string | number)[]): boolean {
   return !keywords.some((key) => key === "const" || key === "enum" || key === "default");
 }
 
+export type ImportOptions = {
+  /** New tools declare only their newest version. */
+  short?: boolean;
+  onProgress?: (text: string) => void;
+};
+
 /** `lists` are oldest first. Throws a `ProblemsError` with all that stands in the way. */
 export async function planImport(
   root: string,
   lists: ToolList[],
-  onProgress: (text: string) => void = () => {},
+  { short = false, onProgress }: ImportOptions = {},
 ): Promise<ImportPlan> {
   const settings = planSettings(root);
   const config = loadConfig(root, settings);
   const before = await loadTools(config);
-  const histories = planHistories(lists, before.tools);
+  const listed = planHistories(lists, before.tools).map(sparingParsers);
   stopOn([
     ...lists.flatMap(({ problems }) => problems),
-    ...(reservesSuffixes(config) ? findCollisions(histories, before.tools) : []),
+    ...(reservesSuffixes(config) ? findCollisions(listed, before.tools) : []),
     ...before.problems,
   ]);
 
-  const newNames = histories.filter(({ existing }) => !existing).map(({ name }) => name);
+  const newNames = listed.filter(({ existing }) => !existing).map(({ name }) => name);
   const folders = newFolders(config, newNames);
+  const fileOf = ({ name, existing }: ToolHistory): string =>
+    existing?.file ?? definitionPath(config, { folder: folders.get(name) ?? name }, "tool.ts");
+  const shortTools = listed.filter(
+    (one) => one.added.length > 0 && (isNew(one) ? short : one.existing?.short),
+  );
+  let frozen = new Map<string, Frozen>();
+  if (shortTools.length > 0) {
+    onProgress?.("Publishing the older versions");
+    const { freezeOlderVersions } = await import("./short.js");
+    frozen = await freezeOlderVersions(
+      root,
+      settings,
+      new Map(shortTools.map((one) => [fileOf(one), one])),
+    );
+  }
+
+  const notation = projectLibrary(root) === "@sinclair/typebox" ? "typebox" : "json";
+  const forms = listed.map((history) => chooseForm(history, frozen.get(history.name)));
+  const histories = forms.map(({ history }) => history);
   const files: Files = new Map();
   const tools: ImportedTool[] = [];
   const problems: Problem[] = [];
-  for (const history of histories) {
-    const { name, existing, added } = history;
-    onProgress(`Importing tool ${tools.length + 1} of ${histories.length}`);
-    const file =
-      existing?.file ?? definitionPath(config, { folder: folders.get(name) ?? name }, "tool.ts");
-    const status = added.length === 0 ? "unchanged" : existing ? "extended" : "created";
-    tools.push({ name, file, status, added: added.map(({ number }) => number) });
+  for (const form of forms) {
+    onProgress?.(`Importing tool ${tools.length + 1} of ${forms.length}`);
+    const file = fileOf(form.history);
+    const tool = describeTool(form, file);
+    tools.push(tool);
+    if (tool.status === "unchanged") continue;
     try {
-      if (added.length > 0) files.set(file, await toolText(history, file, readText(root, file)));
+      for (const [path, text] of form.published ?? []) files.set(path, text);
+      files.set(file, await toolText(form, notation, file, readText(root, file)));
     } catch (error) {
       if (!(error instanceof ProblemsError)) throw error;
       problems.push(...error.problems);
@@ -81,14 +124,70 @@ export async function planImport(
   }
   stopOn(problems);
 
-  onProgress("Checking the new definitions");
-  const notes = [...lists.flatMap((list) => list.notes), ...notesOn(histories, config.scheme)];
+  onProgress?.("Checking the new definitions");
+  const notes = [
+    ...lists.flatMap((list) => list.notes),
+    ...notesOn(histories, config.scheme),
+    ...forms.flatMap(({ note }) => note ?? []),
+  ];
   if (files.size > 0) {
     for (const [file, text] of settings) files.set(file, text);
     stopOn(findDifferences(histories, tools, await loadTools(config, files)));
   }
   const choseScheme = files.has(CONFIG_FILE);
   return { files, tools, notes: [...new Set(notes)], choseScheme };
+}
+
+/** A tool that was pruned whole has no tool.ts either. */
+function isNew({ existing }: ToolHistory): boolean {
+  return existing === undefined || existing.versions.length === 0;
+}
+
+/** A listed schema must not displace one whose library checks or converts more than JSON can say. */
+function sparingParsers(history: ToolHistory): ToolHistory {
+  const { existing, added } = history;
+  const current = existing?.versions.at(-1);
+  if (!existing || !current?.source?.parsesInput) return history;
+  const blocked = added.find(
+    ({ contract }) => !existing.short || !sameSchemas(current.contract, contract),
+  );
+  if (blocked === undefined) return history;
+  const reason = `Its schema library may check or convert what ${blocked.source} cannot say, and a listed schema in its place would lose that. Make the change in ${existing.file} by hand.`;
+  return heldBackAfter(history, blocked.number - 1, reason);
+}
+
+/** How a history is written. A short tool has `published`, the files of the versions that it moves past. */
+type Form = { history: ToolHistory; published?: Files; note?: string };
+
+/** A published step can gain no line in the short form, so one that needs a decision stays a draft. */
+function chooseForm(history: ToolHistory, frozen: Frozen | undefined): Form {
+  if (frozen === undefined) return { history };
+  const { files: published, upTo } = frozen;
+  if (upTo >= history.newest - 1) return { history, published };
+  const draft = Math.max(upTo + 1, pastOf(history.existing).at(-1)?.number ?? 0);
+  if (isNew(history)) {
+    const note = `${JSON.stringify(history.name)} is written with "versions", since v${draft} cannot be published until you have settled what gen and check ask. Once all are published, it can take the short form.`;
+    return { history, note };
+  }
+  const reason = `v${draft} has to be published first. Run gen, settle what it asks, publish, and import again.`;
+  return { history: heldBackAfter(history, draft, reason), published };
+}
+
+function describeTool({ history, published }: Form, file: string): ImportedTool {
+  const { name, existing, added, listing, heldBack } = history;
+  const isRelisted = !isNew(history) && changedKeys(existing ?? {}, listing).length > 0;
+  const ifNoneAdded = isRelisted ? "updated" : "unchanged";
+  return {
+    name,
+    file,
+    status: added.length === 0 ? ifNoneAdded : existing ? "extended" : "created",
+    added: added.map(({ number }) => number),
+    ...(isRelisted && {
+      updated: listingChanges(existing ?? {}, listing).map(({ message }) => message),
+    }),
+    ...(added.length > 0 && published?.size && { published: [...published.keys()] }),
+    ...(heldBack !== undefined && { held_back: heldBack }),
+  };
 }
 
 type Loaded = { tools: Tool[]; problems: Problem[] };
@@ -103,13 +202,15 @@ async function loadTools(config: Config, overlay: Files = new Map()): Promise<Lo
   return { tools: project.tools, problems: problems.filter(({ file }) => !shared.includes(file)) };
 }
 
-async function toolText(history: ToolHistory, file: string, text?: string): Promise<string> {
-  const [earlier = [], added = []] = [history.existing?.versions ?? [], history.added].map(
-    (versions) => versions.map(({ number, contract }) => ({ number, code: versionCode(contract) })),
-  );
-  if (text === undefined) return newToolFile(history.latest, added);
-  const { appendVersions } = await import("./append.js");
-  return appendVersions(file, text, earlier, added);
+async function toolText(
+  { history, published }: Form,
+  notation: Notation,
+  file: string,
+  text?: string,
+): Promise<string> {
+  if (text === undefined) return newToolFile(history, notation, published !== undefined);
+  const { editToolFile } = await import("./edit.js");
+  return editToolFile(file, text, history, notation);
 }
 
 /** Where the planned source does not evaluate to what was listed. */

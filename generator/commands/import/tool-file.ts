@@ -1,28 +1,60 @@
 // The text of a new tool.ts.
-import {
-  printVersions,
-  type PrintedVersions,
-  type VersionCode,
-} from "../../sources/typebox/constants.js";
+import type { Contract } from "../../../runtime/core/catalog.js";
+import { printVersions, type PrintedVersions } from "../../sources/typebox/constants.js";
+import { versionCode, versionFields, type Notation } from "../../sources/typebox/print.js";
 import { valueLiteral } from "../../support/code.js";
 import { fitsLine } from "../../support/layout.js";
 import { formatCode, render } from "../../support/templates.js";
-import type { ListedTool } from "./tool-list.js";
+import { unversionedOf, type ToolHistory } from "./history.js";
 
+type Scope = Parameters<typeof printVersions>[2];
+
+/** With `short`, the file declares only the newest version. */
 export function newToolFile(
-  { name, title, annotations, _meta }: ListedTool,
-  added: VersionCode[],
+  history: ToolHistory,
+  notation: Notation,
+  short: boolean,
 ): Promise<string> {
+  const { name, latest, added } = history;
+  const { title, annotations, _meta } = latest;
   const scope = { typebox: "Type", taken: ["Type", "defineTool"], constants: new Map() };
-  const { constants, versions } = printVersions([], added, scope);
-  // After pruning, callers of the bare name mean a version that is gone, not this one.
-  const unversioned = added[0]?.number === 1 ? [added.length] : undefined;
-  const fields = Object.entries({ title, annotations, _meta, unversioned })
+  const numbered = added.map(({ number, contract }) => ({
+    number,
+    code: versionCode(contract, notation),
+  }));
+  const printed = short
+    ? { ...printFields(latest.contract, notation, scope), versions: [] }
+    : { ...printVersions([], numbered, scope), fields: [] };
+  const listed = Object.entries({ title, annotations, _meta, unversioned: unversionedOf(history) })
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => ({ name: key, code: valueLiteral(value) }));
   return formatCode(
-    render("imported-tool", { name, fields, versions, constants: declarations(constants) }),
+    render("imported-tool", {
+      name,
+      typebox: notation === "typebox",
+      fields: [...listed, ...printed.fields],
+      versions: printed.versions,
+      constants: declarations(printed.constants),
+    }),
   );
+}
+
+/** A version's fields one by one, as the short form has them. */
+export function printFields(
+  contract: Contract,
+  notation: Notation,
+  scope: Scope,
+): Pick<PrintedVersions, "constants"> & { fields: { name: string; code: string }[] } {
+  const fields = versionFields(contract, notation);
+  const { constants, versions } = printVersions(
+    [],
+    fields.map(({ value }) => ({ number: 1, code: value })),
+    scope,
+  );
+  return {
+    constants,
+    fields: fields.map(({ key }, index) => ({ name: key, code: versions[index]?.code ?? "" })),
+  };
 }
 
 /** Constants of one line stand together, and longer ones apart. */

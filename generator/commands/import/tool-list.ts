@@ -59,7 +59,8 @@ export function scanToolList(value: unknown, source: string, skip?: SkipSchema):
     const keys = [...unused].map((key) => JSON.stringify(key)).join(", ");
     notes.push(`Left out, since a definition has no such field: ${keys}.`);
   }
-  if (hasNextPage(value)) notes.push('This is one page of a longer list: it has a "nextCursor".');
+  const cursor = cursorIn(value);
+  if (cursor !== undefined) faults.push(onePage(cursor));
   const problems = faults.map((fault) => ({ ...fault, file: source, unreadable: true }));
   return { source, tools, notes, problems };
 }
@@ -69,8 +70,20 @@ function isDeeperThan(levels: number, value: unknown): boolean {
   return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }
 
-function hasNextPage(value: unknown): boolean {
-  return isRecord(value) && (typeof value.nextCursor === "string" || hasNextPage(value.result));
+function cursorIn(value: unknown, at: Location = []): Location | undefined {
+  if (!isRecord(value)) return undefined;
+  if (typeof value.nextCursor === "string") return [...at, "nextCursor"];
+  return cursorIn(value.result, [...at, "result"]);
+}
+
+function onePage(at: Location): Fault {
+  return {
+    code: "tool-list-incomplete",
+    at,
+    message: 'This is one page of a longer list: it has a "nextCursor".',
+    remedy:
+      'Join the tools of every page in one file, without "nextCursor". toolpin import --stdio and --url read every page.',
+  };
 }
 
 function duplicate(name: string, at: Fault["at"]): Fault {
@@ -99,6 +112,8 @@ export type ListedTool = {
   title?: string;
   annotations?: JsonObject;
   _meta?: JsonObject;
+  /** Only MCP's lists have a place for `title`, `annotations` and `_meta`. */
+  isMcp: boolean;
   /** Where the tool is in its document. */
   at: Location;
 };
@@ -174,6 +189,7 @@ function readListedTool(
     ...(title !== undefined && { title }),
     ...(annotations && { annotations }),
     ...(_meta && { _meta }),
+    isMcp: fields.inputSchema !== undefined && at.at(-1) !== "toolSpec",
     at,
   };
 }

@@ -5,9 +5,11 @@ import { loadConfig } from "../../load/config.js";
 import type { Config } from "../../project/model.js";
 import { definitionPath, importPath } from "../../project/names.js";
 import { withJsonValue } from "../../support/edit/json.js";
-import { listFolder, parseJson, readText, type Files } from "../../support/files.js";
+import { listFolder, readText, type Files } from "../../support/files.js";
+import { parseJson } from "../../support/json-file.js";
 import { inputError } from "../../support/problem.js";
 import { render } from "../../support/templates.js";
+import { projectLibrary } from "./library.js";
 import { planSettings } from "./settings.js";
 
 type InitPlan = {
@@ -43,16 +45,18 @@ function planSample(config: Config): { files: Files; notes: string[] } {
     };
   }
   const tool = definitionPath(config, { folder: "create_ticket" }, "tool.ts");
-  const files: Files = new Map([[tool, render("sample-tool", {})]]);
+  const library = projectLibrary(root);
+  const zod = library === "zod";
+  const files: Files = new Map([[tool, render("sample-tool", { zod, typebox: !zod && library })]]);
   const folder = posix.dirname(generated);
   const handlers = posix.join(folder, "handlers.ts");
   if (listFolder(root, folder).some((name) => name.toLowerCase() === "handlers.ts")) {
     return { files, notes: [`${handlers} is kept. Give create_ticket a handler there.`] };
   }
-  const oldName = config.scheme === "stable" ? "create_ticket" : "create_ticket_v1";
+  const name = config.scheme === "stable" ? "create_ticket" : "create_ticket_v1";
   const specifier = importPath(handlers, posix.join(generated, "index.ts"));
   return {
-    files: files.set(handlers, render("sample-handlers", { generated: specifier, oldName })),
+    files: files.set(handlers, render("sample-handlers", { generated: specifier, name })),
     notes: [],
   };
 }

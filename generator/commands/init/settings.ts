@@ -5,7 +5,8 @@ import { CONFIG_FILE, loadConfig } from "../../load/config.js";
 import { readLayout } from "../../load/folders.js";
 import type { Config } from "../../project/model.js";
 import { withJsonValue } from "../../support/edit/json.js";
-import { parseJson, readText, type Files } from "../../support/files.js";
+import { readText, type Files } from "../../support/files.js";
+import { parseJson } from "../../support/json-file.js";
 
 /** The settings file to write, if the project is new and has not chosen a scheme. */
 export function planSettings(root: string): Files {

@@ -11,7 +11,8 @@ import {
 } from "../../project/names.js";
 import { savedCallsPath } from "../../project/saved-calls.js";
 import { stepsOf } from "../../project/steps.js";
-import { listFolder, positionOf, readText, type Files } from "../../support/files.js";
+import { listFolder, readText, type Files } from "../../support/files.js";
+import { positionOf } from "../../support/json-file.js";
 import type { Problem } from "../../support/problem.js";
 import { isWhole, type Cut } from "./cut.js";
 

@@ -4,7 +4,7 @@ import { parseTree, type Node } from "jsonc-parser";
 import { parseEnvelope } from "../../../runtime/core/json-text/read.js";
 import { isJsonText } from "../../../runtime/core/json.js";
 import type { Edit, Place } from "../../../runtime/operations/replay/index.js";
-import { jsonProblem } from "../../support/files.js";
+import { jsonProblem } from "../../support/json-file.js";
 import { inputError, ProblemsError } from "../../support/problem.js";
 
 /** A part of a file. Written out one after another, the parts' `bytes` are the file again. */

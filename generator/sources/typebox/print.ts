@@ -75,17 +75,43 @@ const OPTION_TYPES = new Map<string, string>([
   ["writeOnly", "boolean"],
 ]);
 
+/** `json` is for a project or a file that has no TypeBox. */
+export type Notation = "typebox" | "json";
+
 /** The object that declares one version in `defineTool`. */
-export function versionCode({ description, input, output }: Contract): Code {
-  const fields: Field[] = [
+export function versionCode(contract: Contract, notation: Notation = "typebox"): Code {
+  return objectCode(versionFields(contract, notation), { tall: true });
+}
+
+export function versionFields(
+  { description, input, output }: Contract,
+  notation: Notation,
+): Field[] {
+  const write = notation === "typebox" ? schemaPart : jsonPart;
+  return [
     ...(description === undefined
       ? []
       : [{ key: "description", value: [textPart(description, [])] }]),
-    { key: "input", value: [schemaPart(input, ["input"])] },
-    ...(output === undefined ? [] : [{ key: "output", value: [schemaPart(output, ["output"])] }]),
+    { key: "input", value: [write(input, ["input"])] },
+    ...(output === undefined ? [] : [{ key: "output", value: [write(output, ["output"])] }]),
     { key: "verbatim", value: ["true"] },
   ];
-  return objectCode(fields, { tall: true });
+}
+
+/** Each property is a part of its own, so that versions can share it. */
+function jsonPart(schema: unknown, path: string[]): Part {
+  if (!isRecord(schema)) return part([valueLiteral(schema)], path);
+  const properties = (all: object): Code =>
+    objectCode(
+      Object.entries(all).map(([key, one]) => ({ key, value: [jsonPart(one, [...path, key])] })),
+    );
+  const fields = Object.entries(schema)
+    .toSorted(([a], [b]) => rank(a) - rank(b) || compareText(a, b))
+    .map(([key, value]) => ({
+      key,
+      value: key === "properties" && isRecord(value) ? properties(value) : [valueLiteral(value)],
+    }));
+  return part(objectCode(fields), path);
 }
 
 function schemaPart(schema: SchemaObject, path: string[]): Part {
