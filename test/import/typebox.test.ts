@@ -176,7 +176,9 @@ test(
           { description, input: nested, output: second },
           { input: nested },
         ];
-        const tool = evaluate(await newToolFile({ name: description }, numbered(contracts)));
+        const added = contracts.map((contract, index) => ({ number: index + 1, contract }));
+        const history = { name: description, latest: {}, added };
+        const tool = evaluate(await newToolFile(history, "typebox", false));
         expect(tool.name).toBe(description);
         expect(Object.values(tool.versions).map(contractHash)).toEqual(contracts.map(contractHash));
       }),

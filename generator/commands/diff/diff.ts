@@ -88,7 +88,15 @@ function draftsOf(project: Project, tool: Tool): ToolDiff[] {
         nameChange: nameChangeOf(project, step, majors),
       };
     });
-  return [...first, ...edits, ...drafts];
+  return [...first, ...edits, ...drafts, ...unpublishedRemoval(tool)];
+}
+
+function unpublishedRemoval({ name, removed, replacedBy, versions }: Tool): ToolDiff[] {
+  const newest = versions.at(-1);
+  if (removed === undefined || replacedBy || !newest || newest.published?.removed !== undefined)
+    return [];
+  const message = `The tool is removed. Calls are told: ${JSON.stringify(removed)}`;
+  return [{ name, impact: "breaking", findings: [findingOf("tool-removed", "tool", message)] }];
 }
 
 /**

@@ -11,6 +11,7 @@ import { keyLiteral, stringLiteral, valueLiteral } from "../../support/code.js";
 import { withFields, type FieldCode } from "../../support/edit/fields.js";
 import { replacing } from "../../support/edit/splice.js";
 import { fieldKey, fieldValue, ToolSource } from "../../support/edit/tool-source.js";
+import { withoutUnused } from "../../support/edit/unused.js";
 import { formatCode } from "../../support/templates.js";
 import { sameSchemas, type ToolHistory } from "./history.js";
 import { changedKeys } from "./listing.js";
@@ -41,7 +42,8 @@ export async function editToolFile(
   if (contract.description !== current.contract.description)
     fields.set("description", codeOf(contract.description));
   if (sameSchemas(current.contract, contract)) return withToolFields(source, fields);
-  return withSchemas(source, fields, current, contract, notation);
+  const edited = await withSchemas(source, fields, current, contract, notation);
+  return withoutUnused(new ToolSource(file, text), edited, "keep");
 }
 
 const TYPEBOX = "@sinclair/typebox";
