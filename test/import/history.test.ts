@@ -22,6 +22,7 @@ test.each([
   const steps = past.split("").map((letter, index) => ({
     number: index + 1,
     version: index + 1,
+    contract: contract(letter.toUpperCase()),
     hash: contractHash(contract(letter.toUpperCase())),
     pruned: letter !== letter.toUpperCase(),
   }));

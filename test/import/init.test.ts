@@ -4,6 +4,9 @@ import { planInit } from "../../generator/commands/init/plan.js";
 import { withGenScript } from "../../generator/commands/init/plan.js";
 import { repository, Scratch } from "../support/scratch.js";
 
+const SAMPLE = "definitions/create_ticket/tool.ts";
+const ADDED = "  input: Type.Object({ team: Type.Optional(Type.String()),";
+
 test(
   "a fresh CommonJS project generates, compiles and serves a call",
   { timeout: 180_000 },
@@ -14,6 +17,8 @@ test(
     expect((await project.must("init")).stdout).toContain("Next: npm run gen");
     expect(JSON.parse(project.read("package.json")).scripts).toEqual({ gen: "toolpin gen" });
     expect(JSON.parse(project.read("toolpin.config.json"))).toEqual({ scheme: "stable" });
+    await project.must("publish");
+    project.edit(SAMPLE, "  input: Type.Object({", ADDED);
     await project.must("gen");
     expect(project.exists("definitions/create_ticket/adapters")).toBe(false);
     expect(await project.tsc({ types: [] })).toEqual([]);
@@ -56,7 +61,11 @@ test.each([
     await project.must("init");
     expect(project.read("definitions/create_ticket/tool.ts")).toContain(sign);
     await project.must("publish");
-    project.edit("definitions/create_ticket/tool.ts", "What happened.", "What went wrong.");
+    project.edit(
+      SAMPLE,
+      /"low", |Type.Literal\("low"\), /,
+      `${libraries[0] === "typebox" ? 'Type.Literal("none"), Type.Literal("low")' : '"none", "low"'}, `,
+    );
     project.write("tools.json", '[{ "name": "ping", "inputSchema": { "type": "object" } }]');
     project.edit("handlers.ts", "Handlers = {", "Handlers = {\n  ping: async () => 1,");
     await project.must("import", "tools.json");

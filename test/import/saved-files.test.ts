@@ -21,7 +21,7 @@ const CAUSES = [
   ["HTTP response", `HTTP/1.1 200 OK\r\n\r\n${JSON_TEXT}`],
   ["single quotes", "{'tools': []}"],
   ["no comments", `// Tools.\n${JSON_TEXT}`],
-  ["more than once", '{ "a": {}, "a": {} }'],
+  ["given twice", '{ "a": 1, "a": 2 }'],
 ];
 
 test.each(CAUSES)(

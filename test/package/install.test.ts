@@ -44,6 +44,11 @@ describe.each(["tarball", "git"])("installed from %s", (source) => {
 
   test("the result passes strict tsc and vitest", async () => {
     await must(`npm install -D '${pinned("typescript")}' '${pinned("vitest")}'`, app);
+    // A tool has tests once it has a step.
+    await must("npx toolpin publish", app);
+    const sample = join(app, "definitions/create_ticket/tool.ts");
+    fs.writeFileSync(sample, fs.readFileSync(sample, "utf8").replace('"low"', '"none", "low"'));
+    await must("npm run gen", app);
     for (const [module, moduleResolution] of [
       ["nodenext", "nodenext"],
       ["preserve", "bundler"],
