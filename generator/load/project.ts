@@ -93,7 +93,7 @@ export function readSource(
   folder: string,
   hasDefinition: boolean,
   modules: Map<string, Exports>,
-  overlay: Files,
+  overlay?: Files,
 ): ToolSource | undefined {
   const file = definitionPath(config, { folder }, TOOL_FILE);
   const { versions: published, tombstones, problems } = readPublished(config, folder, overlay);
