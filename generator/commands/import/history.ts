@@ -1,6 +1,6 @@
 // Which of the listed definitions are new to the project, and what that leaves the user to decide.
 import type { Contract, Scheme } from "../../../runtime/core/catalog.js";
-import { compareText, sameJson, type Json } from "../../../runtime/core/json.js";
+import { compareText, type Json } from "../../../runtime/core/json.js";
 import { groupBy } from "../../../runtime/core/lists.js";
 import { listedBy } from "../../../runtime/schema/keywords.js";
 import { visitSchemas } from "../../../runtime/schema/walk.js";
