@@ -2,7 +2,8 @@
 import { posix } from "node:path";
 import { isJsonObject } from "../../../runtime/core/json.js";
 import type { Project } from "../../project/model.js";
-import { listFolder, parseJson } from "../../support/files.js";
+import { listFolder } from "../../support/files.js";
+import { parseJson } from "../../support/json-file.js";
 import { collecting } from "../../support/problem.js";
 import { git, readCommitted, repositoryPrefix } from "./git.js";
 import { definitionsAt, historyAt } from "./histories.js";

@@ -14,7 +14,8 @@ import {
   type PublishedEntry,
   type PublishedVersion,
 } from "../../project/published-file.js";
-import { parseJson, withLf, type Files } from "../../support/files.js";
+import { withLf, type Files } from "../../support/files.js";
+import { parseJson } from "../../support/json-file.js";
 import { ProblemsError, stopOn } from "../../support/problem.js";
 import { git, readCommitted } from "../check/git.js";
 

@@ -15,7 +15,7 @@ import { savedCallsPath } from "../../project/saved-calls.js";
 import { storedText } from "../../project/stored-file.js";
 import { changeCall } from "../../support/change-call.js";
 import { ToolSource } from "../../support/edit/tool-source.js";
-import { parseJson } from "../../support/files.js";
+import { parseJson } from "../../support/json-file.js";
 import { contractHash } from "../../support/hash.js";
 import { ProblemsError, type Problem } from "../../support/problem.js";
 import { refitted, withRefittedExamples } from "./calls.js";
