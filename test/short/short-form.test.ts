@@ -29,7 +29,7 @@ async function inCents(line: string, scheme?: string) {
   return project;
 }
 
-test.skip("an edit makes a draft with its stub, and undoing it leaves nothing behind", async () => {
+test("an edit makes a draft with its stub, and undoing it leaves nothing behind", async () => {
   const project = new Editing().say(text("body"));
   await project.publish();
   const before = project.snapshot();
@@ -38,6 +38,10 @@ test.skip("an edit makes a draft with its stub, and undoing it leaves nothing be
   expect(project.exists("definitions/pay/adapters/v1-to-v2.ts")).toBe(true);
   await project.say(text("body")).gen();
   expect(project.snapshot()).toEqual(before);
+
+  const { plan } = await project.adapter("v1-to-v2", "(args) => args").gen();
+  expect(plan.tools[0].orphans).toEqual(["definitions/pay/adapters/v1-to-v2.ts"]);
+  expect(project.exists(plan.tools[0].orphans[0])).toBe(true);
 });
 
 describe("a spent line", () => {

@@ -54,8 +54,19 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
     root,
     new Map([...[...plan.generated].filter(([file]) => changed.has(file)), ...plan.stubs]),
   );
+  const unusedStubs = removeUnusedStubs(root, plan);
   cache.keep(project, plan.tools);
-  return { project, plan, written: [...changed], removed: leftover, edited };
+  return { project, plan, written: [...changed], removed: [...leftover, ...unusedStubs], edited };
+}
+
+/** A stub that nobody has edited goes with its step, as when the edit that made a draft is undone. */
+function removeUnusedStubs(root: string, { tools }: Plan): string[] {
+  const unused = tools.flatMap(({ orphans }) =>
+    orphans.filter((file) => !isEditedStub(root, file)),
+  );
+  removeFiles(root, unused);
+  for (const tool of tools) tool.orphans = tool.orphans.filter((file) => !unused.includes(file));
+  return unused;
 }
 
 function findMissingDefinitions({ root, definitions }: Config): Problem[] {
