@@ -2,10 +2,11 @@
 // that follows its own.
 import { expect, test, vi } from "vitest";
 import { bump } from "../../generator/commands/bump/bump.js";
+import { loadFleetProject, withStore } from "../../generator/commands/fleet/open.js";
+import { findTarget, route } from "../../generator/commands/fleet/route.js";
 import { generate } from "../../generator/commands/gen/generate.js";
 import { prune } from "../../generator/commands/prune/prune.js";
 import { publish } from "../../generator/commands/publish/publish.js";
-import { sqliteStore } from "../../runtime/integrations/sqlite.js";
 import { readLiveRouting } from "../../runtime/operations/fleet/index.js";
 import { fileOf, published } from "../bump/project.js";
 import { Scratch, toolSource } from "../support/scratch.js";
@@ -77,11 +78,21 @@ test("replay, with --save and --out", async () => {
 test("route, on a file that it creates", async () => {
   const project = new Scratch(tool(V1, V2));
   const args = ["route", "a@1", "--kill", "temporary", "--create", "--store", "fleet.db"];
+  const fleet = await loadFleetProject(project.root);
   await atEachWrite(project, args, {}, async () => {
-    await project.must(...args);
-    const store = sqliteStore(project.path("fleet.db"));
-    const { table, history } = await readLiveRouting(store);
-    await store.close();
+    const { table, history } = await withStore(
+      project.path("fleet.db"),
+      { create: true },
+      async (store) => {
+        await route(fleet, store, {
+          ...findTarget(fleet, "a@1"),
+          row: { killed: "temporary" },
+          reset: false,
+          by: "me",
+        });
+        return readLiveRouting(store);
+      },
+    );
     expect(table).toEqual({ a: { 1: { killed: "temporary" } } });
     expect(history).toHaveLength(1);
   });
