@@ -72,7 +72,14 @@ test("import", async () => {
 test("replay, with --save and --out", async () => {
   const calls = '{ "name": "a_v1", "arguments": { "q": "cats" } }\n';
   const project = await published({ ...tool(V1, V2), "calls.jsonl": calls });
-  await expectResumable(project, ["replay", "calls.jsonl", "--save", "--upgrade", "--out", "new.jsonl"]);
+  await expectResumable(project, [
+    "replay",
+    "calls.jsonl",
+    "--save",
+    "--upgrade",
+    "--out",
+    "new.jsonl",
+  ]);
 });
 
 test("route, on a file that it creates", async () => {

@@ -1,4 +1,4 @@
-import type { Catalog, Step, VersionId } from "../../core/catalog.js";
+import type { Catalog, VersionId } from "../../core/catalog.js";
 import type { RoutedTool } from "../../routing/resolve.js";
 
 export type FleetTool = {
@@ -11,7 +11,7 @@ export type FleetTool = {
     version: number;
     major?: number;
     compiled?: { hash: string };
-    next?: Partial<Pick<Step, "upgrade">> & { branches?: VersionId[] | undefined };
+    next?: { branches?: VersionId[] | undefined };
   }[];
 };
 
