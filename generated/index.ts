@@ -14,24 +14,23 @@ export type * from "./get_order/types.js";
 export type * from "./search_docs/types.js";
 export type * from "./send_invoice/types.js";
 
+type HandlerEntries<Context> =
+  & CreateTicketTypes.CreateTicketHandlerEntry<Context>
+  & GetOrderTypes.GetOrderHandlerEntry<Context>
+  & SearchDocsTypes.SearchDocsHandlerEntry<Context>
+  & SendInvoiceTypes.SendInvoiceHandlerEntry<Context>;
+
 /** One handler for each tool. It sees only the newest version, whichever one was called. */
 export type Handlers<Context = undefined> = {
-  /** Open a support ticket. */
-  create_ticket: CreateTicketTypes.CreateTicketHandler<Context>;
-  /** Look up an order. */
-  get_order: GetOrderTypes.GetOrderHandler<Context>;
-  /** Search the product documentation. */
-  search_docs: SearchDocsTypes.SearchDocsHandler<Context>;
-  /** Send an invoice to a customer. */
-  send_invoice: SendInvoiceTypes.SendInvoiceHandler<Context>;
+  [Name in keyof HandlerEntries<Context>]: HandlerEntries<Context>[Name];
 };
 
 /** A version for each tool that a run or an agent uses. */
 export type Pins = {
-  create_ticket?: 1 | 2;
-  get_order?: 1 | 2;
-  search_docs?: 1 | 2 | 3;
-  send_invoice?: 1 | 2;
+  create_ticket?: keyof CreateTicketTypes.CreateTicketVersions;
+  get_order?: keyof GetOrderTypes.GetOrderVersions;
+  search_docs?: keyof SearchDocsTypes.SearchDocsVersions;
+  send_invoice?: keyof SendInvoiceTypes.SendInvoiceVersions;
 };
 
 /** This project's names and types, for `Toolbox<Project, Context>`. */
@@ -40,45 +39,16 @@ export type Project = {
   agent: "research" | "support";
   pins: Pins;
   newest: {
-    create_ticket: {
-      version: 2;
-      args: CreateTicketTypes.CreateTicketArgs;
-      result: CreateTicketTypes.CreateTicketResult;
-    };
-    get_order: {
-      version: 2;
-      args: GetOrderTypes.GetOrderArgs;
-      result: GetOrderTypes.GetOrderResult;
-    };
-    search_docs: {
-      version: 3;
-      args: SearchDocsTypes.SearchDocsArgs;
-      result: SearchDocsTypes.SearchDocsResult;
-    };
-    send_invoice: {
-      version: 2;
-      args: SendInvoiceTypes.SendInvoiceArgs;
-      result: SendInvoiceTypes.SendInvoiceResult;
-    };
+    create_ticket: CreateTicketTypes.CreateTicketNewest;
+    get_order: GetOrderTypes.GetOrderNewest;
+    search_docs: SearchDocsTypes.SearchDocsNewest;
+    send_invoice: SendInvoiceTypes.SendInvoiceNewest;
   };
   versions: {
-    create_ticket: {
-      1: { args: CreateTicketTypes.CreateTicketV1Args; result: CreateTicketTypes.CreateTicketV1Result };
-      2: { args: CreateTicketTypes.CreateTicketV2Args; result: CreateTicketTypes.CreateTicketV2Result };
-    };
-    get_order: {
-      1: { args: GetOrderTypes.GetOrderV1Args; result: GetOrderTypes.GetOrderV1Result };
-      2: { args: GetOrderTypes.GetOrderV2Args; result: GetOrderTypes.GetOrderV2Result };
-    };
-    search_docs: {
-      1: { args: SearchDocsTypes.SearchDocsV1Args; result: SearchDocsTypes.SearchDocsV1Result };
-      2: { args: SearchDocsTypes.SearchDocsV2Args; result: SearchDocsTypes.SearchDocsV2Result };
-      3: { args: SearchDocsTypes.SearchDocsV3Args; result: SearchDocsTypes.SearchDocsV3Result };
-    };
-    send_invoice: {
-      1: { args: SendInvoiceTypes.SendInvoiceV1Args; result: SendInvoiceTypes.SendInvoiceV1Result };
-      2: { args: SendInvoiceTypes.SendInvoiceV2Args; result: SendInvoiceTypes.SendInvoiceV2Result };
-    };
+    create_ticket: CreateTicketTypes.CreateTicketVersions;
+    get_order: GetOrderTypes.GetOrderVersions;
+    search_docs: SearchDocsTypes.SearchDocsVersions;
+    send_invoice: SendInvoiceTypes.SendInvoiceVersions;
   };
 };
 

@@ -44,6 +44,12 @@ export type CreateTicketV2ToV1 = (
   args: CreateTicketV1Args,
 ) => CreateTicketV1Result;
 
+export type CreateTicketVersions = {
+  1: { args: CreateTicketV1Args; result: CreateTicketV1Result };
+  2: { args: CreateTicketV2Args; result: CreateTicketV2Result };
+};
+export type CreateTicketNewest = { version: 2; args: CreateTicketV2Args; result: CreateTicketV2Result };
+
 /** The newest version's arguments: all that the handler sees. */
 export type CreateTicketArgs = CreateTicketV2Args;
 export type CreateTicketResult = CreateTicketV2Result;
@@ -54,3 +60,8 @@ export type CreateTicketHandler<Context = undefined> = Handler<
   CreateTicketResult,
   Context
 >;
+
+export type CreateTicketHandlerEntry<Context> = {
+  /** Open a support ticket. */
+  create_ticket: CreateTicketHandler<Context>;
+};

@@ -39,9 +39,20 @@ export type GetOrderV2Result = {
 export type GetOrderV1ToV2 = (args: GetOrderV1Args) => GetOrderV2Input;
 export type GetOrderV2ToV1 = (result: GetOrderV2Result, args: GetOrderV1Args) => GetOrderV1Result;
 
+export type GetOrderVersions = {
+  1: { args: GetOrderV1Args; result: GetOrderV1Result };
+  2: { args: GetOrderV2Args; result: GetOrderV2Result };
+};
+export type GetOrderNewest = { version: 2; args: GetOrderV2Args; result: GetOrderV2Result };
+
 /** The newest version's arguments: all that the handler sees. */
 export type GetOrderArgs = GetOrderV2Args;
 export type GetOrderResult = GetOrderV2Result;
 
 /** Look up an order. */
 export type GetOrderHandler<Context = undefined> = Handler<GetOrderArgs, GetOrderResult, Context>;
+
+export type GetOrderHandlerEntry<Context> = {
+  /** Look up an order. */
+  get_order: GetOrderHandler<Context>;
+};

@@ -113,6 +113,13 @@ export type SearchDocsV3ToV2 = (
   args: SearchDocsV2Args,
 ) => SearchDocsV2Result;
 
+export type SearchDocsVersions = {
+  1: { args: SearchDocsV1Args; result: SearchDocsV1Result };
+  2: { args: SearchDocsV2Args; result: SearchDocsV2Result };
+  3: { args: SearchDocsV3Args; result: SearchDocsV3Result };
+};
+export type SearchDocsNewest = { version: 3; args: SearchDocsV3Args; result: SearchDocsV3Result };
+
 /** The newest version's arguments: all that the handler sees. */
 export type SearchDocsArgs = SearchDocsV3Args;
 export type SearchDocsResult = SearchDocsV3Result;
@@ -123,3 +130,8 @@ export type SearchDocsHandler<Context = undefined> = Handler<
   SearchDocsResult,
   Context
 >;
+
+export type SearchDocsHandlerEntry<Context> = {
+  /** Search the product documentation. */
+  search_docs: SearchDocsHandler<Context>;
+};

@@ -48,6 +48,12 @@ export type SendInvoiceV2ToV1 = (
   args: SendInvoiceV1Args,
 ) => SendInvoiceV1Result;
 
+export type SendInvoiceVersions = {
+  1: { args: SendInvoiceV1Args; result: SendInvoiceV1Result };
+  2: { args: SendInvoiceV2Args; result: SendInvoiceV2Result };
+};
+export type SendInvoiceNewest = { version: 2; args: SendInvoiceV2Args; result: SendInvoiceV2Result };
+
 /** The newest version's arguments: all that the handler sees. */
 export type SendInvoiceArgs = SendInvoiceV2Args;
 export type SendInvoiceResult = SendInvoiceV2Result;
@@ -58,3 +64,8 @@ export type SendInvoiceHandler<Context = undefined> = Handler<
   SendInvoiceResult,
   Context
 >;
+
+export type SendInvoiceHandlerEntry<Context> = {
+  /** Send an invoice to a customer. */
+  send_invoice: SendInvoiceHandler<Context>;
+};

@@ -3,11 +3,10 @@
 import { posix } from "node:path";
 import { CATALOG_FORMAT } from "../../runtime/core/catalog.js";
 import type { Config, Project } from "../project/model.js";
-import { generatedPath, importPath, typeNames, versionTypes } from "../project/names.js";
-import { docComment, header, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import { generatedPath, importPath, typeNames } from "../project/names.js";
+import { header, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
 import type { Files } from "../support/files.js";
 import { render } from "../support/templates.js";
-import { parsedName } from "./parsers.js";
 
 export function catalogPath(config: Config): string {
   return posix.join(config.generated, "catalog.ts");
@@ -55,16 +54,7 @@ function emitIndex({ config, tools, agents }: Project): string {
       needsHandler: tool.replacedBy === undefined && tool.removed === undefined,
       typeName: `${newest.typeName}Types`,
       newest: newest.typeName,
-      newestNumber: newest.number,
-      isParsed: newest.parser !== undefined,
       from: importPath(indexPath(config), generatedPath(config, tool, "types.ts")),
-      doc: docComment(newest.contract.description).split("\n").filter(Boolean),
-      numbers: tool.versions.map(({ number }) => number).join(" | "),
-      versions: tool.versions.map((version) => ({
-        number: version.number,
-        ...versionTypes(version.typeName, version.number),
-        parsed: parsedName(version),
-      })),
     };
   });
   return render("index", {

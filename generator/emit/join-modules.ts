@@ -1,5 +1,6 @@
 // Under the `stable` scheme, all of a tool's code is in its index.ts.
 import type { StepAdapter } from "../adapters/step-adapter.js";
+import { bracketed } from "../support/layout.js";
 
 const HEADER = /^\/\/.*\n/;
 const IMPORT = /^import [^]*?";\n/gm;
@@ -25,8 +26,8 @@ export function joinModules({ entry, validators, adapters }: Modules): string {
 }
 
 function asLocal(adapters: string): string {
-  const names = [...adapters.matchAll(EXPORTED)].map(([, name]) => `  ${name},\n`);
-  return `${adapters.replace(EXPORTED, "const $1")}\nconst adapters = {\n${names.join("")}};\n`;
+  const names = [...adapters.matchAll(EXPORTED)].map(([, name]) => name ?? "");
+  return `${adapters.replace(EXPORTED, "const $1")}\n${bracketed("const adapters = { ", names, " };")}\n`;
 }
 
 /** The adapter, with what it had in the file `from` now in the file `to`. */

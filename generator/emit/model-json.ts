@@ -8,7 +8,7 @@ import {
 import type { Config, Tool, Version } from "../project/model.js";
 import { placeOf, shownTool } from "../project/shown.js";
 import type { Files } from "../support/files.js";
-import { compactJson } from "../support/json-layout.js";
+import { lastFieldLaidOut } from "../support/json-layout.js";
 import type { Problem } from "../support/problem.js";
 
 /**
@@ -44,12 +44,12 @@ export function emitModelJson(
 
   if (config.scheme === "stable") {
     const file = path("stable", tool.folder);
-    const versions = tool.versions.map((version) => [
-      version.number,
-      listed("stable", version, `v${version.number} of ${file}`),
-    ]);
-    if (versions.some(([, json]) => json !== undefined))
-      files.set(file, compactJson(Object.fromEntries(versions)));
+    const versions = tool.versions.flatMap((version): [string, unknown][] => {
+      const json = listed("stable", version, `v${version.number} of ${file}`);
+      return json === undefined ? [] : [[String(version.number), json]];
+    });
+    // Only the newest is laid out, so a new version shows in a diff as the lines that it changed.
+    if (versions.length > 0) files.set(file, lastFieldLaidOut(versions));
     return { files, warnings };
   }
   for (const version of tool.versions) {

@@ -5,7 +5,7 @@ import type { Project, Step, Tool, Version } from "../project/model.js";
 import { generatedPath, importPath, stepTypes, typeNames, versionTypes } from "../project/names.js";
 import { branchesOf, findTool } from "../project/steps.js";
 import { docComment, header, keyLiteral } from "../support/code.js";
-import { bracketed, declaration } from "../support/layout.js";
+import { bracketed, declaration, indented } from "../support/layout.js";
 import { render } from "../support/templates.js";
 import { libraryImports, parsedName, parsedType } from "./parsers.js";
 import { withNewestWording } from "./shared-types.js";
@@ -30,6 +30,12 @@ export function emitTypes(project: Project, tool: Tool, steps: Step[]): string {
       code: declaration(`export type ${name} =`, members),
     })),
     steps: steps.map((step) => stepSignatures(step, branchesOf(project, step))),
+    name: tool.name,
+    typeName: newest?.typeName,
+    versions: tool.versions.map((version) => ({
+      number: version.number,
+      members: membersOf(version),
+    })),
     handler:
       newest && tool.replacedBy === undefined && tool.removed === undefined && handlerTypes(newest),
   });
@@ -70,6 +76,13 @@ function stepSignatures(step: Step, branches: Step[]): ReturnType<typeof stepTyp
   };
 }
 
+/** A version as the toolbox's types read it. It is not in generated/index.ts, so that an edit leaves that alone. */
+function membersOf(version: Version): string {
+  const { args, result } = versionTypes(version.typeName, version.number);
+  const parsed = parsedName(version);
+  return `args: ${args}; ${parsed === undefined ? "" : `parsed: ${parsed}; `}result: ${result}`;
+}
+
 function handlerTypes(version: Version): object {
   const { typeName, number, contract } = version;
   const types = versionTypes(typeName, number);
@@ -77,6 +90,9 @@ function handlerTypes(version: Version): object {
   return {
     typeName,
     ...types,
+    number,
+    members: membersOf(version),
+    entryDoc: indented(docComment(contract.description)),
     args: parsedName(version) ?? types.args,
     doc: docComment(contract.description),
     code: bracketed(head, [`${typeName}Args`, `${typeName}Result`, "Context"], ">;", ""),

@@ -18,7 +18,7 @@ const TEXT_OUTPUT =
 const JSON_OUTPUT = /^json\/(?:stable|suffix|tagged)\/[^/]+\.v\d+\.json$/;
 const STABLE_JSON_OUTPUT = /^json\/stable\/[^/]+\.json$/;
 const OPENS_WITH_MARKER = new RegExp(`^[^]{0,5}${MARKER}`);
-const STABLE_JSON_LAYOUT = /^\{\r?\n {2}"\d+": \{[^]*"name": /;
+const STABLE_JSON_LAYOUT = /^\{\r?\n {2}"\d+": \{[^]*"name":/;
 const JSON_LAYOUT = /^\{\r?\n {2}(?="\w+": )[^]*"name": /;
 
 export function findDrift(config: Config, plan: Pick<Plan, "generated">): Drift {

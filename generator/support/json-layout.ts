@@ -6,6 +6,15 @@ export function compactJson(value: object): string {
   return `${layOut(value, "", "")}\n`;
 }
 
+/** The same for an object whose fields, but for its last, each take one line however long. */
+export function lastFieldLaidOut(fields: [key: string, value: unknown][]): string {
+  const lines = fields.map(([key, value], index) => {
+    const label = `${JSON.stringify(key)}: `;
+    return index < fields.length - 1 ? label + JSON.stringify(value) : layOut(value, "  ", label);
+  });
+  return `{\n  ${lines.join(",\n  ")}\n}\n`;
+}
+
 function layOut(value: unknown, indent: string, label: string): string {
   const isList = Array.isArray(value);
   if (!isList && !isRecord(value)) return label + JSON.stringify(value);
