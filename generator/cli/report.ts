@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { Command } from "commander";
 import { groupBy } from "../../runtime/core/lists.js";
 import { listed, plural, printable, printableLines } from "../../runtime/core/text.js";
@@ -51,21 +52,32 @@ export async function problemsReport(found: Problem[]): Promise<Report> {
   const problems = await locateProblems(process.cwd(), found);
   return {
     exitCode: problems.some(({ unreadable }) => unreadable) ? 2 : 1,
-    text: [...formatProblems(problems), `${plural(problems.length, "problem")}.`].join("\n\n"),
+    text: [...formatProblems(found, problems), `${plural(problems.length, "problem")}.`].join(
+      "\n\n",
+    ),
     json: { ok: false, problems: problems.map(problemJson) },
   };
 }
 
 /** An edit of a shared schema is one problem in each version of each tool, but is told as one. */
-function formatProblems(problems: Problem[]): string[] {
-  const edits = problems.filter(({ code }) => code === EDITED);
+function formatProblems(found: Problem[], problems: Problem[]): string[] {
+  // As found, each is in its tool's file. As located, it may be in the shared one.
+  const edits = found.flatMap((problem, index) =>
+    problem.code === EDITED ? [{ ...problem, located: problems[index] }] : [],
+  );
   const byFile = groupBy(edits, ({ file }) => file);
   if (byFile.size < 2) return problems.map(formatProblem);
-  const lines = [...byFile].map(([file, found]) => {
-    const versions = found.map(({ at }) => `v${at?.[1]}`);
-    const places = new Set(found.map(({ at = [] }) => at.slice(2).join(".")));
-    const place = [file, found[0]?.line].filter((part) => part !== undefined).join(":");
-    return printable(`  ${place}: ${listed(versions, 3)}, at ${listed([...places], 2)}`);
+  const lines = [...byFile].map(([file, ofTool]) => {
+    const versions = listed(
+      ofTool.map(({ at }) => `v${at?.[1]}`),
+      3,
+    );
+    const paths = new Set(ofTool.map(({ at = [] }) => at.slice(2).join(".")));
+    const { file: source, line } = ofTool[0]?.located ?? {};
+    const place = [source, line].filter((part) => part !== undefined).join(":");
+    return printable(
+      `  ${place}: ${posix.basename(posix.dirname(file))} ${versions}, at ${listed([...paths], 2)}`,
+    );
   });
   const summary = [
     `${EDITED}: what the model sees has changed in published versions of ${byFile.size} tools:`,

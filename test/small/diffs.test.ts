@@ -67,10 +67,11 @@ test("a reworded shared field takes one line for each tool, in both forms", asyn
   project.edit("definitions/shared.ts", "onwer", "owner");
 
   const { output } = await project.cli("gen");
-  expect(output.match(/^.*tool\.ts.*$/gm), output).toEqual([
-    expect.stringMatching(/a\/tool\.ts:\d+: v1, v2, at input.properties.owner.description$/),
-    expect.stringMatching(/b\/tool\.ts:\d+: v1, v2, at /),
-  ]);
+  expect(output.match(/^.*\.ts:.*$/gm), output).toEqual(
+    ["a", "b"].map(
+      (name) => `  definitions/shared.ts:2: ${name} v1, v2, at input.properties.owner.description`,
+    ),
+  );
   await project.must("bump");
   expect((await project.must("gen")).stdout.split("\n\n")[0].split("\n")).toEqual(
     ["a v2 -> v3", "b v2 -> v3", "c v1 -> v2"].map(
