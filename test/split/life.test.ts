@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Scratch } from "../support/scratch.js";
+import { repository, Scratch } from "../support/scratch.js";
 import { ADAPTER } from "./project.js";
 
 const source = (name: string, body: string) => `import { z } from "zod";
@@ -38,4 +39,15 @@ test("a short Zod tool is split in place, and prune keeps the split's target", a
 
   const { output } = await project.cli("prune", "add_comment", "--through", "1");
   expect(output).toContain("version-in-chain");
+}, 120_000);
+
+test("the manual's split publishes and compiles", async () => {
+  const manual = readFileSync(`${repository}/docs/adapters.md`, "utf8");
+  const blocks = manual.matchAll(
+    /^\/\/ (definitions\/(?:issues|add_comment)\/\S+)\n[^]*?(?=^```)/gm,
+  );
+  const project = new Scratch(Object.fromEntries([...blocks].map(([code, file]) => [file, code])));
+  await project.must("publish");
+  expect(project.exists(ADAPTER)).toBe(true);
+  expect(await project.tsc()).toEqual([]);
 }, 120_000);
