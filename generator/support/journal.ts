@@ -2,6 +2,7 @@
 // in a journal, and deletes that last. So a journal whose process is gone says what is left to mend.
 import {
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -116,13 +117,15 @@ export class Journal {
     return [];
   }
 
-  /** Removes the temporary files, and then itself. */
+  /** Removes the temporary files and the folders that were made for them, and then itself. */
   close(): void {
     const left = this.edits
       .flatMap(({ file }) => [this.staged(file), this.staged(`${file}.recovered`)])
       .filter((path) => existsSync(path));
     if (left.length > 0) this.enter("staged");
     for (const path of left) rmSync(path, { force: true });
+    for (const folder of new Set(this.edits.map(({ file }) => dirname(file))))
+      removeEmptyFolders(this.root, folder);
     rmSync(this.path(), { force: true });
   }
 
@@ -171,10 +174,14 @@ export function exactText(root: string, file: string): string | undefined {
 /** Also removes the folders that this leaves empty. */
 export function removeFile(root: string, file: string): void {
   rmSync(resolve(root, file), { force: true });
-  for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
+  removeEmptyFolders(root, dirname(file));
+}
+
+function removeEmptyFolders(root: string, deepest: string): void {
+  for (let folder = deepest; folder !== dirname(folder); folder = dirname(folder)) {
     const path = resolve(root, folder);
     if (!existsSync(path)) continue;
-    if (readdirSync(path).length > 0) return;
+    if (!lstatSync(path).isDirectory() || readdirSync(path).length > 0) return;
     rmdirSync(path);
   }
 }

@@ -41,6 +41,14 @@ test("an edit of any one file is kept, and the others are all old or all new", (
   }
 });
 
+test("a folder that was made for an undone file is removed", () => {
+  for (const state of states) {
+    restore(project, state);
+    recoverEdits(project.root);
+    expect(project.exists("new")).toBe(false);
+  }
+});
+
 test("recovery can be killed too", async () => {
   const last = states.at(-1)!;
   for (let at = 1; restore(project, last), await killed(RECOVER, at); at++) {
