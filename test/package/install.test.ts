@@ -1,32 +1,18 @@
 // toolpin as a user gets it: installed by npm into an empty folder outside the checkout.
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { repository, run } from "../support/scratch.js";
+import { home, must, pack, pinned } from "./installed.js";
 
-const home = fs.mkdtempSync(join(tmpdir(), "toolpin-install-"));
-const manifest = JSON.parse(fs.readFileSync(join(repository, "package.json"), "utf8"));
-const pinned = (name) => `${name}@${manifest.devDependencies[name]}`;
 const sources = { tarball: "", git: `git+${pathToFileURL(repository).href}` };
 
-async function must(command: string, cwd: string) {
-  const outcome = await run("bash", ["-c", command], cwd, {
-    NO_COLOR: "1",
-    npm_config_audit: "false",
-  });
-  expect(outcome.code, `${command}\n${outcome.output}`).toBe(0);
-  return outcome.stdout;
-}
-
 beforeAll(async () => {
-  await must(`npm pack --pack-destination ${JSON.stringify(home)}`, repository);
-  sources.tarball = join(home, `toolpin-${manifest.version}.tgz`);
+  sources.tarball = await pack();
   sources.git += `#${(await must("git rev-parse HEAD", repository)).trim()}`;
 });
-afterAll(() => fs.rmSync(home, { recursive: true, force: true }));
 
 test("publint and arethetypeswrong accept the tarball", async () => {
   await must(`npx publint run --strict ${JSON.stringify(sources.tarball)}`, repository);
