@@ -100,9 +100,9 @@ ${fields.map((field) => `    ${field},\n`).join("")}  }),
     const declare = (name, line) => edit(source(name), "\n});\n", `\n  ${line},\n});\n`);
 
     const costs = [];
-    const step = async (name, commands, change = () => {}) => {
+    const step = async (name, commands, change?) => {
       const before = (await sh("git rev-parse HEAD")).trim();
-      await change();
+      await change?.();
       for (const command of commands)
         await (typeof command === "function" ? command() : toolpin(command));
       await sh(`git add --all && git commit --quiet --message '${name}'`);

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { sqliteStore } from "../../dist/runtime/integrations/sqlite.js";
+import { git } from "../history/project.js";
 import { repository, Scratch } from "../support/scratch.js";
 import { commands } from "./surface.js";
 
@@ -23,6 +24,24 @@ function keysOf(value, path) {
   ]);
 }
 
+async function branchesThatBothPublished() {
+  const project = new Scratch({ ".gitignore": "node_modules" });
+  const commit = async (field) => {
+    project.tool("a", `input: Type.Object({ ${field}: Type.Optional(Type.String()) })`);
+    await project.must("publish");
+    await git(project.root, "add", "--all");
+    await git(project.root, "commit", "--message", field);
+  };
+  await git(project.root, "init", "--initial-branch", "main");
+  await commit("q");
+  await git(project.root, "branch", "ours");
+  await commit("q: Type.Optional(Type.String()), theirs");
+  await git(project.root, "switch", "ours");
+  await commit("q: Type.Optional(Type.String()), ours");
+  await git(project.root, "merge", "--strategy", "ours", "--no-edit", "main");
+  return project;
+}
+
 beforeAll(async () => {
   const inputSchema = { type: "object", properties: { q: { type: "string" } }, required: ["q"] };
   const calls = [{ q: "a" }, { q: 1 }].map((args) => ({ name: "search_v1", arguments: args }));
@@ -31,9 +50,9 @@ beforeAll(async () => {
     "tools.json": JSON.stringify([{ name: "search", inputSchema }]),
     "calls.jsonl": calls.map((call) => JSON.stringify(call)).join("\n"),
   });
-  async function record(line) {
+  async function record(line, where = project) {
     const [command, ...args] = line.split(" ");
-    const { stdout } = await project.cli(command, ...args, "--json");
+    const { stdout } = await where.cli(command, ...args, "--json");
     for (const key of keysOf(JSON.parse(stdout), command)) printed.add(key);
   }
 
@@ -58,7 +77,10 @@ beforeAll(async () => {
   await record("route search@1 --kill temporary --store fleet.db");
   await record("status --store fleet.db");
   await record("route search@1 --status rejecting --store fleet.db");
+  await record("prune --store fleet.db --dry-run");
   await record("prune search --through 1 --force");
+
+  await record("rebase main", await branchesThatBothPublished());
 });
 
 test("every command has its keys recorded", async () => {
