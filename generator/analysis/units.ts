@@ -16,7 +16,10 @@ const SPELLINGS: Record<string, Record<string, string>> = {
     satoshis: "satoshis?|sats",
     "major units": "(?:major|whole) (?:currency )?units?",
     cents: "cents?|¢|pence|pennies|paise|centavos|(?:minor|smallest) (?:currency )?units?",
-    micros: "micros",
+    mills: "mills|milli-?(?:dollars?|euros?|units?)",
+    millicents: "milli-?cents?",
+    micros: "micros|micro-?(?:dollars?|usd|euros?|units?)",
+    microcents: "micro-?cents?",
   },
   time: {
     nanoseconds: "nanoseconds?|nanos|ns",
@@ -56,7 +59,14 @@ const SPELLINGS: Record<string, Record<string, string>> = {
     feet: "feet|ft",
     miles: "miles",
   },
-  weight: { grams: "grams", kilograms: "kilograms|kg", ounces: "ounces|oz", lbs: "lbs" },
+  weight: {
+    milligrams: "milligrams|mg",
+    tonnes: "tonnes|tons",
+    grams: "grams",
+    kilograms: "kilograms|kg",
+    ounces: "ounces|oz",
+    lbs: "lbs",
+  },
   share: {
     percent: "percent(?:age)?|pct|%",
     "basis points": "basis points?|bps",
@@ -79,6 +89,8 @@ const MENTION = new RegExp(`(?<![\\p{L}'’_])(?:${ANY_UNIT})(?![\\p{L}_])`, "gu
 /** What comes just before a unit that is the number's own: "in whole cents", "(ms)", "per hour". */
 const INTRODUCTION =
   /(?:^|\b(?:in|per|as|number of|how many) |\bunits?: |\()(?:(?:the|whole|us|unix|epoch|integer|currency's) )*$/;
+/** A multiple or a part of a unit is another unit: "in thousands of dollars", "tenths of a second". */
+const SCALE = /\b((?:ten|hundred|thousand|million|billion)(?:th)?s of )(?:an? )?(?:us )?$/;
 /** A unit after a number belongs to an example or a limit: "at most 5 minutes". */
 const QUANTITY = /(?:\d|\b(?:an?|one|two|three|ten|few|not|not in|than))[ -]?$/;
 /** Also ordinary words: "the second page", "day of the month", `min_price`. */
@@ -148,6 +160,9 @@ function unitsInText(description: string): string[] {
       text.slice(Math.max(0, index - 40), index),
       text.slice(index + word.length),
     ];
+    const scale = SCALE.exec(before);
+    if (scale && INTRODUCTION.test(before.slice(0, scale.index)))
+      return unitSpelled(word).map((unit) => `${scale[1]}${unit}`);
     if (QUANTITY.test(before) || /^\d/.test(after)) continue;
     const isClear = !AMBIGUOUS.test(word);
     const standsAlone =
@@ -160,7 +175,7 @@ function unitsInText(description: string): string[] {
 }
 
 function measureOf(name: string): string | undefined {
-  return UNITS.find(({ unit }) => unit === name)?.measure;
+  return UNITS.find(({ unit }) => unit === name.split(" of ").at(-1))?.measure;
 }
 
 function unitSpelled(word: string): string[] {
