@@ -23,6 +23,7 @@ import { findMarks, type Mark } from "./shared-marks.js";
 import {
   alteredProblem,
   changesAgain,
+  isRepeatedIn,
   spentProblem,
   type Schemas,
   type SpentLines,
@@ -139,14 +140,16 @@ function judge(
   }
   const back = (path: Path): Path => moved(path, reversed(moves));
   const before = lineAt(change, back(place), side);
+  const lineOf = (one: Mark): Change => lineAt(one.change, one.place, side);
   if (spent.has(before)) {
     if (spent.hasReturned(before))
       return spentProblem(change, "a shared schema has it again after it was deleted", file, at);
-    if (!changesAgain(line, older, newer, back)) return "idle";
+    const fresh = marks.filter((one) => !spent.has(lineAt(one.change, back(one.place), side)));
+    if (isRepeatedIn(fresh.map(lineOf), line) || !changesAgain(line, older, newer, back))
+      return "idle";
     return spentProblem(line, "its field changes again in a shared schema", file, at);
   }
 
-  const lineOf = (one: Mark): Change => lineAt(one.change, one.place, side);
   const altered = spent.alteredInto(before, marks.map(lineOf));
   if (altered && !changesAgain(line, older, newer, back))
     return alteredProblem(before, altered, file, at);

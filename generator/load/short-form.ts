@@ -14,6 +14,7 @@ import {
   alteredProblem,
   anyFieldDiffers,
   changesAgain,
+  isRepeatedIn,
   linesOf,
   SpentLines,
   spentProblem,
@@ -168,6 +169,7 @@ function doubtAbout(
     return "it is here twice";
   if (newest === undefined || current.published !== undefined) return undefined;
   if ("kind" in line) {
+    if (isRepeatedIn(current.changes, line)) return undefined;
     const renames = current.changes.flatMap((one) =>
       one.kind === "renamed" && one.side === line.side ? one : [],
     );

@@ -1,5 +1,6 @@
 // The planner speaks of steps by number. This says its findings of a tool.ts that does not spell
 // every step out: a short one, one that leaves versions out, or one that uses shared changes.
+import type { Change } from "../../runtime/core/changes.js";
 import type { Project, Tool, Version } from "../project/model.js";
 import type { Findings, Problem } from "../support/problem.js";
 import { changeCall } from "../support/change-call.js";
@@ -32,16 +33,32 @@ function restated(problem: Problem, tool: Tool, version: Version): Problem[] {
   if (problem.code === "untagged-call-ambiguous" && tool.short)
     return [{ ...problem, at: ["input"], remedy: problem.remedy + untaggedHint(tool, version) }];
   if (leftOut === true || (isOnlyInFile && change !== undefined)) {
-    const isOfStep = change !== undefined || problem.code === "untagged-call-ambiguous";
+    // A field that returns is declared by the later version.
+    const isOfStep =
+      (change !== undefined && problem.code !== "ignored-field-returns") ||
+      problem.code === "untagged-call-ambiguous";
     const first = `Only published/v${number}.json declares v${number}: write it under versions in tool.ts first. `;
     return [{ ...problem, at: ["name"], remedy: (isOfStep ? first : "") + problem.remedy }];
   }
   if (isShared) {
     const message = `${problem.message} A shared schema declares ${changeCall(change)}.`;
-    return [{ ...problem, at: ["versions", number, change.side], message }];
+    const isTwice = changes
+      .slice(-sharedChanges)
+      .some((other) => other !== change && isSequence(change, other));
+    const remedy = isTwice
+      ? `The schema has changed this field twice since ${tool.name} was published. Delete the earlier line from the schema, and declare what the two edits come to in the changes of ${tool.name}.`
+      : problem.remedy;
+    return [{ ...problem, at: ["versions", number, change.side], message, remedy }];
   }
   const position = change && positions?.[Number(index)];
   return [position === undefined ? problem : { ...problem, at: ["changes", position] }];
+}
+
+/** Whether two lines make the same kind of change to one field, one after the other. */
+function isSequence(a: Change, b: Change): boolean {
+  if (a.kind !== b.kind || a.side !== b.side) return false;
+  if (a.kind === "renamed" && b.kind === "renamed") return a.to === b.from || b.to === a.from;
+  return "path" in a && "path" in b && a.path === b.path;
 }
 
 function untaggedHint({ versions }: Tool, { number }: Version): string {

@@ -83,6 +83,12 @@ export class SpentLines {
   }
 }
 
+/** Whether one of `fresh` is `change` with a new id, which settles that the step applies it again. */
+export function isRepeatedIn(fresh: readonly Change[], change: Change): boolean {
+  const withoutId = (one: Change): string => canonicalJson({ ...one, id: null });
+  return fresh.some((one) => withoutId(one) === withoutId(change));
+}
+
 export function lineCode(line: Line): string {
   if ("kind" in line) return changeCall(line);
   return line.key === "splitsInto" ? line.key : `${line.key}: ${valueLiteral(line.value)}`;
@@ -169,6 +175,8 @@ export function changesAgain(
   const fields = (root: SchemaObject | undefined, at: Path): boolean[] =>
     ((root && indexFields(root).get(formatPath(at))) ?? []).map(({ optional }) => optional);
   const [had, has] = [fields(before, origin(path)), fields(after, path)];
+  if (change.kind === "returned" || change.kind === "reused")
+    return had.length === 0 && has.length > 0;
   if (change.kind === "backfilled") {
     const [given, wanted] = change.side === "input" ? [had, has] : [has, had];
     return (
