@@ -68,7 +68,8 @@ function findLeftOutProblems(file: string, { definition, published }: ToolSource
   const newest = published.at(-1)?.version ?? 0;
   if (!isShort && Object.keys(definition.versions).every((key) => Number(key) < newest)) {
     const message = `${name}@${newest} is published, but tool.ts no longer declares it.`;
-    const remedy = "Restore it. Only older versions may be left out; toolpin prune deletes them.";
+    const remedy =
+      "Restore it. Only older versions may be left out; toolpin prune deletes them. To end the whole tool, give it removed or replacedBy, and prune it later.";
     return newest > 0
       ? [{ code: "published-removed", file, at: ["versions"], message, remedy }]
       : [];

@@ -1,4 +1,5 @@
 // Compares what tool.ts declares beside its contracts with what was published: here, and in a commit.
+import type { VersionId } from "../../../runtime/core/catalog.js";
 import { sameJson } from "../../../runtime/core/json.js";
 import { groupBy } from "../../../runtime/core/lists.js";
 import { findMovedBareName, type BareName } from "../../load/bare-name.js";
@@ -13,7 +14,8 @@ import {
 } from "../../project/declarations.js";
 import type { Project, Tool } from "../../project/model.js";
 import { generatedPath } from "../../project/names.js";
-import { isTombstone, type PublishedEntry } from "../../project/published-file.js";
+import { isTombstone, publishedPath, type PublishedEntry } from "../../project/published-file.js";
+import { findTool } from "../../project/steps.js";
 import { firstTagged, freeTagKey, untaggedMajors } from "../../project/tag.js";
 import type { Findings, Problem } from "../../support/problem.js";
 import { readCommitted } from "./git.js";
@@ -102,14 +104,43 @@ function byTool({ entries }: History): Map<string, PublishedEntry[]> {
   );
 }
 
-/** A file of format 1 has no `replacement`, but the record of that step names its end. */
 function findEdits(project: Project, tool: Tool, history: PublishedEntry[]): Problem[] {
+  const target = replacementIn(history.at(-1));
+  if (tool.versions.length === 0)
+    return target ? findRedirectedTombstone(project, tool, target) : [];
   if (recordedNaming(history.slice(-1)) !== undefined) return findStepEdits(project, tool, history);
-  const newest = history.at(-1);
-  const records = newest === undefined || isTombstone(newest) ? [] : newest.records;
-  const target = records.find(({ to }) => to.tool !== tool.name)?.to;
   const isRedirected = target && tool.replacedBy && !leadsTo(project, target, tool.replacedBy);
   return isRedirected ? [redirected(tool, target)] : [];
+}
+
+/** A file of format 1 has no `replacement`, but the record of that step names its end. */
+function replacementIn(newest: PublishedEntry | undefined): VersionId | undefined {
+  if (newest === undefined) return undefined;
+  if (isTombstone(newest)) return newest.replacedBy;
+  return newest.replacement ?? newest.records.find(({ to }) => to.tool !== newest.tool)?.to;
+}
+
+/** A tool that is pruned whole has no tool.ts. Its last tombstone must keep to the published chain. */
+function findRedirectedTombstone(project: Project, tool: Tool, target: VersionId): Problem[] {
+  const last = tool.tombstones.at(-1);
+  if (last === undefined) return [];
+  const { replacedBy } = last;
+  const isKept = replacedBy
+    ? leadsTo(project, target, replacedBy)
+    : findTool(project, target.tool)?.removed !== undefined;
+  if (isKept) return [];
+  const now = replacedBy
+    ? `sends callers to ${replacedBy.tool}@${replacedBy.version}`
+    : "says that it was removed";
+  return [
+    {
+      code: "published-step-edited",
+      file: publishedPath(project.config, tool.folder, last.version),
+      message: `${tool.name} is published as replaced by ${target.tool}@${target.version}, but its tombstone ${now}.`,
+      remedy:
+        "Restore the tool's folder from version control. Prune it with replacedBy as published.",
+    },
+  ];
 }
 
 const LISTED = /^\s*unversioned: \[([\d,\s]*)\]/m;
