@@ -34,8 +34,12 @@ export function upgradeResult(validCall: ValidCall, result: Json): Json | NoNewe
     const newer = upgradeOneStep(given, current);
     if (newer === undefined) {
       const { from, to } = given.link;
+      const remedy =
+        to !== from.next?.to
+          ? `Export an upgradeResultFor<Tool> from that step's adapter, with <Tool> as in the generated types of ${to.tool}. Its downgradeFrom<Tool> must undo it.`
+          : "Export an upgradeResult from that step's adapter, which its downgrade undoes.";
       return new NoNewerForm(
-        `Its result cannot be taken from ${labelOf(from)} to ${labelOf(to)}. Export an upgradeResult from that step's adapter, which its downgrade undoes.`,
+        `Its result cannot be taken from ${labelOf(from)} to ${labelOf(to)}. ${remedy}`,
       );
     }
     current = newer;
