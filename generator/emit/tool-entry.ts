@@ -47,10 +47,11 @@ export function emitToolEntry(
     removed: tool.removed,
     tagKey: tagKey === TAG_KEYS[0] ? undefined : tagKey,
     replacedBy: replacedBy && { tool: replacedBy.tool, version: replacedBy.version },
-    tombstones: tool.tombstones.map(({ version, major, replacedBy }) => ({
+    tombstones: tool.tombstones.map(({ version, major, replacedBy, splits_into }) => ({
       version,
       major,
       replacedBy,
+      splitsInto: splits_into?.map((target) => target.tool),
     })),
   });
   const imports = [...modules].map(([source, name]) => ({ name, from: importPath(file, source) }));

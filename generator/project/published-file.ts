@@ -84,7 +84,10 @@ const PUBLISHED_SHAPE: SchemaObject = {
     ],
   },
   // oxlint-disable-next-line unicorn/no-thenable -- the JSON Schema keyword
-  then: object({}, { replaced_by: versionId, removed: text, step: stepShape }),
+  then: object(
+    {},
+    { replaced_by: versionId, removed: text, step: stepShape, splits_into: list(versionId) },
+  ),
   else: object(
     {
       contract: object(
@@ -187,7 +190,12 @@ export type PublishedVersion = Identity & {
 };
 
 /** It has `replacedBy`, or else the text of a removed tool that is pruned whole. */
-export type PublishedTombstone = Identity & { replacedBy?: VersionId; removed?: string };
+export type PublishedTombstone = Identity & {
+  replacedBy?: VersionId;
+  removed?: string;
+  /** Where else the step out of this version sent calls. */
+  splits_into?: VersionId[];
+};
 
 export type PublishedEntry = PublishedVersion | PublishedTombstone;
 

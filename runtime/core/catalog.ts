@@ -142,7 +142,13 @@ export type VersionEntry = {
 };
 
 /** A pruned version. Its number and names stay reserved. A removed tool's have no `replacedBy`. */
-export type Tombstone = { version: number; major: number; replacedBy?: VersionId };
+export type Tombstone = {
+  version: number;
+  major: number;
+  replacedBy?: VersionId;
+  /** The other tools that the step out of this version sent some calls to. */
+  splitsInto?: string[];
+};
 
 export type ToolEntry = {
   name: string;

@@ -2,7 +2,7 @@
 import { declaredStep, namingOf } from "../../project/declarations.js";
 import type { Project, Tool } from "../../project/model.js";
 import type { PublishedEntry, PublishedTombstone } from "../../project/published-file.js";
-import { idOf } from "../../project/steps.js";
+import { idOf, stepsOf } from "../../project/steps.js";
 import { numberedVersions } from "../../project/tag.js";
 import { cutOf, isWhole, type Cut } from "./cut.js";
 
@@ -35,12 +35,19 @@ export function changedHistory(
 function entriesOf(project: Project, cut: Cut, majors: number[]): PublishedEntry[] {
   const { tool, pruned, successor } = cut;
   const naming = namingOf(project, tool, numberedVersions(tool, majors));
+  const steps = stepsOf(project, tool);
   const tombstones = pruned.map((version, index): PublishedTombstone => {
     const major = majors[index] ?? version.number;
     // A line of `changes` that this step used may still be in tool.ts, and must stay spent.
     const step = version.published?.step ?? declaredStep(version);
     const identity = { ...idOf(version), major, hash: version.hash, naming };
-    return { ...identity, ...(step && { step }), ...answerOf(cut) };
+    const splits_into = steps.find(({ from }) => from === version)?.splitsInto;
+    return {
+      ...identity,
+      ...(step && { step }),
+      ...(splits_into?.length && { splits_into }),
+      ...answerOf(cut),
+    };
   });
   const published = isWhole(cut) ? undefined : successor?.published;
   if (published === undefined) return tombstones;

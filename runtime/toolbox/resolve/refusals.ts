@@ -109,7 +109,7 @@ export class Refusals {
     const { id, owner, row } = route;
     if (owner.removed !== undefined) return this.removed(owner, id.version);
     const label = labelFor(directory, route);
-    const instead = this.#instead(directory, owner);
+    const instead = this.#instead(directory, owner) + this.#splitOff(directory, route);
     const common = {
       supported_versions: supportedFor(directory, owner),
       migration_url: row.migration_url,
@@ -167,7 +167,9 @@ export class Refusals {
       { tool: tool.name },
       {
         message: `${tool.name} ${state}.${replaced}`,
-        hint: route ? `Call ${spelling(directory, route)}.` : choose(names),
+        hint: route
+          ? `Call ${spelling(directory, route)}.${this.#splitOff(directory, [...tool.routes.values()][0])}`
+          : choose(names),
         replaced_by: replacement?.name,
       },
     );
@@ -194,6 +196,18 @@ export class Refusals {
     const offered = this.routes.offeredFor(tool);
     const isOpen = offered && (directory.pins || directory.find(directory.nameOf(offered)));
     return isOpen ? offered : tool.default;
+  }
+
+  /** After a split, the next version does only part of what `from` did. This says where the rest went. */
+  #splitOff(directory: Directory, from: Route | undefined): string {
+    const next = from && this.#alternative(directory, from.owner);
+    const names = this.routes.splitsBetween(from, next).flatMap((tool) => {
+      const route = tool.removed === undefined ? this.#alternative(directory, tool) : undefined;
+      const name = route && route !== next ? directory.nameOf(route) : undefined;
+      return name !== undefined && directory.find(name) ? [name] : [];
+    });
+    if (names.length === 0) return "";
+    return ` The tool was split, so this call may belong to ${listOf([...new Set(names)], quote, "or")} instead.`;
   }
 
   #instead(directory: Directory, tool: ToolRoutes): string {

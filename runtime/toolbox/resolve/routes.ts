@@ -174,6 +174,25 @@ export class Routes {
     return line;
   }
 
+  /** The other tools that splits between `from` and `to` send calls to, or did until they were pruned. */
+  splitsBetween(from: Route | undefined, to: Route | undefined): ToolRoutes[] {
+    const passed = new Set<Route>();
+    for (let at = from; at !== undefined && at !== to && !passed.has(at);) {
+      passed.add(at);
+      const { routes, replacedBy } = at.owner;
+      at =
+        routes.get(at.version + 1) ??
+        (replacedBy && this.tools.get(replacedBy.tool)?.routes.get(replacedBy.version));
+    }
+    const names = [...passed].flatMap(
+      ({ linked, owner, version }) =>
+        linked?.next?.branches?.map((branch) => branch.to.tool) ??
+        owner.entry.tombstones?.find((pruned) => pruned.version === version)?.splitsInto ??
+        [],
+    );
+    return names.flatMap((name) => this.tools.get(name) ?? []);
+  }
+
   #connect(route: Route): void {
     const { linked, row } = route;
     if (linked === undefined) return;
