@@ -72,7 +72,7 @@ export async function build(histories) {
   const plans = [];
   for (const tool of tools) {
     const plan = await planAdapters(project, tool);
-    const types = emitTypes(project.config, tool, stepsOf(project, tool), undefined);
+    const types = emitTypes(project, tool, stepsOf(project, tool));
     scratch.write(`generated/${tool.name}/types.ts`, types);
     for (const [file, code] of [...plan.generated, ...plan.stubs]) scratch.write(file, code);
     plans.push(plan);

@@ -23,8 +23,9 @@ export class Output {
       throw inputError({ code, file, message, remedy });
     };
     const source = await stat(input);
+    // With an ending added, "out/" is looked for in out, and not beside it.
     const [target, folder] = await Promise.all(
-      [file, dirname(file)].map((path) => stat(path).catch(() => undefined)),
+      [file, dirname(`${file}.tmp`)].map((path) => stat(path).catch(() => undefined)),
     );
     if (target?.dev === source.dev && target.ino === source.ino)
       refuse("output-taken", "This is the input, which is never overwritten.");
