@@ -33,7 +33,7 @@ describe.each(["tarball", "git"])("installed from %s", (source) => {
     // A tool has tests once it has a step.
     await must("npx toolpin publish", app);
     const sample = join(app, "definitions/create_ticket/tool.ts");
-    fs.writeFileSync(sample, fs.readFileSync(sample, "utf8").replace('"low"', '"none", "low"'));
+    fs.writeFileSync(sample, fs.readFileSync(sample, "utf8").replace("support", "help"));
     await must("npm run gen", app);
     for (const [module, moduleResolution] of [
       ["nodenext", "nodenext"],
