@@ -113,6 +113,8 @@ describe.skipIf(!hasRedis)("Redis restarted under load", () => {
     const address = redis.freshUrl();
     await project.must("route", "search@1", "--kill", "permanent", "--store", address);
     const workers = [worker(address), worker(address)];
+    const refused = workers.map(() => ({ error: "schema_version_killed" }));
+    await expect.poll(() => askAll(workers, "dispatch", oldCall), patiently).toMatchObject(refused);
     await askAll(workers, "load", newCall);
     await expect.poll(() => callsIn(address, 2), patiently).toBeGreaterThan(500);
 
@@ -122,7 +124,6 @@ describe.skipIf(!hasRedis)("Redis restarted under load", () => {
       .poll(async () => total(await askAll(workers, "seen"), "sent"), patiently)
       .toBeGreaterThan(before + 1000);
     expect(await askAll(workers, "flush")).toEqual([false, false]);
-    const refused = workers.map(() => ({ error: "schema_version_killed" }));
     expect(await askAll(workers, "dispatch", oldCall)).toMatchObject(refused);
 
     await redis.start();
