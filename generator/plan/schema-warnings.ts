@@ -21,7 +21,8 @@ export function blocksPublishing({ code }: Problem): boolean {
 
 export function findSchemaWarnings(config: Config, { file, versions }: Tool): Problem[] {
   const warnings = new Map<string, Problem>();
-  const requiresAll = config.strict && PROVIDERS[config.format].strict?.requiresAll === true;
+  const requiresAll =
+    config.strict && PROVIDERS[config.format].listing.strict?.requiresAll === true;
   for (const { number, input, output = {}, published } of versions) {
     if (published !== undefined) continue;
     const nodes: [SchemaObject, (string | number)[]][] = [];

@@ -2,13 +2,13 @@ import type { Contract, Format, Tag } from "../core/catalog.js";
 import { formatPath } from "../core/path.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { ToolpinError } from "../core/toolpin-error.js";
-import { PROVIDERS, type Provider } from "./capabilities.js";
-import { asObjectSchema, ENVELOPES } from "./envelopes.js";
+import { PROVIDERS, type ToolList } from "./formats/index.js";
+import { asObjectSchema, type Listing } from "./listing.js";
 import { parseAliases, withAliases } from "./schema/aliases.js";
 import { withTag } from "./schema/tag.js";
 import { strictInput } from "./strict/index.js";
 import { requestFaults } from "./strict/limits.js";
-import type { RenderedTool, ShownTool, ToolList, Undo } from "./tool-list.js";
+import type { RenderedTool, ShownTool, Undo } from "./tool-list.js";
 import { reportTo, unsupportedError, type Report, type Unsupported } from "./unsupported.js";
 
 /** The newest renderer. A released renderer's bytes never change: a fix is a new number. */
@@ -57,7 +57,7 @@ function render<F extends Format>(
       `These tools were rendered by renderer ${renderer}, which this release of toolpin lacks. Upgrade toolpin, or start a new run.`,
     );
   }
-  const provider = PROVIDERS[format];
+  const provider = PROVIDERS[format].listing;
   const rules = strict ? provider.strict : undefined;
   const faults = countFaults(provider, tools.length);
   const undo = new Map<string, Undo>();
@@ -80,10 +80,10 @@ function render<F extends Format>(
     return fitDescription({ shown, description, input: asObjectSchema(schema) }, provider);
   });
   if (rules) faults.push(...requestFaults(listed, rules));
-  return { tools: ENVELOPES[format](listed, strict), undo, faults };
+  return { tools: provider.list(listed, strict), undo, faults };
 }
 
-function countFaults(provider: Provider, count: number): Unsupported[] {
+function countFaults(provider: Listing, count: number): Unsupported[] {
   const { label, minTools = 0, maxTools = Infinity } = provider;
   if (count < minTools) {
     const remedy = "Pin a tool, or send the request without a run.";
@@ -95,7 +95,7 @@ function countFaults(provider: Provider, count: number): Unsupported[] {
 }
 
 /** The end of a description that is too long continues in that of the arguments. */
-function fitDescription(tool: RenderedTool, { maxDescription = Infinity }: Provider): RenderedTool {
+function fitDescription(tool: RenderedTool, { maxDescription = Infinity }: Listing): RenderedTool {
   const characters = Array.from(tool.description ?? "");
   if (characters.length <= maxDescription) return tool;
   const breaks = ["\n", " "].map((gap) => characters.lastIndexOf(gap, maxDescription - 1) + 1);

@@ -6,37 +6,9 @@ import { requireSendable } from "../core/sendable.js";
 import { isToolError } from "../core/signals.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { hasContent } from "./content.js";
-import { anthropic } from "./replies/anthropic.js";
-import { bedrock } from "./replies/bedrock.js";
-import type { Dialect, FoundCall } from "./replies/dialect.js";
-import { gemini } from "./replies/gemini.js";
-import { mcp } from "./replies/mcp.js";
-import { chat, responses } from "./replies/openai.js";
+import { PROVIDERS, type ModelResponse, type ResultMessage } from "./formats/index.js";
+import type { FoundCall } from "./replies/dialect.js";
 import { toReply, unsendableResult, type Outcome } from "./replies/reply.js";
-
-type Dialects = {
-  mcp: typeof mcp;
-  "openai-chat": typeof chat;
-  "openai-responses": typeof responses;
-  anthropic: typeof anthropic;
-  gemini: typeof gemini;
-  bedrock: typeof bedrock;
-};
-
-/** The whole response of a format's SDK; for MCP, the `params` of a `tools/call` request. */
-export type ModelResponse<F extends Format> = Parameters<Dialects[F]["calls"]>[0];
-
-/** What is appended to the conversation; for MCP, the result of the request. */
-export type ResultMessage<F extends Format> = ReturnType<Dialects[F]["messages"]>[number];
-
-const DIALECTS: { [F in Format]: Dialect<ModelResponse<F>, ResultMessage<F>> } = {
-  mcp,
-  "openai-chat": chat,
-  "openai-responses": responses,
-  anthropic,
-  gemini,
-  bedrock,
-};
 
 /** A call as the provider sent it: `arguments` is JSON text from OpenAI, and a value otherwise. */
 export type ModelCall = {
@@ -80,7 +52,7 @@ export async function respond<F extends Format>(
   if (!(concurrency >= 1)) {
     throw new ToolpinError("invalid_options", `concurrency must be 1 or more, not ${concurrency}.`);
   }
-  const dialect = DIALECTS[format];
+  const { dialect } = PROVIDERS[format];
   const found = isRecord(response) ? dialect.calls(response) : undefined;
   if (found === undefined) {
     throw new ToolpinError(

@@ -1,5 +1,4 @@
-// Structural copies of what each provider's SDK takes, so that toolpin depends on none of them.
-import type { Contract, Format, Tag } from "../core/catalog.js";
+import type { Contract, Tag } from "../core/catalog.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Limits } from "../core/limits.js";
 import type { Path } from "../core/path.js";
@@ -23,29 +22,6 @@ export type ObjectSchema = JsonObject & {
   properties?: Record<string, JsonObject>;
   required?: string[];
 };
-
-type Named = { name: string; description?: string };
-
-type ListEntries = {
-  mcp: Named & {
-    title?: string;
-    inputSchema: ObjectSchema;
-    outputSchema?: ObjectSchema;
-    annotations?: JsonObject;
-    _meta?: JsonObject;
-  };
-  "openai-chat": {
-    type: "function";
-    function: Named & { parameters: ObjectSchema; strict?: boolean };
-  };
-  "openai-responses": Named & { type: "function"; parameters: ObjectSchema; strict: boolean };
-  anthropic: Named & { input_schema: ObjectSchema; strict?: boolean };
-  gemini: { functionDeclarations: (Named & { parametersJsonSchema: ObjectSchema })[] };
-  bedrock: { toolSpec: Named & { inputSchema: { json: ObjectSchema }; strict?: boolean } };
-};
-
-/** The value of a request's `tools`; for Bedrock, of its `toolConfig.tools`. */
-export type ToolList<F extends Format> = ListEntries[F][];
 
 /** Turns parsed arguments, as the rendered schema asks for them, into what the contract expects. */
 export type Undo = (args: Json, limits?: Limits, onUnread?: OnUnread) => Json;

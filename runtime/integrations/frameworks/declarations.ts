@@ -1,5 +1,5 @@
 import type { Format } from "../../core/catalog.js";
-import type { ObjectSchema, ToolList } from "../../providers/tool-list.js";
+import type { ObjectSchema, ToolList } from "../../providers/index.js";
 
 /** One tool of a run, out of its provider's envelope. */
 export type Declaration = {

@@ -15,46 +15,12 @@ export type StrictRules = {
   perRequest?: Record<"tools" | "optional" | "unions", number>;
 };
 
-const FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
-
-const BOUNDS = "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems";
+export const FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
 
 /** Patterns become a grammar, which has no lookaround, backreferences or word boundaries. */
-function isRegular(pattern = ""): boolean {
+export function isRegular(pattern = ""): boolean {
   return !/\(\?<?[=!]|\\[1-9bBk]/.test(pattern.replaceAll("\\\\", ""));
 }
-
-export const OPENAI_STRICT: StrictRules = {
-  label: "OpenAI's strict mode",
-  requiresAll: true,
-  takesRecursion: true,
-  takesWordingBesideRef: false,
-  // Not `default`, which Azure refuses.
-  keeps(keyword, node) {
-    if (keyword === "format") return FORMATS.includes(node.format ?? "");
-    return keyword === "pattern" ? isRegular(node.pattern) : BOUNDS.split(" ").includes(keyword);
-  },
-  perTool: {
-    properties: 5000,
-    levels: 10,
-    enumValues: 1000,
-    characters: 120_000,
-    longEnum: 15_000,
-  },
-};
-
-export const CLAUDE_STRICT: StrictRules = {
-  label: "Claude's strict mode",
-  requiresAll: false,
-  takesRecursion: false,
-  takesWordingBesideRef: true,
-  keeps(keyword, node) {
-    if (keyword === "format") return [...FORMATS, "uri"].includes(node.format ?? "");
-    if (keyword === "minItems") return (node.minItems ?? 0) <= 1;
-    return keyword === "pattern" ? isRegular(node.pattern) : keyword === "default";
-  },
-  perRequest: { tools: 20, optional: 24, unions: 16 },
-};
 
 const NUMERIC = "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf";
 

@@ -1,6 +1,6 @@
-import { contentAsText, mediaOf, type Content } from "../content.js";
-import { ifList, reasonOtherThan, type Dialect } from "./dialect.js";
-import { replyBlocks, replyText } from "./reply.js";
+import { contentAsText, mediaOf, type Content } from "../../content.js";
+import { ifList, reasonOtherThan, type Dialect } from "../../replies/dialect.js";
+import { replyBlocks, replyText } from "../../replies/reply.js";
 
 type AnthropicResponse = {
   stop_reason?: string | null;
@@ -33,7 +33,7 @@ type AnthropicMessage = {
   }[];
 };
 
-export const anthropic: Dialect<AnthropicResponse, AnthropicMessage> = {
+export const dialect: Dialect<AnthropicResponse, AnthropicMessage> = {
   calls: ({ content }) =>
     ifList(content)
       ?.filter(({ type }) => type === "tool_use")

@@ -1,7 +1,7 @@
-import type { Json } from "../../core/json.js";
-import { mediaOf, type Content } from "../content.js";
-import { reasonOtherThan, type Answer, type Dialect } from "./dialect.js";
-import { replyText } from "./reply.js";
+import type { Json } from "../../../core/json.js";
+import { mediaOf, type Content } from "../../content.js";
+import { reasonOtherThan, type Answer, type Dialect } from "../../replies/dialect.js";
+import { replyText } from "../../replies/reply.js";
 
 type FunctionCall = {
   id?: string;
@@ -27,7 +27,7 @@ type FunctionResponse = {
 
 type GeminiMessage = { role: "user"; parts: { functionResponse: FunctionResponse }[] };
 
-export const gemini: Dialect<GeminiResponse, GeminiMessage> = {
+export const dialect: Dialect<GeminiResponse, GeminiMessage> = {
   // A blocked prompt, or the last chunk of a stream, has no candidates.
   calls: (response) =>
     ["candidates", "promptFeedback", "usageMetadata"].some((key) => key in response)

@@ -1,14 +1,14 @@
-import { isJsonObject, type JsonObject } from "../../core/json.js";
-import type { Content } from "../content.js";
-import { strayArgumentsKey, type Dialect } from "./dialect.js";
-import { replyBlocks, type Reply } from "./reply.js";
+import { isJsonObject, type JsonObject } from "../../../core/json.js";
+import type { Content } from "../../content.js";
+import { strayArgumentsKey, type Dialect } from "../../replies/dialect.js";
+import { replyBlocks, type Reply } from "../../replies/reply.js";
 
 /** The `params` of a `tools/call` request. */
 type McpCall = { name: string; arguments?: unknown };
 
 type McpResult = { content: Content[]; structuredContent?: JsonObject; isError?: boolean };
 
-export const mcp: Dialect<McpCall, McpResult> = {
+export const dialect: Dialect<McpCall, McpResult> = {
   calls(params) {
     const { name, arguments: args } = params;
     // Another provider's block has a name too.

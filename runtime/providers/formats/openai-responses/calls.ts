@@ -1,44 +1,6 @@
-import { contentAsText, mediaOf, type Content } from "../content.js";
-import { ifList, reasonOtherThan, type Dialect, type FoundCall } from "./dialect.js";
-import { replyBlocks, replyText } from "./reply.js";
-
-type ChatResponse = {
-  choices: readonly {
-    finish_reason?: string | null;
-    message: {
-      tool_calls?:
-        | readonly {
-            id?: string;
-            type?: string;
-            function?: { name: string; arguments?: unknown };
-            custom?: { name: string; input: string };
-          }[]
-        | null;
-    };
-  }[];
-};
-
-type ChatMessage = { role: "tool"; tool_call_id: string; content: string };
-
-export const chat: Dialect<ChatResponse, ChatMessage> = {
-  calls: ({ choices }) =>
-    // A stream's chunk has choices too, with no message.
-    ifList(choices)?.every(({ message }) => message)
-      ? (choices[0]?.message.tool_calls ?? []).map(({ id, function: called, custom }) =>
-          called
-            ? { id, name: called.name, arguments: called.arguments }
-            : { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true },
-        )
-      : undefined,
-  cutOff: ({ choices }) =>
-    reasonOtherThan(["tool_calls", "stop", "function_call"], choices[0]?.finish_reason),
-  messages: (answers) =>
-    answers.map(({ call, reply }) => ({
-      role: "tool",
-      tool_call_id: call.id ?? "",
-      content: replyText(reply),
-    })),
-};
+import { contentAsText, mediaOf, type Content } from "../../content.js";
+import { ifList, type Dialect, type FoundCall } from "../../replies/dialect.js";
+import { replyBlocks, replyText } from "../../replies/reply.js";
 
 type OutputItem = {
   type: string;
@@ -70,7 +32,7 @@ type ResponsesMessage = {
 
 const isCall = (item: OutputItem): boolean => item.type === "function_call";
 
-export const responses: Dialect<ResponsesResponse, ResponsesMessage> = {
+export const dialect: Dialect<ResponsesResponse, ResponsesMessage> = {
   calls: ({ output }) => ifList(output)?.filter(isCall).map(foundCall),
   cutOff: ({ status, incomplete_details, output }) =>
     incomplete_details?.reason ??

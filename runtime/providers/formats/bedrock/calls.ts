@@ -1,7 +1,7 @@
-import { isJsonObject, type JsonObject } from "../../core/json.js";
-import { contentAsText, mediaOf, type Content } from "../content.js";
-import { reasonOtherThan, type Dialect } from "./dialect.js";
-import { replyBlocks, type Reply } from "./reply.js";
+import { isJsonObject, type JsonObject } from "../../../core/json.js";
+import { contentAsText, mediaOf, type Content } from "../../content.js";
+import { reasonOtherThan, type Dialect } from "../../replies/dialect.js";
+import { replyBlocks, type Reply } from "../../replies/reply.js";
 
 type ToolUse = { toolUseId?: string; name?: string; input?: unknown; type?: string };
 
@@ -22,7 +22,7 @@ type BedrockMessage = {
   content: { toolResult: { toolUseId: string; content: Block[]; status?: "error" } }[];
 };
 
-export const bedrock: Dialect<BedrockResponse, BedrockMessage> = {
+export const dialect: Dialect<BedrockResponse, BedrockMessage> = {
   calls: ({ output }) =>
     output?.message?.content
       ?.flatMap((block) => block.toolUse ?? [])

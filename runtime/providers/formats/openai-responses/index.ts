@@ -1,0 +1,2 @@
+export { dialect } from "./calls.js";
+export { listing } from "./list.js";

@@ -1,0 +1,39 @@
+// What a provider takes in a list of tools, and the parts that several lists share.
+import type { SchemaObject } from "../core/schema-types.js";
+import type { StrictRules } from "./strict/rules.js";
+import type { ObjectSchema, RenderedTool } from "./tool-list.js";
+import type { Report } from "./unsupported.js";
+
+export type Listing<Entry = unknown> = {
+  label: string;
+  name: { pattern: RegExp; rule: string };
+  minTools?: number;
+  maxTools?: number;
+  maxDescription?: number;
+  strict?: StrictRules;
+  /** The input as it is served without strict mode. */
+  loose(input: SchemaObject, report: Report): SchemaObject;
+  /** Faults of the served input, in either mode. */
+  check?(input: SchemaObject, report: Report): void;
+  /** The request's `tools`. The order of keys is part of a renderer's bytes. */
+  list(tools: RenderedTool[], strict: boolean): Entry[];
+};
+
+export type Named = { name: string; description?: string };
+
+export function wordName(length: number): Listing["name"] {
+  return {
+    pattern: new RegExp(`^[\\w-]{1,${length}}$`),
+    rule: `up to ${length} letters, digits, "_" and "-"`,
+  };
+}
+
+/** A copy that shares nothing with the contract, with the root type that every provider needs. */
+export function asObjectSchema(schema: SchemaObject): ObjectSchema {
+  return JSON.parse(JSON.stringify({ ...schema, type: "object" }));
+}
+
+/** Bedrock refuses an empty description. */
+export function named({ shown, description }: RenderedTool): Named {
+  return { name: shown.name, ...(description && { description }) };
+}
