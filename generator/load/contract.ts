@@ -5,6 +5,7 @@ import type { SchemaSource } from "../project/model.js";
 import type { PublishedVersion } from "../project/published-file.js";
 import type { Side } from "../sources/library.js";
 import type { Problem } from "../support/problem.js";
+import { shownExamples } from "./examples.js";
 import { serveSchema, type ServedSchema } from "./schema/serve.js";
 
 export type ReadContract = {
@@ -67,10 +68,12 @@ function readAfresh(
   const output = definition.output === undefined ? undefined : read("output", definition.output);
   if (problems.length > 0) return { problems };
 
+  const examples = shownExamples(definition);
   const contract: Contract = {
     ...(description !== undefined && { description }),
     input: input.schema,
     ...(output !== undefined && { output: output.schema }),
+    ...(examples.length > 0 && { examples }),
   };
   const exported = { input: input.exported, output: output?.exported };
   if (input.library === undefined && output?.library === undefined)

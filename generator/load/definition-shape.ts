@@ -17,6 +17,7 @@ function record(
 }
 
 const TEXT: SchemaObject = { type: "string", description: "a string" };
+const FLAG: SchemaObject = { type: "boolean", description: "true or false" };
 const OBJECT: SchemaObject = { type: "object", description: "an object" };
 const NUMBER: SchemaObject = {
   type: "integer",
@@ -65,6 +66,7 @@ const VERSION_KEYS: Record<string, Schema> = {
   output: SCHEMA,
   changes: CHANGES,
   examples: { type: "array", description: "a list of calls" },
+  showExamples: FLAG,
   impact: {
     enum: ["additive", "behavioural", "breaking"],
     description: '"additive", "behavioural" or "breaking"',
@@ -72,7 +74,7 @@ const VERSION_KEYS: Record<string, Schema> = {
   untagged: UNTAGGED,
   adapter: ADAPTER,
   splitsInto: VERSIONS_BY_TOOL,
-  verbatim: { type: "boolean", description: "true or false" },
+  verbatim: FLAG,
   withdrawnAliases: { type: "array", items: TEXT, description: "a list of paths" },
 };
 

@@ -9,6 +9,7 @@ import { isTombstone, type Line, type PublishedVersion } from "../project/publis
 import type { Problem } from "../support/problem.js";
 import { aliasesBegunBy } from "./aliases.js";
 import { readContract } from "./contract.js";
+import { findExampleProblems } from "./examples.js";
 import { planParser } from "./parsers.js";
 import {
   alteredProblem,
@@ -19,7 +20,6 @@ import {
   SpentLines,
   spentProblem,
 } from "./spent-lines.js";
-import { findExampleProblems } from "./tool-rules.js";
 import {
   draftVersion,
   leftOutVersion,

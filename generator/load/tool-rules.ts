@@ -1,7 +1,5 @@
 // What must hold within one tool.
-import { formatPath } from "../../runtime/core/path.js";
-import { findFaults, type Fault } from "../../runtime/schema/faults.js";
-import type { Config, Tool, Version } from "../project/model.js";
+import type { Config, Tool } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
 import { publishedPath } from "../project/published-file.js";
 import type { Problem } from "../support/problem.js";
@@ -85,35 +83,6 @@ function findLeftOutProblems(file: string, { definition, published }: ToolSource
       remedy: `Restore the tool.ts that declares every version, and run toolpin publish ${name} once to record them. Then they can be left out.`,
     },
   ];
-}
-
-export function findExampleProblems({ examples, input, number }: Version, file: string): Problem[] {
-  return examples.flatMap((example, index): Problem[] => {
-    const [fault] = findFaults(input, example, input);
-    if (fault === undefined) return [];
-    return [
-      {
-        code: "invalid-example",
-        file,
-        at: [
-          "versions",
-          number,
-          "examples",
-          index,
-          ...fault.path.filter((key) => typeof key !== "symbol"),
-        ],
-        message: `Example ${index + 1} is not a valid v${number} call: ${describeFault(fault)}.`,
-        remedy: "Correct the example, or the schema.",
-      },
-    ];
-  });
-}
-
-function describeFault({ path, keyword, schema }: Fault): string {
-  const field = path.length === 0 ? "it" : JSON.stringify(formatPath(path));
-  if (keyword === "required" || keyword === "dependentRequired") return `${field} is missing`;
-  if (keyword === "additionalProperties") return `${field} is not declared`;
-  return `${field} does not meet ${keyword}: ${JSON.stringify(schema[keyword] ?? false).slice(0, 120)}`;
 }
 
 export function findUnversionedProblems({

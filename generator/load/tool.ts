@@ -7,13 +7,10 @@ import { readSavedCalls } from "../project/saved-calls.js";
 import { findNonJsonValues } from "../sources/non-json.js";
 import type { Problem } from "../support/problem.js";
 import { readContract } from "./contract.js";
+import { findExampleProblems } from "./examples.js";
 import { shortVersions } from "./short-form.js";
 import { chooseTagKey } from "./tag-rules.js";
-import {
-  findExampleProblems,
-  findNumberingProblems,
-  findUnversionedProblems,
-} from "./tool-rules.js";
+import { findNumberingProblems, findUnversionedProblems } from "./tool-rules.js";
 import {
   declaredVersion,
   draftVersion,

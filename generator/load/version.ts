@@ -10,10 +10,10 @@ import type { Problem } from "../support/problem.js";
 import { draftContract, findWithdrawalProblems, republishedContract } from "./aliases.js";
 import { editedProblem } from "./contract-edits.js";
 import type { ReadContract } from "./contract.js";
+import { findExampleProblems, writtenExamples } from "./examples.js";
 import { planParser } from "./parsers.js";
 import { sharedLines } from "./shared-changes.js";
 import { linesOf, SpentLines, type Schemas } from "./spent-lines.js";
-import { findExampleProblems } from "./tool-rules.js";
 
 /** What all the versions of one tool share. */
 export type ToolContext = {
@@ -84,13 +84,12 @@ function declaredFields(
   number: number,
   { definition, source }: Written,
 ): DeclaredFields {
-  const { examples = [], impact, untagged, adapter, splitsInto, verbatim = false } = definition;
-  const plainExamples: Json[] = JSON.parse(JSON.stringify(examples));
+  const { impact, untagged, adapter, splitsInto, verbatim = false } = definition;
   return {
     tool: context.tool,
     typeName: context.typeName,
     number,
-    examples: plainExamples,
+    examples: writtenExamples(definition),
     savedCalls: context.savedCalls(number),
     declaredImpact: impact,
     untagged,

@@ -92,7 +92,12 @@ const PUBLISHED_SHAPE: SchemaObject = {
     {
       contract: object(
         { input: schema },
-        { description: text, output: schema, aliases: list(object({ from: text, to: text })) },
+        {
+          description: text,
+          output: schema,
+          aliases: list(object({ from: text, to: text })),
+          examples: list(schema),
+        },
       ),
       fixtures: object({ calls: fixtures, results: fixtures }, { deferred: { const: true } }),
       records: list(

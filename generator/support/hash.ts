@@ -12,9 +12,10 @@ export function hashText(text: string): string {
  * Equal for contracts that a model reads alike. The order of properties counts; the order of
  * keywords and of `required`, and an empty `required`, do not. Checkpoints store this hash.
  */
-export function contractHash({ description, input, output, aliases = [] }: Contract): string {
+export function contractHash(contract: Contract): string {
+  const { description, input, output, aliases = [], examples } = contract;
   const schemas = { input: comparable(input), output: output && comparable(output) };
-  return hashText(canonicalJson({ description, ...schemas, aliases }));
+  return hashText(canonicalJson({ description, ...schemas, aliases, examples }));
 }
 
 export function schemaHash(schema: Schema): string {

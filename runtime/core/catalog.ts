@@ -46,6 +46,8 @@ export type Contract = {
   output?: SchemaObject;
   /** Older names that this version accepts too. `input` has only the new name, a sibling of the old. */
   aliases?: Rename[];
+  /** Valid calls to show the model, without a tag. Present only with `showExamples`, and never empty. */
+  examples?: JsonObject[];
 };
 
 export type CompiledVersion = {

@@ -10,8 +10,10 @@ export type VersionDefinition<Input = object> = {
   output?: object | undefined;
   /** What the step from the previous version means. */
   changes?: readonly Change[] | undefined;
-  /** Valid calls. They become fixtures; the model does not see them. */
+  /** Valid calls. They become fixtures; the model sees them only with `showExamples`. */
   examples?: readonly unknown[] | undefined;
+  /** Shows `examples` to the model. Publishing then freezes them, as it does the description. */
+  showExamples?: boolean | undefined;
   /** Raises this version's label. `"breaking"` also leaves a todo for the arguments and the result. */
   impact?: Impact | undefined;
   /**

@@ -1,5 +1,6 @@
 import type { Contract, Rename } from "../../../runtime/core/catalog.js";
 import { renamed, type Change } from "../../../runtime/core/changes.js";
+import { sameJson } from "../../../runtime/core/json.js";
 import { formatPath, parsePath, type Path } from "../../../runtime/core/path.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
 import { shownInput } from "../../../runtime/providers/index.js";
@@ -36,6 +37,7 @@ export function compareContracts(
   const on = (side: Side): Change[] => changes.filter((change) => change.side === side);
   const findings = [
     ...descriptionFindings(older.description, newer.description),
+    ...exampleFindings(older.examples, newer.examples),
     ...inputFindings(older, newer, on("input")),
     ...outputFindings(older, newer, on("output")),
   ].toSorted((a, b) => IMPACTS.indexOf(a.impact) - IMPACTS.indexOf(b.impact));
@@ -45,6 +47,14 @@ export function compareContracts(
 function descriptionFindings(older: string | undefined, newer: string | undefined): Finding[] {
   const message = wordingMessage("The description", { older, newer });
   return (older ?? "") === (newer ?? "") ? [] : [findingOf("description-changed", "tool", message)];
+}
+
+function exampleFindings(older: Contract["examples"], newer: Contract["examples"]): Finding[] {
+  if (sameJson(older, newer)) return [];
+  let message = "The examples that the model is shown changed.";
+  if (older === undefined) message = "The model is now shown examples.";
+  if (newer === undefined) message = "The model is no longer shown examples.";
+  return [findingOf("examples-changed", "tool", message)];
 }
 
 function inputFindings(older: Contract, newer: Contract, changes: Change[]): Finding[] {

@@ -142,6 +142,10 @@ export const RULES = {
     ...READS,
     when: "The description of the tool, or of an existing field, is added, changed or removed.",
   },
+  "examples-changed": {
+    tool: "behavioural",
+    when: "The examples that `showExamples` shows the model are added, changed or removed.",
+  },
   "annotation-changed": {
     ...READS,
     when: "Other wording changes: `title`, `examples`, `deprecated`, an unchecked `format`, a vendor keyword, a default that no call uses.",
