@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { SCHEMES } from "../../../runtime/core/catalog.js";
+import { FORMATS, SCHEMES } from "../../../runtime/core/catalog.js";
 import { groupBy } from "../../../runtime/core/lists.js";
 import { firstFew, grouped, plural } from "../../../runtime/core/text.js";
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
@@ -160,7 +160,7 @@ function conclusion({
   return [
     ...empty_files.map(
       (file) =>
-        `${file}: no calls were found. Give JSON Lines of { "name", "arguments" }, or conversations in the shape of OpenAI, Anthropic, Gemini or Bedrock.`,
+        `${file}: no calls were found. Give JSON Lines of { "name", "arguments" }, or conversations in one of these formats: ${FORMATS.join(", ")}.`,
     ),
     ...(calls > 0 ? [`Read ${plural(calls, "call")}; ${outcome}.`] : []),
     ...(upgrade

@@ -1,30 +1,14 @@
 // Finding the tools in a document, whichever provider's wrapping is around them.
 import { isRecord, own } from "../../../runtime/core/json.js";
+import { ENVELOPES, GROUPS, INPUT_KEYS, LISTS, MARKERS, WRAPPERS } from "./spellings.js";
 
 export type Location = (string | number)[];
 
 export type Entry = { at: Location } & (
-  | { kind: "function"; fields: Record<string, unknown>; gemini: boolean }
+  | { kind: "function"; fields: Record<string, unknown>; listKey: string; isWrapped: boolean }
   | { kind: "built-in"; label: string }
   | { kind: "unknown" }
 );
-
-export const INPUT_KEYS = [
-  "inputSchema",
-  "input_schema",
-  "parametersJsonSchema",
-  "parameters_json_schema",
-  "parameters",
-];
-
-const GEMINI_LISTS = ["functionDeclarations", "function_declarations"];
-const LISTS = ["tools", "functions", ...GEMINI_LISTS];
-
-/** JSON-RPC, Bedrock, the Gemini SDK, and OpenAI's and Anthropic's batch requests. */
-const ENVELOPES = ["result", "toolConfig", "tool_config", "config", "body", "params"];
-
-/** OpenAI Chat and Bedrock put each tool one level down. */
-const WRAPPERS = ["function", "toolSpec"];
 
 /** Every entry of the document's tool list, or `undefined` if it holds none. */
 export function findEntries(document: unknown): Entry[] | undefined {
@@ -49,7 +33,7 @@ function hasInput(fields: Record<string, unknown>): boolean {
 function listsIn(holder: Record<string, unknown>, at: Location): Entry[] | undefined {
   const found = Object.entries(holder).flatMap(([key, value]) => {
     if (LISTS.includes(key) && Array.isArray(value)) return [entriesOf(value, [...at, key])];
-    // Gemini's REST API takes one object in place of a list of one.
+    // One object may stand in place of a list of one.
     const opens = isRecord(value) && (key === "tools" || ENVELOPES.includes(key));
     const inner = opens ? listsIn(value, [...at, key]) : undefined;
     return inner === undefined ? [] : [inner];
@@ -63,24 +47,26 @@ function entriesOf(list: unknown[], at: Location): Entry[] {
 
 function entryAt(item: unknown, at: Location): Entry[] {
   if (!isRecord(item)) return [{ kind: "unknown", at }];
-  const gemini = GEMINI_LISTS.includes(String(at.at(-2)));
-  if (hasInput(item)) return [{ kind: "function", fields: item, gemini, at }];
+  const listKey = String(at.at(-2));
+  const unwrapped: Entry = { kind: "function", fields: item, listKey, isWrapped: false, at };
+  if (hasInput(item)) return [unwrapped];
   for (const key of WRAPPERS) {
     const fields = item[key];
-    if (isRecord(fields)) return [{ kind: "function", fields, gemini, at: [...at, key] }];
+    if (isRecord(fields))
+      return [{ kind: "function", fields, listKey, isWrapped: true, at: [...at, key] }];
   }
   if (typeof item.type === "string" && item.type !== "function") {
-    const members = item.type === "namespace" ? listsIn(item, at) : undefined;
+    const members = GROUPS.includes(item.type) ? listsIn(item, at) : undefined;
     const label = typeof item.name === "string" ? item.name : item.type;
     return members ?? [{ kind: "built-in", label, at }];
   }
   if (item.name !== undefined || item.type === "function") {
-    return [{ kind: "function", fields: item, gemini, at }];
+    return [unwrapped];
   }
   return keyedEntries(item, at);
 }
 
-/** Gemini and Bedrock name the kind of an entry by its key: `{ googleSearch: {} }`. */
+/** Some providers name the kind of an entry by its key: `{ googleSearch: {} }`. */
 function keyedEntries(item: Record<string, unknown>, at: Location): Entry[] {
   const listed = listsIn(item, at);
   const builtIn = Object.keys(item).filter((key) => {
@@ -90,6 +76,6 @@ function keyedEntries(item: Record<string, unknown>, at: Location): Entry[] {
   if (listed === undefined && (builtIn.length === 0 || builtIn.length < Object.keys(item).length)) {
     return [{ kind: "unknown", at }];
   }
-  const skipped = builtIn.filter((key) => key !== "cachePoint");
+  const skipped = builtIn.filter((key) => !MARKERS.includes(key));
   return [...(listed ?? []), ...skipped.map((label): Entry => ({ kind: "built-in", label, at }))];
 }

@@ -1,12 +1,19 @@
-// Tool lists in the shapes of MCP, OpenAI, Anthropic, Gemini and Bedrock, bare or wrapped.
-import type { Contract } from "../../../runtime/core/catalog.js";
+// Tool lists in any provider's shape, bare or wrapped.
+import { FORMATS, type Contract } from "../../../runtime/core/catalog.js";
 import { isRecord, type JsonObject } from "../../../runtime/core/json.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
 import { checkInputSchema, checkSchema } from "../../load/schema/check.js";
 import { MAX_SCHEMA_DEPTH } from "../../sources/non-json.js";
 import type { Problem } from "../../support/problem.js";
-import { findEntries, INPUT_KEYS, type Entry, type Location } from "./entries.js";
-import { fromGeminiSchema, hasGeminiType } from "./gemini-schema.js";
+import { findEntries, type Entry, type Location } from "./entries.js";
+import {
+  CURSORS,
+  ENVELOPES,
+  INPUT_KEYS,
+  OUTPUT_KEYS,
+  SCHEMA_WRAPPERS,
+  SHAPES,
+} from "./spellings.js";
 
 /** Well past the limit on a schema, and well short of overflowing the stack. */
 const MAX_DEPTH = 500;
@@ -72,17 +79,18 @@ function isDeeperThan(levels: number, value: unknown): boolean {
 
 function cursorIn(value: unknown, at: Location = []): Location | undefined {
   if (!isRecord(value)) return undefined;
-  if (typeof value.nextCursor === "string") return [...at, "nextCursor"];
-  return cursorIn(value.result, [...at, "result"]);
+  const cursor = CURSORS.find((key) => typeof value[key] === "string");
+  if (cursor !== undefined) return [...at, cursor];
+  return ENVELOPES.map((key) => cursorIn(value[key], [...at, key])).find(Boolean);
 }
 
 function onePage(at: Location): Fault {
+  const cursor = JSON.stringify(at.at(-1));
   return {
     code: "tool-list-incomplete",
     at,
-    message: 'This is one page of a longer list: it has a "nextCursor".',
-    remedy:
-      'Join the tools of every page in one file, without "nextCursor". toolpin import --stdio and --url read every page.',
+    message: `This is one page of a longer list: it has a ${cursor}.`,
+    remedy: `Join the tools of every page in one file, without ${cursor}. toolpin import --stdio and --url read every page.`,
   };
 }
 
@@ -101,8 +109,7 @@ function notAList(value: unknown): Fault {
     code: "not-a-tool-list",
     at: [],
     message: failed ? "This is an error response, not a tool list." : "This is not a tool list.",
-    remedy:
-      "Give the result of MCP's tools/list, or the tools of an OpenAI, Anthropic, Gemini or Bedrock request.",
+    remedy: `Give the result of MCP's tools/list, or the tools of a request to a model. These formats are read: ${FORMATS.join(", ")}.`,
   };
 }
 
@@ -124,14 +131,6 @@ type Fault = { code: string; at: Location; message: string; remedy: string };
 export type SkipSchema = (identity: string) => boolean;
 
 type FunctionEntry = Extract<Entry, { kind: "function" }>;
-
-const OUTPUT_KEYS = [
-  "outputSchema",
-  "output_schema",
-  "responseJsonSchema",
-  "response_json_schema",
-  "response",
-];
 
 const CARRIED = ["type", "name", "description", "title", "annotations", "_meta"];
 
@@ -189,7 +188,7 @@ function readListedTool(
     ...(title !== undefined && { title }),
     ...(annotations && { annotations }),
     ...(_meta && { _meta }),
-    isMcp: fields.inputSchema !== undefined && at.at(-1) !== "toolSpec",
+    isMcp: !entry.isWrapped && SHAPES.some((shape) => shape.hasMetadata?.(fields)),
     at,
   };
 }
@@ -203,7 +202,7 @@ function isParsedObject(value: unknown): value is JsonObject {
 }
 
 function readSchema(
-  { fields, gemini, at }: FunctionEntry,
+  { fields, listKey, at }: FunctionEntry,
   side: "input" | "output",
   faults: Fault[],
   skip: SkipSchema | undefined,
@@ -224,25 +223,25 @@ function readSchema(
   };
   if (rival !== undefined) return complain(` is given as "${key}" and as "${rival}".`, "Keep one.");
 
-  let written = fields[key];
-  // Bedrock's schema is one level down.
-  if (isRecord(written) && Object.keys(written).join() === "json") {
-    written = written.json;
-    place.push("json");
-  }
+  const given = fields[key];
+  const onlyKey = isRecord(given) ? Object.keys(given).join() : "";
+  const isWrapped = isRecord(given) && SCHEMA_WRAPPERS.includes(onlyKey);
+  const written = isWrapped ? given[onlyKey] : given;
+  if (isWrapped) place.push(onlyKey);
   if (!isRecord(written)) {
     return complain(" is not an object.", 'Write it as JSON Schema: { "type": "object", ... }.');
   }
-  const openApi =
-    (key === "parameters" || key === "response") && (gemini || hasGeminiType(written));
-  if (skip?.(JSON.stringify([fields.name, side, openApi, written]))) return {};
-  const schema: SchemaObject = openApi ? fromGeminiSchema(written) : written;
+  const language = SHAPES.map((shape) => shape.schemaLanguage).find((each) =>
+    each?.isUsed(written, key, listKey),
+  );
+  if (skip?.(JSON.stringify([fields.name, side, language !== undefined, written]))) return {};
+  const schema: SchemaObject = language?.toJsonSchema(written) ?? written;
   const found = side === "input" ? checkInputSchema(schema) : checkSchema(schema);
   for (const fault of found) complain(` is invalid. ${fault.message}`, fault.remedy, fault.at);
   return schema;
 }
 
-/** OpenAI and Gemini let a tool omit its schema. One under a key that we do not know is not omitted. */
+/** A tool may omit its schema. One under a key that we do not know is not omitted. */
 function noArguments(entry: FunctionEntry, faults: Fault[]): SchemaObject {
   const suspect = leftBehind(entry).find((key) => /schema|param|arg|input|properties/i.test(key));
   if (suspect !== undefined) {

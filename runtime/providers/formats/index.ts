@@ -3,6 +3,8 @@
 import type { Format } from "../../core/catalog.js";
 import type { Listing } from "../listing.js";
 import type { Dialect } from "../replies/dialect.js";
+import type { ListShape } from "../stored/list-shape.js";
+import type { MessageReader } from "../stored/messages.js";
 import * as anthropic from "./anthropic/index.js";
 import * as bedrock from "./bedrock/index.js";
 import * as gemini from "./gemini/index.js";
@@ -19,7 +21,7 @@ const MODULES = {
   bedrock,
 };
 
-type Modules = typeof MODULES;
+export type Modules = typeof MODULES;
 
 type ListEntry<F extends Format> = ReturnType<Modules[F]["listing"]["list"]>[number];
 
@@ -35,6 +37,8 @@ export type ResultMessage<F extends Format> = ReturnType<Modules[F]["dialect"]["
 type Provider<F extends Format> = {
   listing: Listing<ListEntry<F>>;
   dialect: Dialect<ModelResponse<F>, ResultMessage<F>>;
+  listShape: ListShape;
+  messageReader: MessageReader;
 };
 
 export const PROVIDERS: { [F in Format]: Provider<F> } = MODULES;

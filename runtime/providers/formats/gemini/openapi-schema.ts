@@ -1,7 +1,7 @@
 // Gemini's `parameters` are OpenAPI objects as protobuf writes them, and not JSON Schema.
-import { isRecord, type Json } from "../../../runtime/core/json.js";
-import type { SchemaObject } from "../../../runtime/core/schema-types.js";
-import { mapSubschemas, withoutKeywords } from "../../../runtime/schema/walk.js";
+import { isRecord, type Json } from "../../../core/json.js";
+import type { SchemaObject } from "../../../core/schema-types.js";
+import { mapSubschemas, withoutKeywords } from "../../../schema/walk.js";
 
 const COUNTS = ["Items", "Length", "Properties"].flatMap((of) => [`min${of}`, `max${of}`]);
 

@@ -1,0 +1,33 @@
+import { isRecord } from "../../../core/json.js";
+import type { ListShape } from "../../stored/list-shape.js";
+import { callIn, resultIn, textOf, type MessageReader } from "../../stored/messages.js";
+
+export const listShape: ListShape = {
+  // Of a request in a batch.
+  envelopes: ["params"],
+  inputKeys: ["input_schema"],
+};
+
+/** Blocks of the tools that Anthropic runs itself, such as `mcp_tool_use`. */
+const SERVER_BLOCK = /_tool_(use|result)$/;
+
+export const messageReader: MessageReader = {
+  call: (item, at) =>
+    item.type === "tool_use"
+      ? callIn(item, at, {
+          format: "anthropic",
+          argumentsKey: "input",
+          id: item.id,
+          isForeign: Boolean(item.toolset_name),
+        })
+      : undefined,
+  result: (item, at) =>
+    item.type === "tool_result" ? resultIn(item, at, item.tool_use_id, "content") : undefined,
+  isOpaque: ({ type }) => SERVER_BLOCK.test(textOf(type) ?? ""),
+  // What precedes a `fallback` block was written by a model that then declined.
+  withdrawn(blocks) {
+    const types = blocks.map((block) => isRecord(block) && block.type);
+    const declined = types.slice(0, types.lastIndexOf("fallback") + 1);
+    return declined.flatMap((type, index) => (type === "tool_use" ? [index] : []));
+  },
+};
