@@ -14,7 +14,7 @@ export { refuse, todo, ToolError } from "./core/signals.js";
 export { ToolpinError } from "./core/toolpin-error.js";
 export { sunset } from "./operations/fleet/sunset.js";
 export { memoryStore } from "./store/memory.js";
-export { withContent } from "./providers/index.js";
+export { assembleResponse, withContent } from "./providers/index.js";
 
 export type {
   CallFailure,
@@ -35,9 +35,11 @@ export type {
 } from "./core/define.js";
 export type { SunsetOptions, SunsetReport } from "./operations/fleet/sunset.js";
 export type {
+  AssembledResponse,
   Content,
   ModelCall,
   ModelResponse,
+  ModelStream,
   ObjectSchema,
   RespondOptions,
   ResultMessage,

@@ -5,6 +5,8 @@ export { strayArgumentsKey } from "./replies/dialect.js";
 export { mcpResult } from "./formats/mcp/calls.js";
 export { FOR_REPLY, replyText, toReply, type Outcome, type Reply } from "./replies/reply.js";
 export { respond, type ModelCall, type RespondOptions } from "./respond.js";
+export { earlyStopReason } from "./stop-reasons.js";
+export { assembleResponse, type AssembledResponse, type ModelStream } from "./streams.js";
 export { undoArguments } from "./strict/undo.js";
 export type { ObjectSchema, ShownTool, Undo } from "./tool-list.js";
 export { describeUnsupported, type Unsupported } from "./unsupported.js";

@@ -9,6 +9,8 @@ import { hasContent } from "./content.js";
 import { PROVIDERS, type ModelResponse, type ResultMessage } from "./formats/index.js";
 import type { FoundCall } from "./replies/dialect.js";
 import { toReply, unsendableResult, type Outcome } from "./replies/reply.js";
+import { findRepeats } from "./replies/repeats.js";
+import { isStream, readStream, type ModelStream } from "./streams.js";
 
 /** A call as the provider sent it: `arguments` is JSON text from OpenAI, and a value otherwise. */
 export type ModelCall = {
@@ -22,6 +24,8 @@ export type ModelCall = {
 /** What `respond` needs of a run. */
 type RespondPort = {
   limits?: Limits | undefined;
+  /** The OpenAI namespace that the run's tools were put in. */
+  namespace?: string | undefined;
   /** Whether the name is one of the toolbox's, in any version, pinned by this run or not. */
   owns(name: string): boolean;
   /** Does not throw. */
@@ -45,7 +49,7 @@ export type RespondOptions = {
 /** Answers every call in a response. Calls are told apart by position, since ids can repeat. */
 export async function respond<F extends Format>(
   format: F,
-  response: ModelResponse<F>,
+  given: ModelResponse<F> | ModelStream<F>,
   port: RespondPort,
   { concurrency = 8, otherTools = "refuse", signal }: RespondOptions = {},
 ): Promise<ResultMessage<F>[]> {
@@ -53,26 +57,30 @@ export async function respond<F extends Format>(
     throw new ToolpinError("invalid_options", `concurrency must be 1 or more, not ${concurrency}.`);
   }
   const { dialect } = PROVIDERS[format];
-  const found = isRecord(response) ? dialect.calls(response) : undefined;
+  const response = isStream(given) ? await readStream(format, given) : given;
+  const found = isRecord(response) ? dialect.calls(response, port.namespace) : undefined;
   if (found === undefined) {
     throw new ToolpinError(
       "invalid_options",
-      `This is not a response in the run's format, "${format}". Pass the SDK's whole response, not a part of it or a stream.`,
+      `This is not a response in the run's format, "${format}". Pass the SDK's whole response, its stream, or an array of all the stream's events, not a part of one.`,
     );
   }
   const cutOff = dialect.cutOff(response);
   const maxCalls = port.limits?.maxCalls ?? DEFAULT_LIMITS.maxCalls;
   const isOurs = (call: FoundCall): boolean => !call.foreign && port.owns(call.name);
+  const wanted = otherTools === "skip" ? found.filter(isOurs) : found;
+  const repeats = findRepeats(wanted.slice(0, maxCalls), port.limits);
 
   async function settle(found: FoundCall, call: ModelCall): Promise<Outcome | Failed> {
     if (cutOff !== undefined) return new Failed(truncated(cutOff));
+    if (repeats.has(found)) return repeated();
+    if (found.unreadable !== undefined) return new Failed(unreadable(found.unreadable));
     if (typeof otherTools === "function" && !isOurs(found)) {
       return signal?.aborted ? cancelled() : runOther(otherTools, call);
     }
     return found.foreign ? new Failed(unknownTool()) : port.dispatch(call);
   }
 
-  const wanted = otherTools === "skip" ? found.filter(isOurs) : found;
   const answers = await mapBounded(wanted, concurrency, async (found, index) => {
     const call = {
       name: found.name,
@@ -90,6 +98,21 @@ export async function respond<F extends Format>(
     return { call: found, reply: toReply(outcome, report) };
   });
   return answers.length === 0 ? [] : dialect.messages(answers);
+}
+
+function unreadable(message: string): CallFailure {
+  return failure("invalid_json", {
+    message,
+    hint: "Send the call again, with all of its arguments in one JSON object.",
+  });
+}
+
+function repeated(): CallFailure {
+  return failure("tool_error", {
+    message:
+      "This call repeats an earlier one in the same response, with the same id and arguments, so it was not run a second time.",
+    hint: "Use the answer to the first call.",
+  });
 }
 
 function truncated(reason: string): CallFailure {

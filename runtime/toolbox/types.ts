@@ -4,6 +4,7 @@ import type { Format, ProjectTypes, Scheme, VersionId } from "../core/catalog.js
 import type {
   Content,
   ModelResponse,
+  ModelStream,
   RespondOptions,
   ResultMessage,
   ToolList,
@@ -189,9 +190,9 @@ export type Run<
   readonly agent: string | undefined;
   /** Never rejects: a failure is a result. */
   dispatch: (call: ToolCall, ...options: Trailing<Context, ApprovalOptions>) => Promise<ToolResult>;
-  /** Answers every call in a provider's response, with the messages to append. */
+  /** Answers every call in a provider's response or stream, with the messages to append. */
   respond: (
-    response: ModelResponse<F>,
+    response: ModelResponse<F> | ModelStream<F>,
     ...options: Trailing<Context, RespondOptions>
   ) => Promise<ResultMessage<F>[]>;
   /** All of `dispatch` but `authorize` and the handler. It is not counted and sends no event. */

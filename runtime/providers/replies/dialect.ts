@@ -11,6 +11,8 @@ export type FoundCall = {
   foreign?: boolean;
   /** The program that made it, in OpenAI's Responses. */
   callerId?: string;
+  /** Why its arguments cannot be read, as a sentence for the model. It fails with `invalid_json`. */
+  unreadable?: string;
 };
 
 export type Answer = { call: FoundCall; reply: Reply };
@@ -20,10 +22,18 @@ export type Answer = { call: FoundCall; reply: Reply };
  * them out in a user's declaration files and does not look for a way to import them.
  */
 export type Dialect<Response, Message> = {
-  /** `undefined` for a value that is no response of this provider's. */
-  calls(response: Response): FoundCall[] | undefined;
+  /** `undefined` for a value that is no response of this provider's. `namespace` is the run's. */
+  calls(response: Response, namespace?: string): FoundCall[] | undefined;
   /** Why the response ended early, if it did. */
   cutOff(response: Response): string | undefined;
+  /** The stop reasons after which calls are whole. `earlyStopReason` reads every provider's. */
+  normalEnds?: readonly string[];
+  /**
+   * Builds the response from a stream's events, of which there is at least one; `undefined` if they
+   * are not this provider's. If the stream has no proper end, `cutOff` must say so of the response.
+   * To publish its types, declare the dialect as `Dialect<...> & { assemble: typeof assemble }`.
+   */
+  assemble?(events: readonly unknown[]): Response | undefined;
   /** Is given at least one answer, in call order. */
   messages(answers: Answer[]): Message[];
 };
@@ -35,11 +45,19 @@ export function ifList<Item>(list: readonly Item[] | undefined): readonly Item[]
 
 /** A stop reason that is none of the `whole` ones. `null` is that of a stream still under way. */
 export function reasonOtherThan(
-  whole: string[],
+  whole: readonly string[],
   reason: string | null | undefined,
 ): string | undefined {
   if (reason === null) return "unfinished";
-  return reason === undefined || whole.includes(reason) ? undefined : reason;
+  if (reason === undefined) return undefined;
+  return whole.some((word) => spelling(word) === spelling(reason))
+    ? undefined
+    : reason || "unfinished";
+}
+
+/** Proxies and frameworks respell reasons, as `STOP` or `tool-calls`, and a server may send a number. */
+function spelling(reason: unknown): string {
+  return String(reason).toLowerCase().replaceAll("-", "_");
 }
 
 /** Where providers and frameworks keep a call's arguments. */

@@ -19,6 +19,17 @@ type ChatResponse = {
 
 type ChatMessage = { role: "tool"; tool_call_id: string; content: string };
 
+/** OpenAI's words, then those of compatible servers, then those that proxies pass on from Claude. */
+const NORMAL_ENDS = [
+  "stop",
+  "tool_calls",
+  "function_call",
+  "eos_token",
+  "eos",
+  "end_turn",
+  "tool_use",
+];
+
 export const dialect: Dialect<ChatResponse, ChatMessage> = {
   calls: ({ choices }) =>
     // A stream's chunk has choices too, with no message.
@@ -29,8 +40,8 @@ export const dialect: Dialect<ChatResponse, ChatMessage> = {
             : { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true },
         )
       : undefined,
-  cutOff: ({ choices }) =>
-    reasonOtherThan(["tool_calls", "stop", "function_call"], choices[0]?.finish_reason),
+  normalEnds: NORMAL_ENDS,
+  cutOff: ({ choices }) => reasonOtherThan(NORMAL_ENDS, choices[0]?.finish_reason),
   messages: (answers) =>
     answers.map(({ call, reply }) => ({
       role: "tool",

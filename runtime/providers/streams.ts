@@ -1,0 +1,53 @@
+import type { Format } from "../core/catalog.js";
+import { isRecord } from "../core/json.js";
+import { ToolpinError } from "../core/toolpin-error.js";
+import { PROVIDERS, type ModelResponse, type Modules } from "./formats/index.js";
+
+type Streamed<F extends Format> = Modules[F]["dialect"] extends {
+  assemble: (events: readonly (infer Event)[]) => infer Response;
+}
+  ? { event: Event; response: NonNullable<Response> }
+  : never;
+
+/** The stream of a format's SDK, not yet read, or all the events that were read from it. */
+export type ModelStream<F extends Format> =
+  AsyncIterable<Streamed<F>["event"]> | readonly Streamed<F>["event"][];
+
+/** What a stream adds up to. It holds the model's message, and `respond` takes it. */
+export type AssembledResponse<F extends Format> = Streamed<F>["response"];
+
+type AnyStream = AsyncIterable<unknown> | readonly unknown[];
+
+export function isStream(value: unknown): value is AnyStream {
+  return Array.isArray(value) || (isRecord(value) && Symbol.asyncIterator in value);
+}
+
+/**
+ * Builds the response that a stream's events add up to. If the stream has no proper end, the
+ * response is marked as unfinished, and `respond` runs none of its calls.
+ */
+export function assembleResponse<F extends Format>(
+  format: F,
+  stream: ModelStream<F>,
+): Promise<AssembledResponse<F>>;
+export function assembleResponse(format: Format, stream: AnyStream): Promise<unknown> {
+  return readStream(format, stream);
+}
+
+/** What the stream throws is passed on, before any call has run. */
+export async function readStream<F extends Format>(
+  format: F,
+  stream: AnyStream,
+): Promise<ModelResponse<F>> {
+  const events: unknown[] = [];
+  if (isStream(stream)) for await (const event of stream) events.push(event);
+  const response =
+    events.length > 0 && events.every(isRecord)
+      ? PROVIDERS[format].dialect.assemble?.(events)
+      : undefined;
+  if (response !== undefined) return response;
+  throw new ToolpinError(
+    "invalid_options",
+    `This holds no events of a stream in the format "${format}". Pass the SDK's whole response, or its stream. A stream can be read only once: if you have read it, pass an array of all its events.`,
+  );
+}
