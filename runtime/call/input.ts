@@ -22,7 +22,7 @@ export class Input {
   /** Whether a valid call may hold fields that an adapter would not know to carry. */
   readonly isOpen: boolean;
 
-  constructor(contract: Contract, compiled: CompiledVersion) {
+  constructor(contract: Contract, compiled: Pick<CompiledVersion, "acceptsInput">) {
     const root = modernise(contract.input);
     this.shape = shapeOf(root);
     this.accepts = (value) => compiled.acceptsInput(value);

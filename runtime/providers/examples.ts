@@ -1,0 +1,112 @@
+// A contract's examples as the model is shown them: each is a call that it could send as it stands.
+// Like the rest of a list, these bytes must not change for a renderer once it is released.
+import { fillDefaults } from "../call/accept/defaults.js";
+import { Input } from "../call/input.js";
+import type { Contract } from "../core/catalog.js";
+import { isJsonObject, own, sameJson, setOwn, type Json, type JsonObject } from "../core/json.js";
+import type { Schema, SchemaObject } from "../core/schema-types.js";
+import { fits } from "../schema/faults.js";
+import { modernise } from "../schema/modernise.js";
+import type { Listing } from "./listing.js";
+import { parseAliases } from "./schema/aliases.js";
+import { alternatives, takesKind, type StrictSchema } from "./strict/strict-schema.js";
+import type { RenderedTool, ShownTool, Undo } from "./tool-list.js";
+
+/** How a tool's calls are spelt in strict mode, and read back. */
+type StrictMode = { strict?: StrictSchema; undo?: Undo };
+
+const HEADING = "Example arguments:";
+
+/**
+ * The tool with its examples: in `examples` if the provider has a field for them, and otherwise as
+ * text. That ends the tool's description or, where it would not fit there, that of the arguments.
+ */
+export function withExamples(
+  tool: RenderedTool,
+  provider: Pick<Listing, "maxDescription"> & { hasExamplesField?: boolean },
+  mode: StrictMode = {},
+): RenderedTool & { examples?: JsonObject[] } {
+  const examples = exampleCalls(tool.shown, mode);
+  if (examples.length === 0) return tool;
+  if (provider.hasExamplesField) return { ...tool, examples };
+  const text = [HEADING, ...examples.map((call) => JSON.stringify(call))].join("\n");
+  const after = (wording: Json | undefined): string =>
+    typeof wording === "string" && wording !== "" ? `${wording}\n\n${text}` : text;
+  const description = after(tool.description);
+  return Array.from(description).length <= (provider.maxDescription ?? Infinity)
+    ? { ...tool, description }
+    : { ...tool, input: { ...tool.input, description: after(tool.input.description) } };
+}
+
+/** An example that strict mode gives the model no way to send is left out. */
+function exampleCalls({ contract, tag }: ShownTool, { strict, undo }: StrictMode): JsonObject[] {
+  const { examples = [] } = contract;
+  const tagged = (example: JsonObject): JsonObject =>
+    structuredClone({ ...(tag && { [tag.key]: tag.value }), ...example });
+  if (strict === undefined || examples.length === 0) return examples.map(tagged);
+
+  const spell = strictSpeller(strict, contract);
+  const spelt = (meant: JsonObject): JsonObject | undefined => {
+    const call = spell(strict.schema, meant);
+    if (!isJsonObject(call) || !fits(strict.schema, call, strict.schema)) return undefined;
+    return sameJson(undo ? undo(call) : call, meant) ? call : undefined;
+  };
+  // Where null is a value of its own a field cannot be left out, but its default means the same.
+  return examples.flatMap(
+    (example) => spelt(tagged(example)) ?? spelt(tagged(withDefaults(contract, example))) ?? [],
+  );
+}
+
+function withDefaults(contract: Contract, example: JsonObject): JsonObject {
+  const root = modernise(contract.input);
+  const input = new Input(contract, { acceptsInput: (value) => fits(root, value, root) });
+  return fillDefaults(input, example, false);
+}
+
+type Speller = (schema: Schema, value: Json) => Json | undefined;
+
+/** The reverse of `undoStrict`. It gives `undefined` for a value that the schema has no place for. */
+function strictSpeller(
+  { schema: root, optional, encoded }: StrictSchema,
+  { aliases }: Contract,
+): Speller {
+  const olderNames = new Set(parseAliases(aliases).map(({ older }) => older));
+  // Without this, a union inside recursion would cost twice as much at each level.
+  const known = new Map<Json, Map<SchemaObject, Json | undefined>>();
+
+  function spell(schema: Schema, value: Json): Json | undefined {
+    const byNode = known.get(value) ?? new Map<SchemaObject, Json | undefined>();
+    known.set(value, byNode);
+    for (const node of alternatives(schema, root)) {
+      if (!byNode.has(node)) byNode.set(node, spellAs(node, value));
+      if (byNode.get(node) !== undefined) return byNode.get(node);
+    }
+    return undefined;
+  }
+
+  function spellAs(node: SchemaObject, value: Json): Json | undefined {
+    if (encoded.has(node)) return isJsonObject(value) ? JSON.stringify(value) : undefined;
+    if (!takesKind(node, value)) return undefined;
+    if (isJsonObject(value)) return spellFields(node, value);
+    if (!Array.isArray(value)) return fits(node, value, root) ? value : undefined;
+    const items = value.map((item) => spell(node.items ?? false, item));
+    return items.every((item) => item !== undefined) ? items : undefined;
+  }
+
+  function spellFields(node: SchemaObject, value: JsonObject): JsonObject | undefined {
+    const { properties = {}, required = [] } = node;
+    if (Object.keys(value).some((name) => !Object.hasOwn(properties, name))) return undefined;
+    const call: JsonObject = {};
+    for (const [name, field] of Object.entries(properties)) {
+      const member = own(value, name);
+      if (member === undefined && !required.includes(name)) continue;
+      const absent = optional.has(field) || olderNames.has(name) ? null : undefined;
+      const spelt = member === undefined ? absent : spell(field, member);
+      if (spelt === undefined) return undefined;
+      setOwn(call, name, spelt);
+    }
+    return call;
+  }
+
+  return spell;
+}
