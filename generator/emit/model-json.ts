@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Scheme } from "../../runtime/core/catalog.js";
+import { sameJson, type JsonObject } from "../../runtime/core/json.js";
 import {
   describeUnsupported,
   findUnsupported,
@@ -42,6 +43,9 @@ export function emitModelJson(
     return undefined;
   }
 
+  for (const draft of tool.versions.filter(({ published }) => published === undefined))
+    warnings.push(...findExamplesLeftOut(config, tool, draft, majors));
+
   if (config.scheme === "stable") {
     const file = path("stable", tool.folder);
     const versions = tool.versions.flatMap((version): [string, unknown][] => {
@@ -60,4 +64,33 @@ export function emitModelJson(
     }
   }
   return { files, warnings };
+}
+
+/** An example is left out of a list if the list is the same with it as without it. */
+function findExamplesLeftOut(
+  config: Config,
+  tool: Tool,
+  version: Version,
+  majors: number[],
+): Problem[] {
+  const { examples, ...contract } = version.contract;
+  if (examples === undefined || !config.strict) return [];
+  const shown = shownTool(config.scheme, tool, version, majors);
+  if (findUnsupported(config.format, [shown], config).length > 0) return [];
+  const listWith = (some?: JsonObject[]): unknown =>
+    renderTools(config.format, [{ ...shown, contract: { ...contract, examples: some } }], config)
+      .tools;
+  const bare = listWith();
+  return examples.flatMap((example, index): Problem[] => {
+    if (!sameJson(listWith([example]), bare)) return [];
+    return [
+      {
+        code: "example-left-out",
+        file: tool.file,
+        at: ["versions", version.number, "examples", index],
+        message: `Example ${index + 1} of ${tool.name}@${version.number} is not shown, since strict mode gives the model no way to send it.`,
+        remedy: "Give each nullable field a value or a default, and use only declared fields.",
+      },
+    ];
+  });
 }

@@ -26,7 +26,9 @@ export function editedProblem(version: Version, edited: Contract, file: string):
 }
 
 function findEdits(before: unknown, after: unknown, at: Edit["at"]): Edit[] {
-  const keyword = at.at(-2) === "properties" && at.at(-3) !== "properties" ? undefined : at.at(-1);
+  const isField =
+    at[0] === "examples" || (at.at(-2) === "properties" && at.at(-3) !== "properties");
+  const keyword = isField ? undefined : at.at(-1);
   if (keyword === "required") {
     return sameJson(sortedNames(before), sortedNames(after)) ? [] : [{ at, before, after }];
   }

@@ -52,9 +52,9 @@ function exampleCalls({ contract, tag }: ShownTool, { strict, undo }: StrictMode
     return sameJson(undo ? undo(call) : call, meant) ? call : undefined;
   };
   // Where null is a value of its own a field cannot be left out, but its default means the same.
-  return examples.flatMap(
-    (example) => spelt(tagged(example)) ?? spelt(tagged(withDefaults(contract, example))) ?? [],
-  );
+  return examples
+    .map((example) => spelt(tagged(example)) ?? spelt(tagged(withDefaults(contract, example))))
+    .filter((call) => call !== undefined);
 }
 
 function withDefaults(contract: Contract, example: JsonObject): JsonObject {

@@ -143,7 +143,8 @@ function mintFrom(tool: Tool, newest: Version | undefined): Mint | undefined {
 function notesOn({ tool, edited, mint }: ToolBump): string[] {
   const newest = tool.versions.at(-1)?.examples ?? [];
   const dropped = edited.flatMap(({ version }) => {
-    if (version === mint?.old) return [];
+    // An edit of shown examples is never lost unasked: `findStranded` sees to that.
+    if (version === mint?.old || version.contract.examples) return [];
     const { kept } = sortExamples(version).old;
     return version.examples
       .filter((_, index) => !kept.includes(index))

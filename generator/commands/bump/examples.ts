@@ -26,5 +26,18 @@ export function sortExamples(old: Version, next?: Version): { old: Selection; ne
     .filter(({ name }) => kept.length < old.examples.length && name.startsWith("example #"))
     .map(({ value }) => value)
     .filter((value) => !old.examples.some((example) => sameJson(example, value)));
-  return { old: { kept, added }, next: { kept: where(moves), added: [] } };
+  // Shown examples are part of a contract, so each version must have exactly its own.
+  const shown = old.contract.examples;
+  return {
+    old: shown === undefined ? { kept, added } : exactly(shown, old.examples),
+    next: { kept: next?.contract.examples ? [...old.examples.keys()] : where(moves), added: [] },
+  };
+}
+
+/** What is written stays, with its comments, if it holds all that are wanted and in their order. */
+function exactly(wanted: Json[], written: Json[]): Selection {
+  const kept: number[] = [];
+  for (const [index, example] of written.entries())
+    if (sameJson(example, wanted[kept.length])) kept.push(index);
+  return kept.length === wanted.length ? { kept, added: [] } : { kept: [], added: wanted };
 }

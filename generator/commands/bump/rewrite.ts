@@ -139,6 +139,8 @@ class VersionText {
           : await restorer.value(node, was.description, site),
       );
     }
+    if ((now.examples === undefined) !== (was.examples === undefined))
+      fields.set("showExamples", was.examples && "true");
     for (const side of ["input", "output"] as const) {
       const [present, published] = [now[side], was[side]];
       const [node, site] = this.place(side);

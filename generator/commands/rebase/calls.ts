@@ -1,6 +1,7 @@
 // Examples and saved calls were written before the other branch's edit, and may no longer fit.
+import type { Contract } from "../../../runtime/core/catalog.js";
 import type { Change } from "../../../runtime/core/changes.js";
-import { own, type Json } from "../../../runtime/core/json.js";
+import { isJsonObject, own, type Json } from "../../../runtime/core/json.js";
 import {
   follow,
   parsePath,
@@ -11,6 +12,7 @@ import {
 } from "../../../runtime/core/path.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
 import { fits } from "../../../runtime/schema/faults.js";
+import { modernSchemas } from "../../load/tool.js";
 import type { Version } from "../../project/model.js";
 import { findField } from "../../support/edit/fields.js";
 import { indentOf, itemsOf, replacing, type Splice } from "../../support/edit/splice.js";
@@ -23,6 +25,25 @@ export function refitted(value: Json, schema: SchemaObject | undefined, changes:
   const copy = structuredClone(value);
   for (const change of changes) apply(copy, change);
   return fits(schema, copy, schema) ? copy : value;
+}
+
+/** For a version that has no source to correct: a shown example that cannot be made to fit is left out. */
+export function withFittingExamples(
+  { examples, ...contract }: Contract,
+  changes: Change[],
+): Contract {
+  const { input } = modernSchemas(contract);
+  const fitting = (examples ?? [])
+    .map((example) => refitted(example, input, changes))
+    .filter(isJsonObject)
+    .filter((example) => fits(input, example, input));
+  return fitting.length === 0 ? contract : { ...contract, examples: fitting };
+}
+
+/** The position of the first shown example that is no valid call, or -1. */
+export function firstUnfitExample(contract: Contract): number {
+  const { input } = modernSchemas(contract);
+  return (contract.examples ?? []).findIndex((example) => !fits(input, example, input));
 }
 
 function apply(root: Json, change: Change): void {

@@ -16,7 +16,7 @@ import {
 import { moved } from "./numbering.js";
 
 /** The keys of a version that say what it is, as opposed to how it differs from the one before. */
-const CONTRACT_KEYS = ["description", "input", "output", "verbatim"];
+const CONTRACT_KEYS = ["description", "input", "output", "verbatim", "showExamples"];
 
 /** `undefined` if the two sides' code cannot be merged. */
 export function mergeToolSource(clash: Clash, texts: Three<string>): string | undefined {
@@ -32,12 +32,15 @@ export function mergeToolSource(clash: Clash, texts: Three<string>): string | un
     ?.value;
   const newest = entry(theirs, clash.other.at(-1)?.number ?? 0)?.value;
 
+  const showsExamples = [...clash.mine, ...clash.other].some(({ contract }) => contract.examples);
+  const keys = showsExamples ? [...CONTRACT_KEYS, "examples"] : CONTRACT_KEYS;
+
   const ourEdits: Splice[] = [];
   for (const { number } of clash.mine) {
     const found = entry(ours, number);
     if (found === undefined) continue;
     const { field, value } = found;
-    const code = newest && withEdits(sources, start, value, newest);
+    const code = newest && withEdits(sources, keys, start, value, newest);
     if (code === undefined || !Node.isPropertyAssignment(field)) return undefined;
     ourEdits.push(
       replacing(field.getNameNode(), `${moved(clash, number)}`),
@@ -50,7 +53,8 @@ export function mergeToolSource(clash: Clash, texts: Three<string>): string | un
   const swapped = { base, ours: theirs, theirs: ours };
   const theirEdits = clash.other.flatMap(({ number }) => {
     const value = entry(theirs, number)?.value;
-    const code = value && kept && withEdits(swapped, entry(base, clash.fork)?.value, value, kept);
+    const code =
+      value && kept && withEdits(swapped, keys, entry(base, clash.fork)?.value, value, kept);
     return value && code ? [replacing(value, code)] : [];
   });
   return mergeCode(file, {
@@ -63,6 +67,7 @@ export function mergeToolSource(clash: Clash, texts: Three<string>): string | un
 /** One version's code, with the edits that lead from `start` to `end`. */
 function withEdits(
   sources: Three<ToolSource>,
+  keys: string[],
   start: Node | undefined,
   version: Node,
   end: Node,
@@ -70,7 +75,7 @@ function withEdits(
   const fields: FieldCode = new Map();
   const home = start?.getSourceFile() === sources.ours.source ? sources.ours : sources.base;
   const merger = new CodeMerger({ ...sources, base: home });
-  for (const key of CONTRACT_KEYS) {
+  for (const key of keys) {
     const b = findField(home, start, key)?.value;
     const o = findField(sources.ours, version, key)?.value;
     const t = findField(sources.theirs, end, key)?.value;

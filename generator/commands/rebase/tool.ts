@@ -1,5 +1,6 @@
 // Plans one clashing tool: its source, checked by running it, and the history that goes with it.
 import type { Contract } from "../../../runtime/core/catalog.js";
+import type { Change } from "../../../runtime/core/changes.js";
 import { isJsonObject, own, sameJson } from "../../../runtime/core/json.js";
 import { listed } from "../../../runtime/core/text.js";
 import { draftContract } from "../../load/aliases.js";
@@ -18,7 +19,7 @@ import { ToolSource } from "../../support/edit/tool-source.js";
 import { parseJson } from "../../support/json-file.js";
 import { contractHash } from "../../support/hash.js";
 import { ProblemsError, type Problem } from "../../support/problem.js";
-import { refitted, withRefittedExamples } from "./calls.js";
+import { firstUnfitExample, refitted, withFittingExamples, withRefittedExamples } from "./calls.js";
 import {
   describePlace,
   findConflicts,
@@ -70,27 +71,27 @@ async function planTool(edits: Edits, clash: Clash, resolved: boolean): Promise<
   if (text === undefined) throw refuse("rebase-failed", "the two sides' code cannot be merged.");
   if (hasMarkers(text)) throw refuse("rebase-failed", "tool.ts still holds conflict markers.");
 
-  const overlay = new Map([...edits.written, [file, text]]);
   const settled = settledHistory(clash);
-  let tool: Tool;
-  try {
-    const build = await evaluate(edits.config, [folder], overlay);
-    tool = build(folder, [...settled, ...pendingEntries(edits, clash, () => undefined)]);
-  } catch (error) {
-    if (!(error instanceof ProblemsError) || resolved) throw error;
-    const cause = error.problems[0]?.message;
-    throw refuse("rebase-failed", `tool.ts${isByHand ? "" : ", once merged,"} fails: ${cause}`);
-  }
+  const toolIn = async (source: string): Promise<Tool> => {
+    try {
+      const overlay = new Map([...edits.written, [file, source]]);
+      const build = await evaluate(edits.config, [folder], overlay);
+      return build(folder, [...settled, ...pendingEntries(edits, clash, () => undefined)]);
+    } catch (error) {
+      if (!(error instanceof ProblemsError) || resolved) throw error;
+      const cause = error.problems[0]?.message;
+      throw refuse("rebase-failed", `tool.ts${isByHand ? "" : ", once merged,"} fails: ${cause}`);
+    }
+  };
+  const tool = await toolIn(text);
 
   const newest = tool.versions.at(-1);
   const last = clash.mine.at(-1);
   /** What tool.ts says of one of our versions. The short form says only what the last one is. */
-  const declared = (version: Version): Version | undefined =>
-    tool.short
-      ? version === last
-        ? newest
-        : undefined
-      : versionOf(tool, moved(clash, version.number));
+  const declared = (version: Version, within = tool): Version | undefined => {
+    if (!within.short) return versionOf(within, moved(clash, version.number));
+    return version === last ? within.versions.at(-1) : undefined;
+  };
   const isRight = (version: Version): boolean =>
     resolved || lacking(clash, version, declared(version)).length === 0;
   // bump can restore the code of a published version, but not that of the newest, or of a draft.
@@ -107,23 +108,34 @@ async function planTool(edits: Edits, clash: Clash, resolved: boolean): Promise<
     );
   }
 
+  const inSource = clash.mine.flatMap((version) => declared(version) ?? []);
+  const source = new ToolSource(file, text);
+  const refittedText = await withRefittedExamples(source, inSource, inputChanges(clash));
+  // Refitting an example that is shown changes its version's contract.
+  const final = refittedText === text ? tool : await toolIn(refittedText);
   const pending = pendingEntries(
     edits,
     clash,
     (version) => {
-      const found = isRight(version) ? declared(version) : undefined;
-      return found?.pendingEdit ?? found?.contract;
+      const found = isRight(version) ? declared(version, final) : undefined;
+      const contract = found?.pendingEdit ?? found?.contract;
+      const stale = contract ? firstUnfitExample(contract) : -1;
+      if (stale === -1) return contract;
+      const number = moved(clash, version.number);
+      throw refuse("rebase-failed", `v${number} shows example ${stale + 1}, which no longer fits.`);
     },
     written(newest),
   );
-  const changes = [...clash.other, ...clash.mine].flatMap((version) => version.changes);
-  const inputChanges = changes.filter(({ side }) => side === "input");
-  const shown = clash.mine.flatMap((version) => declared(version) ?? []);
-  const source = new ToolSource(file, text);
-  edits.written.set(file, await withRefittedExamples(source, shown, inputChanges));
+  edits.written.set(file, refittedText);
   refitSavedCalls(edits, clash, tool);
   takeTheirHistory(edits, clash);
   return { clash, settled, pending };
+}
+
+function inputChanges({ other, mine }: Clash): Change[] {
+  return [...other, ...mine]
+    .flatMap(({ changes }) => changes)
+    .filter(({ side }) => side === "input");
 }
 
 function mergedSource(edits: Edits, clash: Clash): string | undefined {
@@ -205,7 +217,8 @@ function pendingEntries(
       (name) => !aliasesOf(version).includes(name),
     );
     const contract = draftContract(
-      declared(version) ?? mergedContract(clash, version, decided),
+      declared(version) ??
+        withFittingExamples(mergedContract(clash, version, decided), inputChanges(clash)),
       (entries.at(-1) ?? clash.other.at(-1))?.contract,
       { changes, impact, withdrawn },
     );

@@ -84,7 +84,7 @@ export function versionCode(contract: Contract, notation: Notation = "typebox"):
 }
 
 export function versionFields(
-  { description, input, output }: Contract,
+  { description, input, output, examples }: Contract,
   notation: Notation,
 ): Field[] {
   const write = notation === "typebox" ? schemaPart : jsonPart;
@@ -94,6 +94,12 @@ export function versionFields(
       : [{ key: "description", value: [textPart(description, [])] }]),
     { key: "input", value: [write(input, ["input"])] },
     ...(output === undefined ? [] : [{ key: "output", value: [write(output, ["output"])] }]),
+    ...(examples === undefined
+      ? []
+      : [
+          { key: "examples", value: [part([valueLiteral(examples)], ["examples"])] },
+          { key: "showExamples", value: ["true"] },
+        ]),
     { key: "verbatim", value: ["true"] },
   ];
 }
