@@ -1,7 +1,10 @@
 // The keys of a tool list, in every provider's spelling.
-import { listShapes, type ListShape } from "../../../runtime/providers/stored/index.js";
+import { PROVIDERS } from "../../../runtime/providers/index.js";
+import type { ListShape } from "../../../runtime/providers/stored/index.js";
 
-export const SHAPES: readonly ListShape[] = listShapes();
+export const SHAPES: readonly ListShape[] = Object.values(PROVIDERS).map(
+  ({ listShape }) => listShape,
+);
 
 function all(keysOf: (shape: ListShape) => readonly string[] | undefined): string[] {
   return [...new Set(SHAPES.flatMap((shape) => keysOf(shape) ?? []))];

@@ -1,9 +1,9 @@
 // Finds calls and results in a recording, by their own shape and whatever they are wrapped in.
 import { isRecord } from "../../core/json.js";
+import { PROVIDERS } from "../../providers/index.js";
 import {
   callIn,
   hasArguments,
-  messageReaders,
   resultIn,
   type Fields,
   type MessageReader,
@@ -34,7 +34,9 @@ const PAUSE: Found = { kind: "pause" };
 const ID_KEY = /^(tool_?)?(call|use)_?id$/i;
 
 /** Where two know a shape, the earlier one reads it. */
-const READERS: readonly MessageReader[] = messageReaders();
+const READERS: readonly MessageReader[] = Object.values(PROVIDERS).map(
+  (provider) => provider.messageReader,
+);
 
 /** In the order written. Arguments and results are not searched: what is in them is data. */
 export function findInRecording(recording: unknown): Found[] {
