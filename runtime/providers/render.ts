@@ -2,8 +2,9 @@ import type { Contract, Format, Tag } from "../core/catalog.js";
 import { formatPath } from "../core/path.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { ToolpinError } from "../core/toolpin-error.js";
-import { PROVIDERS, type ToolList } from "./formats/index.js";
+import type { ToolList } from "./formats/index.js";
 import { asObjectSchema, type Listing } from "./listing.js";
+import { listingOf, RENDERER } from "./renderers.js";
 import { parseAliases, withAliases } from "./schema/aliases.js";
 import { withTag } from "./schema/tag.js";
 import { strictInput } from "./strict/index.js";
@@ -11,8 +12,7 @@ import { requestFaults } from "./strict/limits.js";
 import type { RenderedTool, ShownTool, Undo } from "./tool-list.js";
 import { reportTo, unsupportedError, type Report, type Unsupported } from "./unsupported.js";
 
-/** The newest renderer. A released renderer's bytes never change: a fix is a new number. */
-export const RENDERER = 1;
+export { RENDERER };
 
 type RenderOptions = {
   /** Has no effect on `mcp` and `gemini`, which have no strict mode. */
@@ -51,13 +51,7 @@ function render<F extends Format>(
   tools: readonly ShownTool[],
   { strict = false, renderer = RENDERER }: RenderOptions,
 ): Rendered<F> & { faults: Unsupported[] } {
-  if (renderer !== RENDERER) {
-    throw new ToolpinError(
-      "bundle_unavailable",
-      `These tools were rendered by renderer ${renderer}, which this release of toolpin lacks. Upgrade toolpin, or start a new run.`,
-    );
-  }
-  const provider = PROVIDERS[format].listing;
+  const provider = listingOf(format, renderer);
   const rules = strict ? provider.strict : undefined;
   const faults = countFaults(provider, tools.length);
   const undo = new Map<string, Undo>();

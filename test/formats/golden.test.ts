@@ -1,10 +1,15 @@
-// A released renderer's bytes never change. If a file under golden/renderer-* differs, the change
-// needs a new renderer number; do not update the file.
-import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+// A released renderer's bytes never change, so its files are read and never written: they are not
+// snapshots. If one differs, the change belongs in a newer renderer.
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { failure } from "../../runtime/call/result.js";
 import { FORMATS } from "../../runtime/core/catalog.js";
-import { findUnsupported, RENDERER, renderTools } from "../../runtime/providers/index.js";
+import {
+  findUnsupported,
+  PROVIDERS,
+  RENDERER,
+  renderTools,
+} from "../../runtime/providers/index.js";
 import { answer } from "./support.js";
 
 const samples = JSON.parse(readFileSync(`${import.meta.dirname}/golden/tools.json`, "utf8"));
@@ -14,22 +19,35 @@ const tools = samples.map(({ tagged, ...shown }) => ({
 }));
 const asFile = (value) => `${JSON.stringify(value, undefined, 2)}\n`;
 
-const modes = Array.from({ length: RENDERER }, (_, index) => index + 1).flatMap((renderer) =>
-  FORMATS.flatMap((format) =>
-    (format === "mcp" || format === "gemini" ? [false] : [false, true]).map((strict) => ({
-      file: `renderer-${renderer}/${format}${strict ? ".strict" : ""}.json`,
-      format,
-      options: { renderer, strict },
-    })),
-  ),
-);
+/** Raise it when a renderer is released. */
+const LAST_RELEASED = 1;
 
-test.each(modes)("$file", async ({ file, format, options }) => {
+function listed(renderer: number, file: string) {
+  const options = { renderer, strict: file.includes(".strict.") };
+  const [format] = file.split(".");
   const taken = tools.filter((shown) => findUnsupported(format, [shown], options).length === 0);
-  await expect(asFile(renderTools(format, taken, options).tools)).toMatchFileSnapshot(
-    `golden/${file}`,
-  );
-});
+  return asFile(renderTools(format, taken, options).tools);
+}
+
+describe.each(Array.from({ length: RENDERER }, (_, index) => index + 1))(
+  "renderer %i",
+  (number) => {
+    const folder = `${import.meta.dirname}/golden/renderer-${number}`;
+    if (number <= LAST_RELEASED) {
+      test.each(readdirSync(folder))("%s is as it was released", (file) => {
+        expect(listed(number, file)).toBe(readFileSync(`${folder}/${file}`, "utf8"));
+      });
+      return;
+    }
+    const files = FORMATS.flatMap((format) => [
+      `${format}.json`,
+      ...(PROVIDERS[format].listing.strict ? [`${format}.strict.json`] : []),
+    ]);
+    test.each(files)("%s", async (file) => {
+      await expect(listed(number, file)).toMatchFileSnapshot(`${folder}/${file}`);
+    });
+  },
+);
 
 test.each(FORMATS)("the messages of %s", async (format) => {
   const outcomes = {

@@ -125,14 +125,9 @@ describe("schemas", () => {
     expect(schema.properties.depot.description).toBe("Where to ship from\n(default: {})");
   });
 
-  test("OpenAI's Chat takes 128 tools, and 1,024 characters of description", () => {
+  test("OpenAI's Chat takes 128 tools", () => {
     expect(findUnsupported("openai-chat", many(128, object({})))).toEqual([]);
     expect(() => renderTools("openai-chat", many(129, object({})))).toThrow(/129 tools/);
-    const [{ function: long }] = renderTools("openai-chat", [
-      tool(object({}), {}, { description: `${"x".repeat(1024)}yz` }),
-    ]).tools;
-    expect(long.description).toBe("x".repeat(1024));
-    expect(long.parameters.description).toMatch(/continues: yz$/);
   });
 
   test("Bedrock refuses an empty list of tools", () => {

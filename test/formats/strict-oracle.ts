@@ -37,3 +37,19 @@ export function expectClaudeStrict(schema) {
   expectShape(schema, `${SHARED} default`, [...FORMATS, "uri"]);
   visitSchemas(schema, (node) => expect(node.minItems ?? 0).toBeLessThan(2));
 }
+
+/** The keys of `Schema` in Gemini's SDK. */
+const GEMINI =
+  "anyOf default description enum format items maxItems maxLength maxProperties maximum minItems minLength minProperties minimum nullable pattern properties required title type";
+
+export function expectGeminiParameters(schema) {
+  visitSchemas(schema, (node) => {
+    expect(Object.keys(node).filter((key) => !GEMINI.split(" ").includes(key))).toEqual([]);
+    if (node.anyOf) expect(Object.keys(node)).toEqual(["anyOf"]);
+    if (node.enum) expect(new Set(node.enum.map((one) => typeof one))).toEqual(new Set(["string"]));
+    if (node.type) expect(node.type).toBeTypeOf("string");
+    expect(node.type).not.toBe("null");
+    if (node.type === "array") expect(node.items).toBeTypeOf("object");
+    for (const name of node.required ?? []) expect(Object.keys(node.properties)).toContain(name);
+  });
+}

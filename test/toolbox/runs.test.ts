@@ -134,7 +134,7 @@ describe("resuming", () => {
     const saved = stored((await toolbox.start(options)).checkpoint());
     const edits = {
       format: 2,
-      renderer: 2,
+      renderer: 1,
       tool_format: "mcp",
       scheme: "plain",
       strict: false,

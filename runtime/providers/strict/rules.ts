@@ -36,15 +36,22 @@ const CONSTRAINTS: Partial<Record<JsonType, string>> = {
 const LOGIC = ["anyOf", "oneOf", "allOf", "not", "if", "then", "else"];
 export const WORDING = ["title", "description", "default", "examples", "deprecated"];
 
+/** The keywords of `node` that are wording, or constraints on `types`. */
+export function constraintsOn(node: SchemaObject, types: JsonType[]): string[] {
+  const constraints = types.flatMap((type) => CONSTRAINTS[type]?.split(" ") ?? []);
+  return (
+    [...new Set([...WORDING, ...constraints, ...(types.length > 0 ? LOGIC : [])])]
+      // A `default` of null says nothing that the type does not.
+      .filter((keyword) => node[keyword] !== undefined && node[keyword] !== null)
+  );
+}
+
 /**
  * The wording of `node` and its constraints on `types`: as keywords where the provider takes them,
  * and otherwise in the description. Vendor keywords are left out.
  */
 export function describe(node: SchemaObject, types: JsonType[], rules: StrictRules): SchemaObject {
-  const constraints = types.flatMap((type) => CONSTRAINTS[type]?.split(" ") ?? []);
-  const present = [...new Set([...WORDING, ...constraints, ...(types.length > 0 ? LOGIC : [])])]
-    // A `default` of null says nothing that the type does not.
-    .filter((keyword) => node[keyword] !== undefined && node[keyword] !== null);
+  const present = constraintsOn(node, types);
   const moved = present.filter(
     (keyword) => keyword !== "title" && keyword !== "description" && !rules.keeps(keyword, node),
   );

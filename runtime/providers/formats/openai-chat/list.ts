@@ -10,7 +10,7 @@ type ChatTool = {
 export const listing: Listing<ChatTool> = {
   ...responses,
   maxTools: 128,
-  maxDescription: 1024,
+  earlier: { 1: { ...responses.earlier?.[1], maxDescription: 1024 } },
   list: (tools, strict) =>
     tools.map((tool) => ({
       type: "function",
