@@ -33,6 +33,9 @@ type AnthropicMessage = {
   }[];
 };
 
+/** Not `stop_sequence`: one of the user's sequences can end a call's arguments halfway. */
+const NORMAL_ENDS = ["tool_use", "end_turn", "pause_turn"];
+
 export const dialect: Dialect<AnthropicResponse, AnthropicMessage> = {
   calls: ({ content }) =>
     ifList(content)
@@ -44,7 +47,8 @@ export const dialect: Dialect<AnthropicResponse, AnthropicMessage> = {
         namespace: toolset_name ?? undefined,
         foreign: Boolean(toolset_name),
       })),
-  cutOff: ({ stop_reason }) => reasonOtherThan(["tool_use", "end_turn", "pause_turn"], stop_reason),
+  normalEnds: NORMAL_ENDS,
+  cutOff: ({ stop_reason }) => reasonOtherThan(NORMAL_ENDS, stop_reason),
   messages: (answers) => [
     {
       role: "user",

@@ -22,13 +22,16 @@ type BedrockMessage = {
   content: { toolResult: { toolUseId: string; content: Block[]; status?: "error" } }[];
 };
 
+const NORMAL_ENDS = ["tool_use", "end_turn"];
+
 export const dialect: Dialect<BedrockResponse, BedrockMessage> = {
   calls: ({ output }) =>
     output?.message?.content
       ?.flatMap((block) => block.toolUse ?? [])
       .filter(({ type }) => type !== "server_tool_use")
       .map(({ toolUseId, name = "", input }) => ({ id: toolUseId, name, arguments: input })),
-  cutOff: ({ stopReason }) => reasonOtherThan(["tool_use", "end_turn"], stopReason),
+  normalEnds: NORMAL_ENDS,
+  cutOff: ({ stopReason }) => reasonOtherThan(NORMAL_ENDS, stopReason),
   messages: (answers) => [
     {
       role: "user",

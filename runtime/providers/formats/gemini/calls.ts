@@ -27,6 +27,8 @@ type FunctionResponse = {
 
 type GeminiMessage = { role: "user"; parts: { functionResponse: FunctionResponse }[] };
 
+const NORMAL_ENDS = ["STOP"];
+
 export const dialect: Dialect<GeminiResponse, GeminiMessage> = {
   // A blocked prompt, or the last chunk of a stream, has no candidates.
   calls: (response) =>
@@ -37,10 +39,11 @@ export const dialect: Dialect<GeminiResponse, GeminiMessage> = {
           arguments: args ?? {},
         }))
       : undefined,
+  normalEnds: NORMAL_ENDS,
   cutOff: (response) =>
     functionCalls(response).some((call) => call.willContinue || call.partialArgs?.length)
       ? "unfinished"
-      : reasonOtherThan(["STOP"], response.candidates?.[0]?.finishReason),
+      : reasonOtherThan(NORMAL_ENDS, response.candidates?.[0]?.finishReason),
   messages: (answers) => [
     { role: "user", parts: answers.map((answer) => ({ functionResponse: respondTo(answer) })) },
   ],
