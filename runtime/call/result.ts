@@ -22,7 +22,8 @@ const ERRORS = {
 
 export type ErrorCode = keyof typeof ERRORS;
 
-export type WarningCode = "deprecated" | "alias_used" | "repaired" | "backfilled" | "ignored";
+export type WarningCode =
+  "deprecated" | "alias_used" | "repaired" | "backfilled" | "ignored" | "edited";
 
 /** Something that the caller of a successful call should know. */
 export type CallWarning = {
@@ -30,6 +31,8 @@ export type CallWarning = {
   /** The field that it is about, written like `filter.tags[0].name`. */
   path?: string;
   message: string;
+  /** For `deprecated` with no run: the listed name of the tool to call instead, if there is one. */
+  successor?: string;
 };
 
 /** One field at fault. `path` is empty for the arguments as a whole. */

@@ -17,7 +17,10 @@ export type OpenTelemetryOptions = {
 };
 
 const LONGEST_NAME = 128;
-const DURATION_BUCKETS = [0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
+/** As the GenAI semantic conventions give them for this metric. */
+const DURATION_BUCKETS = [
+  0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56, 5.12, 10.24, 20.48, 40.96, 81.92,
+];
 
 /** A toolbox's `telemetry` option: a span for each call, and the signals as metrics. */
 export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {

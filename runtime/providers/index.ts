@@ -3,7 +3,14 @@ export { onlyObjects } from "./formats/mcp/list.js";
 export { findUnsupported, RENDERER, renderTools, shownInput } from "./render.js";
 export { strayArgumentsKey } from "./replies/dialect.js";
 export { mcpResult } from "./formats/mcp/calls.js";
-export { FOR_REPLY, replyText, toReply, type Outcome, type Reply } from "./replies/reply.js";
+export {
+  FOR_REPLY,
+  replyText,
+  toReply,
+  toReplyWithNoRun,
+  type Outcome,
+  type Reply,
+} from "./replies/reply.js";
 export { respond, type ModelCall, type RespondOptions } from "./respond.js";
 export { earlyStopReason } from "./stop-reasons.js";
 export { assembleResponse, type AssembledResponse, type ModelStream } from "./streams.js";

@@ -53,6 +53,7 @@ test.each(FORMATS)("the messages of %s", async (format) => {
   const outcomes = {
     result: { result: { count: 3 } },
     warned: { result: [1], warnings: [{ code: "deprecated", message: "stock@1 is deprecated." }] },
+    ignored: { result: [1], warnings: [{ code: "ignored", message: "aisle was ignored." }] },
     failed: failure("tool_error", { message: "Locked.", hint: "Wait.", retryable: true }),
     rich: {
       result: { count: 3 },

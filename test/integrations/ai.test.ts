@@ -87,7 +87,7 @@ describe.each([
 
     const { shown, told } = await loop(toTools(run, { olderNames: toolbox }), calls);
     expect(shown.map(({ name }) => name)).toEqual(["act_v1", "issue_read_v1", "ticket_v2"]);
-    expect(told[0].value).toMatch(/^{"id":"T1"}\n\nWarning: .*deprecated/);
+    expect(told[0].value).toBe('{"id":"T1"}');
     expect(seen).toEqual([
       { tool: "ticket", args: newTicket, version: 1 },
       { tool: "ticket", args: newTicket, version: 1 },

@@ -89,7 +89,8 @@ describe.each(cases)("client %s over %s, %s", (kind, transport, mode) => {
     await route({});
     const result = await mcp.call("ticket", oldTicket);
     expect(result.structuredContent).toEqual({ id: "T1" });
-    expect(result.content[1].text).toContain("deprecated");
+    expect(JSON.parse(result.content[0].text)).toEqual({ id: "T1" });
+    expect(result.content[1].text).toMatch(/deprecated.*List the tools again, and use "ticket_v2"/);
     const merged = await mcp.call("get_issue", { number: 7 });
     expect(merged.structuredContent).toEqual({ method: "get", number: 7 });
   });

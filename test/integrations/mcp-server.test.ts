@@ -278,7 +278,8 @@ describe("with tools of other shapes", async () => {
     expect(refused).toMatchObject({ error: "schema_mismatch", details: [{ path: "limit" }] });
 
     toolbox.setRouting({ search: { 2: { status: "deprecated" } } });
-    expect((await today.call("search", { q: "a" })).content[1].text).toContain("deprecated");
+    // A new list would bring nothing else.
+    expect((await today.call("search", { q: "a" })).content).toHaveLength(1);
   });
 });
 

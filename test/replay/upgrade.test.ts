@@ -147,9 +147,16 @@ test("what run.respond wrote is read back, warnings and all", async () => {
   const [, message] = CONVERSATIONS["openai-chat"](withIds([ticket, untouched[1]]));
   const answers = await run.respond({ choices: [{ finish_reason: "tool_calls", message }] });
   const [, upgraded, failed] = upgradedCall([message, ...answers]);
-  const warnings = answers[0].content.slice(answers[0].content.indexOf("\n\nWarning"));
-  expect(upgraded.content).toBe(JSON.stringify(newTicket.result) + warnings);
+  expect(upgraded.content).toBe(JSON.stringify(newTicket.result));
   expect(failed).toBe(answers[1]);
+
+  for (const warned of [
+    (json) => `${json}\n\nWarning: ticket v1 is deprecated, but still works.`,
+    (json) => `${json.slice(0, -1)},"toolpin_warnings":["cc was ignored."]}`,
+  ]) {
+    const stored = { ...answers[0], content: warned(answers[0].content) };
+    expect(upgradedCall([message, stored, answers[1]])[1].content).toBe(warned(upgraded.content));
+  }
 });
 
 test("a result that is not its version's keeps its call in that version", () => {

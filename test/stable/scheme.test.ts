@@ -283,7 +283,7 @@ describe("what a model is told", () => {
     }
     expect(
       told.map((each) => /deprecated|do not fit|switched off|no longer/.exec(each)?.[0]),
-    ).toEqual([undefined, "do not fit", "deprecated", "switched off", "no longer"]);
+    ).toEqual([undefined, "do not fit", undefined, "switched off", "no longer"]);
     expect(told.join()).not.toMatch(/v\d|schema_version \d|differ/);
   });
 

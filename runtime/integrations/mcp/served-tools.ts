@@ -8,7 +8,7 @@ import {
 import type { ProjectTypes } from "../../core/catalog.js";
 import { isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
-import { FOR_REPLY, mcpResult, toReply } from "../../providers/index.js";
+import { FOR_REPLY, mcpResult, toReplyWithNoRun } from "../../providers/index.js";
 import { internalsOf } from "../../toolbox/internals.js";
 import { choice } from "../../toolbox/options.js";
 import type { Routes } from "../../toolbox/resolve/routes.js";
@@ -104,7 +104,7 @@ export class ServedTools {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${result.message} ${result.hint}`);
     }
     const hasNoNews = isRolledBack(this.#routes, scheme, name, result);
-    return mcpResult(toReply(hasNoNews ? withoutDeprecation(result) : result));
+    return mcpResult(toReplyWithNoRun(hasNoNews ? withoutDeprecation(result) : result));
   }
 
   async #bundleFor(request: ServerContext): Promise<Bundle<ProjectTypes, "mcp">> {

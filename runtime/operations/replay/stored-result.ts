@@ -1,6 +1,7 @@
 // What a result message holds, and how to put another result in its place.
 import { Failed, readArguments, type LinkedVersion } from "../../call/index.js";
 import { isJsonObject, isRecord, type Json } from "../../core/json.js";
+import { withoutWarnings } from "../../providers/replies/warnings.js";
 import type { Body, Place, RecordedResult } from "./find.js";
 
 type StoredResult = { at: Place; value: Json; write(result: Json): Json };
@@ -42,8 +43,16 @@ function bodiesOf({ body }: RecordedResult, { output }: LinkedVersion): Body[] {
   return isJsonObject(value) && Object.hasOwn(value, wrapper) ? [inner, body] : [body, inner];
 }
 
-/** JSON text may be followed by a blank line and warnings, which stay. Any text is also itself. */
-function readingsOf({ at, value: stored }: Body): StoredResult[] {
+/** A reply's warnings are no part of its result, and stay when that is replaced. */
+function readingsOf(body: Body): StoredResult[] {
+  return valuesIn(body).map((stored) => {
+    const { result, restore } = withoutWarnings(stored.value);
+    return { at: stored.at, value: result, write: (other) => stored.write(restore(other)) };
+  });
+}
+
+/** JSON text may be followed by a blank line and more text, which stays. Any text is also itself. */
+function valuesIn({ at, value: stored }: Body): StoredResult[] {
   if (typeof stored !== "string") {
     const value = readArguments(stored, UNLIMITED);
     return value instanceof Failed || (stored ?? null) === null

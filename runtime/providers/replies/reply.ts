@@ -1,7 +1,8 @@
 import { Failed, failure, type CallFailure, type CallResult } from "../../call/result.js";
-import type { Json } from "../../core/json.js";
+import { isJsonText, type Json } from "../../core/json.js";
 import { ResultTooLarge } from "../../core/sendable.js";
 import { contentAsText, mediaOf, type Content } from "../content.js";
+import { isToldInRun, isToldWithNoRun, jsonWithWarnings } from "./warnings.js";
 import { wellFormedBlock, wellFormedJson } from "./well-formed.js";
 
 /** The outcome of a call, with the content that its handler gave to `withContent`. */
@@ -15,6 +16,7 @@ export type Reply = {
   /** `value` as text. Never blank, which some providers refuse. */
   text: string;
   content: Content[];
+  /** Only those that the model is told. */
   warnings: string[];
 };
 
@@ -26,13 +28,21 @@ export function toReply(outcome: Outcome, onInvalid?: (failed: Failed) => void):
       failed: false,
       ...serialise(outcome.result),
       content: (outcome.content ?? []).map(wellFormedBlock).filter(isWorthSending),
-      warnings: (outcome.warnings ?? []).map(({ message }) => `Warning: ${message}`),
+      warnings: (outcome.warnings ?? []).filter(isToldInRun).map(({ message }) => message),
     };
   } catch (cause) {
     const invalid = unsendableResult(cause, outcome);
     onInvalid?.(invalid);
     return failureReply(invalid.failure);
   }
+}
+
+/** For a caller with no run, whose protocol carries warnings in blocks of their own. */
+export function toReplyWithNoRun(outcome: Outcome): Reply {
+  const reply = toReply(outcome);
+  if (!outcome.ok || reply.failed) return reply;
+  const told = (outcome.warnings ?? []).filter(isToldWithNoRun);
+  return { ...reply, warnings: told.map(({ message }) => message) };
 }
 
 export function unsendableResult(cause: unknown, outcome?: Outcome): Failed {
@@ -83,10 +93,18 @@ function failureReply({ error, message, details = [], hint, retryable }: CallFai
 export function replyBlocks({ value, text, content, warnings }: Reply): Content[] {
   const asBlock = (line: string): Content => ({ type: "text", text: line });
   const first = value === undefined && content.length > 0 ? [] : [asBlock(text)];
-  return [...first, ...content, ...warnings.map(asBlock)];
+  return [...first, ...content, ...warnings.map((line) => asBlock(`Warning: ${line}`))];
 }
 
-/** The whole reply, for a provider that takes only text. */
+/** The whole reply, for a provider that takes only text. Warnings go inside a result that is JSON. */
 export function replyText(reply: Reply): string {
-  return replyBlocks(reply).map(contentAsText).join("\n\n");
+  return replyBlocks(withWarningsInside(reply)).map(contentAsText).join("\n\n");
+}
+
+/** The reply, with its warnings moved into its result if that is JSON or a string of JSON text. */
+export function withWarningsInside(reply: Reply): Reply {
+  if (reply.warnings.length === 0 || !isJsonText(reply.text)) return reply;
+  const text = jsonWithWarnings(reply.text, reply.warnings);
+  const value: Json = typeof reply.value === "string" ? text : JSON.parse(text);
+  return { ...reply, value, text, warnings: [] };
 }

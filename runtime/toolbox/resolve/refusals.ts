@@ -9,7 +9,7 @@ import { callTo, labelFor, spelling, statement, supportedFor } from "./wording.j
 
 export class Refusals {
   constructor(
-    private readonly routes: Routes,
+    readonly routes: Routes,
     private readonly everyName: Directory,
   ) {}
 

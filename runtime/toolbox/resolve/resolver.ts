@@ -12,6 +12,7 @@ import { isJsonObject, type Json } from "../../core/json.js";
 import { strayArgumentsKey, undoArguments } from "../../providers/index.js";
 import type { ToolCall } from "../types.js";
 import { versionByShape } from "./by-shape.js";
+import { Deprecations } from "./deprecations.js";
 import type { Address, Directory } from "./directory.js";
 import type { Refusals } from "./refusals.js";
 import type { Route } from "./routes.js";
@@ -32,11 +33,13 @@ export type Resolved = {
 
 export class VersionResolver {
   readonly #untagged: UntaggedResolver;
+  readonly #deprecations: Deprecations;
 
   constructor(
     private readonly refusals: Refusals,
     private readonly policy: Policy,
   ) {
+    this.#deprecations = new Deprecations(refusals.routes);
     this.#untagged = new UntaggedResolver(refusals, policy);
   }
 
@@ -59,7 +62,9 @@ export class VersionResolver {
     const version = route.serving;
     if (version === undefined) return this.refusals.closed(directory, route);
     const args = this.#read(address, call, route);
-    return args instanceof Failed ? args : { route, version, args, flag: route.flag };
+    return args instanceof Failed
+      ? args
+      : { route, version, args, flag: this.#deprecations.tell(directory, route, route.flag) };
   }
 
   /** The tag names a major. A number beside the call may also name a later version within one. */
@@ -94,7 +99,7 @@ export class VersionResolver {
     const version = route.serving;
     return version === undefined
       ? this.refusals.closed(directory, route)
-      : { route, version, args, flag: route.stableFlag };
+      : { route, version, args, flag: this.#deprecations.tell(directory, route, route.stableFlag) };
   }
 
   /** The version that answers for the major `stated` or, if it `mayBeVersion`, that very version. */
@@ -146,7 +151,7 @@ export class VersionResolver {
     const version = route.serving;
     return version === undefined
       ? this.refusals.closed(directory, route)
-      : { route, version, args, flag: route.flag };
+      : { route, version, args, flag: this.#deprecations.tell(directory, route, route.flag) };
   }
 
   #read({ tool, undo }: Address, call: ToolCall, route: Route | undefined): Json | Failed {

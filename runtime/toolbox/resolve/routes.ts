@@ -228,7 +228,7 @@ export class Routes {
   }
 }
 
-// It names no newer version: a model that is pinned would try it, and be refused.
+// It names no successor, since that depends on the caller. deprecations.ts adds one.
 function deprecation(subject: string, row: EffectiveRow): Readonly<CallWarning> {
   const until = row.sunset_at === undefined ? "" : ` It stops at ${row.sunset_at}.`;
   const see = row.migration_url === undefined ? "" : ` See ${row.migration_url}`;
