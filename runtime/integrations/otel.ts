@@ -7,6 +7,7 @@ import { statusOf } from "../operations/fleet/status.js";
 import { readFleet } from "../operations/fleet/verdict.js";
 import { countKey, type Series } from "../store/records.js";
 import type { SignalSource, Telemetry, TracedResult } from "../store/telemetry.js";
+import { requirePeer } from "./peers.js";
 
 export type OpenTelemetryOptions = {
   /** The global providers by default. Register those before calling this. */
@@ -24,6 +25,11 @@ const DURATION_BUCKETS = [
 
 /** A toolbox's `telemetry` option: a span for each call, and the signals as metrics. */
 export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
+  requirePeer("metrics" in api, {
+    user: "openTelemetry",
+    peer: "@opentelemetry/api",
+    oldest: "1.3",
+  });
   const tracer = (options.tracerProvider ?? api.trace).getTracer("toolpin");
   const meter = (options.meterProvider ?? api.metrics).getMeter("toolpin");
   const metrics = new SignalMetrics(meter, options.fleet ?? false);

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import * as redisPackage from "redis";
 import { HOUR, SECOND } from "../core/time.js";
 import { wrongFormat } from "../store/records.js";
 import {
@@ -10,6 +11,7 @@ import {
   type Store,
   type StoreOptions,
 } from "../store/store.js";
+import { requirePeer } from "./peers.js";
 import { readAddress } from "./stores/redis-address.js";
 import { RedisConnection } from "./stores/redis-connection.js";
 import {
@@ -36,6 +38,7 @@ const BUCKETS_AT_ONCE = 48;
  * ```
  */
 export function redisStore(url: string, options: StoreOptions = {}): Store {
+  requirePeer("RESP_TYPES" in redisPackage, { user: "redisStore", peer: "redis", oldest: "5" });
   const retention = retentionOf(options);
   const address = readAddress(url);
   const redis = new RedisConnection(address);

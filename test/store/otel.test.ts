@@ -81,6 +81,13 @@ test("failures are marked, and what a model made up names no span and labels no 
   }
 });
 
+test("durations fall into the buckets of the GenAI conventions, which double from 10 ms", async () => {
+  const { telemetry, points } = setUp();
+  await toolboxOf({ telemetry }).dispatch(call("search_v1", "cats"));
+  const [{ value }] = await points("gen_ai.execute_tool.duration");
+  expect(value.buckets.boundaries).toEqual(Array.from({ length: 14 }, (_, n) => 2 ** n / 100));
+});
+
 test("counters add up over toolboxes, closed ones included", async () => {
   const { telemetry, points } = setUp();
   const [closed, open] = [toolboxOf({ telemetry }), toolboxOf({ telemetry })];
