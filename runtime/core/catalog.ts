@@ -29,6 +29,7 @@ export const FORMATS = [
   "openai-responses",
   "anthropic",
   "gemini",
+  "gemini-interactions",
   "bedrock",
 ] as const;
 export type Format = (typeof FORMATS)[number];

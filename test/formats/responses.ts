@@ -61,6 +61,18 @@ export const responses = {
       },
     ],
   }),
+  "gemini-interactions": (
+    calls: Sent[],
+    status = calls.length > 0 ? "requires_action" : "completed",
+  ) => ({
+    id: "v1_scripted",
+    status,
+    steps: [
+      { type: "thought", signature: "c2lnbmVk", summary: [{ type: "text", text: "Count them." }] },
+      { type: "model_output", content: [{ type: "text", text: "Noted." }] },
+      ...calls.map(({ id, name, args }) => ({ type: "function_call", id, name, arguments: args })),
+    ],
+  }),
   bedrock: (calls: Sent[], stopReason = calls.length > 0 ? "tool_use" : "end_turn") => ({
     stopReason,
     output: {

@@ -41,6 +41,7 @@ test.each(
       contents: [],
       tools: [{ functionDeclarations: [{ ...named, parameters: openApi }] }],
     },
+    "Gemini interaction": { model: "m", input: "Hi", tools: [{ type: "function", ...flat }] },
     "Gemini SDK call": {
       config: { tools: [{ functionDeclarations: [{ ...named, parametersJsonSchema: input }] }] },
     },

@@ -86,6 +86,31 @@ const SHAPES = {
     { type: "function_call", id: "a", name, arguments: {} },
     { type: "function_result", call_id: "a", name, result },
   ],
+  "a Gemini interaction and the next request, with an image and Google's own steps": (version) => [
+    {
+      status: "requires_action",
+      steps: [
+        { type: "mcp_server_tool_call", id: "m", name: "get_v1", server_name: "s", arguments: {} },
+        { type: "mcp_server_tool_result", call_id: "m", name: "get_v1", result: { a: "x" } },
+        { type: "function_call", id: "a", name: version.name, arguments: {} },
+        { type: "function_call", id: "b", name: "get_v1", arguments: {} },
+      ],
+    },
+    {
+      input: [
+        { type: "function_result", call_id: "b", result: '{"a":"x"}', is_error: true },
+        {
+          type: "function_result",
+          call_id: "a",
+          name: version.name,
+          result: [
+            { type: "text", text: version.text },
+            { type: "image", mime_type: "image/png", data: "AQI=" },
+          ],
+        },
+      ],
+    },
+  ],
   "OpenAI's Python dumps": ({ name, text }) => [
     { choices: [{ message: { content: null, function_call: null, ...asks(name, "a") } }] },
     { role: "tool", tool_call_id: "a", name: null, content: text },

@@ -7,14 +7,17 @@ import type { ListShape } from "../stored/list-shape.js";
 import type { MessageReader } from "../stored/messages.js";
 import * as anthropic from "./anthropic/index.js";
 import * as bedrock from "./bedrock/index.js";
+import * as geminiInteractions from "./gemini-interactions/index.js";
 import * as gemini from "./gemini/index.js";
 import * as mcp from "./mcp/index.js";
 import * as openaiChat from "./openai-chat/index.js";
 import * as openaiResponses from "./openai-responses/index.js";
 
+// Where two can read a stored message, the earlier one does.
 const MODULES = {
   mcp,
   "openai-chat": openaiChat,
+  "gemini-interactions": geminiInteractions,
   "openai-responses": openaiResponses,
   anthropic,
   gemini,

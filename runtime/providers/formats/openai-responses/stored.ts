@@ -20,10 +20,6 @@ export const messageReader: MessageReader = {
       : undefined,
   // With a label, OpenAI's own connector ran it.
   bareCall: (call, item) => (item.server_label ? { ...call, isForeign: true } : undefined),
-  result(item, at) {
-    if (item.type === "function_result") return resultIn(item, at, item.call_id, "result");
-    return item.type === "function_call_output"
-      ? resultIn(item, at, item.call_id, "output")
-      : undefined;
-  },
+  result: (item, at) =>
+    item.type === "function_call_output" ? resultIn(item, at, item.call_id, "output") : undefined,
 };
