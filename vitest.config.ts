@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts", "generated/**/*.test.ts"],
     exclude: ["test/corpus/**", "test/package/**"],
+    setupFiles: ["test/support/setup.ts"],
     // Many tests run gen, tsc or a server in a real process.
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -15,6 +15,7 @@ export default defineConfig({
       "test/schema/{normalise,specification,validators,view}.test.ts",
       "test/toolbox/table.test.ts",
     ],
+    setupFiles: ["test/support/setup.ts"],
     isolate: false,
     testTimeout: 60_000,
   },

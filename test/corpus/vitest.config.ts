@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     root: `${import.meta.dirname}/../..`,
     include: ["test/corpus/**/*.test.ts"],
+    setupFiles: ["test/support/setup.ts"],
     // The suite prints its figures.
     disableConsoleIntercept: true,
     testTimeout: 900_000,
