@@ -89,7 +89,7 @@ function findExamplesLeftOut(
         file: tool.file,
         at: ["versions", version.number, "examples", index],
         message: `Example ${index + 1} of ${tool.name}@${version.number} is not shown, since strict mode gives the model no way to send it.`,
-        remedy: "Give each nullable field a value or a default, and use only declared fields.",
+        remedy: "Use only declared fields.",
       },
     ];
   });

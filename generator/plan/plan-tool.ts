@@ -83,7 +83,7 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
       ...findAmbiguousVersions(tool),
       ...findHistoryProblems(project, tool, majors, compared),
     ],
-    warnings: [...derived.warnings, ...json.warnings, ...findSchemaWarnings(config, tool)],
+    warnings: [...derived.warnings, ...json.warnings, ...findSchemaWarnings(tool)],
   };
 }
 

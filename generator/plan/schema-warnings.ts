@@ -1,12 +1,11 @@
 // Traps in a schema that is valid. Only drafts are warned of: a published version cannot be fixed.
 import { DEFAULT_LIMITS } from "../../runtime/core/limits.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
-import { PROVIDERS } from "../../runtime/providers/index.js";
-import { fits, usableDefault } from "../../runtime/schema/faults.js";
+import { usableDefault } from "../../runtime/schema/faults.js";
 import { visitSchemas } from "../../runtime/schema/walk.js";
 import { show } from "../analysis/describe.js";
 import { findStallingText, foreignSyntaxIn } from "../analysis/pattern-faults.js";
-import type { Config, Tool } from "../project/model.js";
+import type { Tool } from "../project/model.js";
 import type { Problem } from "../support/problem.js";
 
 type Warning = Pick<Problem, "code" | "message" | "remedy">;
@@ -19,10 +18,8 @@ export function blocksPublishing({ code }: Problem): boolean {
   return code === "pattern-misread" || code === "pattern-backtracks";
 }
 
-export function findSchemaWarnings(config: Config, { file, versions }: Tool): Problem[] {
+export function findSchemaWarnings({ file, versions }: Tool): Problem[] {
   const warnings = new Map<string, Problem>();
-  const requiresAll =
-    config.strict && PROVIDERS[config.format].listing.strict?.requiresAll === true;
   for (const { number, input, output = {}, published } of versions) {
     if (published !== undefined) continue;
     const nodes: [SchemaObject, (string | number)[]][] = [];
@@ -30,12 +27,7 @@ export function findSchemaWarnings(config: Config, { file, versions }: Tool): Pr
     visitSchemas(input, (node, at) => nodes.push([node, at]), ["input"]);
     for (const [node, at] of nodes) {
       const found = patternWarnings(node);
-      if (at[0] === "input") {
-        found.push(
-          ...defaultWarnings(node, input),
-          ...(requiresAll ? nullWarnings(node, input) : []),
-        );
-      }
+      if (at[0] === "input") found.push(...defaultWarnings(node, input));
       for (const warning of found) {
         // Once for a tool, at its newest version that has it.
         warnings.set(warning.message, { ...warning, file, at: ["versions", number, ...at] });
@@ -43,22 +35,6 @@ export function findSchemaWarnings(config: Config, { file, versions }: Tool): Pr
     }
   }
   return [...warnings.values()];
-}
-
-/** With `default: null`, as Pydantic writes it, absence and null already mean the same. */
-function nullWarnings(
-  { properties = {}, required = [] }: SchemaObject,
-  root: SchemaObject,
-): Warning[] {
-  return Object.entries(properties)
-    .filter(([name, field]) => !required.includes(name) && fits(field, null, root))
-    .filter(([, field]) => typeof field === "object" && field.default !== null)
-    .map(([name]) => ({
-      code: "strict-null-ambiguous",
-      message: `${JSON.stringify(name)} is optional and nullable. In strict mode the model cannot leave it out, so the handler gets null for both.`,
-      remedy:
-        "If the two mean the same, add default: null. If not, give the field another way to say null.",
-    }));
 }
 
 function defaultWarnings(node: SchemaObject, root: SchemaObject): Warning[] {

@@ -6,14 +6,15 @@ import type { Contract } from "../core/catalog.js";
 import { isJsonObject, own, sameJson, setOwn, type Json, type JsonObject } from "../core/json.js";
 import type { Schema, SchemaObject } from "../core/schema-types.js";
 import { fits } from "../schema/faults.js";
+import { asObject } from "../schema/keywords.js";
 import { modernise } from "../schema/modernise.js";
 import type { Listing } from "./listing.js";
 import { parseAliases } from "./schema/aliases.js";
-import { alternatives, takesKind, type StrictSchema } from "./strict/strict-schema.js";
+import { alternatives, NULL_MARKER, takesKind, type StrictSchema } from "./strict/strict-schema.js";
 import type { RenderedTool, ShownTool, Undo } from "./tool-list.js";
 
 /** How a tool's calls are spelt in strict mode, and read back. */
-type StrictMode = { strict?: StrictSchema; undo?: Undo };
+export type StrictMode = { strict?: StrictSchema; undo?: Undo };
 
 const HEADING = "Example arguments:";
 
@@ -23,9 +24,9 @@ const HEADING = "Example arguments:";
  */
 export function withExamples(
   tool: RenderedTool,
-  provider: Pick<Listing, "maxDescription"> & { hasExamplesField?: boolean },
-  mode: StrictMode = {},
-): RenderedTool & { examples?: JsonObject[] } {
+  provider: Listing,
+  mode: StrictMode,
+): RenderedTool {
   const examples = exampleCalls(tool.shown, mode);
   if (examples.length === 0) return tool;
   if (provider.hasExamplesField) return { ...tool, examples };
@@ -51,7 +52,7 @@ function exampleCalls({ contract, tag }: ShownTool, { strict, undo }: StrictMode
     if (!isJsonObject(call) || !fits(strict.schema, call, strict.schema)) return undefined;
     return sameJson(undo ? undo(call) : call, meant) ? call : undefined;
   };
-  // Where null is a value of its own a field cannot be left out, but its default means the same.
+  // Where strict mode cannot leave a field out, its default means the same.
   return examples
     .map((example) => spelt(tagged(example)) ?? spelt(tagged(withDefaults(contract, example))))
     .filter((call) => call !== undefined);
@@ -67,7 +68,7 @@ type Speller = (schema: Schema, value: Json) => Json | undefined;
 
 /** The reverse of `undoStrict`. It gives `undefined` for a value that the schema has no place for. */
 function strictSpeller(
-  { schema: root, optional, encoded }: StrictSchema,
+  { schema: root, optional, encoded, nullMarkers }: StrictSchema,
   { aliases }: Contract,
 ): Speller {
   const olderNames = new Set(parseAliases(aliases).map(({ older }) => older));
@@ -93,6 +94,11 @@ function strictSpeller(
     return items.every((item) => item !== undefined) ? items : undefined;
   }
 
+  function spellMember(field: Schema, member: Json): Json | undefined {
+    const hasMarker = asObject(field).anyOf?.some((branch) => nullMarkers.has(branch));
+    return member === null && hasMarker ? { ...NULL_MARKER } : spell(field, member);
+  }
+
   function spellFields(node: SchemaObject, value: JsonObject): JsonObject | undefined {
     const { properties = {}, required = [] } = node;
     if (Object.keys(value).some((name) => !Object.hasOwn(properties, name))) return undefined;
@@ -101,7 +107,7 @@ function strictSpeller(
       const member = own(value, name);
       if (member === undefined && !required.includes(name)) continue;
       const absent = optional.has(field) || olderNames.has(name) ? null : undefined;
-      const spelt = member === undefined ? absent : spell(field, member);
+      const spelt = member === undefined ? absent : spellMember(field, member);
       if (spelt === undefined) return undefined;
       setOwn(call, name, spelt);
     }

@@ -10,6 +10,8 @@ export type Listing<Entry = unknown> = {
   minTools?: number;
   maxTools?: number;
   maxDescription?: number;
+  /** Otherwise examples are shown in the description. */
+  hasExamplesField?: boolean;
   strict?: StrictRules;
   /** The input as it is served without strict mode. */
   loose(input: SchemaObject, report: Report): SchemaObject;
@@ -21,7 +23,8 @@ export type Listing<Entry = unknown> = {
   earlier?: Record<number, Partial<Omit<Listing<Entry>, "list" | "earlier">>>;
 };
 
-export type Named = { name: string; description?: string };
+/** An anonymous type, so that a user's exported list of tools need not name this file. */
+export type Named = ReturnType<typeof named>;
 
 export function wordName(length: number): Listing["name"] {
   return {
@@ -36,6 +39,9 @@ export function asObjectSchema(schema: SchemaObject): ObjectSchema {
 }
 
 /** Bedrock refuses an empty description. */
-export function named({ shown, description }: RenderedTool): Named {
+export function named({ shown, description }: RenderedTool): {
+  name: string;
+  description?: string;
+} {
   return { name: shown.name, ...(description && { description }) };
 }

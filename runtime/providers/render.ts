@@ -2,6 +2,7 @@ import type { Contract, Format, Tag } from "../core/catalog.js";
 import { formatPath } from "../core/path.js";
 import type { SchemaObject } from "../core/schema-types.js";
 import { ToolpinError } from "../core/toolpin-error.js";
+import { withExamples, type StrictMode } from "./examples.js";
 import type { ToolList } from "./formats/index.js";
 import { asObjectSchema, type Listing } from "./listing.js";
 import { listingOf, RENDERER } from "./renderers.js";
@@ -65,13 +66,14 @@ function render<F extends Format>(
       );
     }
     const input = shownInput(shown.contract, shown.tag, report);
-    const { schema, undo: back } = rules
+    const { schema, ...mode }: StrictMode & { schema: SchemaObject } = rules
       ? strictInput(input, shown, rules, report)
       : { schema: provider.loose(input, report) };
-    if (back) undo.set(shown.name, back);
+    if (mode.undo) undo.set(shown.name, mode.undo);
     provider.check?.(schema, report);
     const { description } = shown.contract;
-    return fitDescription({ shown, description, input: asObjectSchema(schema) }, provider);
+    const tool = { shown, description, input: asObjectSchema(schema) };
+    return withExamples(fitDescription(tool, provider), provider, mode);
   });
   if (rules) faults.push(...requestFaults(listed, rules));
   return { tools: provider.list(listed, strict), undo, faults };

@@ -30,4 +30,9 @@ export type Undo = (args: Json, limits?: Limits, onUnread?: OnUnread) => Json;
 export type OnUnread = (path: Path, thrown: unknown) => void;
 
 /** A tool whose input is ready for a provider. */
-export type RenderedTool = { shown: ShownTool; description?: string; input: ObjectSchema };
+export type RenderedTool = {
+  shown: ShownTool;
+  description?: string;
+  input: ObjectSchema;
+  examples?: JsonObject[];
+};

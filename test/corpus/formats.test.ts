@@ -4,11 +4,16 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { FORMATS } from "../../runtime/core/catalog.js";
 import {
+  asGeminiParameters,
   describeUnsupported,
   findUnsupported,
   renderTools,
 } from "../../runtime/providers/index.js";
-import { expectClaudeStrict, expectOpenAiStrict } from "../formats/strict-oracle.js";
+import {
+  expectClaudeStrict,
+  expectGeminiParameters,
+  expectOpenAiStrict,
+} from "../formats/strict-oracle.js";
 import { schemaIn, tool } from "../formats/support.js";
 
 const histories = join(process.env.TOOLPIN_CORPUS!, "histories");
@@ -45,6 +50,12 @@ test("toStrictJsonSchema returns 95% of the newest tools unchanged; the rest are
 
 test("the newest tools keep Claude's strict rules, or are refused", () => {
   expect(renderStrictly("anthropic", expectClaudeStrict).share).toBeGreaterThan(0.9);
+});
+
+test("the newest tools keep to the keywords of Gemini's parameters field", () => {
+  for (const shown of newest) {
+    expectGeminiParameters(asGeminiParameters(schemaIn(renderTools("gemini", [shown]).tools[0])));
+  }
 });
 
 test("every definition renders in every format, tagged or not, and as it is for MCP", () => {

@@ -6,19 +6,19 @@ import { expectClaudeStrict, expectOpenAiStrict } from "./strict-oracle.js";
 import { object, schemaIn, text, textOrNull, tool, whole } from "./support.js";
 
 /** A schema, a value that the model means, and what it must send for that under OpenAI's rules. */
-type Case = { schema: object; meant: unknown; sent: unknown; nullable?: boolean };
+type Case = { schema: object; meant: unknown; sent: unknown };
 
-const plain = (schema, value, nullable = false): Case => ({
+const plain = (schema, value): Case => ({
   schema,
   meant: value,
   sent: value,
-  nullable,
 });
 
 function objectCase(members: Record<string, { of: Case; presence: string }>): Case {
   const entries = Object.entries(members);
-  // An optional field that takes null cannot be left out under those rules.
-  const absent = ({ of, presence }) => presence === "absent" && !of.nullable;
+  const absent = ({ presence }) => presence === "absent";
+  const spelt = ({ of, presence }) =>
+    presence === "given" && of.meant === null ? { set_to_null: true } : of.sent;
   const collect = (from, pick) => Object.fromEntries(from.map(([name, one]) => [name, pick(one)]));
   return {
     schema: object(
@@ -29,7 +29,7 @@ function objectCase(members: Record<string, { of: Case; presence: string }>): Ca
       entries.filter(([, one]) => !absent(one)),
       ({ of }) => of.meant,
     ),
-    sent: collect(entries, (one) => (absent(one) ? null : one.of.sent)),
+    sent: collect(entries, (one) => (absent(one) ? null : spelt(one))),
   };
 }
 
@@ -48,8 +48,8 @@ const { record } = fc.letrec<{ record: Case; value: Case }>((tie) => ({
       plain(whole, 1),
       plain({ const: "p" }, "p"),
       plain({ const: "q" }, "q"),
-      plain(textOrNull, null, true),
-      plain({ type: "null" }, null, true),
+      plain(textOrNull, null),
+      plain({ type: "null" }, null),
       { schema: { $ref: "#/$defs/Link" }, meant: { next: {} }, sent: { next: { next: null } } },
     ),
     tie("record"),
@@ -63,7 +63,6 @@ const { record } = fc.letrec<{ record: Case; value: Case }>((tie) => ({
       .map(([one, other, first]) => ({
         ...(first ? one : other),
         schema: { anyOf: [one.schema, other.schema] },
-        nullable: other.nullable,
       })),
   ),
 }));

@@ -29,13 +29,18 @@ export function expectOpenAiStrict(schema) {
   expectShape(schema, OPENAI, FORMATS);
   visitSchemas(schema, (node) => {
     if (node.$ref) expect(Object.keys(node)).toEqual(["$ref"]);
+    expect([node.const, ...(node.enum ?? [])].join()).not.toMatch(/["\n]/);
+    expect(node.pattern ?? "").not.toContain("\\p{");
   });
 }
 
 export function expectClaudeStrict(schema) {
   transformJSONSchema(schema);
   expectShape(schema, `${SHARED} default`, [...FORMATS, "uri"]);
-  visitSchemas(schema, (node) => expect(node.minItems ?? 0).toBeLessThan(2));
+  visitSchemas(schema, (node) => {
+    expect(node.minItems ?? 0).toBeLessThan(2);
+    if (node.enum) expect(node.type).toBeTypeOf("string");
+  });
 }
 
 /** The keys of `Schema` in Gemini's SDK. */

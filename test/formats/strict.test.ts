@@ -144,7 +144,12 @@ describe("what cannot be expressed is refused, with its path", () => {
     [
       "further down",
       list(object({ y: object({ x: text }) })),
-      list(object({ y: object({ x: textOrNull }) })),
+      list(object({ y: object({ x: textOrNull }, ["x"]) })),
+    ],
+    [
+      "a marker for null and an object like it",
+      object({ x: textOrNull }),
+      object({ x: { anyOf: [object({ set_to_null: { const: true } }, ["set_to_null"]), text] } }),
     ],
     ["JSON text and plain text", { type: "object" }, text],
   ])("a union whose branches read one value differently: %s", (_, ...anyOf) => {
@@ -153,14 +158,15 @@ describe("what cannot be expressed is refused, with its path", () => {
     ]);
   });
 
-  test("a nullable field that some calls must leave out", () => {
+  test("in renderer 1, a nullable field that some calls must leave out", () => {
     const either = [{ required: ["a"] }, { required: ["b"] }];
     const forms = [object({ a: textOrNull }, ["a"]), object({ b: text }, ["b"])];
     for (const input of [
       object({ a: textOrNull, b: text }, [], { oneOf: either }),
       { anyOf: forms },
     ]) {
-      expect(faults("openai-chat", input, true)).toMatchObject([{ path: "a" }]);
+      const options = { strict: true, renderer: 1 };
+      expect(findUnsupported("openai-chat", [tool(input)], options)).toMatchObject([{ path: "a" }]);
       expect(faults("anthropic", input, true)).toEqual([]);
     }
   });
@@ -195,17 +201,6 @@ describe("limits", () => {
 });
 
 describe("undoing", () => {
-  test("a null of the contract's own stays, and the model is told", () => {
-    const input = object({ owner: textOrNull, note: { ...textOrNull, default: null }, tag: text });
-    const { owner, note } = served("openai-chat", input, true).properties;
-    expect(owner.description).toContain("null is a value of its own");
-    expect(note).toEqual(textOrNull);
-    expect(undoOf(tool(input))({ owner: null, note: null, tag: null })).toEqual({
-      owner: null,
-      note: null,
-    });
-  });
-
   test("what is wrong is left for validation to refuse", () => {
     const undo = undoOf(tool(object({ a: text, b: list(text), c: object({ d: text }) }, ["a"])));
     const wrong = { a: null, b: [null], c: [{ d: null }], extra: null };
@@ -252,7 +247,7 @@ describe("undoing", () => {
     expect(undo('{"__proto__":null}')).toBe("{}");
   });
 
-  test("keeps one of the two names of a nullable field", () => {
+  test("in renderer 1, keeps one of the two names of a nullable field", () => {
     const input = object({ rows: list(object({ owner: textOrNull }, ["owner"])) });
     const aliases = [
       { from: "lines", to: "rows" },
@@ -263,7 +258,9 @@ describe("undoing", () => {
       { owner: null, user: "b" },
       { owner: null, user: null },
     ];
-    expect(undoOf(tool(input, {}, { aliases }))({ rows: null, lines: sent })).toEqual({
+    expect(
+      undoOf(tool(input, {}, { aliases }), "openai-chat", 1)({ rows: null, lines: sent }),
+    ).toEqual({
       lines: [{ owner: "a" }, { user: "b" }, { owner: null }],
     });
   });

@@ -50,8 +50,11 @@ export function faults(format: Format, input: object, strict = false) {
   return findUnsupported(format, [tool(input)], { strict });
 }
 
-export function undoOf(shown: ShownTool, format: Format = "openai-chat") {
-  return renderTools(format, [shown], { strict: true }).undo.get(shown.name) ?? ((args) => args);
+export function undoOf(shown: ShownTool, format: Format = "openai-chat", renderer?: number) {
+  return (
+    renderTools(format, [shown], { strict: true, renderer }).undo.get(shown.name) ??
+    ((args) => args)
+  );
 }
 
 /** A run that has one tool, `stock`, and gives every call to it this outcome. */

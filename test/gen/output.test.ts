@@ -215,17 +215,3 @@ test("a watcher's caches give the bytes of a cold gen, whatever a definition rea
   await project.must("gen");
   expect(project.snapshot("generated")).toEqual(watched);
 });
-
-test("under OpenAI's strict mode, gen warns of a field whose null could mean absent", async () => {
-  const nullable = (options = "") =>
-    `Type.Optional(Type.Union([Type.String(), Type.Null()]${options}))`;
-  const project = new Scratch().tool(
-    "update",
-    `versions: { 1: { input: Type.Object({ owner: ${nullable()}, note: ${nullable(", { default: null }")} }) } }`,
-  );
-  expect((await project.must("gen")).output).not.toContain("nullable");
-  project.write("toolpin.config.json", '{ "format": "openai-chat", "strict": true }');
-  expect((await project.must("gen")).output.match(/\S+ is optional and nullable/g)).toEqual([
-    '"owner" is optional and nullable',
-  ]);
-});

@@ -1,5 +1,6 @@
 // Patterns that are valid in JavaScript, and that make a provider refuse the whole request.
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
+import { modernise } from "../../schema/modernise.js";
 import { mapSubschemas, visitSchemas, withoutKeywords } from "../../schema/walk.js";
 import { moveToDescription } from "./notes.js";
 
@@ -44,6 +45,11 @@ const CONDITIONS = [["not"], ["if", "then", "else"], ["contains", "minContains",
 
 /** `schema` with each pattern that is not portable moved into a description. */
 export function withPortablePatterns(schema: SchemaObject): SchemaObject {
+  // In a modern schema, no reference points into a keyword that may be moved.
+  return hasOnlyPortable(schema) ? schema : describePatterns(modernise(schema));
+}
+
+function describePatterns(schema: SchemaObject): SchemaObject {
   const { pattern, patternProperties = {}, oneOf, anyOf } = schema;
   const moved = CONDITIONS.filter(
     ([keyword = ""]) => !hasOnlyPortable({ [keyword]: schema[keyword] }),
@@ -53,7 +59,7 @@ export function withPortablePatterns(schema: SchemaObject): SchemaObject {
     moved.push("patternProperties", "additionalProperties", "unevaluatedProperties");
   }
   const node = mapSubschemas(moveToDescription(schema, moved), (child) =>
-    typeof child === "boolean" ? child : withPortablePatterns(child),
+    typeof child === "boolean" ? child : describePatterns(child),
   );
   // Branches that only a pattern told apart now overlap.
   if (oneOf === undefined || oneOf.every(hasOnlyPortable)) return node;

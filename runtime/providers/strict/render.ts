@@ -1,31 +1,51 @@
 import type { TagKey } from "../../core/catalog.js";
-import { own, sameJson } from "../../core/json.js";
+import { mapValues, own, sameJson } from "../../core/json.js";
 import { EACH, type Path } from "../../core/path.js";
 import type { JsonType, Schema, SchemaObject } from "../../core/schema-types.js";
-import { fits } from "../../schema/faults.js";
-import { asObject, hasType, isAssertion, listedBy, withoutWording } from "../../schema/keywords.js";
+import { asObject, hasType, listedBy } from "../../schema/keywords.js";
 import { dereference, refName, refTarget } from "../../schema/refs.js";
-import { acceptsNothing, mergeKeywords, unionKeywords } from "../../schema/view/index.js";
+import { acceptsNothing } from "../../schema/view/index.js";
 import { withoutKeywords } from "../../schema/walk.js";
 import { flatten, renderedTypes, rendersAsMap } from "../schema/frozen.js";
 import { moveToDescription, withNote } from "../schema/notes.js";
-import { onlyConstrains, uniteFields } from "../schema/root.js";
 import type { Report } from "../unsupported.js";
+import {
+  asReference,
+  branchesOf,
+  defaultsToLiteral,
+  dependsOnAbsence,
+  neededFields,
+  offersNull,
+  withConditionalFields,
+} from "./contract.js";
 import { describe, WORDING, type StrictRules } from "./rules.js";
-import type { StrictSchema } from "./strict-schema.js";
+import { NULL_MARKER, type StrictSchema } from "./strict-schema.js";
 
 /** A definition that is merged into a part of itself by `allOf` would be expanded for ever. */
 const MAX_PATH = 100;
+
+const NULL_MARKER_NOTE = `Send null to leave this field out. To set it to null, send ${JSON.stringify(NULL_MARKER)}.`;
+
+/** Fields that need care, by name. */
+type SpecialFields = {
+  /** The version tag. */
+  tagKey: TagKey | undefined;
+  /** Those that tell the branches of a union apart. */
+  discriminators: Set<string>;
+  /** Those that some calls must leave out, even if their default is null. */
+  omitted: Set<string>;
+};
 
 /** The strict form of a modern schema whose root is a plain object. */
 export function renderStrict(
   root: SchemaObject,
   rules: StrictRules,
   report: Report,
-  tagKey?: TagKey,
+  { tagKey, discriminators, omitted }: SpecialFields,
 ): StrictSchema {
   const optional = new Set<Schema>();
   const encoded = new Set<Schema>();
+  const nullMarkers = new Set<Schema>();
   const definitions = new Map<string, SchemaObject | "under way">();
   let endless = false;
 
@@ -49,16 +69,21 @@ export function renderStrict(
     if (types === undefined) return refuse(path, "a free-form value", "Give it a type");
     if (acceptsNothing(flatten(node, root)))
       return refuse(path, "a value that nothing fits", "Remove it");
-    if (!types.includes("object") && !types.includes("array")) return renderScalar(node, types);
+    if (!types.includes("object") && !types.includes("array"))
+      return renderScalar(node, types, path);
     if (listedBy(node) !== undefined) {
       return refuse(path, "an object or a list as a literal", "Describe its members instead");
     }
     if (types.length === 1)
       return types[0] === "array" ? renderList(node, path) : renderObject(node, path);
+    return renderEachType(node, types, path);
+  }
+
+  function renderEachType(node: SchemaObject, types: JsonType[], path: Path): SchemaObject {
     const bare = withoutKeywords(node, ...WORDING);
     return renderUnion(
       node,
-      types.map((type) => ({ ...bare, type })),
+      types.map((type) => ({ ...(type === "null" ? withoutKeywords(bare, "enum") : bare), type })),
       path,
     );
   }
@@ -82,7 +107,14 @@ export function renderStrict(
     return { ...(asOneEnum(rendered) ?? { anyOf: rendered }), ...describe(node, [], rules) };
   }
 
-  function renderScalar(node: SchemaObject, types: JsonType[]): SchemaObject {
+  function renderScalar(node: SchemaObject, types: JsonType[], path: Path): SchemaObject {
+    const literals = listedBy(node);
+    if (literals !== undefined && rules.takesLiterals?.(literals, types) === false) {
+      const used = types.filter((type) => literals.some((literal) => hasType(literal, type)));
+      if (types.length > 1) return renderEachType(node, used, path);
+      const described = { type: types[0], ...describe(node, types, rules) };
+      return moveToDescription({ ...described, enum: literals }, ["enum"]);
+    }
     // A member of another type can never be sent, and must not be offered.
     const members = node.enum?.filter((member) => types.some((type) => hasType(member, type)));
     return {
@@ -144,26 +176,45 @@ export function renderStrict(
     const field = own(owner.properties, name) ?? true;
     const rendered = renderValue(field, path);
     if (!rules.requiresAll || owner.required?.includes(name)) return rendered;
-    if (!offersNull(field, root)) return orAbsent(rendered);
-    if (dependsOnAbsence(owner, name)) {
+    const mustBeOmissible = omitted.has(name) || dependsOnAbsence(owner, name);
+    // A call with no discriminator would fit no branch, or several.
+    if (discriminators.has(name) && !mustBeOmissible && defaultsToLiteral(field, root))
+      return rendered;
+    if (!offersNull(field, root)) return orAbsent(rendered, { type: "null" });
+    const absenceIsNull = dereference(field, root).default === null;
+    if (absenceIsNull && !mustBeOmissible) return rendered;
+    if (rules.hasNullMarker) return orAbsent(rendered, nullMarker());
+    if (mustBeOmissible) {
       return refuse(path, "a rule about a nullable field being left out", "Make it not nullable");
     }
-    if (dereference(field, root).default === null) return rendered;
     const note = "Here null is a value of its own: it does not mean that the field is left out.";
     return withNote(rendered.$ref === undefined ? rendered : { anyOf: [rendered] }, note);
   }
 
-  function orAbsent(rendered: SchemaObject): SchemaObject {
+  function nullMarker(): SchemaObject {
+    const marker: SchemaObject = {
+      type: "object",
+      properties: mapValues(NULL_MARKER, (value): Schema => ({ type: "boolean", const: value })),
+      required: Object.keys(NULL_MARKER),
+      additionalProperties: false,
+    };
+    nullMarkers.add(marker);
+    return marker;
+  }
+
+  /** A field whose `null` leaves it out. `added` is that `null` or, if it has one already, a marker. */
+  function orAbsent(rendered: SchemaObject, added: SchemaObject): SchemaObject {
     const { title, description, anyOf } = rendered;
     // An encoded string is known by its identity, so it stays whole.
     const whole = encoded.has(rendered);
     const bare = whole ? rendered : withoutKeywords(rendered, "title", "description");
     const nullable: SchemaObject = {
-      anyOf: [...(anyOf ?? [bare]), { type: "null" }],
+      anyOf: [...(anyOf ?? [bare]), added],
       ...(!whole && { title, description }),
     };
-    optional.add(nullable);
-    return nullable;
+    const field = nullMarkers.has(added) ? withNote(nullable, NULL_MARKER_NOTE) : nullable;
+    optional.add(field);
+    return field;
   }
 
   const schema = renderValue({ ...withoutKeywords(root, "$defs"), type: "object" }, []);
@@ -172,7 +223,7 @@ export function renderStrict(
       [...definitions].map(([name, rendered]) => [name, rendered === "under way" ? {} : rendered]),
     );
   }
-  return { schema, optional, encoded };
+  return { schema, optional, encoded, nullMarkers };
 }
 
 /** A union of bare literals of one type. Claude counts unions against a limit, and not enums. */
@@ -182,84 +233,4 @@ function asOneEnum(branches: SchemaObject[]): SchemaObject | undefined {
     (branch) => branch.type === type && listedBy(branch) && Object.keys(branch).length === 2,
   );
   return alike ? { type, enum: branches.flatMap((branch) => listedBy(branch) ?? []) } : undefined;
-}
-
-// Questions about the contract's schema that strict rendering asks.
-
-/** `schema` as a reference with only wording beside it, if that is all that it is. */
-function asReference(schema: Schema, root: SchemaObject): SchemaObject | undefined {
-  const node = asObject(schema);
-  const [only, ...others] = node.allOf ?? [];
-  if (only !== undefined && others.length === 0 && node.$ref === undefined) {
-    const inner = asReference(only, root);
-    return inner && asReference({ ...inner, ...withoutKeywords(node, "allOf") }, root);
-  }
-  if (node.$ref === undefined) return undefined;
-  return addsNothing(withoutKeywords(node, "$ref"), dereference({ $ref: node.$ref }, root))
-    ? node
-    : undefined;
-}
-
-function addsNothing(extra: SchemaObject, base: SchemaObject): boolean {
-  return Object.keys(extra).every((key) => !isAssertion(key) || sameJson(extra[key], base[key]));
-}
-
-/** The branches of a flattened union, each with the constraints that stood beside the union. */
-function branchesOf(node: SchemaObject, root: SchemaObject): Schema[] | undefined {
-  const [keyword] = unionKeywords(node);
-  if (keyword === undefined || (node.type === "object" && onlyConstrains(node, root))) {
-    return undefined;
-  }
-  const shared = withoutWording(withoutKeywords(node, keyword));
-  return (node[keyword] ?? [])
-    .map((branch) => {
-      const flat = flatten(branch, root);
-      return branch === false || addsNothing(shared, flat) ? branch : mergeKeywords(flat, shared);
-    })
-    .filter((branch) => !acceptsNothing(flatten(branch, root)));
-}
-
-/** Whether `null` is a value of its own here, and the strict schema will offer it as one. */
-function offersNull(schema: Schema, root: SchemaObject): boolean {
-  if (!fits(schema, null, root)) return false;
-  const node = flatten(schema, root);
-  const branches = branchesOf(node, root);
-  return (
-    branches?.some((one) => offersNull(one, root)) ?? renderedTypes(node)?.includes("null") ?? false
-  );
-}
-
-const PRESENCE_RULES = "oneOf allOf not if then else dependentRequired dependentSchemas".split(" ");
-
-/** Whether an object has a rule that may depend on the field `name` being left out. */
-function dependsOnAbsence(node: SchemaObject, name: string): boolean {
-  const rules = PRESENCE_RULES.map((keyword) => node[keyword]);
-  return node.maxProperties !== undefined || JSON.stringify(rules).includes(JSON.stringify(name));
-}
-
-/** An object's conditional rules. Strict mode closes the object, so it must list the fields that they name. */
-function conditionalRules(node: SchemaObject, root: SchemaObject): SchemaObject[] {
-  const { then, else: otherwise, dependentSchemas = {}, anyOf = [], oneOf = [], allOf = [] } = node;
-  return [then, otherwise, ...Object.values(dependentSchemas), ...anyOf, ...oneOf, ...allOf]
-    .filter((rule) => rule !== undefined)
-    .map((rule) => flatten(rule, root))
-    .flatMap((rule) => [rule, ...conditionalRules(rule, root)]);
-}
-
-/** An open object with the fields that only its conditions declare, as optional ones. */
-function withConditionalFields(node: SchemaObject, root: SchemaObject): SchemaObject {
-  if (node.additionalProperties === false) return node;
-  const added = Object.entries(uniteFields(conditionalRules(node, root))).filter(
-    ([name]) => own(node.properties, name) === undefined,
-  );
-  return { ...node, properties: { ...node.properties, ...Object.fromEntries(added) } };
-}
-
-/** The fields that an object requires, always or under a condition. */
-function neededFields(node: SchemaObject, root: SchemaObject): string[] {
-  if (node.additionalProperties === false) return node.required ?? [];
-  return [node, ...conditionalRules(node, root)].flatMap((rule) => [
-    ...(rule.required ?? []),
-    ...Object.values(rule.dependentRequired ?? {}).flat(),
-  ]);
 }

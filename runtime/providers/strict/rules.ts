@@ -1,3 +1,4 @@
+import type { Json } from "../../core/json.js";
 import type { JsonType, SchemaObject } from "../../core/schema-types.js";
 import { moveToDescription } from "../schema/notes.js";
 
@@ -7,6 +8,12 @@ export type StrictRules = {
   label: string;
   /** Every field must be required, so an optional one is made to accept `null`. */
   requiresAll: boolean;
+  /** Such a field that takes `null` already gets a marker for it. Otherwise it cannot be left out. */
+  hasNullMarker?: boolean;
+  /** A union's discriminator that has a default is not made to accept `null`. */
+  requiresDiscriminators?: boolean;
+  /** If not, a value gets a branch for each of its types, and then its literals are described. */
+  takesLiterals?(literals: Json[], types: JsonType[]): boolean;
   takesRecursion: boolean;
   takesWordingBesideRef: boolean;
   /** Whether a constraint on a value can stay in the schema, and need not move to the description. */

@@ -5,7 +5,7 @@ import { refTarget } from "../../schema/refs.js";
 
 /**
  * A strict schema, and where it asks for something other than the contract does. Its nodes are only
- * references, unions, closed objects, lists and scalars. Both marks go by the identity of a node.
+ * references, unions, closed objects, lists and scalars. The marks go by the identity of a node.
  */
 export type StrictSchema = {
   schema: SchemaObject;
@@ -13,7 +13,11 @@ export type StrictSchema = {
   optional: Set<Schema>;
   /** Strings that hold an object as JSON text. */
   encoded: Set<Schema>;
+  /** Objects that stand for `null`, in a field whose own `null` leaves it out. */
+  nullMarkers: Set<Schema>;
 };
+
+export const NULL_MARKER = { set_to_null: true };
 
 /** The objects, lists and scalars that a node stands for, through references and unions. */
 export function alternatives(schema: Schema, root: SchemaObject): SchemaObject[] {

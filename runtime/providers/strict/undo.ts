@@ -2,7 +2,14 @@ import { tooDeep } from "../../call/read/arguments.js";
 import { failed, type Failed } from "../../call/result.js";
 import { NotJson } from "../../core/json-copy.js";
 import { parseWithin } from "../../core/json-text/read.js";
-import { isJsonObject, own, setOwn, type Json, type JsonObject } from "../../core/json.js";
+import {
+  isJsonObject,
+  own,
+  sameJson,
+  setOwn,
+  type Json,
+  type JsonObject,
+} from "../../core/json.js";
 import { DEFAULT_LIMITS, type Limits } from "../../core/limits.js";
 import { EACH, type Path } from "../../core/path.js";
 import type { Schema, SchemaObject } from "../../core/schema-types.js";
@@ -12,14 +19,14 @@ import { visitFields } from "../../schema/view/index.js";
 import type { Alias } from "../schema/aliases.js";
 import type { Undo } from "../tool-list.js";
 import type { Report } from "../unsupported.js";
-import { alternatives, takesKind, type StrictSchema } from "./strict-schema.js";
+import { alternatives, NULL_MARKER, takesKind, type StrictSchema } from "./strict-schema.js";
 
 /**
  * Reads arguments back through a strict schema. In a union it follows every branch that the value
  * may be meant for, and changes only what all of them agree on.
  */
 export function undoStrict(
-  { schema: root, optional, encoded }: StrictSchema,
+  { schema: root, optional, encoded, nullMarkers }: StrictSchema,
   aliases: Alias[],
 ): Undo {
   const opened = new Map<Schema, SchemaObject[]>();
@@ -77,6 +84,7 @@ export function undoStrict(
         const items = nodes.map((node) => node.items ?? true);
         return value.map((item, index) => restore(items, item, [...path, index]));
       }
+      if (nodes.every((node) => nullMarkers.has(node)) && sameJson(value, NULL_MARKER)) return null;
       if (isJsonObject(value)) return restoreFields(nodes, value, path);
       const isJsonText = typeof value === "string" && nodes.every((node) => encoded.has(node));
       return isJsonText ? decode(value, path) : value;
@@ -113,7 +121,7 @@ export function undoStrict(
   };
 }
 
-/** A nullable field with two names must be sent under both; the spare one is `null`. */
+/** With no null marker, a nullable field with two names must be sent under both; the spare one is `null`. */
 function keepOneName(value: Json | undefined, rest: Path, alias: Alias, aliases: Alias[]): void {
   if (typeof value !== "object" || value === null) return;
   const [segment, ...deeper] = rest;
@@ -170,7 +178,7 @@ type Relation = (a: Schema, b: Schema) => boolean;
 
 /** Reports each union where one value fits two branches, and is undone differently by them. */
 export function reportAmbiguity(
-  { schema: root, optional, encoded }: StrictSchema,
+  { schema: root, optional, encoded, nullMarkers }: StrictSchema,
   report: Report,
 ): void {
   const memberPairs = (a: SchemaObject, b: SchemaObject): [Schema, Schema][] =>
@@ -213,7 +221,8 @@ export function reportAmbiguity(
         b,
         (x, y) =>
           canOverlap(x, y) &&
-          (encoded.has(x) !== encoded.has(y) || memberPairs(x, y).some((pair) => differ(...pair))),
+          ([encoded, nullMarkers].some((marked) => marked.has(x) !== marked.has(y)) ||
+            memberPairs(x, y).some((pair) => differ(...pair))),
       );
     };
     return differ(first, second);

@@ -9,6 +9,7 @@ export const listing: Listing<BedrockTool> = {
   label: "Bedrock",
   name: wordName(64),
   minTools: 1,
+  hasExamplesField: false,
   list: (tools, strict) =>
     tools.map((tool) => ({
       toolSpec: { ...named(tool), inputSchema: { json: tool.input }, ...(strict && { strict }) },
