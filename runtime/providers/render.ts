@@ -16,7 +16,7 @@ import { reportTo, unsupportedError, type Report, type Unsupported } from "./uns
 export { RENDERER };
 
 type RenderOptions = {
-  /** Has no effect on `mcp` and `gemini`, which have no strict mode. */
+  /** Has no effect on a format that has no strict mode. */
   strict?: boolean;
   renderer?: number;
 };

@@ -29,7 +29,7 @@ export function expectOpenAiStrict(schema) {
   expectShape(schema, OPENAI, FORMATS);
   visitSchemas(schema, (node) => {
     if (node.$ref) expect(Object.keys(node)).toEqual(["$ref"]);
-    expect([node.const, ...(node.enum ?? [])].join()).not.toMatch(/["\n]/);
+    expect(JSON.stringify([node.const, node.enum])).not.toContain("\\");
     expect(node.pattern ?? "").not.toContain("\\p{");
   });
 }
