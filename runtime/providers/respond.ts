@@ -2,9 +2,11 @@ import { Failed, failure, type CallFailure } from "../call/result.js";
 import type { Format } from "../core/catalog.js";
 import { isRecord } from "../core/json.js";
 import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
+import type { SchemaObject } from "../core/schema-types.js";
 import { requireSendable } from "../core/sendable.js";
 import { isToolError } from "../core/signals.js";
 import { ToolpinError } from "../core/toolpin-error.js";
+import { fieldsOf, isMap, possibleParts, restOf } from "../schema/view/index.js";
 import { hasContent } from "./content.js";
 import { PROVIDERS, type ModelResponse, type ResultMessage } from "./formats/index.js";
 import type { FoundCall } from "./replies/dialect.js";
@@ -24,8 +26,8 @@ export type ModelCall = {
 /** What `respond` needs of a run. */
 type RespondPort = {
   limits?: Limits | undefined;
-  /** The OpenAI namespace that the run's tools were put in. */
-  namespace?: string | undefined;
+  /** The input schema of the version that the name stands for in this run. */
+  inputOf?(name: string): SchemaObject | undefined;
   /** Whether the name is one of the toolbox's, in any version, pinned by this run or not. */
   owns(name: string): boolean;
   /** Does not throw. */
@@ -42,6 +44,8 @@ export type RespondOptions = {
    * `unknown_tool`. `"skip"` leaves it for you to answer. A function runs it, as a handler would.
    */
   otherTools?: "refuse" | "skip" | ((call: ModelCall) => unknown);
+  /** For `openai-responses`: the name of the namespace that you put the run's tools in. */
+  namespace?: string;
   /** Once it aborts, no further call starts. */
   signal?: AbortSignal;
 };
@@ -51,14 +55,14 @@ export async function respond<F extends Format>(
   format: F,
   given: ModelResponse<F> | ModelStream<F>,
   port: RespondPort,
-  { concurrency = 8, otherTools = "refuse", signal }: RespondOptions = {},
+  { concurrency = 8, otherTools = "refuse", namespace, signal }: RespondOptions = {},
 ): Promise<ResultMessage<F>[]> {
   if (!(concurrency >= 1)) {
     throw new ToolpinError("invalid_options", `concurrency must be 1 or more, not ${concurrency}.`);
   }
   const { dialect } = PROVIDERS[format];
   const response = isStream(given) ? await readStream(format, given) : given;
-  const found = isRecord(response) ? dialect.calls(response, port.namespace) : undefined;
+  const found = isRecord(response) ? dialect.calls(response, namespace) : undefined;
   if (found === undefined) {
     throw new ToolpinError(
       "invalid_options",
@@ -78,7 +82,11 @@ export async function respond<F extends Format>(
     if (typeof otherTools === "function" && !isOurs(found)) {
       return signal?.aborted ? cancelled() : runOther(otherTools, call);
     }
-    return found.foreign ? new Failed(unknownTool()) : port.dispatch(call);
+    if (found.foreign) return new Failed(unknownTool());
+    if (found.mayLackArguments && isOurs(found) && takesArguments(port.inputOf?.(found.name))) {
+      return new Failed(noArguments());
+    }
+    return port.dispatch(call);
   }
 
   const answers = await mapBounded(wanted, concurrency, async (found, index) => {
@@ -98,6 +106,20 @@ export async function respond<F extends Format>(
     return { call: found, reply: toReply(outcome, report) };
   });
   return answers.length === 0 ? [] : dialect.messages(answers);
+}
+
+function takesArguments(input: SchemaObject | undefined): boolean {
+  if (input === undefined) return false;
+  return possibleParts(input, input).some(
+    (part) => fieldsOf(part).size > 0 || isMap(part) || Boolean(restOf(part)),
+  );
+}
+
+function noArguments(): CallFailure {
+  return failure("arguments_truncated", {
+    message: "The call arrived with no arguments, and may have been cut off, so it was not run.",
+    hint: "Send it again with its arguments. If you meant none, send {}, or one field with its usual value.",
+  });
 }
 
 function unreadable(message: string): CallFailure {

@@ -55,7 +55,7 @@ describe.each(PROVIDERS)("%s", (format) => {
     }));
     const messages = await respond(
       format,
-      responses[format]([call("x"), call("x"), call(undefined)]),
+      responses[format]([call("x"), { ...call("x"), args: {} }, call(undefined)]),
       port,
     );
     expect(JSON.stringify(messages).match(/n\d/g)).toEqual(["n1", "n2", "n3"]);

@@ -13,6 +13,8 @@ export type FoundCall = {
   callerId?: string;
   /** Why its arguments cannot be read, as a sentence for the model. It fails with `invalid_json`. */
   unreadable?: string;
+  /** It was streamed with no arguments, which is also how a server that hides a cut-off sends one. */
+  mayLackArguments?: boolean;
 };
 
 export type Answer = { call: FoundCall; reply: Reply };
@@ -22,7 +24,7 @@ export type Answer = { call: FoundCall; reply: Reply };
  * them out in a user's declaration files and does not look for a way to import them.
  */
 export type Dialect<Response, Message> = {
-  /** `undefined` for a value that is no response of this provider's. `namespace` is the run's. */
+  /** `undefined` for a value that is no response of this provider's. `namespace` holds the run's tools. */
   calls(response: Response, namespace?: string): FoundCall[] | undefined;
   /** Why the response ended early, if it did. */
   cutOff(response: Response): string | undefined;

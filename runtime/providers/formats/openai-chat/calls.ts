@@ -1,7 +1,13 @@
-import { ifList, reasonOtherThan, type Dialect } from "../../replies/dialect.js";
+import { ToolpinError } from "../../../core/toolpin-error.js";
+import { isBlank, misplacedArguments } from "../../replies/arguments.js";
+import { ifList, reasonOtherThan, type Dialect, type FoundCall } from "../../replies/dialect.js";
 import { replyText } from "../../replies/reply.js";
+import { NORMAL_ENDS, toolCallsOf, type ToolCall } from "./response.js";
+import { assemble } from "./stream.js";
 
 type ChatResponse = {
+  /** Set by `assembleResponse`. */
+  streamed?: boolean;
   choices: readonly {
     finish_reason?: string | null;
     message: {
@@ -19,29 +25,21 @@ type ChatResponse = {
 
 type ChatMessage = { role: "tool"; tool_call_id: string; content: string };
 
-/** OpenAI's words, then those of compatible servers, then those that proxies pass on from Claude. */
-const NORMAL_ENDS = [
-  "stop",
-  "tool_calls",
-  "function_call",
-  "eos_token",
-  "eos",
-  "end_turn",
-  "tool_use",
-];
+/** OpenAI's keys, its SDK's, and what compatible servers add. */
+const SHARED_KEYS = ["index", "name", "provider_specific_fields"];
+const FUNCTION_KEYS = [...SHARED_KEYS, "arguments", "parsed_arguments", "description"];
+const CALL_KEYS = [...SHARED_KEYS, "id", "type", "function", "extra_content"];
 
-export const dialect: Dialect<ChatResponse, ChatMessage> = {
-  calls: ({ choices }) =>
+export const dialect: Dialect<ChatResponse, ChatMessage> & { assemble: typeof assemble } = {
+  calls({ choices, streamed = false }) {
     // A stream's chunk has choices too, with no message.
-    ifList(choices)?.every(({ message }) => message)
-      ? (choices[0]?.message.tool_calls ?? []).map(({ id, function: called, custom }) =>
-          called
-            ? { id, name: called.name, arguments: called.arguments }
-            : { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true },
-        )
-      : undefined,
+    if (!ifList(choices)?.every(({ message }) => message)) return undefined;
+    requireCallsInFirstChoice(choices);
+    return toolCallsOf(choices[0]?.message ?? {}).map((call) => foundCall(call, streamed));
+  },
   normalEnds: NORMAL_ENDS,
   cutOff: ({ choices }) => reasonOtherThan(NORMAL_ENDS, choices[0]?.finish_reason),
+  assemble,
   messages: (answers) =>
     answers.map(({ call, reply }) => ({
       role: "tool",
@@ -49,3 +47,31 @@ export const dialect: Dialect<ChatResponse, ChatMessage> = {
       content: replyText(reply),
     })),
 };
+
+function foundCall(call: ToolCall, streamed: boolean): FoundCall {
+  const { function: called, custom } = call;
+  const id = String(call.id ?? "") || undefined;
+  if (!called) return { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true };
+  return {
+    id,
+    name: called.name ?? "",
+    arguments: called.arguments,
+    unreadable:
+      misplacedArguments(called.arguments, called, FUNCTION_KEYS) ??
+      misplacedArguments(called.arguments, call, CALL_KEYS),
+    mayLackArguments: streamed && isBlank(called.arguments),
+  };
+}
+
+/**
+ * Some gateways split one turn over several choices. Its calls are not run from there, since the
+ * application appends the first choice's message, and the results would then answer nothing.
+ */
+function requireCallsInFirstChoice(choices: ChatResponse["choices"]): void {
+  const index = choices.findIndex(({ message }) => toolCallsOf(message).length > 0);
+  if (index <= 0 || choices[0]?.finish_reason !== "tool_calls") return;
+  throw new ToolpinError(
+    "invalid_options",
+    `The response's first choice ends in "tool_calls", but the calls are in choice ${index}, so none was run. Join the choices' tool_calls in one message, append that message, and pass a response that has it as its only choice.`,
+  );
+}
