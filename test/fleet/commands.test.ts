@@ -125,7 +125,9 @@ describe("status", () => {
         "--html",
         "out/fleet.html",
       );
-      const opened = await chromium.launch({ executablePath: browser });
+      // The guard of the test set-up does not reach into a browser.
+      const args = ["--host-resolver-rules=MAP * ~NOTFOUND"];
+      const opened = await chromium.launch({ executablePath: browser, args });
       try {
         const page = await opened.newPage({ viewport: { width: 400, height: 800 } });
         const requests: string[] = [];
