@@ -25,6 +25,7 @@ export const command: Command = newCommand(
     new Option("--scheme <scheme>", "what names mean, if not as in the project").choices(SCHEMES),
   )
   .option("--strict", "the calls were made in a provider's strict mode")
+  .option("--renderer <number>", "in strict mode, the renderer that listed the tools", parseCount)
   .option("--lenient", "allow the repairs of lenient: true")
   .option("--allow-invalid", "exit 0 in spite of calls that were already invalid")
   .option("--max-failures <count>", "how many failures of each kind to list", parseCount, 1000)

@@ -9,12 +9,12 @@ import {
   type LinkedVersion,
   type ValidCall,
 } from "../../call/index.js";
-import { SCHEMES, type Catalog, type Format, type Scheme } from "../../core/catalog.js";
+import { failed } from "../../call/result.js";
+import { SCHEMES, type Catalog, type Scheme } from "../../core/catalog.js";
 import { cloneJson } from "../../core/json-copy.js";
-import { own } from "../../core/json.js";
+import { own, sameJson } from "../../core/json.js";
 import { clip, quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
-import { findUnsupported, renderTools, type Undo } from "../../providers/index.js";
 import { Admission } from "../../toolbox/dispatch/admission.js";
 import { choice, policyOf, requireCurrent } from "../../toolbox/options.js";
 import { OpenDirectory, type Directory } from "../../toolbox/resolve/directory.js";
@@ -24,6 +24,7 @@ import type { ToolboxOptions } from "../../toolbox/types.js";
 import { RecordedDirectory } from "./directory.js";
 import type { RecordedCall, RecordedResult } from "./find.js";
 import { readStored } from "./stored-result.js";
+import { StrictReadings } from "./strict-readings.js";
 
 /** How the calls were made. */
 export type RecordingOptions = {
@@ -33,6 +34,8 @@ export type RecordingOptions = {
   /** The project's by default. */
   scheme?: Scheme;
   strict?: boolean;
+  /** That of the runs' checkpoints. Needed only for a strict call that renderers read differently. */
+  renderer?: number;
 } & Pick<ToolboxOptions, "lenient" | "limits">;
 
 const neverRun = (): never => {
@@ -45,7 +48,7 @@ export class CallReader {
   readonly #answered: Directory;
   readonly #unanswered: Directory;
   readonly #admission: Admission;
-  readonly #undos = new Map<string, Undo | undefined>();
+  readonly #strict: StrictReadings;
 
   /** Throws `unknown_agent`, `pin_refused` or `invalid_options`. */
   constructor(
@@ -67,6 +70,7 @@ export class CallReader {
     const open = new OpenDirectory(routes, this.scheme);
     const pins = pinsOf(catalog, routes, options);
     this.#routes = routes;
+    this.#strict = new StrictReadings(options.renderer);
     this.#admission = new Admission(new Refusals(routes, open), policyOf(options));
     this.#answered = new RecordedDirectory(open, pins, true);
     this.#unanswered = new RecordedDirectory(open, pins, false);
@@ -89,15 +93,27 @@ export class CallReader {
   #read(directory: Directory, call: RecordedCall): ValidCall | Failed {
     const accepted = this.#admit(directory, call, call.arguments);
     const isStrict = this.options.strict ?? this.catalog.strict;
-    if (!isStrict || !(accepted instanceof Failed)) return accepted;
     // What strict mode changed depends on the version, which only the first attempt has told.
-    const { error, tool = "", schema_version: version = 0 } = accepted.failure;
-    const linked = error === "schema_mismatch" && this.#routes.find({ tool, version })?.linked;
-    const undo = linked && this.#undoFor(linked, call.format ?? this.catalog.format);
-    if (!undo) return accepted;
+    const linked = isStrict ? this.#versionOf(accepted) : undefined;
+    if (linked === undefined) return accepted;
     const { limits } = policyOf(this.options);
-    const args = readArguments(call.arguments, limits);
-    return args instanceof Failed ? args : this.#admit(directory, call, undo(args, limits));
+    const readings = this.#strict
+      .undosOf(linked, call.format ?? this.catalog.format)
+      .map((undo) => {
+        if (undo === undefined) return accepted;
+        const args = readArguments(call.arguments, limits);
+        return args instanceof Failed ? args : this.#admit(directory, call, undo(args, limits));
+      });
+    const [first, ...others] = readings.flatMap((each) => (each instanceof Failed ? [] : [each]));
+    if (first === undefined)
+      return accepted instanceof Failed ? (readings[0] ?? accepted) : accepted;
+    return others.every(({ args }) => sameJson(args, first.args)) ? first : unknownRenderer(linked);
+  }
+
+  #versionOf(attempt: ValidCall | Failed): LinkedVersion | undefined {
+    if (!(attempt instanceof Failed)) return attempt.from;
+    const { error, tool = "", schema_version: version = 0 } = attempt.failure;
+    return error === "schema_mismatch" ? this.#routes.find({ tool, version })?.linked : undefined;
   }
 
   #admit(
@@ -110,17 +126,14 @@ export class CallReader {
     const admitted = this.#admission.admit(directory, call);
     return admitted instanceof Failed ? admitted : admitted.accepted;
   }
+}
 
-  #undoFor({ tool, version, contract }: LinkedVersion, format: Format): Undo | undefined {
-    const key = JSON.stringify([format, tool, version]);
-    if (!this.#undos.has(key)) {
-      const shown = [{ name: "tool", tool, version, contract }];
-      const canBeStrict = findUnsupported(format, shown, { strict: true }).length === 0;
-      const rendered = canBeStrict ? renderTools(format, shown, { strict: true }) : undefined;
-      this.#undos.set(key, rendered?.undo.get("tool"));
-    }
-    return this.#undos.get(key);
-  }
+function unknownRenderer(linked: LinkedVersion): Failed {
+  return failed("unknown_schema_version", linked, {
+    message:
+      "In strict mode, a null in this call means null under renderer 1, and a field left out under renderer 2. Give the renderer that its run's checkpoint names, with --renderer or the option renderer.",
+    hint: "Give the renderer.",
+  });
 }
 
 /** A tag names only a major, so the stored result tells which of its versions answered. */
