@@ -27,7 +27,7 @@ export type ModelCall = {
 type RespondPort = {
   limits?: Limits | undefined;
   /** The input schema of the version that the name stands for in this run. */
-  inputOf?(name: string): SchemaObject | undefined;
+  inputOf(name: string): SchemaObject | undefined;
   /** Whether the name is one of the toolbox's, in any version, pinned by this run or not. */
   owns(name: string): boolean;
   /** Does not throw. */
@@ -83,7 +83,7 @@ export async function respond<F extends Format>(
       return signal?.aborted ? cancelled() : runOther(otherTools, call);
     }
     if (found.foreign) return new Failed(unknownTool());
-    if (found.mayLackArguments && isOurs(found) && takesArguments(port.inputOf?.(found.name))) {
+    if (found.mayLackArguments && takesArguments(port.inputOf(found.name))) {
       return new Failed(noArguments());
     }
     return port.dispatch(call);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { assembleResponse } from "../../runtime/index.js";
+import { object } from "./support.js";
 import * as loops from "./openai-loops.js";
 import { name, outcomes, scriptedOpenAI, sse, watchedRun } from "./openai-wire.js";
 
@@ -175,6 +176,29 @@ test("a dropped connection or an error event is thrown, and nothing runs", async
   const failed = { ran: [], answers: expect.any(Error) };
   expect(await streamed(sse(openai), { drop: true })).toEqual(failed);
   expect(await streamed(sse([...openai, { error: { message: "overloaded" } }]))).toEqual(failed);
+});
+
+describe("a server that reports a cut-off as a normal end", () => {
+  const begun = head({ index: 0, id: "a" });
+  const refused = { ran: [], answers: ["arguments_truncated"] };
+
+  test("runs no call with less than its arguments, wherever the cut is", async () => {
+    for (let length = 0; length < first.length; length += 1) {
+      const chunks = [begun, more({ index: 0 }, first.slice(0, length)), end()];
+      expect(await streamed(sse(chunks))).toEqual(refused);
+    }
+  });
+
+  test("is not believed when it fills in {} with the finish reason", async () => {
+    expect(await streamed(sse([begun, more({ index: 0 }, "{}", "tool_calls")]))).toEqual(refused);
+  });
+
+  test("serves a {} that the model wrote, and no arguments for a tool with no fields", async () => {
+    const served = { ran: [{}], answers: ["ok"] };
+    expect(await streamed(sse([begun, more({ index: 0 }, "{}"), end()]))).toEqual(served);
+    const watched = await watchedRun(format, object({}));
+    expect(await streamed(sse([begun, end()]), { watched })).toEqual(served);
+  });
 });
 
 test("a call that follows a finish reason needs an end of its own", async () => {

@@ -127,6 +127,11 @@ test("a call that was never done does not run, though the response is called com
   expect({ ran, answers }).toEqual({ ran: [], answers: ["arguments_truncated"] });
 });
 
+test("a call that is done with no arguments does not run, if its tool has fields", async () => {
+  const events = [created, completed([{ ...items[0], arguments: "" }])];
+  expect(await streamed(sse(events))).toEqual({ ran: [], answers: ["arguments_truncated"] });
+});
+
 test("runs nothing when the stream stops at any byte of its last event, or is dropped", async () => {
   const text = sse([...body, completed([])]);
   for (let length = sse(body).length; length < text.trimEnd().length; length += 1) {

@@ -56,6 +56,7 @@ export function openRun(
     respond(response, options?: AnyCallOptions & RespondOptions) {
       const port = {
         owns: (name: string) => directory.owns(name),
+        inputOf: (name: string) => directory.find(name)?.implied[0]?.linked?.input,
         limits: dispatcher.limits,
         dispatch: (call: ModelCall) =>
           dispatcher.dispatch(caller, call, { ...options, approved: undefined, ...FOR_REPLY }),
