@@ -13,7 +13,7 @@ export {
   type Reply,
 } from "./replies/reply.js";
 export { respond, type ModelCall, type RespondOptions } from "./respond.js";
-export { earlyStopReason } from "./stop-reasons.js";
+export { earlyStopReason, endedEarly } from "./stop-reasons.js";
 export { assembleResponse, type AssembledResponse, type ModelStream } from "./streams.js";
 export { undoArguments } from "./strict/undo.js";
 export type { ObjectSchema, ShownTool, Undo } from "./tool-list.js";

@@ -1,6 +1,7 @@
 import type { Format } from "../core/catalog.js";
 import { isRecord } from "../core/json.js";
 import { ToolpinError } from "../core/toolpin-error.js";
+import type { MessageOf } from "./formats/anthropic/stream.js";
 import { PROVIDERS, type ModelResponse, type Modules } from "./formats/index.js";
 
 type Streamed<F extends Format> = Modules[F]["dialect"] extends {
@@ -14,7 +15,9 @@ export type ModelStream<F extends Format> =
   AsyncIterable<Streamed<F>["event"]> | readonly Streamed<F>["event"][];
 
 /** What a stream adds up to. It holds the model's message, and `respond` takes it. */
-export type AssembledResponse<F extends Format> = Streamed<F>["response"];
+export type AssembledResponse<F extends Format, Event = never> = [MessageOf<Event>] extends [never]
+  ? Streamed<F>["response"]
+  : MessageOf<Event>;
 
 type AnyStream = AsyncIterable<unknown> | readonly unknown[];
 
@@ -26,10 +29,10 @@ export function isStream(value: unknown): value is AnyStream {
  * Builds the response that a stream's events add up to. If the stream has no proper end, the
  * response is marked as unfinished, and `respond` runs none of its calls.
  */
-export function assembleResponse<F extends Format>(
+export function assembleResponse<F extends Format, Event extends Streamed<F>["event"]>(
   format: F,
-  stream: ModelStream<F>,
-): Promise<AssembledResponse<F>>;
+  stream: AsyncIterable<Event> | readonly Event[],
+): Promise<AssembledResponse<F, Event>>;
 export function assembleResponse(format: Format, stream: AnyStream): Promise<unknown> {
   return readStream(format, stream);
 }
@@ -40,7 +43,9 @@ export async function readStream<F extends Format>(
   stream: AnyStream,
 ): Promise<ModelResponse<F>> {
   const events: unknown[] = [];
-  if (isStream(stream)) for await (const event of stream) events.push(event);
+  // Once a stream helper of OpenAI's or Anthropic's has ended, its iterator waits for ever.
+  const hasEnded = isRecord(stream) && stream.ended === true;
+  if (isStream(stream) && !hasEnded) for await (const event of stream) events.push(event);
   const response =
     events.length > 0 && events.every(isRecord)
       ? PROVIDERS[format].dialect.assemble?.(events)

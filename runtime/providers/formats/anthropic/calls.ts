@@ -1,6 +1,9 @@
 import { contentAsText, mediaOf, type Content } from "../../content.js";
 import { ifList, reasonOtherThan, type Dialect } from "../../replies/dialect.js";
 import { replyBlocks, replyText } from "../../replies/reply.js";
+import { whyUnreadable } from "../../replies/streamed-arguments.js";
+import { declinedLength } from "./fallback.js";
+import { assemble } from "./stream.js";
 
 type AnthropicResponse = {
   stop_reason?: string | null;
@@ -36,32 +39,51 @@ type AnthropicMessage = {
 /** Not `stop_sequence`: one of the user's sequences can end a call's arguments halfway. */
 const NORMAL_ENDS = ["tool_use", "end_turn", "pause_turn"];
 
-export const dialect: Dialect<AnthropicResponse, AnthropicMessage> = {
-  calls: ({ content }) =>
-    ifList(content)
-      ?.filter(({ type }) => type === "tool_use")
-      .map(({ id, name = "", input, toolset_name }) => ({
-        id,
-        name,
-        arguments: input,
-        namespace: toolset_name ?? undefined,
-        foreign: Boolean(toolset_name),
-      })),
-  normalEnds: NORMAL_ENDS,
-  cutOff: ({ stop_reason }) => reasonOtherThan(NORMAL_ENDS, stop_reason),
-  messages: (answers) => [
-    {
-      role: "user",
-      content: answers.map(({ call, reply }) => ({
-        type: "tool_result",
-        tool_use_id: call.id ?? "",
-        content: reply.content.length > 0 ? replyBlocks(reply).map(resultBlock) : replyText(reply),
-        ...(reply.failed && { is_error: true }),
-        ...(call.namespace && { toolset_name: call.namespace }),
-      })),
-    },
-  ],
-};
+/** The SDK's fields of a `tool_use` block, then those that proxies add. */
+const CALL_KEYS = [
+  "type",
+  "id",
+  "name",
+  "input",
+  "caller",
+  "toolset_name",
+  "cache_control",
+  "index",
+  "signature",
+  "provider_specific_fields",
+];
+
+export const dialect: Dialect<AnthropicResponse, AnthropicMessage> & { assemble: typeof assemble } =
+  {
+    calls: ({ content }) =>
+      ifList(content)
+        ?.slice(declinedLength(content))
+        .filter(({ type }) => type === "tool_use")
+        .map((block) => ({
+          id: block.id,
+          name: block.name ?? "",
+          arguments: block.input,
+          namespace: block.toolset_name ?? undefined,
+          foreign: Boolean(block.toolset_name),
+          unreadable: whyUnreadable(block, block.input, CALL_KEYS),
+        })),
+    assemble,
+    normalEnds: NORMAL_ENDS,
+    cutOff: ({ stop_reason }) => reasonOtherThan(NORMAL_ENDS, stop_reason),
+    messages: (answers) => [
+      {
+        role: "user",
+        content: answers.map(({ call, reply }) => ({
+          type: "tool_result",
+          tool_use_id: call.id ?? "",
+          content:
+            reply.content.length > 0 ? replyBlocks(reply).map(resultBlock) : replyText(reply),
+          ...(reply.failed && { is_error: true }),
+          ...(call.namespace && { toolset_name: call.namespace }),
+        })),
+      },
+    ],
+  };
 
 function resultBlock(block: Content): Block {
   const { mimeType, data = "" } = mediaOf(block) ?? {};

@@ -1,6 +1,7 @@
 import { isRecord } from "../../../core/json.js";
 import type { ListShape } from "../../stored/list-shape.js";
 import { callIn, resultIn, textOf, type MessageReader } from "../../stored/messages.js";
+import { declinedLength } from "./fallback.js";
 
 export const listShape: ListShape = {
   // Of a request in a batch.
@@ -24,10 +25,8 @@ export const messageReader: MessageReader = {
   result: (item, at) =>
     item.type === "tool_result" ? resultIn(item, at, item.tool_use_id, "content") : undefined,
   isOpaque: ({ type }) => SERVER_BLOCK.test(textOf(type) ?? ""),
-  // What precedes a `fallback` block was written by a model that then declined.
-  withdrawn(blocks) {
-    const types = blocks.map((block) => isRecord(block) && block.type);
-    const declined = types.slice(0, types.lastIndexOf("fallback") + 1);
-    return declined.flatMap((type, index) => (type === "tool_use" ? [index] : []));
-  },
+  withdrawn: (blocks) =>
+    blocks
+      .slice(0, declinedLength(blocks))
+      .flatMap((block, index) => (isRecord(block) && block.type === "tool_use" ? [index] : [])),
 };

@@ -2,6 +2,8 @@ import { isJsonObject, type JsonObject } from "../../../core/json.js";
 import { contentAsText, mediaOf, type Content } from "../../content.js";
 import { reasonOtherThan, type Dialect } from "../../replies/dialect.js";
 import { replyBlocks, type Reply } from "../../replies/reply.js";
+import { whyUnreadable } from "../../replies/streamed-arguments.js";
+import { assemble } from "./stream.js";
 
 type ToolUse = { toolUseId?: string; name?: string; input?: unknown; type?: string };
 
@@ -24,12 +26,24 @@ type BedrockMessage = {
 
 const NORMAL_ENDS = ["tool_use", "end_turn"];
 
-export const dialect: Dialect<BedrockResponse, BedrockMessage> = {
+const CALL_KEYS = ["toolUseId", "name", "input", "type"];
+
+export const dialect: Dialect<BedrockResponse, BedrockMessage> & { assemble: typeof assemble } = {
   calls: ({ output }) =>
     output?.message?.content
       ?.flatMap((block) => block.toolUse ?? [])
       .filter(({ type }) => type !== "server_tool_use")
-      .map(({ toolUseId, name = "", input }) => ({ id: toolUseId, name, arguments: input })),
+      .map((call) => ({
+        id: call.toolUseId,
+        name: call.name ?? "",
+        arguments: call.input,
+        // Converse always sends `input`, and its SDK drops any field that was put beside it.
+        unreadable:
+          call.input === undefined
+            ? "The call has no input."
+            : whyUnreadable(call, call.input, CALL_KEYS),
+      })),
+  assemble,
   normalEnds: NORMAL_ENDS,
   cutOff: ({ stopReason }) => reasonOtherThan(NORMAL_ENDS, stopReason),
   messages: (answers) => [

@@ -2,6 +2,8 @@ import type { Json } from "../../../core/json.js";
 import { mediaOf, type Content } from "../../content.js";
 import { reasonOtherThan, type Answer, type Dialect } from "../../replies/dialect.js";
 import { replyText } from "../../replies/reply.js";
+import { whyUnreadable } from "../../replies/streamed-arguments.js";
+import { assemble, isGeminiResponse } from "./stream.js";
 
 type FunctionCall = {
   id?: string;
@@ -29,16 +31,19 @@ type GeminiMessage = { role: "user"; parts: { functionResponse: FunctionResponse
 
 const NORMAL_ENDS = ["STOP"];
 
-export const dialect: Dialect<GeminiResponse, GeminiMessage> = {
-  // A blocked prompt, or the last chunk of a stream, has no candidates.
+const CALL_KEYS = ["id", "name", "args", "partialArgs", "willContinue"];
+
+export const dialect: Dialect<GeminiResponse, GeminiMessage> & { assemble: typeof assemble } = {
   calls: (response) =>
-    ["candidates", "promptFeedback", "usageMetadata"].some((key) => key in response)
-      ? functionCalls(response).map(({ id, name = "", args }) => ({
-          id,
-          name,
-          arguments: args ?? {},
+    isGeminiResponse(response)
+      ? functionCalls(response).map((call) => ({
+          id: call.id,
+          name: call.name ?? "",
+          arguments: call.args ?? {},
+          unreadable: whyUnreadable(call, call.args, CALL_KEYS),
         }))
       : undefined,
+  assemble,
   normalEnds: NORMAL_ENDS,
   cutOff: (response) =>
     functionCalls(response).some((call) => call.willContinue || call.partialArgs?.length)
