@@ -1,18 +1,20 @@
 import { once } from "node:events";
 import * as http from "node:http";
 import * as http2 from "node:http2";
-import { devNull } from "node:os";
 import { json } from "node:stream/consumers";
-import Anthropic from "@anthropic-ai/sdk";
-import { BedrockRuntimeClient } from "@aws-sdk/client-bedrock-runtime";
-import { GoogleGenAI } from "@google/genai";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import OpenAI from "openai";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { withContent } from "../../runtime/providers/index.js";
 import { repository, run } from "../support/scratch.js";
+import {
+  anthropicClient,
+  bedrockClient,
+  geminiClient,
+  hideCredentials,
+  openaiClient,
+} from "./clients.js";
 import * as loops from "./loops.js";
 import { responses } from "./responses.js";
 import { object, text, whole } from "./support.js";
@@ -20,18 +22,8 @@ import { toolboxWith } from "./toolbox.js";
 
 const input = object({ sku: { ...text, minLength: 2 }, limit: { ...whole, default: 10 } }, ["sku"]);
 const image = { type: "image", mimeType: "image/png", data: "AQI=" } as const;
-const apiKey = "not-a-key";
 
-// The clients get made-up credentials, and nothing of this machine's to find.
-beforeAll(() => {
-  for (const name of Object.keys(process.env)) {
-    if (/^(OPENAI|ANTHROPIC|GOOGLE|GEMINI|AWS)_/.test(name)) vi.stubEnv(name, undefined);
-  }
-  vi.stubEnv("AWS_CONFIG_FILE", devNull);
-  vi.stubEnv("AWS_SHARED_CREDENTIALS_FILE", devNull);
-  vi.stubEnv("AWS_EC2_METADATA_DISABLED", "true");
-});
-afterAll(() => vi.unstubAllEnvs());
+hideCredentials();
 
 /** Answers each request with the next of `script`, and keeps the requests. */
 async function scriptedServer(protocol, script: object[]) {
@@ -46,35 +38,24 @@ async function scriptedServer(protocol, script: object[]) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
-const openai = (baseURL) => new OpenAI({ baseURL, apiKey, maxRetries: 0 });
-
-function bedrock(endpoint) {
-  const client = new BedrockRuntimeClient({
-    endpoint,
-    region: "us-east-1",
-    defaultsMode: "standard",
-    authSchemePreference: ["sigv4"],
-    credentials: { accessKeyId: apiKey, secretAccessKey: apiKey },
-    maxAttempts: 1,
-  });
-  onTestFinished(() => client.destroy());
-  return client;
-}
-
 const sdks = {
-  "openai-chat": { loop: loops.chat, client: openai, last: (body) => body.messages.at(-1) },
-  "openai-responses": { loop: loops.responses, client: openai, last: (body) => body.input.at(-1) },
+  "openai-chat": { loop: loops.chat, client: openaiClient, last: (body) => body.messages.at(-1) },
+  "openai-responses": {
+    loop: loops.responses,
+    client: openaiClient,
+    last: (body) => body.input.at(-1),
+  },
   anthropic: {
     loop: loops.anthropic,
-    client: (baseURL) => new Anthropic({ baseURL, apiKey, authToken: null, maxRetries: 0 }),
+    client: anthropicClient,
     last: (body) => body.messages.at(-1),
   },
   gemini: {
     loop: loops.gemini,
-    client: (baseUrl) => new GoogleGenAI({ apiKey, vertexai: false, httpOptions: { baseUrl } }),
+    client: geminiClient,
     last: (body) => body.contents.at(-1),
   },
-  bedrock: { loop: loops.bedrock, client: bedrock, last: (body) => body.messages.at(-1) },
+  bedrock: { loop: loops.bedrock, client: bedrockClient, last: (body) => body.messages.at(-1) },
 };
 
 test.each([

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { FinishReason } from "@google/genai";
 import { expect, test } from "vitest";
-import { earlyStopReason, respond } from "../../runtime/providers/index.js";
+import { earlyStopReason, endedEarly, respond } from "../../runtime/providers/index.js";
 import { repository } from "../support/scratch.js";
 import { responses } from "./responses.js";
 import { portGiving } from "./support.js";
@@ -27,4 +27,18 @@ test.each([
     expect(earlyStopReason(reason)).toBe(normal.includes(reason) ? undefined : reason);
   }
   expect(new Set(ran)).toEqual(new Set(normal));
+});
+
+test.each([
+  ["max_tokens", "send less"],
+  ["schema_enforcement_failed", "match the tool's schema"],
+  ["refusal", "do not send it again unchanged"],
+  ["malformed_tool_use", "match the tool's schema"],
+  ["guardrail_intervened", "do not send it again unchanged"],
+  ["MALFORMED_FUNCTION_CALL", "match the tool's schema"],
+  ["TOO_MANY_TOOL_CALLS", "fewer calls"],
+  ["UNEXPECTED_TOOL_CALL", "tools that were offered"],
+  ["content_filter", "do not send it again unchanged"],
+])("the hint after %s fits it", (reason, hint) => {
+  expect(endedEarly(reason).hint).toContain(hint);
 });

@@ -105,8 +105,11 @@ function finishedBlock({ start, deltas, isClosed }: Draft): Block[] {
   }
   const text = deltas.map((delta) => delta.text).join("");
   const citations = deltas.flatMap((delta) => delta.citation ?? []);
-  if (citations.length > 0) return [{ citationsContent: { content: [{ text }], citations } }];
-  if (text !== "") return [{ text }];
+  if (text !== "") {
+    return [
+      citations.length > 0 ? { citationsContent: { content: [{ text }], citations } } : { text },
+    ];
+  }
   // A history cannot hold the rest half made, such as reasoning with no signature.
   if (!isClosed) return [];
   if (start.toolResult) {
