@@ -1,4 +1,5 @@
 import { jsonSchema, type Tool } from "ai";
+import installed from "ai/package.json" with { type: "json" };
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { isRecord, own, type Json } from "../core/json.js";
 import { replyText, toReply } from "../providers/index.js";
@@ -14,13 +15,23 @@ import {
 } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
 import { blocksWithImages } from "./frameworks/images.js";
+import { majorOf, requirePeer } from "./frameworks/peers.js";
 
 export { approvalResponse } from "./frameworks/ai-approval.js";
+export { stopReasonMiddleware } from "./frameworks/ai-stop-reasons.js";
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 export type { ApprovalRules } from "./frameworks/rules.js";
 
 type Served = Extract<ToolResult, { ok: true }>;
 type RunTool = Tool<unknown, Served>;
+type ModelOutput = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
+type OutputPart = Extract<ModelOutput, { type: "content" }>["value"][number];
+
+/** Earlier releases run the calls of a response that was cut off. */
+const OLDEST_RELEASES = ["6.0.260", "7.0.70"];
+
+/** Their lists leave `strict` unsaid, which is read as on if the SDK calls OpenAI's Responses. */
+const STRICT_UNSAID: Format[] = ["mcp", "openai-chat"];
 
 /**
  * A run's tools for the AI SDK, by the names that the model sees. A tool's output is the result of
@@ -30,6 +41,7 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
   ...[options]: Trailing<P, Context>
 ): Record<string, RunTool> {
+  requirePeer("toolpin/ai", installed, OLDEST_RELEASES);
   const bridge = bridgeTo(run, options);
   const tools = Object.fromEntries(
     bridge.declarations.map((declared) => [declared.name, toTool(bridge, declared)]),
@@ -55,10 +67,14 @@ function callOf(name: string, input: unknown, id?: string): ToolCall {
   return { name, arguments: alreadyParsed(input), id };
 }
 
-function toTool(bridge: Bridge, { name, description, schema, strict }: Declaration): RunTool {
+function toTool(
+  bridge: Bridge,
+  { name, description, schema, strict, examples }: Declaration,
+): RunTool {
   return {
     description,
-    strict,
+    strict: strict ?? (STRICT_UNSAID.includes(bridge.format) ? false : undefined),
+    inputExamples: examples?.map((input) => ({ input })),
     // With no `validate`, the SDK passes on any JSON, and the toolbox explains what is wrong with it.
     inputSchema: jsonSchema(schema),
     execute: executor(bridge, name),
@@ -69,13 +85,17 @@ function toTool(bridge: Bridge, { name, description, schema, strict }: Declarati
       const blocks = bridge.format === "openai-chat" ? undefined : blocksWithImages(reply);
       if (blocks === undefined) return { type: "text", value: replyText(reply) };
       const value = blocks.map((block) =>
-        block.type === "text"
-          ? block
-          : { type: "image-data" as const, mediaType: block.mimeType, data: block.data },
+        block.type === "text" ? block : imagePart(block.mimeType, block.data),
       );
       return { type: "content", value };
     },
   };
+}
+
+function imagePart(mediaType: string, data: string): OutputPart {
+  if (majorOf(installed.version) < 7) return { type: "image-data", mediaType, data };
+  // AI SDK 7's spelling, which the types of 6 lack.
+  return { type: "file", mediaType, data: { type: "data", data } } as unknown as OutputPart;
 }
 
 function isServed(output: unknown): output is Served {
@@ -85,7 +105,7 @@ function isServed(output: unknown): output is Served {
 }
 
 /** A stored conversation also holds outputs from before toolpin. They go as the SDK sent them then. */
-function asStored(output: unknown): ReturnType<NonNullable<Tool["toModelOutput"]>> {
+function asStored(output: unknown): ModelOutput {
   if (typeof output === "string") return { type: "text", value: output };
   // It came out of a stored message, so it is JSON.
   return { type: "json", value: (output ?? null) as Json };

@@ -1,5 +1,6 @@
 import { parseCallbackConfigArg } from "@langchain/core/callbacks/manager";
 import { ToolMessage, type AIMessage, type MessageContent } from "@langchain/core/messages";
+import installed from "@langchain/core/package.json" with { type: "json" };
 import {
   DynamicStructuredTool,
   type StructuredTool,
@@ -7,18 +8,36 @@ import {
 } from "@langchain/core/tools";
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { replyText, type Reply } from "../providers/index.js";
-import type { Run, ToolCall } from "../toolbox/types.js";
-import { bridgeTo, type Bridge, type Decision, type Trailing } from "./frameworks/bridge.js";
+import type { Run } from "../toolbox/types.js";
+import {
+  alreadyParsed,
+  bridgeTo,
+  type Bridge,
+  type Decision,
+  type FrameworkCall,
+  type FrameworkOptions,
+  type Trailing,
+} from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
 import { blocksWithImages } from "./frameworks/images.js";
 import { asSent, callingMessage, callsIn } from "./frameworks/langchain-calls.js";
-import { afterApproval } from "./frameworks/langgraph.js";
+import { fieldsFor } from "./frameworks/langchain-fields.js";
+import { afterApproval, messageInNodeInput } from "./frameworks/langgraph.js";
+import { requirePeer } from "./frameworks/peers.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 export type { ApprovalRequest } from "./frameworks/langchain-review.js";
 export type { ApprovalRules } from "./frameworks/rules.js";
 
-type RespondOptions = {
+type StreamOptions = {
+  /**
+   * Says that the model's responses are never streamed, so LangChain cannot have closed a call's
+   * JSON. A call then runs without proof that it is whole, as in a bare `tool.invoke(call)`.
+   */
+  neverStreamed?: boolean;
+};
+
+type RespondOptions = StreamOptions & {
   signal?: AbortSignal;
   /** For calls to tools that are not toolpin's: answer `unknown_tool`, the default, or leave them. */
   otherTools?: "refuse" | "skip";
@@ -40,17 +59,17 @@ type Middleware = {
  */
 export function toTools<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
-  ...[options]: Trailing<P, Context>
+  ...[options]: Trailing<P, Context, StreamOptions>
 ): StructuredTool[] {
-  return toolsOf(bridgeTo(run, options));
+  return toolsOf(checkedBridge(run, options));
 }
 
 /** The same tools as middleware for `createAgent`, which is what lets it serve `olderNames`. */
 export function toMiddleware<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
-  ...[options]: Trailing<P, Context>
+  ...[options]: Trailing<P, Context, StreamOptions>
 ): Middleware {
-  const bridge = bridgeTo(run, options);
+  const bridge = checkedBridge(run, options);
   const middleware = { name: "toolpin", tools: toolsOf(bridge) };
   if (options?.olderNames === undefined) return middleware;
   return {
@@ -73,9 +92,9 @@ export async function respond<P extends ProjectTypes, Context, F extends Format>
   message: AIMessage,
   ...[options]: Trailing<P, Context, RespondOptions>
 ): Promise<ToolMessage[]> {
-  const bridge = bridgeTo(run, options);
+  const bridge = checkedBridge(run, options);
   const answers: ToolMessage[] = [];
-  for (const call of callsIn(message)) {
+  for (const call of callsIn(bridge, message)) {
     if (options?.otherTools === "skip" && !bridge.owns(call.name)) continue;
     const serve = (decision?: Decision): Promise<ToolMessage> =>
       answer(bridge, call, options?.signal, decision);
@@ -84,13 +103,21 @@ export async function respond<P extends ProjectTypes, Context, F extends Format>
   return answers;
 }
 
+function checkedBridge<P extends ProjectTypes, Context, F extends Format>(
+  run: Run<P, Context, F>,
+  options?: FrameworkOptions<P, Context>,
+): Bridge {
+  requirePeer("toolpin/langchain", installed, ["1.0.0"]);
+  return bridgeTo(run, options);
+}
+
 function toolsOf(bridge: Bridge): StructuredTool[] {
   return bridge.declarations.map((declared) => new RunTool(bridge, declared));
 }
 
 async function answer(
   bridge: Bridge,
-  call: ToolCall,
+  call: FrameworkCall,
   signal?: AbortSignal,
   decision?: Decision,
 ): Promise<ToolMessage> {
@@ -122,36 +149,51 @@ function contentOf(reply: Reply, format: Format): MessageContent {
 class RunTool extends DynamicStructuredTool {
   readonly #bridge: Bridge;
 
-  constructor(bridge: Bridge, { name, description = "", schema }: Declaration) {
-    super({ name, description, schema, func: funcOf(bridge, name) });
+  constructor(bridge: Bridge, declared: Declaration) {
+    super({ ...fieldsFor(declared, bridge.format), func: funcOf(bridge, declared.name) });
     this.#bridge = bridge;
   }
 
-  override call(...[args, configArg, tags]: Parameters<DynamicStructuredTool["call"]>) {
+  override async call(...[args, configArg, tags]: Parameters<DynamicStructuredTool["call"]>) {
     const { name } = this;
     const bridge = this.#bridge;
     const config: ToolRunnableConfig = parseCallbackConfigArg(configArg);
-    const serve = (decision?: Decision): ReturnType<DynamicStructuredTool["call"]> => {
+    const { call, message } = await invoked(bridge, name, args, config);
+    return afterApproval(bridge, call, message, (decision) => {
       // LangChain checks against `this.schema`, with no way to opt out. The rest of its `call` is wanted.
       const unchecked: this = Object.create(this, {
         schema: { value: {} },
-        ...(decision && { func: { value: funcOf(bridge, name, decision) } }),
+        func: { value: funcOf(bridge, name, { call, decision }) },
       });
       // Wrapped, or arguments that hold `type: "tool_call"` would be taken for a whole call.
       return super.call.call(unchecked, { type: "tool_call", name, args }, config, tags);
-    };
-    if (!bridge.hasRules) return serve();
-    const id = config.toolCall?.id;
-    const message = callingMessage(config, id);
-    return afterApproval(bridge, asSent({ name, args, id }, message), message, serve);
+    });
   }
 }
 
-function funcOf(bridge: Bridge, name: string, decision?: Decision): DynamicStructuredTool["func"] {
+/** The call that a tool was invoked with, and the message that made it, where that can be found. */
+async function invoked(
+  bridge: Bridge,
+  name: string,
+  args: unknown,
+  config: ToolRunnableConfig,
+): Promise<{ call: FrameworkCall; message?: AIMessage }> {
+  // Bare arguments are the application's own, not a model's call.
+  if (config.toolCall === undefined) return { call: { name, arguments: alreadyParsed(args) } };
+  const parsed = { name, args, id: config.toolCall.id };
+  const message =
+    callingMessage(Reflect.get(config, "state"), parsed.id) ?? (await messageInNodeInput(parsed));
+  return { call: asSent(bridge, parsed, message), message };
+}
+
+function funcOf(
+  bridge: Bridge,
+  name: string,
+  known?: { call: FrameworkCall; decision?: Decision },
+): DynamicStructuredTool["func"] {
   return async (args: unknown, _manager, config: ToolRunnableConfig = {}) => {
-    const id = config.toolCall?.id;
-    const call = asSent({ name, args, id }, callingMessage(config, id));
-    const message = await answer(bridge, call, config.signal, decision);
+    const { call } = known ?? (await invoked(bridge, name, args, config));
+    const message = await answer(bridge, call, config.signal, known?.decision);
     if (config.toolCall !== undefined) return message;
     // Invoked with bare arguments, a LangChain tool returns its content, or throws.
     if (message.status === "error") throw new Error(message.text, { cause: message.artifact });

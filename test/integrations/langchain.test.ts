@@ -9,7 +9,7 @@ const { createToolbox, handlers, seen } = await (await generateProject()).load("
 const events = [];
 const toolbox = createToolbox({ handlers, onEvent: (event) => void events.push(event) });
 const run = await toolbox.start({ agent: "desk", pins: { ticket: 2, issue_read: 1, act: 1 } });
-const [act, , ticket] = toTools(run, { context: "ann" });
+const [act, , ticket] = toTools(run, { context: "ann", neverStreamed: true });
 beforeEach(() => [seen, events].forEach((list) => list.splice(0)));
 
 const call = (name, args, id = "c1") => ({ type: "tool_call", name, args, id });
@@ -17,9 +17,10 @@ const saying = (tool_calls, more = {}) => new AIMessage({ content: "", tool_call
 const errorOf = (message) => message.status === "error" && JSON.parse(message.content).error;
 
 /** As the tool nodes of LangGraph and `createAgent` do it. */
+const [, , wary] = toTools(run);
 const likeToolNode = (message) =>
   Promise.all(
-    message.tool_calls.map((each) => ticket.invoke(each, { state: { messages: [message] } })),
+    message.tool_calls.map((each) => wary.invoke(each, { state: { messages: [message] } })),
   );
 
 const WAYS = [
@@ -66,6 +67,9 @@ const rawCall = (text) => ({ id: "c1", function: { name: "ticket_v2", arguments:
 const cutOff = [
   ...[
     { finish_reason: "length" },
+    { finish_reason: "a_word_of_its_own" },
+    { finish_reason: "stop", normalized_finish_reason: "refusal" },
+    { normalized_finish_reason: "other" },
     { status: "incomplete" },
     { stop_reason: "max_tokens" },
     { finishReason: "MAX_TOKENS" },
@@ -94,7 +98,7 @@ test.each(WAYS)("%s never runs a call that was cut off, and counts it", async (_
 });
 
 test.each(WAYS)("%s runs a call that ended well", async (_way, answer) => {
-  const reasons = ["tool_calls", "tool_use", "STOP", "completed", "a_word_of_its_own"];
+  const reasons = ["tool_calls", "tool_use", "STOP", "eos_token", "COMPLETE", "stopstop"];
   for (const finish_reason of reasons) {
     await answer(saying(whole, { response_metadata: { finish_reason } }));
   }
@@ -131,7 +135,7 @@ test("respond serves older names only when asked to, and as routing allows", asy
 });
 
 test("the middleware supplies a tool for an older name, and for no other", async () => {
-  const { tools, wrapToolCall } = toMiddleware(run, { olderNames: toolbox });
+  const { tools, wrapToolCall } = toMiddleware(run, { olderNames: toolbox, neverStreamed: true });
   expect(tools.map(({ name }) => name)).toEqual(["act_v1", "issue_read_v1", "ticket_v2"]);
   const send = (toolCall) => wrapToolCall({ toolCall }, ({ tool }) => tool?.invoke(toolCall));
   expect((await send(call("ticket_v1", oldTicket))).artifact.result).toEqual({ id: "T1" });

@@ -13,7 +13,7 @@ import type {
   ToolCall,
   ToolResult,
 } from "../../toolbox/types.js";
-import { declarationsOf, type Declaration } from "./declarations.js";
+import { declarationsOf, hasNoArguments, type Declaration } from "./declarations.js";
 import { OlderCalls, sentIn, type Server } from "./older-calls.js";
 import { Rules, type ApprovalRules } from "./rules.js";
 
@@ -43,7 +43,10 @@ export function bridgeTo<P extends ProjectTypes, Context, F extends Format>(
 }
 
 type AnyRun = Run<ProjectTypes, unknown>;
-type AnyOptions = FrameworkOptions<ProjectTypes, unknown>;
+type AnyOptions = FrameworkOptions<ProjectTypes, unknown> & { neverStreamed?: boolean };
+
+/** `doubt` says why a call that stands as cut off could not be shown to be whole. */
+export type FrameworkCall = ToolCall & { doubt?: string };
 
 /** What a person said: yes to a prepared call, yes to the call as the model sent it, or no. */
 export type Decision =
@@ -57,6 +60,8 @@ export const UNREADABLE = {
 } satisfies Decision;
 
 const DO_NOT_RETRY = "It was not run. Do not try to reach the same end another way. Tell the user.";
+
+const SEND_ONCE_MORE = "Send the call once more. If it is refused again, tell the user.";
 
 export class Bridge {
   readonly #rules: Rules | undefined;
@@ -78,6 +83,15 @@ export class Bridge {
 
   get declarations(): Declaration[] {
     return declarationsOf(this.run.tools);
+  }
+
+  get isNeverStreamed(): boolean {
+    return this.options.neverStreamed === true;
+  }
+
+  /** Whether the run lists a tool by this name, and gives the model nothing to send to it. */
+  takesNoArguments(name: string): boolean {
+    return this.declarations.some((tool) => tool.name === name && hasNoArguments(tool));
   }
 
   /** Whether the name is one of the toolbox's, pinned by this run or not. */
@@ -130,13 +144,15 @@ export class Bridge {
 
   /** `call.arguments` is JSON text or a value, as for `dispatch`. */
   async answer(
-    call: ToolCall,
+    { doubt, ...call }: FrameworkCall,
     signal?: AbortSignal,
     decision?: Decision,
   ): Promise<{ result: ToolResult; reply: Reply }> {
-    const result = await (decision === undefined
+    const served = await (decision === undefined
       ? this.#serveUnasked(call, signal)
       : this.#serveDecided(call, signal, decision));
+    const isDoubted = doubt !== undefined && !served.ok && served.error === "arguments_truncated";
+    const result = isDoubted ? { ...served, message: doubt, hint: SEND_ONCE_MORE } : served;
     return { result, reply: toReply(result) };
   }
 
@@ -160,8 +176,8 @@ export class Bridge {
     const result = await this.#dispatch(call, signal, approved);
     if (!result.ok || !isEdited) return result;
     const args = clip(JSON.stringify(approved.arguments), 1000);
-    const text = `A person reviewed this call, and ${approved.tool} ran with the arguments that they approved: ${args}. Do not send it again.`;
-    return { ...result, content: [...(result.content ?? []), { type: "text", text }] };
+    const message = `A person reviewed this call, and ${approved.tool} ran with the arguments that they approved: ${args}. Do not send it again.`;
+    return { ...result, warnings: [...(result.warnings ?? []), { code: "edited", message }] };
   }
 
   /** Whether other arguments were approved than those that the call would have by itself. */

@@ -1,4 +1,5 @@
 import type { Format } from "../../core/catalog.js";
+import type { JsonObject } from "../../core/json.js";
 import type { ObjectSchema, ToolList } from "../../providers/index.js";
 
 /** One tool of a run, out of its provider's envelope. */
@@ -7,6 +8,8 @@ export type Declaration = {
   description?: string;
   schema: ObjectSchema;
   strict?: boolean;
+  /** Only where the provider has a field for them. Elsewhere they are in the description. */
+  examples?: JsonObject[];
 };
 
 /** A framework adds its own envelope, but the schemas stay as they were rendered for the provider. */
@@ -18,10 +21,25 @@ export function declarationsOf(tools: ToolList<Format>): Declaration[] {
     if ("toolSpec" in entry) return declare(entry.toolSpec, entry.toolSpec.inputSchema.json);
     if ("function" in entry) return declare(entry.function, entry.function.parameters);
     if ("parameters" in entry) return declare(entry, entry.parameters);
-    return declare(entry, "input_schema" in entry ? entry.input_schema : entry.inputSchema);
+    if ("input_schema" in entry) return declare(entry, entry.input_schema);
+    return declare(entry, entry.inputSchema);
   });
 }
 
-function declare(tool: Omit<Declaration, "schema">, schema: ObjectSchema): Declaration {
-  return { name: tool.name, description: tool.description, schema, strict: tool.strict };
+type Listed = Pick<Declaration, "name" | "description" | "strict"> & {
+  input_examples?: JsonObject[];
+};
+
+function declare(tool: Listed, schema: ObjectSchema): Declaration {
+  const { name, description, strict, input_examples: examples } = tool;
+  return { name, description, schema, strict, examples };
+}
+
+/** Keywords that give an object no member. */
+const MEMBERLESS = ["type", "title", "description", "$schema", "required"];
+
+export function hasNoArguments({ schema }: Declaration): boolean {
+  const { properties = {}, additionalProperties = false, ...rest } = schema;
+  const isBare = Object.keys(rest).every((keyword) => MEMBERLESS.includes(keyword));
+  return isBare && additionalProperties === false && Object.keys(properties).length === 0;
 }

@@ -1,54 +1,60 @@
 // Reading calls out of LangChain's messages, which close cut-off JSON without saying so.
 import { AIMessage, type AIMessageChunk } from "@langchain/core/messages";
 import { isTruncated } from "../../core/json-text/truncation.js";
-import { isJsonText, isRecord } from "../../core/json.js";
-import type { ToolCall } from "../../toolbox/types.js";
-import { alreadyParsed } from "./bridge.js";
-
-/** Where the providers' packages put the reason that a response ended. */
-const REASON_KEYS = [
-  "normalized_finish_reason",
-  "finish_reason",
-  "finishReason",
-  "stop_reason",
-  "stopReason",
-  "done_reason",
-  "status",
-];
-
-// These are the reasons for a cut-off. Listing the normal ones would refuse unknown providers.
-const ENDED_EARLY =
-  /length|max_?(output_)?tokens|context_window|incomplete|in_progress|filter|safety|recitation|blocklist|prohibited|spii|guardrail|refusal|malformed|unexpected|error|failed|cancel/i;
+import { isJsonText, isRecord, sameJson } from "../../core/json.js";
+import { alreadyParsed, type Bridge, type FrameworkCall } from "./bridge.js";
+import { endOf } from "./langchain-reasons.js";
 
 /** Stands for arguments that cannot be trusted, so that the toolbox refuses and counts the call. */
 const CUT_OFF = "{";
 
+const NO_MESSAGE =
+  "The tool was invoked without the message that made this call, so the call cannot be shown to be whole and was not run. The application must answer the message with respond(run, message), or pass neverStreamed: true if it never streams the model's responses.";
+
+const NO_END =
+  "The response does not say that it ended, so this call cannot be shown to be whole and was not run. An application that never streams the model's responses can pass neverStreamed: true.";
+
 type RawCall = { id: unknown; text: string };
-type ParsedCall = { name: string; args: unknown; id?: string };
+export type ParsedCall = { name: string; args: unknown; id?: string };
 
 /** Every call in a message, those that LangChain could not parse included. */
-export function callsIn(message: AIMessage): ToolCall[] {
+export function callsIn(bridge: Bridge, message: AIMessage): FrameworkCall[] {
   const isCut = isCutOff(message);
-  const unparsed = (message.invalid_tool_calls ?? []).map(({ name = "", args, id }) => ({
-    name,
-    id,
-    arguments: isCut ? CUT_OFF : (args ?? CUT_OFF),
-  }));
-  return [...(message.tool_calls ?? []).map((call) => asSent(call, message)), ...unparsed];
+  const unparsed = (message.invalid_tool_calls ?? []).map(({ name = "", args, id }) => {
+    if (isCut || args === undefined) return { name, id, arguments: CUT_OFF };
+    const isDoubtful = args.trim() === "" && endOf(message) === undefined;
+    const call = { name, id, arguments: args };
+    return isDoubtful ? doubted(bridge, call, NO_END) : call;
+  });
+  return [...(message.tool_calls ?? []).map((call) => asSent(bridge, call, message)), ...unparsed];
 }
 
 /** A call as the model sent it in `message`, where that is known. */
-export function asSent({ name, args, id }: ParsedCall, message: AIMessage | undefined): ToolCall {
-  if (message === undefined) return { name, id, arguments: alreadyParsed(args) };
+export function asSent(
+  bridge: Bridge,
+  { name, args, id }: ParsedCall,
+  message: AIMessage | undefined,
+): FrameworkCall {
+  const call = { name, id, arguments: alreadyParsed(args) };
+  if (message === undefined) return doubted(bridge, call, NO_MESSAGE);
   if (isCutOff(message)) return { name, id, arguments: CUT_OFF };
+  const raw = rawCalls(message).filter((each) => each.id === id);
+  const written = raw.filter(({ text }) => text.trim() !== "");
   // Text that LangChain had to mend is refused. Otherwise `args` counts, which a person may have edited.
-  const mended = rawCalls(message).find((raw) => raw.id === id && !isJsonText(raw.text));
-  return { name, id, arguments: mended?.text ?? alreadyParsed(args) };
+  const mended = written.find(({ text }) => !isJsonText(text));
+  if (mended !== undefined) return { name, id, arguments: mended.text };
+  if (written.length > 0 || endOf(message) !== undefined) return call;
+  return raw.length > 0 || mayHideText(message) ? doubted(bridge, call, NO_END) : call;
 }
 
-/** The message that made a call, from the `state` that a graph's tool node gives to its tools. */
-export function callingMessage(config: object, id: string | undefined): AIMessage | undefined {
-  const state = "state" in config ? config.state : undefined;
+/** A call that may have been cut off runs only if it had nothing to lose. */
+function doubted(bridge: Bridge, call: FrameworkCall, doubt: string): FrameworkCall {
+  if (bridge.isNeverStreamed || bridge.takesNoArguments(call.name)) return call;
+  return { ...call, arguments: CUT_OFF, doubt };
+}
+
+/** The message that made a call, in a graph's state. */
+export function callingMessage(state: unknown, id: string | undefined): AIMessage | undefined {
   const messages: unknown = isRecord(state) ? state.messages : state;
   if (!Array.isArray(messages)) return undefined;
   return messages
@@ -56,42 +62,50 @@ export function callingMessage(config: object, id: string | undefined): AIMessag
     .findLast((message) => message.tool_calls?.some((call) => call.id === id));
 }
 
+/** Ids can repeat from one turn to the next, so an id alone does not show it. */
+export function madeCall({ tool_calls = [] }: AIMessage, { name, args, id }: ParsedCall): boolean {
+  return tool_calls.some(
+    (made) => made.id === id && made.name === name && sameJson(made.args, args),
+  );
+}
+
 /** The reason is missing if a stream broke off, and in some of LangGraph's stream modes. */
 function isCutOff(message: AIMessage): boolean {
   const breaksOff = rawCalls(message).some(({ text }) => isTruncated(text.trimEnd()));
-  return breaksOff || endedEarly(message) || lacksStatus(message);
+  return breaksOff || endOf(message) === "early";
 }
 
-function endedEarly({ response_metadata, additional_kwargs }: AIMessage): boolean {
-  // Bedrock's streams keep the reason one level down.
-  const places = [
-    response_metadata,
-    additional_kwargs,
-    Reflect.get(response_metadata, "messageStop"),
-  ];
-  return places
-    .filter(isRecord)
-    .flatMap((place) => REASON_KEYS.map((key) => place[key]))
-    .some((reason) => typeof reason === "string" && ENDED_EARLY.test(reason));
+/**
+ * Whether a provider's package may have made the calls from text that it did not keep. A message that
+ * an application wrote names no provider, and a `functionCall` block was never text.
+ */
+function mayHideText(message: AIMessage): boolean {
+  const isFromProvider = message.response_metadata.model_provider !== undefined;
+  return isFromProvider && !blocksOf(message).some(({ type }) => type === "functionCall");
 }
 
-/** OpenAI's Responses leave no raw text, but a status comes with the last event of their stream. */
-function lacksStatus({ response_metadata, additional_kwargs }: AIMessage): boolean {
-  const isResponses = "__openai_function_call_ids__" in additional_kwargs;
-  const { model_provider, status } = response_metadata;
-  return isResponses && model_provider === "openai" && status === undefined;
-}
-
-/** Each call's text as it came: in a stream's chunks, OpenAI's own calls or Anthropic's blocks. */
+/** Each call's text as it came: in a stream's chunks, OpenAI's own calls or the content's blocks. */
 function rawCalls(message: AIMessage & Pick<AIMessageChunk, "tool_call_chunks">): RawCall[] {
-  const { tool_call_chunks = [], additional_kwargs, content } = message;
-  const blocks = typeof content === "string" ? [] : content;
+  const { tool_call_chunks = [], additional_kwargs } = message;
   return [
-    ...tool_call_chunks.map(({ id, args }) => ({ id, text: args })),
+    ...tool_call_chunks.map(({ id, args = "" }) => ({ id, text: args })),
     ...(additional_kwargs.tool_calls ?? []).map((call) => ({
       id: call.id,
       text: call.function?.arguments,
     })),
-    ...blocks.map(({ type, id, input }) => ({ id, text: type === "tool_use" && input })),
-  ].flatMap(({ id, text }) => (typeof text === "string" && text.trim() !== "" ? { id, text } : []));
+    ...blocksOf(message).map((block) => ({ id: block.id, text: textIn(block) })),
+  ].flatMap(({ id, text }) => (typeof text === "string" ? { id, text } : []));
+}
+
+type Block = Exclude<AIMessage["content"], string>[number];
+
+function blocksOf({ content }: AIMessage): Block[] {
+  return typeof content === "string" ? [] : content;
+}
+
+function textIn({ type, input, args, index }: Block): unknown {
+  if (type === "tool_use") return input;
+  if (type === "tool_call_chunk") return args;
+  // A stream of events leaves its index on a block that it never finished, and keeps no text.
+  return type === "tool_call" && index !== undefined ? "" : undefined;
 }

@@ -8,7 +8,7 @@ import { sameJson } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { ToolCall } from "../../toolbox/types.js";
 import type { Bridge, Decision } from "./bridge.js";
-import { callingMessage, callsIn } from "./langchain-calls.js";
+import { callingMessage, callsIn, madeCall, type ParsedCall } from "./langchain-calls.js";
 import { decisionsIn, requestFor, type Question } from "./langchain-review.js";
 
 type LangGraph = typeof import("@langchain/langgraph");
@@ -27,9 +27,9 @@ export function afterApproval<Output>(
   serve: Serve<Output>,
 ): Promise<Output> {
   if (!bridge.hasRules) return serve();
-  const config: object | undefined = AsyncLocalStorageProviderSingleton.getRunnableConfig();
+  const config = nodeConfig();
   // Outside a graph nobody can be asked, and the bridge refuses what needs approval.
-  if (config === undefined || !("interrupt" in config)) return serve();
+  if (config === undefined) return serve();
   const node = nodes.get(config) ?? new NodeRun();
   nodes.set(config, node);
   return node.enqueue(bridge, call, message, serve);
@@ -56,12 +56,7 @@ class NodeRun {
   ): Promise<Output> {
     const start = this.#queue.then(async () => {
       const langgraph = await loadLangGraph();
-      const turn = await this.#turnOf(
-        langgraph,
-        bridge,
-        call,
-        message ?? messageInInput(langgraph, call),
-      );
+      const turn = await this.#turnOf(langgraph, bridge, call, message);
       const decision = await this.#decisionOn(langgraph, call, turn);
       const outcome = langgraph.task(taskName("call", call), () => keep(serve(decision)))();
       this.#started.push(outcome.catch(() => {}));
@@ -137,9 +132,16 @@ function isSameCall(a: ToolCall, b: ToolCall): boolean {
 }
 
 /** Hand-written nodes, and the tool nodes of early LangGraph 1, pass no state to a tool. */
-function messageInInput({ getCurrentTaskInput }: LangGraph, call: ToolCall): AIMessage | undefined {
-  const message = callingMessage({ state: getCurrentTaskInput() }, call.id);
-  return message && callsIn(message).some((made) => isSameCall(made, call)) ? message : undefined;
+export async function messageInNodeInput(call: ParsedCall): Promise<AIMessage | undefined> {
+  if (nodeConfig() === undefined) return undefined;
+  const langgraph = await loadLangGraph().catch(() => undefined);
+  const message = callingMessage(langgraph?.getCurrentTaskInput(), call.id);
+  return message && madeCall(message, call) ? message : undefined;
+}
+
+function nodeConfig(): object | undefined {
+  const config: object | undefined = AsyncLocalStorageProviderSingleton.getRunnableConfig();
+  return config !== undefined && "interrupt" in config ? config : undefined;
 }
 
 const checking = new WeakMap<AIMessage, { bridge: Bridge; questions: Promise<Question[]> }>();
@@ -151,7 +153,9 @@ const checking = new WeakMap<AIMessage, { bridge: Bridge; questions: Promise<Que
 function questionsIn(bridge: Bridge, message: AIMessage): Promise<Question[]> {
   const underWay = checking.get(message);
   if (underWay?.bridge === bridge) return underWay.questions;
-  const questions = questionsOn(bridge, callsIn(message)).finally(() => checking.delete(message));
+  const questions = questionsOn(bridge, callsIn(bridge, message)).finally(() =>
+    checking.delete(message),
+  );
   checking.set(message, { bridge, questions });
   return questions;
 }
@@ -168,7 +172,14 @@ function taskName(step: string, { id = "" }: ToolCall): string {
   return `toolpin_${step}_${id.replaceAll(/[|:]/g, "_")}`;
 }
 
-async function loadLangGraph(): Promise<LangGraph> {
+let loading: Promise<LangGraph> | undefined;
+
+/** Calls wait on one promise, and so go on in the order in which they came. */
+function loadLangGraph(): Promise<LangGraph> {
+  return (loading ??= importLangGraph());
+}
+
+async function importLangGraph(): Promise<LangGraph> {
   // Bundlers let a missing package pass only where its import is inside a `try`.
   try {
     return await import("@langchain/langgraph");
