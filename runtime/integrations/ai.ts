@@ -15,7 +15,7 @@ import {
 } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
 import { blocksWithImages } from "./frameworks/images.js";
-import { majorOf, requirePeer } from "./frameworks/peers.js";
+import { majorOf, requireRelease } from "./frameworks/releases.js";
 
 export { approvalResponse } from "./frameworks/ai-approval.js";
 export { stopReasonMiddleware } from "./frameworks/ai-stop-reasons.js";
@@ -41,7 +41,7 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
   ...[options]: Trailing<P, Context>
 ): Record<string, RunTool> {
-  requirePeer("toolpin/ai", installed, OLDEST_RELEASES);
+  requireRelease("toolpin/ai", installed, OLDEST_RELEASES);
   const bridge = bridgeTo(run, options);
   const tools = Object.fromEntries(
     bridge.declarations.map((declared) => [declared.name, toTool(bridge, declared)]),

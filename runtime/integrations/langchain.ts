@@ -20,10 +20,10 @@ import {
 } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
 import { blocksWithImages } from "./frameworks/images.js";
-import { asSent, callingMessage, callsIn } from "./frameworks/langchain-calls.js";
+import { asSent, callingMessage, callsIn, madeCall } from "./frameworks/langchain-calls.js";
 import { fieldsFor } from "./frameworks/langchain-fields.js";
 import { afterApproval, messageInNodeInput } from "./frameworks/langgraph.js";
-import { requirePeer } from "./frameworks/peers.js";
+import { requireRelease } from "./frameworks/releases.js";
 
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 export type { ApprovalRequest } from "./frameworks/langchain-review.js";
@@ -107,7 +107,7 @@ function checkedBridge<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
   options?: FrameworkOptions<P, Context>,
 ): Bridge {
-  requirePeer("toolpin/langchain", installed, ["1.0.0"]);
+  requireRelease("toolpin/langchain", installed, ["1.0.0"]);
   return bridgeTo(run, options);
 }
 
@@ -181,9 +181,11 @@ async function invoked(
   // Bare arguments are the application's own, not a model's call.
   if (config.toolCall === undefined) return { call: { name, arguments: alreadyParsed(args) } };
   const parsed = { name, args, id: config.toolCall.id };
-  const message =
-    callingMessage(Reflect.get(config, "state"), parsed.id) ?? (await messageInNodeInput(parsed));
-  return { call: asSent(bridge, parsed, message), message };
+  const inState = callingMessage(Reflect.get(config, "state"), parsed.id);
+  const message = inState ?? (await messageInNodeInput(parsed));
+  // A call that a hand-written node has changed is asked about alone.
+  const isOfTurn = inState !== undefined || (message !== undefined && madeCall(message, parsed));
+  return { call: asSent(bridge, parsed, message), message: isOfTurn ? message : undefined };
 }
 
 function funcOf(

@@ -133,7 +133,7 @@ describe.each([...AI_WAYS, ...GRAPH_WAYS])("%s", (way, ask) => {
     const edit = { ...last.payment("ann"), cents: 123 };
     const edits = [edit, { ...edit, cents: "many" }, last.payment("mallory")];
     expect(await turn.answer(run, { approve }, edits)).toEqual({
-      c0: { failed: false, text: expect.stringContaining('"cents":123') },
+      c0: { failed: false, text: expect.stringMatching(/"toolpin_warnings":.*cents\\":123/) },
       c1: failure("schema_mismatch"),
       c2: failure("blocked"),
     });

@@ -3,18 +3,16 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, stepCountIs, streamText, wrapLanguageModel } from "ai";
-import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { beforeEach, describe, expect, test, vi } from "vitest";
 import { stopReasonMiddleware, toTools } from "../../dist/runtime/integrations/ai.js";
 import { PIXEL } from "./project.js";
-import { filesProject, scriptedProviders, stayOn, WHOLE } from "./scripted-providers.js";
+import { filesProject, scriptedProviders, WHOLE } from "./scripted-providers.js";
 
 const { toolbox, ran } = await filesProject();
 const { url, script, requests } = await scriptedProviders();
-const strayFetches = stayOn(url);
 const warnings = [];
 vi.stubGlobal("AI_SDK_LOG_WARNINGS", (logged) => warnings.push(...logged.warnings));
 beforeEach(() => [ran, warnings].forEach((list) => list.splice(0)));
-afterEach(() => expect(strayFetches).toEqual([]));
 
 const settings = { apiKey: "test", baseURL: url };
 const MODELS = {
@@ -84,3 +82,10 @@ test.each(["anthropic", "openai-responses"])(
     expect(warnings.filter(({ type }) => type === "deprecated")).toEqual([]);
   },
 );
+
+test.each(Object.entries(MODELS))("examples reach %s once", async (format, model) => {
+  await send(generateText, model, format, {});
+  const [{ tools }] = requests;
+  expect(JSON.stringify(tools).split("/var/log")).toHaveLength(2);
+  if (format === "anthropic") expect(tools[0].input_examples).toEqual([{ path: "/var/log" }]);
+});

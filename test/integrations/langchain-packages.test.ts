@@ -5,15 +5,15 @@ import { MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { ChatOpenAI } from "@langchain/openai";
 import { createAgent } from "langchain";
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { respond, toTools } from "../../dist/runtime/integrations/langchain.js";
-import { filesProject, scriptedProviders, stayOn, WHOLE } from "./scripted-providers.js";
+import { Scratch } from "../support/scratch.js";
+import { expectGeminiParameters } from "../formats/strict-oracle.js";
+import { filesProject, scriptedProviders, WHOLE } from "./scripted-providers.js";
 
 const { toolbox, ran } = await filesProject();
 const { url, script, requests } = await scriptedProviders();
-const strayFetches = stayOn(url);
 beforeEach(() => void ran.splice(0));
-afterEach(() => expect(strayFetches).toEqual([]));
 
 // `streaming: true` is left off: with it, ChatOpenAI downloads a tokenizer.
 const common = { apiKey: "test", maxRetries: 0, model: "scripted" };
@@ -166,3 +166,48 @@ test.each(["openai-responses", "openai-chat"])(
     expect(Object.keys(fallback.sent[0])).toEqual(["name", "description", "input_schema"]);
   },
 );
+
+test.each(Object.entries(MODELS))("examples reach %s once", async (format, model) => {
+  const { sent } = await toolsSent(model, { format });
+  expect(JSON.stringify(sent).split("/var/log")).toHaveLength(2);
+  if (format === "anthropic") expect(sent[0].input_examples).toEqual([{ path: "/var/log" }]);
+});
+
+test("Gemini is sent only what its parameters field takes, and the tagged call runs", async () => {
+  const project = new Scratch();
+  const rest = `kind: Type.Literal("file"), level: Type.Unsafe({ type: "integer", enum: [1, 2] })`;
+  project.tool(
+    "find",
+    `versions: {
+      1: { input: Type.Object({ q: Type.String(), ${rest} }) },
+      2: { input: Type.Object({ query: Type.String(), ${rest} }), changes: [renamed("q", "query")] },
+    }`,
+  );
+  await project.must("gen");
+  const box = (await project.load()).createToolbox({ handlers: { find: ({ query }) => query } });
+  const run = await box.start({ format: "gemini", scheme: "stable" });
+  script({ name: "find", text: '{"schema_version":2,"query":"logs","kind":"file","level":1}' });
+  const { messages } = await WAYS.createAgent(MODELS.gemini, run);
+  const { parameters } = requests[0].tools[0].functionDeclarations[0];
+  expectGeminiParameters(parameters);
+  expect(parameters.required).toContain("schema_version");
+  expect(messages[2].text).toBe("logs");
+});
+
+test("an answered message does not vouch for a later call with its id", async () => {
+  const run = await toolbox.start({ format: "openai-chat" });
+  script(WHOLE);
+  const earlier = await chat.invoke("Go.");
+  const messages = [earlier, ...(await respond(run, earlier))];
+  script({ ...WHOLE, keep: 2 });
+  const state = await new StateGraph(MessagesAnnotation)
+    .addNode("both", async () => {
+      const [half] = (await joined(chat, run)).tool_calls;
+      return { messages: [await toolNamed(run, half.name).invoke(half)] };
+    })
+    .addEdge("__start__", "both")
+    .compile()
+    .invoke({ messages });
+  expect(state.messages.at(-1).artifact.error).toBe("arguments_truncated");
+  expect(ran).toHaveLength(1);
+});

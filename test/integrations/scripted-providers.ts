@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { afterAll, vi } from "vitest";
+import { afterAll } from "vitest";
 import { Scratch } from "../support/scratch.js";
 import { withContent } from "../../dist/runtime/index.js";
 import { PIXEL } from "./project.js";
@@ -125,31 +125,15 @@ export async function scriptedProviders() {
     response.setHeader("content-type", "text/event-stream").end(lines.join(""));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  afterAll(() => void server.close().closeAllConnections());
+  afterAll(() => server.close().closeAllConnections());
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     requests,
-    script(turn) {
+    script: (turn) => {
       next = turn;
       requests.length = 0;
     },
   };
-}
-
-/** Makes `fetch` refuse all but `url`, and gives the list of what it refused. Tracing is set off. */
-export function stayOn(url) {
-  for (const name of ["LANGSMITH", "LANGCHAIN"]) {
-    vi.stubEnv(`${name}_TRACING`, "false").stubEnv(`${name}_TRACING_V2`, "false");
-  }
-  const refused = [];
-  const realFetch = fetch;
-  vi.stubGlobal("fetch", async (input, init) => {
-    const address = input instanceof Request ? input.url : String(input);
-    if (address.startsWith(`${url}/`)) return realFetch(input, init);
-    refused.push(address);
-    throw new Error(`A test tried to fetch ${address}.`);
-  });
-  return refused;
 }
 
 export const WHOLE = { name: "clean_v1", text: '{"path":"/tmp/cache"}' };

@@ -83,3 +83,13 @@ test("beside a peer that is too old it installs, and only using that integration
     "openTelemetry needs @opentelemetry/api 1.3 or later",
   );
 });
+
+test("beside ai 5 and @langchain/core 0.3, each integration names the version that it needs", async () => {
+  const app = await appWith("frameworks", ["ai@5", "@langchain/core@0.3"]);
+  expect(await evaluate(app, `(await import("toolpin/ai")).toTools({});`)).toContain(
+    "toolpin/ai needs ai 6.0.260 or later",
+  );
+  expect(await evaluate(app, `(await import("toolpin/langchain")).toTools({});`)).toContain(
+    "toolpin/langchain needs @langchain/core 1.0.0 or later",
+  );
+});

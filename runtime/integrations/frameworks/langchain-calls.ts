@@ -55,14 +55,27 @@ function doubted(bridge: Bridge, call: FrameworkCall, doubt: string): FrameworkC
 
 /** The message that made a call, in a graph's state. */
 export function callingMessage(state: unknown, id: string | undefined): AIMessage | undefined {
-  const messages: unknown = isRecord(state) ? state.messages : state;
-  if (!Array.isArray(messages)) return undefined;
-  return messages
+  return messagesIn(state)
     .filter((message) => AIMessage.isInstance(message))
     .findLast((message) => message.tool_calls?.some((call) => call.id === id));
 }
 
-/** Ids can repeat from one turn to the next, so an id alone does not show it. */
+/** The same, in a state that may be from before the call. Ids can repeat from turn to turn. */
+export function messageAwaiting(state: unknown, { name, id }: ParsedCall): AIMessage | undefined {
+  const last = messagesIn(state).findLast(
+    (message) =>
+      AIMessage.isInstance(message) || (isRecord(message) && message.tool_call_id === id),
+  );
+  if (!AIMessage.isInstance(last)) return undefined;
+  return last.tool_calls?.some((made) => made.id === id && made.name === name) ? last : undefined;
+}
+
+function messagesIn(state: unknown): unknown[] {
+  const messages = isRecord(state) ? state.messages : state;
+  return Array.isArray(messages) ? messages : [];
+}
+
+/** Whether the message holds this very call, with its arguments unchanged. */
 export function madeCall({ tool_calls = [] }: AIMessage, { name, args, id }: ParsedCall): boolean {
   return tool_calls.some(
     (made) => made.id === id && made.name === name && sameJson(made.args, args),

@@ -8,7 +8,7 @@ import { sameJson } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { ToolCall } from "../../toolbox/types.js";
 import type { Bridge, Decision } from "./bridge.js";
-import { callingMessage, callsIn, madeCall, type ParsedCall } from "./langchain-calls.js";
+import { callsIn, messageAwaiting, type ParsedCall } from "./langchain-calls.js";
 import { decisionsIn, requestFor, type Question } from "./langchain-review.js";
 
 type LangGraph = typeof import("@langchain/langgraph");
@@ -135,8 +135,7 @@ function isSameCall(a: ToolCall, b: ToolCall): boolean {
 export async function messageInNodeInput(call: ParsedCall): Promise<AIMessage | undefined> {
   if (nodeConfig() === undefined) return undefined;
   const langgraph = await loadLangGraph().catch(() => undefined);
-  const message = callingMessage(langgraph?.getCurrentTaskInput(), call.id);
-  return message && madeCall(message, call) ? message : undefined;
+  return messageAwaiting(langgraph?.getCurrentTaskInput(), call);
 }
 
 function nodeConfig(): object | undefined {
