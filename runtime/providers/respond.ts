@@ -12,6 +12,7 @@ import { PROVIDERS, type ModelResponse, type ResultMessage } from "./formats/ind
 import type { FoundCall } from "./replies/dialect.js";
 import { toReply, unsendableResult, type Outcome } from "./replies/reply.js";
 import { findRepeats } from "./replies/repeats.js";
+import { endedEarly } from "./stop-reasons.js";
 import { isStream, readStream, type ModelStream } from "./streams.js";
 
 /** A call as the provider sent it: `arguments` is JSON text from OpenAI, and a value otherwise. */
@@ -76,7 +77,7 @@ export async function respond<F extends Format>(
   const repeats = findRepeats(wanted.slice(0, maxCalls), port.limits);
 
   async function settle(found: FoundCall, call: ModelCall): Promise<Outcome | Failed> {
-    if (cutOff !== undefined) return new Failed(truncated(cutOff));
+    if (cutOff !== undefined) return new Failed(endedEarly(cutOff));
     if (repeats.has(found)) return repeated();
     if (found.unreadable !== undefined) return new Failed(unreadable(found.unreadable));
     if (typeof otherTools === "function" && !isOurs(found)) {
@@ -134,13 +135,6 @@ function repeated(): CallFailure {
     message:
       "This call repeats an earlier one in the same response, with the same id and arguments, so it was not run a second time.",
     hint: "Use the answer to the first call.",
-  });
-}
-
-function truncated(reason: string): CallFailure {
-  return failure("arguments_truncated", {
-    message: `The response ended early (${reason}), so none of its calls was run.`,
-    hint: "Send the call again. If it was long, send less at a time.",
   });
 }
 
