@@ -1,4 +1,4 @@
-// A call's arguments in OpenAI's two formats, before they are parsed.
+// A call's arguments as a provider sends them, before they are parsed.
 import { quote } from "../../core/text.js";
 import { strayArgumentsKey } from "./dialect.js";
 
@@ -34,5 +34,5 @@ export function misplacedArguments(
     (isBlank(sent) ? others[0]?.[0] : undefined);
   return key === undefined
     ? undefined
-    : `The call has ${quote(key)} outside the function's "arguments", so it was not run.`;
+    : `The call has ${quote(key)} beside its name, and not among its arguments, so it was not run.`;
 }

@@ -3,6 +3,7 @@ import { readArguments } from "../../call/read/arguments.js";
 import { Failed } from "../../call/result.js";
 import { isJsonObject, isRecord, type JsonObject } from "../../core/json.js";
 import { DEFAULT_LIMITS } from "../../core/limits.js";
+import { misplacedArguments } from "./arguments.js";
 
 /** The run's own limits are applied when the call is dispatched. */
 const UNLIMITED = { ...DEFAULT_LIMITS, maxBytes: Infinity, maxDepth: Infinity };
@@ -22,8 +23,8 @@ export function parseStreamedArguments(text: string): JsonObject {
 }
 
 /**
- * Why a call cannot run, if its arguments are `invalidArguments`, or if it has none while `call`
- * has fields that are not among the provider's `knownKeys`: it would run on its defaults alone.
+ * Why a call cannot run, if its arguments are `invalidArguments`, or misplaced. These providers
+ * send `{}` for none, so that counts as blank.
  */
 export function whyUnreadable(
   call: object,
@@ -34,10 +35,5 @@ export function whyUnreadable(
     return "The arguments are not one whole JSON object, or they repeat a field or hold a number too large to be kept exactly.";
   }
   const isEmpty = isRecord(args) ? Object.keys(args).length === 0 : (args ?? "") === "";
-  const hasStrays = Object.entries(call).some(
-    ([key, value]) => (value ?? null) !== null && !knownKeys.includes(key),
-  );
-  return isEmpty && hasStrays
-    ? "The call has fields beside its name, and none where its arguments belong."
-    : undefined;
+  return misplacedArguments(isEmpty ? undefined : args, call, knownKeys);
 }
