@@ -2,7 +2,7 @@ import { jsonSchema, type Tool } from "ai";
 import installed from "ai/package.json" with { type: "json" };
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { isRecord, own, type Json } from "../core/json.js";
-import { replyText, toReply } from "../providers/index.js";
+import { PROVIDERS, replyText, toReply } from "../providers/index.js";
 import type { Prepared, Run, ToolCall, ToolResult } from "../toolbox/types.js";
 import { decisionOn } from "./frameworks/ai-approval.js";
 import {
@@ -29,9 +29,6 @@ type OutputPart = Extract<ModelOutput, { type: "content" }>["value"][number];
 
 /** Earlier releases run the calls of a response that was cut off. */
 const OLDEST_RELEASES = ["6.0.260", "7.0.70"];
-
-/** Their lists leave `strict` unsaid, which is read as on if the SDK calls OpenAI's Responses. */
-const STRICT_UNSAID: Format[] = ["mcp", "openai-chat"];
 
 /**
  * A run's tools for the AI SDK, by the names that the model sees. A tool's output is the result of
@@ -71,9 +68,10 @@ function toTool(
   bridge: Bridge,
   { name, description, schema, strict, examples }: Declaration,
 ): RunTool {
+  const { mayReachResponses, takesOnlyText } = PROVIDERS[bridge.format].inFrameworks;
   return {
     description,
-    strict: strict ?? (STRICT_UNSAID.includes(bridge.format) ? false : undefined),
+    strict: strict ?? (mayReachResponses ? false : undefined),
     inputExamples: examples?.map((input) => ({ input })),
     // With no `validate`, the SDK passes on any JSON, and the toolbox explains what is wrong with it.
     inputSchema: jsonSchema(schema),
@@ -82,7 +80,7 @@ function toTool(
     toModelOutput({ output }: { output: unknown }) {
       if (!isServed(output)) return asStored(output);
       const reply = toReply(output);
-      const blocks = bridge.format === "openai-chat" ? undefined : blocksWithImages(reply);
+      const blocks = takesOnlyText ? undefined : blocksWithImages(reply);
       if (blocks === undefined) return { type: "text", value: replyText(reply) };
       const value = blocks.map((block) =>
         block.type === "text" ? block : imagePart(block.mimeType, block.data),

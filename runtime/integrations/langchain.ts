@@ -7,7 +7,7 @@ import {
   type ToolRunnableConfig,
 } from "@langchain/core/tools";
 import type { Format, ProjectTypes } from "../core/catalog.js";
-import { replyText, type Reply } from "../providers/index.js";
+import { PROVIDERS, replyText, type Reply } from "../providers/index.js";
 import type { Run } from "../toolbox/types.js";
 import {
   alreadyParsed,
@@ -131,18 +131,9 @@ async function answer(
   });
 }
 
-/** LangChain's packages for the other providers would send an image's base64 as text. */
 function contentOf(reply: Reply, format: Format): MessageContent {
-  const blocks = blocksWithImages(reply);
-  if (blocks && format === "anthropic") return blocks;
-  if (blocks && format === "openai-responses") {
-    return blocks.map((block) =>
-      block.type === "text"
-        ? { type: "input_text", text: block.text }
-        : { type: "input_image", image_url: `data:${block.mimeType};base64,${block.data}` },
-    );
-  }
-  return replyText(reply);
+  const { langChainBlock } = PROVIDERS[format].inFrameworks;
+  return (langChainBlock && blocksWithImages(reply)?.map(langChainBlock)) ?? replyText(reply);
 }
 
 /** Shows the run's schema, but leaves checking to the toolbox, whose refusal says what to send. */

@@ -1,5 +1,4 @@
 export { hasContent, withContent, type Content, type WithContent } from "./content.js";
-export { asGeminiParameters } from "./formats/gemini/parameters.js";
 export { onlyObjects } from "./formats/mcp/list.js";
 export { findUnsupported, RENDERER, renderTools, shownInput } from "./render.js";
 export { strayArgumentsKey } from "./replies/dialect.js";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { FORMATS } from "../../runtime/core/catalog.js";
+import { asGeminiParameters } from "../../runtime/providers/formats/gemini/parameters.js";
 import {
-  asGeminiParameters,
   describeUnsupported,
   findUnsupported,
   renderTools,

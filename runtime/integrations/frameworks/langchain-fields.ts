@@ -1,6 +1,6 @@
 // What a LangChain tool must hold for a provider's package to send it as the run rendered it.
 import type { Format } from "../../core/catalog.js";
-import { asGeminiParameters, type ObjectSchema } from "../../providers/index.js";
+import { PROVIDERS, type ObjectSchema } from "../../providers/index.js";
 import type { Declaration } from "./declarations.js";
 
 type Fields = {
@@ -12,11 +12,10 @@ type Fields = {
 
 export function fieldsFor(declared: Declaration, format: Format): Fields {
   const { name, description = "", schema, strict, examples } = declared;
-  const fields = { name, description, schema };
-  // LangChain's Gemini packages send `parameters`, not `parametersJsonSchema`.
-  if (format === "gemini") return { ...fields, schema: asGeminiParameters(schema) };
+  const traits = PROVIDERS[format].inFrameworks;
+  const fields = { name, description, schema: traits.langChainSchema?.(schema) ?? schema };
   if (examples !== undefined) return { ...fields, extras: { input_examples: examples } };
-  if (!strict && (format === "openai-responses" || format === "openai-chat"))
+  if (!strict && traits.mayReachResponses)
     return { ...fields, extras: { providerToolDefinition: notStrict(fields) } };
   return fields;
 }

@@ -1,6 +1,7 @@
 // One folder for each provider. Their types are structural copies of the SDKs', so that toolpin
 // depends on none of them.
 import type { Format } from "../../core/catalog.js";
+import type { FrameworkTraits } from "../framework-traits.js";
 import type { Listing } from "../listing.js";
 import type { Dialect } from "../replies/dialect.js";
 import type { ListShape } from "../stored/list-shape.js";
@@ -42,6 +43,7 @@ type Provider<F extends Format> = {
   dialect: Dialect<ModelResponse<F>, ResultMessage<F>>;
   listShape: ListShape;
   messageReader: MessageReader;
+  inFrameworks: FrameworkTraits;
 };
 
 export const PROVIDERS: { [F in Format]: Provider<F> } = MODULES;
