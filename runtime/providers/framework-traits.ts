@@ -7,6 +7,8 @@ export type TextOrImage = Extract<Content, { type: "text" | "image" }>;
 export type FrameworkTraits = {
   /** The tools may be sent to OpenAI's Responses, which reads a missing `strict` as on. */
   mayReachResponses?: boolean;
+  /** The model is known to be OpenAI's, so LangChain can be given a tool in OpenAI's own shape. */
+  isOpenAi?: boolean;
   /** The API takes only text in a tool's result. */
   takesOnlyText?: boolean;
   /** The schema for LangChain, where its package sends another field than the list's own. */

@@ -149,7 +149,7 @@ async function toolsSent(model, options, bound) {
   return { run, sent: requests[0].tools };
 }
 
-test.each(["openai-responses", "openai-chat", "mcp"])(
+test.each(["openai-responses", "openai-chat"])(
   "a run in %s is strict only if asked",
   async (format) => {
     const strictness = async (...args) =>

@@ -15,7 +15,7 @@ export function fieldsFor(declared: Declaration, format: Format): Fields {
   const traits = PROVIDERS[format].inFrameworks;
   const fields = { name, description, schema: traits.langChainSchema?.(schema) ?? schema };
   if (examples !== undefined) return { ...fields, extras: { input_examples: examples } };
-  if (!strict && traits.mayReachResponses)
+  if (!strict && traits.isOpenAi)
     return { ...fields, extras: { providerToolDefinition: notStrict(fields) } };
   return fields;
 }

@@ -4,4 +4,8 @@ export { dialect } from "./calls.js";
 export { listing } from "./list.js";
 export { listShape, messageReader } from "./stored.js";
 
-export const inFrameworks: FrameworkTraits = { mayReachResponses: true, takesOnlyText: true };
+export const inFrameworks: FrameworkTraits = {
+  mayReachResponses: true,
+  isOpenAi: true,
+  takesOnlyText: true,
+};

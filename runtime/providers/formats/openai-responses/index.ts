@@ -6,6 +6,7 @@ export { listShape, messageReader } from "./stored.js";
 
 export const inFrameworks: FrameworkTraits = {
   mayReachResponses: true,
+  isOpenAi: true,
   langChainBlock: (block) =>
     block.type === "text"
       ? { type: "input_text", text: block.text }
