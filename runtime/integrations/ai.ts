@@ -5,6 +5,7 @@ import { isRecord, own, type Json } from "../core/json.js";
 import { PROVIDERS, replyText, toReply } from "../providers/index.js";
 import type { Prepared, Run, ToolCall, ToolResult } from "../toolbox/types.js";
 import { decisionOn } from "./frameworks/ai-approval.js";
+import { InputWatcher } from "./frameworks/ai-inputs.js";
 import {
   alreadyParsed,
   bridgeTo,
@@ -40,10 +41,11 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
 ): Record<string, RunTool> {
   requireRelease("toolpin/ai", installed, OLDEST_RELEASES);
   const bridge = bridgeTo(run, options);
+  const inputs = new InputWatcher(bridge);
   const tools = Object.fromEntries(
-    bridge.declarations.map((declared) => [declared.name, toTool(bridge, declared)]),
+    bridge.declarations.map((declared) => [declared.name, toTool(bridge, inputs, declared)]),
   );
-  return options?.olderNames === undefined ? tools : withOlderNames(bridge, tools);
+  return options?.olderNames === undefined ? tools : withOlderNames(bridge, inputs, tools);
 }
 
 /**
@@ -66,6 +68,7 @@ function callOf(name: string, input: unknown, id?: string): ToolCall {
 
 function toTool(
   bridge: Bridge,
+  inputs: InputWatcher,
   { name, description, schema, strict, examples }: Declaration,
 ): RunTool {
   const { mayReachResponses, takesOnlyText } = PROVIDERS[bridge.format].inFrameworks;
@@ -73,10 +76,10 @@ function toTool(
     description,
     strict: strict ?? (mayReachResponses ? false : undefined),
     inputExamples: examples?.map((input) => ({ input })),
-    // With no `validate`, the SDK passes on any JSON, and the toolbox explains what is wrong with it.
-    inputSchema: jsonSchema(schema),
-    execute: executor(bridge, name),
-    ...(bridge.hasRuleFor(name) && { needsApproval: asker(bridge, name) }),
+    inputSchema: jsonSchema(schema, { validate: inputs.validate }),
+    ...inputs.hooks(name),
+    execute: executor(bridge, inputs, name),
+    ...(bridge.hasRuleFor(name) && { needsApproval: asker(bridge, inputs, name) }),
     toModelOutput({ output }: { output: unknown }) {
       if (!isServed(output)) return asStored(output);
       const reply = toReply(output);
@@ -109,10 +112,17 @@ function asStored(output: unknown): ModelOutput {
   return { type: "json", value: (output ?? null) as Json };
 }
 
-function executor(bridge: Bridge, name: string): NonNullable<RunTool["execute"]> {
+function executor(
+  bridge: Bridge,
+  inputs: InputWatcher,
+  name: string,
+): NonNullable<RunTool["execute"]> {
   return async function (this: RunTool | undefined, input, { toolCallId, abortSignal, messages }) {
     const call = callOf(name, input, toolCallId);
-    const decision =
+    inputs.endStep(messages);
+    const failure = inputs.refusalOf(input);
+    const decision: Decision | undefined =
+      (failure && { type: "failed", failure }) ??
       withinRules(bridge, call, decisionOn(toolCallId, messages)) ??
       misread(bridge, call, this?.needsApproval);
     const { result, reply } = await bridge.answer(call, abortSignal, decision);
@@ -151,21 +161,26 @@ function misread(
   return { type: "refused", message, hint: "Send the call again in the form that is listed." };
 }
 
-function asker(bridge: Bridge, name: string): RunTool["needsApproval"] {
+function asker(bridge: Bridge, inputs: InputWatcher, name: string): RunTool["needsApproval"] {
   const needsApproval: RunTool["needsApproval"] = async (input, { toolCallId, messages }) =>
     // AI SDK 6 asks again after a yes, and denies the call if the rule has been relaxed since.
     decisionOn(toolCallId, messages) !== undefined ||
-    (await bridge.check(callOf(name, input, toolCallId))).asks;
+    (inputs.refusalOf(input) === undefined &&
+      (await bridge.check(callOf(name, input, toolCallId))).asks);
   askers.add(needsApproval);
   return needsApproval;
 }
 
 /** The SDK shows the model the keys that it can enumerate, but looks a call's tool up by name. */
-function withOlderNames(bridge: Bridge, tools: Record<string, RunTool>): Record<string, RunTool> {
+function withOlderNames(
+  bridge: Bridge,
+  inputs: InputWatcher,
+  tools: Record<string, RunTool>,
+): Record<string, RunTool> {
   const hidden = (name: string | symbol): PropertyDescriptor | undefined => {
     if (typeof name !== "string") return undefined;
     if (bridge.isRemoved(name)) {
-      const value = toTool(bridge, { name, schema: { type: "object" } });
+      const value = toTool(bridge, inputs, { name, schema: { type: "object" } });
       return { value, configurable: true, writable: true };
     }
     const shownName = bridge.shownName(name);
@@ -173,10 +188,11 @@ function withOlderNames(bridge: Bridge, tools: Record<string, RunTool>): Record<
     if (shown === undefined) return undefined;
     // The user's own predicate was written for the shown arguments, and would misread older ones.
     const needsApproval = isAsker(shown.needsApproval)
-      ? asker(bridge, name)
+      ? asker(bridge, inputs, name)
       : Boolean(shown.needsApproval);
     const { inputSchema, toModelOutput } = shown;
-    const value = { inputSchema, toModelOutput, needsApproval, execute: executor(bridge, name) };
+    const execute = executor(bridge, inputs, name);
+    const value = { inputSchema, toModelOutput, needsApproval, execute, ...inputs.hooks(name) };
     return { value, configurable: true, writable: true };
   };
   return new Proxy(tools, {

@@ -1,7 +1,9 @@
 export { hasContent, withContent, type Content, type WithContent } from "./content.js";
 export { onlyObjects } from "./formats/mcp/list.js";
 export { findUnsupported, RENDERER, renderTools, shownInput } from "./render.js";
-export { strayArgumentsKey } from "./replies/dialect.js";
+export { strayArgumentsKey, type FoundCall } from "./replies/dialect.js";
+export { noArguments, takesArguments } from "./replies/no-arguments.js";
+export { findRepeats, repeated } from "./replies/repeats.js";
 export { mcpResult } from "./formats/mcp/calls.js";
 export {
   FOR_REPLY,

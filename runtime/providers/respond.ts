@@ -6,12 +6,12 @@ import type { SchemaObject } from "../core/schema-types.js";
 import { requireSendable } from "../core/sendable.js";
 import { isToolError } from "../core/signals.js";
 import { ToolpinError } from "../core/toolpin-error.js";
-import { fieldsOf, isMap, possibleParts, restOf } from "../schema/view/index.js";
 import { hasContent } from "./content.js";
 import { PROVIDERS, type ModelResponse, type ResultMessage } from "./formats/index.js";
 import type { FoundCall } from "./replies/dialect.js";
 import { toReply, unsendableResult, type Outcome } from "./replies/reply.js";
-import { findRepeats } from "./replies/repeats.js";
+import { noArguments, takesArguments } from "./replies/no-arguments.js";
+import { findRepeats, repeated } from "./replies/repeats.js";
 import { endedEarly } from "./stop-reasons.js";
 import { isStream, readStream, type ModelStream } from "./streams.js";
 
@@ -109,32 +109,10 @@ export async function respond<F extends Format>(
   return answers.length === 0 ? [] : dialect.messages(answers);
 }
 
-function takesArguments(input: SchemaObject | undefined): boolean {
-  if (input === undefined) return false;
-  return possibleParts(input, input).some(
-    (part) => fieldsOf(part).size > 0 || isMap(part) || Boolean(restOf(part)),
-  );
-}
-
-function noArguments(): CallFailure {
-  return failure("arguments_truncated", {
-    message: "The call arrived with no arguments, and may have been cut off, so it was not run.",
-    hint: "Send it again with its arguments. If you meant none, send {}, or one field with its usual value.",
-  });
-}
-
 function unreadable(message: string): CallFailure {
   return failure("invalid_json", {
     message,
     hint: "Send the call again, with all of its arguments in one JSON object.",
-  });
-}
-
-function repeated(): CallFailure {
-  return failure("tool_error", {
-    message:
-      "This call repeats an earlier one in the same response, with the same id and arguments, so it was not run a second time.",
-    hint: "Use the answer to the first call.",
   });
 }
 

@@ -201,6 +201,70 @@ describe("a server that reports a cut-off as a normal end", () => {
   });
 });
 
+describe("calls with no ids, all at index 0", () => {
+  const at = { index: 0, id: "" };
+  const split = [head(at, pieces[1][0]), more(at, pieces[1][1])];
+  test.each([
+    ["pieces, then the whole", [...split, head(at, second)], [wanted[1]], ["ok", "tool_error"]],
+    ["the whole twice", [head(at, second), head(at, second)], [wanted[1]], ["ok", "tool_error"]],
+    [
+      "two calls, then the first again",
+      [head(at, first), ...split, head(at, first)],
+      wanted,
+      ["ok", "ok", "tool_error"],
+    ],
+    [
+      "a second call cut after its name",
+      [...split, head(at)],
+      [wanted[1]],
+      ["ok", "arguments_truncated"],
+    ],
+    [
+      "a second call with its name first",
+      [head(at, first), head(at), more(at, second)],
+      wanted,
+      ["ok", "ok"],
+    ],
+    ["{}, then a name", [head(at, "{}"), head(at)], [], ["arguments_truncated"]],
+    [
+      "{}, a name, then arguments",
+      [head(at, "{}"), head(at), more(at, second)],
+      [],
+      ["invalid_json"],
+    ],
+  ])("%s", async (_, chunks, ran, answers) => {
+    expect(await streamed(sse([...chunks, end()]))).toEqual({ ran, answers });
+  });
+});
+
+test("a null finish reason is served in a whole response, and not in the SDK's snapshot", async () => {
+  const { run, ran } = await watchedRun(format);
+  const request = { model: "scripted", messages: [] };
+  const stream = server
+    .replying([sse([head({ index: 0, id: "a" }, second)])])
+    .chat.completions.stream(request);
+  const snapshots = [];
+  stream.on("chunk", (_, snapshot) => snapshots.push(snapshot));
+  await expect(stream.done()).rejects.toThrow();
+  expect(outcomes(await run.respond(snapshots[0]))).toEqual(["arguments_truncated"]);
+
+  const tool_calls = [second, "", '{"sku":"B'].map((text, id) => ({
+    id: `c${id}`,
+    function: { name, arguments: text },
+  }));
+  const whole = {
+    object: "chat.completion",
+    choices: [{ finish_reason: null, message: { tool_calls } }],
+  };
+  const response = await server.replying([whole]).chat.completions.create(request);
+  expect(outcomes(await run.respond(response))).toEqual([
+    "ok",
+    "arguments_truncated",
+    "arguments_truncated",
+  ]);
+  expect(ran).toEqual([wanted[1]]);
+});
+
 test("a call that follows a finish reason needs an end of its own", async () => {
   const chunks = [head({ index: 0, id: "a" }, first), end(), head({ index: 1, id: "b" }, second)];
   expect((await streamed(sse(chunks))).ran).toEqual([]);

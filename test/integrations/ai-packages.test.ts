@@ -23,8 +23,11 @@ const MODELS = {
 };
 const wrapped = (model) => wrapLanguageModel({ model, middleware: stopReasonMiddleware });
 
-async function send(generate, model, format, turn) {
-  const tools = toTools(await toolbox.start({ format }));
+const errorsIn = ({ content }) =>
+  content.filter(({ type }) => type === "tool-error").map(({ error }) => error.cause.error);
+
+async function send(generate, model, format, turn, toolOptions?) {
+  const tools = toTools(await toolbox.start({ format }), toolOptions);
   script(turn);
   const options = { model, tools, prompt: "Go.", maxRetries: 0, stopWhen: stepCountIs(2) };
   return (await generate(options)).steps;
@@ -60,6 +63,41 @@ describe.each([
     expect(step.toolCalls).toHaveLength(1);
     expect(ran).toHaveLength(runs);
   });
+
+  test.each(Object.entries(MODELS))("runs a whole {} from %s", async (format, model) => {
+    await send(generate, model, format, { ...WHOLE, text: "{}" });
+    expect(ran).toEqual([{ clean: {} }]);
+  });
+
+  test("runs a call that is repeated under its id once", async () => {
+    const format = "openai-responses";
+    const [step] = await send(generate, MODELS[format], format, { ...WHOLE, copies: 2 });
+    expect(errorsIn(step)).toEqual(["tool_error"]);
+    expect(ran).toEqual([{ clean: { path: "/tmp/cache" } }]);
+  });
+});
+
+describe.each(["openai-chat", "openai-responses"])("a name with no arguments in %s", (format) => {
+  test.each([undefined, { approve: { clean: true } }])(
+    "is refused in a stream (%j)",
+    async (options) => {
+      const [step] = await send(streamText, MODELS[format], format, { name: "clean_v1" }, options);
+      expect(errorsIn(step)).toEqual(["arguments_truncated"]);
+      expect(JSON.stringify(requests[1])).toContain("arrived with no arguments");
+      expect(ran).toEqual([]);
+    },
+  );
+
+  test("runs if its tool has no fields, or it was not streamed", async () => {
+    await send(streamText, MODELS[format], format, { name: "ping_v1" });
+    await send(generateText, MODELS[format], format, { name: "clean_v1" });
+    expect(ran).toEqual([{ ping: {} }, { clean: {} }]);
+  });
+});
+
+test("a streamed name with no arguments is Anthropic's whole {}", async () => {
+  await send(streamText, MODELS.anthropic, "anthropic", { name: "clean_v1" });
+  expect(ran).toEqual([{ clean: {} }]);
 });
 
 test.each(["openai-responses", "openai-chat", "mcp"])(

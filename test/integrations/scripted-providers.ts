@@ -33,7 +33,7 @@ const WIRES = {
     };
   },
 
-  "/responses"({ name, text, reason }) {
+  "/responses"({ name, text, reason, copies = 1 }) {
     const status = reason ? "incomplete" : "completed";
     const content = [{ type: "output_text", text: "Done.", annotations: [] }];
     const item = name
@@ -41,7 +41,7 @@ const WIRES = {
       : { type: "message", id: "m1", role: "assistant", content, status };
     const head = { id: name ? "r1" : "r2", object: "response", model: "m", created_at: 1 };
     const incomplete_details = reason ? { reason } : null;
-    const whole = { ...head, status, incomplete_details, output: [item], usage };
+    const whole = { ...head, status, incomplete_details, output: Array(copies).fill(item), usage };
     const at = { output_index: 0, item_id: item.id };
     const begun = { ...item, arguments: "", status: "in_progress" };
     return {
@@ -54,7 +54,7 @@ const WIRES = {
           ...at,
           delta,
         })),
-        { type: "response.output_item.done", ...at, item },
+        ...Array(copies).fill({ type: "response.output_item.done", ...at, item }),
         { type: `response.${status}`, response: whole },
       ],
     };
@@ -100,7 +100,8 @@ const WIRES = {
 
 /**
  * `script(turn)` sets the next answer; later requests get "Done.". A turn's `keep` is how many of a
- * stream's events are sent before it closes. `requests` holds the bodies since the last `script`.
+ * stream's events are sent before it closes. `copies` repeats a call of Responses.
+ * `requests` holds the bodies since the last `script`.
  */
 export async function scriptedProviders() {
   const requests = [];

@@ -48,10 +48,14 @@ type AnyOptions = FrameworkOptions<ProjectTypes, unknown> & { neverStreamed?: bo
 /** `doubt` says why a call that stands as cut off could not be shown to be whole. */
 export type FrameworkCall = ToolCall & { doubt?: string };
 
-/** What a person said: yes to a prepared call, yes to the call as the model sent it, or no. */
+/**
+ * What a person said: yes to a prepared call, yes to the call as the model sent it, or no.
+ * `failed` is for a call that must not run, and that nobody is asked about.
+ */
 export type Decision =
   | { type: "prepared"; approved: Approved }
   | { type: "as-sent" }
+  | { type: "failed"; failure: CallFailure }
   | { type: "refused"; message: string; hint?: string };
 
 export const UNREADABLE = {
@@ -170,6 +174,10 @@ export class Bridge {
     decision: Decision,
   ): Promise<ToolResult> {
     if (decision.type === "refused") return this.#refuse(call, decision.message, decision.hint);
+    if (decision.type === "failed") {
+      const { tool, version } = sentIn(this.prepare(call));
+      return { ...decision.failure, tool, schema_version: version };
+    }
     if (decision.type === "as-sent") return this.#dispatch(call, signal);
     const { approved } = decision;
     const isEdited = this.differsFrom(call, approved);

@@ -15,6 +15,8 @@ export type FoundCall = {
   unreadable?: string;
   /** It was streamed with no arguments, which is also how a server that hides a cut-off sends one. */
   mayLackArguments?: boolean;
+  /** It came in a kind of stream in which servers send a call twice, with or without an id. */
+  mayBeResent?: boolean;
 };
 
 export type Answer = { call: FoundCall; reply: Reply };

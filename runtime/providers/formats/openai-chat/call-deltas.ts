@@ -56,6 +56,8 @@ class Draft {
   #isCustom = false;
   /** Some servers make up an id for each delta. */
   #idsVary = false;
+  /** With no id, the name came again after `{}`: a placeholder, or a whole call and then another. */
+  #mayBeTwoCalls = false;
   #nesting = new Nesting();
   /** What else the deltas hold: a thought signature to send back, or misplaced arguments. */
   readonly #callFields = new Map<string, unknown>();
@@ -67,8 +69,11 @@ class Draft {
     const hasNewId = Boolean(id) && id !== this.id && !this.#idsVary;
     if (name !== this.name) return hasNewId || this.text !== "";
     if (this.#nesting.isOpen) return false;
+    if (hasNewId) return true;
     // A leading `{}` may be a placeholder for the arguments that follow.
-    return hasNewId || (text.trim() !== "" && this.#nesting.isClosed && !this.#isPlaceholder());
+    if (!this.#nesting.isClosed || this.#isPlaceholder()) return false;
+    // With no ids, the name alone may be all that arrived of the next call.
+    return text.trim() !== "" || (!id && !this.id);
   }
 
   add({ id, name, text }: Piece, delta: ToolCall): void {
@@ -76,11 +81,12 @@ class Draft {
     this.#idsVary ||= Boolean(id && this.id) && id !== this.id;
     this.#isCustom ||= Boolean(delta.custom) && !delta.function;
     this.id ||= id;
+    this.#mayBeTwoCalls ||= !this.id && name === this.name && this.#isPlaceholder();
     if (name !== this.name) this.name += name;
     keepFields(this.#callFields, delta, ["index", "id", "type", "function", "custom"]);
     keepFields(this.#functionFields, delta.function ?? {}, ["name", "arguments"]);
 
-    if (isSurelyThisCall && !this.#isCustom && this.#nesting.isClosed) {
+    if (isSurelyThisCall && !this.#mayBeTwoCalls && !this.#isCustom && this.#nesting.isClosed) {
       if (this.#isRepeatedBy(text)) return;
       if (text.startsWith("{") && this.#isPlaceholder()) this.text = "";
     }
@@ -92,7 +98,8 @@ class Draft {
     const { id, name, text } = this;
     const call = { ...Object.fromEntries(this.#callFields), id };
     if (this.#isCustom) return { ...call, type: "custom", custom: { name, input: text } };
-    const called = { ...Object.fromEntries(this.#functionFields), name, arguments: text };
+    const written = this.#mayBeTwoCalls && this.#isPlaceholder() ? "" : text;
+    const called = { ...Object.fromEntries(this.#functionFields), name, arguments: written };
     return { ...call, type: "function", function: called };
   }
 

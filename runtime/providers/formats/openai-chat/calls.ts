@@ -8,6 +8,7 @@ import { assemble } from "./stream.js";
 type ChatResponse = {
   /** Set by `assembleResponse`. */
   streamed?: boolean;
+  object?: string;
   choices: readonly {
     finish_reason?: string | null;
     message: {
@@ -35,10 +36,20 @@ export const dialect: Dialect<ChatResponse, ChatMessage> & { assemble: typeof as
     // A stream's chunk has choices too, with no message.
     if (!ifList(choices)?.every(({ message }) => message)) return undefined;
     requireCallsInFirstChoice(choices);
-    return toolCallsOf(choices[0]?.message ?? {}).map((call) => foundCall(call, streamed));
+    const mayBeCut = streamed || choices[0]?.finish_reason === null;
+    return toolCallsOf(choices[0]?.message ?? {}).map((call) => ({
+      ...foundCall(call, mayBeCut),
+      mayBeResent: streamed,
+    }));
   },
   normalEnds: NORMAL_ENDS,
-  cutOff: ({ choices }) => reasonOtherThan(NORMAL_ENDS, choices[0]?.finish_reason),
+  cutOff({ choices, object }) {
+    const reason = choices[0]?.finish_reason;
+    // Some servers send `null` in a whole response. The SDK's snapshot of a stream has its chunks'
+    // `object`, and an assembled response has none.
+    if (reason === null && object === "chat.completion") return undefined;
+    return reasonOtherThan(NORMAL_ENDS, reason);
+  },
   assemble,
   messages: (answers) =>
     answers.map(({ call, reply }) => ({
@@ -48,7 +59,7 @@ export const dialect: Dialect<ChatResponse, ChatMessage> & { assemble: typeof as
     })),
 };
 
-function foundCall(call: ToolCall, streamed: boolean): FoundCall {
+function foundCall(call: ToolCall, mayBeCut: boolean): FoundCall {
   const { function: called, custom } = call;
   const id = String(call.id ?? "") || undefined;
   if (!called) return { id, name: custom?.name ?? "", arguments: custom?.input, foreign: true };
@@ -59,7 +70,7 @@ function foundCall(call: ToolCall, streamed: boolean): FoundCall {
     unreadable:
       misplacedArguments(called.arguments, called, FUNCTION_KEYS) ??
       misplacedArguments(called.arguments, call, CALL_KEYS),
-    mayLackArguments: streamed && isBlank(called.arguments),
+    mayLackArguments: mayBeCut && isBlank(called.arguments),
   };
 }
 
