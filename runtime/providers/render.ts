@@ -33,9 +33,9 @@ export function renderTools<F extends Format>(
   tools: readonly ShownTool[],
   options: RenderOptions = {},
 ): Rendered<F> {
-  const { faults, ...rendered } = render(format, tools, options);
+  const { faults, tools: list, undo } = render(format, tools, options);
   if (faults.length > 0) throw unsupportedError(faults);
-  return rendered;
+  return { tools: list, undo };
 }
 
 /** What `renderTools` would throw for, as data. */
@@ -47,15 +47,22 @@ export function findUnsupported(
   return render(format, tools, options).faults;
 }
 
+/** How a tool's calls are spelt and read in strict mode. Empty if it cannot be listed that way. */
+export function strictModeOf(format: Format, tool: ShownTool, renderer: number): StrictMode {
+  const { faults, modes } = render(format, [tool], { strict: true, renderer });
+  return faults.length > 0 ? {} : (modes[0] ?? {});
+}
+
 function render<F extends Format>(
   format: F,
   tools: readonly ShownTool[],
   { strict = false, renderer = RENDERER }: RenderOptions,
-): Rendered<F> & { faults: Unsupported[] } {
+): Rendered<F> & { faults: Unsupported[]; modes: StrictMode[] } {
   const provider = listingOf(format, renderer);
   const rules = strict ? provider.strict : undefined;
   const faults = countFaults(provider, tools.length);
   const undo = new Map<string, Undo>();
+  const modes: StrictMode[] = [];
   const listed = tools.map((shown) => {
     const report = reportTo(faults, shown);
     if (!provider.name.pattern.test(shown.name)) {
@@ -69,6 +76,7 @@ function render<F extends Format>(
     const { schema, ...mode }: StrictMode & { schema: SchemaObject } = rules
       ? strictInput(input, shown, rules, report)
       : { schema: provider.loose(input, report) };
+    modes.push(mode);
     if (mode.undo) undo.set(shown.name, mode.undo);
     provider.check?.(schema, report);
     const { description } = shown.contract;
@@ -76,7 +84,7 @@ function render<F extends Format>(
     return withExamples(fitDescription(tool, provider), provider, mode);
   });
   if (rules) faults.push(...requestFaults(listed, rules));
-  return { tools: provider.list(listed, strict), undo, faults };
+  return { tools: provider.list(listed, strict), undo, faults, modes };
 }
 
 function countFaults(provider: Listing, count: number): Unsupported[] {

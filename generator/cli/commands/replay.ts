@@ -26,6 +26,12 @@ export const command: Command = newCommand(
   )
   .option("--strict", "the calls were made in a provider's strict mode")
   .option("--renderer <number>", "in strict mode, the renderer that listed the tools", parseCount)
+  .addOption(
+    new Option(
+      "--format <format>",
+      "in strict mode, whose calls the { name, arguments } ones are",
+    ).choices(FORMATS),
+  )
   .option("--lenient", "allow the repairs of lenient: true")
   .option("--allow-invalid", "exit 0 in spite of calls that were already invalid")
   .option("--max-failures <count>", "how many failures of each kind to list", parseCount, 1000)

@@ -211,13 +211,13 @@ class FileReplay {
 
   #upgrade(exchange: Exchange<EntryText>, verdict: Verdict, upgrade: Upgrade): void {
     const { call, source, answer } = exchange;
-    const change = rewrite(exchange, verdict, this.replay.reader.scheme);
+    const change = rewrite(exchange, verdict, this.replay.reader);
+    source.edits.push(...change.call);
     if (change.reason === "failed") {
       upgrade.failed += 1;
     } else if (change.reason !== undefined) {
       this.#fail(exchange, verdict, change.reason, () => change.message);
     } else {
-      source.edits.push(...change.call);
       answer?.source.edits.push(...change.result);
       if (change.call.length + change.result.length > 0) upgrade.upgraded += 1;
       // A result may need converting though its call reads the same in both versions.

@@ -4,17 +4,17 @@ import {
   Failed,
   labelOf,
   readArguments,
-  upgradeArguments,
-  type ErrorCode,
   type LinkedVersion,
   type ValidCall,
 } from "../../call/index.js";
 import { failed } from "../../call/result.js";
-import { SCHEMES, type Catalog, type Scheme } from "../../core/catalog.js";
+import { SCHEMES, type Catalog, type Format, type Scheme } from "../../core/catalog.js";
 import { cloneJson } from "../../core/json-copy.js";
-import { own, sameJson } from "../../core/json.js";
-import { clip, quote } from "../../core/text.js";
+import { own, sameJson, type JsonObject } from "../../core/json.js";
+import type { Limits } from "../../core/limits.js";
+import { quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
+import { RENDERER, type Undo } from "../../providers/index.js";
 import { Admission } from "../../toolbox/dispatch/admission.js";
 import { choice, policyOf, requireCurrent } from "../../toolbox/options.js";
 import { OpenDirectory, type Directory } from "../../toolbox/resolve/directory.js";
@@ -36,6 +36,8 @@ export type RecordingOptions = {
   strict?: boolean;
   /** That of the runs' checkpoints. Needed only for a strict call that renderers read differently. */
   renderer?: number;
+  /** Whose strict mode made the calls that are in no provider's shape. */
+  format?: Format;
 } & Pick<ToolboxOptions, "lenient" | "limits">;
 
 const neverRun = (): never => {
@@ -49,12 +51,11 @@ export class CallReader {
   readonly #unanswered: Directory;
   readonly #admission: Admission;
   readonly #strict: StrictReadings;
+  readonly #isStrict: boolean;
+  readonly #limits: Limits | undefined;
 
   /** Throws `unknown_agent`, `pin_refused` or `invalid_options`. */
-  constructor(
-    private readonly catalog: Catalog,
-    private readonly options: RecordingOptions,
-  ) {
+  constructor(catalog: Catalog, options: RecordingOptions) {
     requireCurrent(catalog);
     this.scheme = choice("scheme", options.scheme ?? catalog.scheme, SCHEMES);
     const routes = new Routes(catalog, { handlers: {} });
@@ -70,7 +71,9 @@ export class CallReader {
     const open = new OpenDirectory(routes, this.scheme);
     const pins = pinsOf(catalog, routes, options);
     this.#routes = routes;
-    this.#strict = new StrictReadings(options.renderer);
+    this.#isStrict = options.strict ?? catalog.strict;
+    this.#limits = policyOf(options).limits;
+    this.#strict = new StrictReadings(options, catalog.format, this.#limits);
     this.#admission = new Admission(new Refusals(routes, open), policyOf(options));
     this.#answered = new RecordedDirectory(open, pins, true);
     this.#unanswered = new RecordedDirectory(open, pins, false);
@@ -90,24 +93,73 @@ export class CallReader {
     return inVersionOf(result, accepted);
   }
 
+  /** Whether a new run would read the call's arguments otherwise than its own run did. */
+  isSpeltOtherwiseNow(call: RecordedCall, accepted: ValidCall): boolean {
+    return this.#formatsOf(call, accepted).some(
+      (format) => !this.#means(call, accepted, format, RENDERER),
+    );
+  }
+
+  /** `written`, the arguments of `meant`, as a new run in the call's own mode must be sent them. */
+  spell(call: RecordedCall, meant: ValidCall, written: JsonObject): JsonObject | Failed {
+    const accepted = this.#isStrict ? this.#read(this.#answered, call) : undefined;
+    if (accepted === undefined) return written;
+    const formats = this.#formatsOf(call, accepted);
+    const spelt = this.#strict.spell(meant, written, formats);
+    if (spelt !== undefined) return spelt;
+    if (formats.some((format) => this.#strict.spell(meant, written, [format])))
+      return unknownFormat(meant.from);
+    return failed("schema_migration_failed", meant.from, {
+      message: `Strict mode has no way to write these arguments for ${labelOf(meant.at)}.`,
+      hint: "Keep the call in its own version.",
+    });
+  }
+
   #read(directory: Directory, call: RecordedCall): ValidCall | Failed {
     const accepted = this.#admit(directory, call, call.arguments);
-    const isStrict = this.options.strict ?? this.catalog.strict;
     // What strict mode changed depends on the version, which only the first attempt has told.
-    const linked = isStrict ? this.#versionOf(accepted) : undefined;
+    const linked = this.#isStrict ? this.#versionOf(accepted) : undefined;
     if (linked === undefined) return accepted;
-    const { limits } = policyOf(this.options);
-    const readings = this.#strict
-      .undosOf(linked, call.format ?? this.catalog.format)
-      .map((undo) => {
-        if (undo === undefined) return accepted;
-        const args = readArguments(call.arguments, limits);
-        return args instanceof Failed ? args : this.#admit(directory, call, undo(args, limits));
-      });
-    const [first, ...others] = readings.flatMap((each) => (each instanceof Failed ? [] : [each]));
+    const byFormat = this.#strict.formatsOf(call).map((format) =>
+      this.#strict.renderers.map((renderer) => {
+        const { undo } = this.#strict.modeOf(linked, format, renderer);
+        return undo === undefined ? accepted : this.#admitUndone(directory, call, undo);
+      }),
+    );
+    const valid = byFormat.map((readings) =>
+      readings.flatMap((each) => (each instanceof Failed ? [] : [each])),
+    );
+    const [first] = valid.flat();
     if (first === undefined)
-      return accepted instanceof Failed ? (readings[0] ?? accepted) : accepted;
-    return others.every(({ args }) => sameJson(args, first.args)) ? first : unknownRenderer(linked);
+      return accepted instanceof Failed ? (byFormat[0]?.[0] ?? accepted) : accepted;
+    if (!agree(valid.flatMap((readings) => readings.slice(0, 1)))) return unknownFormat(linked);
+    return agree(valid.flat()) ? first : unknownRenderer(linked);
+  }
+
+  /** The formats whose strict mode the call may have been made in, given what it means. */
+  #formatsOf(call: RecordedCall, accepted: ValidCall | Failed): Format[] {
+    const formats = this.#isStrict ? this.#strict.formatsOf(call) : [];
+    if (formats.length < 2 || accepted instanceof Failed) return formats;
+    const fitting = formats.filter((format) =>
+      this.#strict.renderers.some((renderer) => this.#means(call, accepted, format, renderer)),
+    );
+    return fitting.length > 0 ? fitting : formats;
+  }
+
+  /** Whether this strict mode reads the call as `accepted`. */
+  #means(call: RecordedCall, accepted: ValidCall, format: Format, renderer: number): boolean {
+    const { from, args } = accepted;
+    const { undo = (sent) => sent } = this.#strict.modeOf(from, format, renderer);
+    const read = this.#admitUndone(this.#answered, call, undo);
+    if (read instanceof Failed) return false;
+    // A stored result may have shown the call to be in an earlier version of its major.
+    const again = read.from === from ? read : acceptArguments(from, cloneJson(read.sent));
+    return !(again instanceof Failed) && sameJson(again.args, args);
+  }
+
+  #admitUndone(directory: Directory, call: RecordedCall, undo: Undo): ValidCall | Failed {
+    const args = readArguments(call.arguments, this.#limits);
+    return args instanceof Failed ? args : this.#admit(directory, call, undo(args, this.#limits));
   }
 
   #versionOf(attempt: ValidCall | Failed): LinkedVersion | undefined {
@@ -126,6 +178,18 @@ export class CallReader {
     const admitted = this.#admission.admit(directory, call);
     return admitted instanceof Failed ? admitted : admitted.accepted;
   }
+}
+
+function agree([first, ...others]: ValidCall[]): boolean {
+  return others.every(({ args }) => sameJson(args, first?.args));
+}
+
+function unknownFormat(linked: LinkedVersion): Failed {
+  return failed("unknown_schema_version", linked, {
+    message:
+      "Providers' strict modes spell this call differently, and it does not say whose it is. Give its format, such as openai-chat or anthropic, with --format or the option format.",
+    hint: "Give the format.",
+  });
 }
 
 function unknownRenderer(linked: LinkedVersion): Failed {
@@ -173,52 +237,4 @@ function pinsOf(
     pinned.set(route.owner, route);
   }
   return pinned;
-}
-
-/**
- * Why a call does not reach the newest version: its version is not known, it was `invalid` when it
- * was made, an adapter `refused` it on purpose, or an adapter is `broken`.
- */
-export type Fault = "unknown_version" | "invalid" | "refused" | "broken";
-
-export type Verdict =
-  | { outcome: "ok"; accepted: ValidCall; upgraded: ValidCall }
-  | { outcome: Fault; accepted: ValidCall | undefined; failed: Failed };
-
-const FAULTS: Partial<Record<ErrorCode, Fault>> = {
-  unknown_tool: "unknown_version",
-  missing_schema_version: "unknown_version",
-  unknown_schema_version: "unknown_version",
-  schema_migration_failed: "refused",
-  adapter_error: "broken",
-};
-
-/** Checks a call against its own version, then takes it up the chain. Pass its `result`, if known. */
-export function checkCall(
-  reader: CallReader,
-  call: RecordedCall,
-  result?: RecordedResult,
-): Verdict {
-  const accepted = reader.accept(call, result);
-  if (accepted instanceof Failed) return faulty(accepted, undefined);
-  const upgraded = upgradeArguments(accepted);
-  return upgraded instanceof Failed
-    ? faulty(upgraded, accepted)
-    : { outcome: "ok", accepted, upgraded };
-}
-
-function faulty(failed: Failed, accepted: ValidCall | undefined): Verdict {
-  return { outcome: FAULTS[failed.failure.error] ?? "invalid", accepted, failed };
-}
-
-/** For a developer, who unlike a model is told what an adapter threw. */
-export function describeFault({ failure, failedStep, cause }: Failed): string {
-  const details = failure.details?.map(({ message }) => message).join(" ");
-  if (failedStep === undefined) {
-    if (failure.error === "unknown_tool") return "The tool has no such version.";
-    if (failure.error !== "missing_schema_version") return details ?? failure.message;
-    return "The call names no version. Give the agent or the pin that it was made under.";
-  }
-  const reason = details ?? (cause instanceof Error ? cause.message : String(cause));
-  return `From ${labelOf(failedStep.from)} to ${labelOf(failedStep.to)}: ${clip(reason, 500)}`;
 }

@@ -5,8 +5,9 @@ import { formatPath } from "../../core/path.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { findInRecording } from "./find.js";
 import { Pairing } from "./pairing.js";
-import { CallReader, checkCall, type RecordingOptions } from "./reader.js";
+import { CallReader, type RecordingOptions } from "./reader.js";
 import { rewrite, type Edit, type Reason } from "./rewrite.js";
+import { checkCall } from "./verdict.js";
 
 export type { RecordingOptions };
 
@@ -15,7 +16,7 @@ export type UpgradedConversation<Conversation> = {
   conversation: Conversation;
   /** How many calls were rewritten. */
   upgraded: number;
-  /** The calls to these tools that stay as they were, with their results. */
+  /** The calls to these tools that stay in their versions, with their results. */
   left: { path: string; name: string; reason: Reason; message: string }[];
 };
 
@@ -39,11 +40,12 @@ export function upgradeConversation<Conversation extends object>(
   for (const exchange of new Pairing().add(findInRecording(conversation), undefined)) {
     const { call, answer } = exchange;
     if (!reader.owns(call)) continue;
-    const change = rewrite(exchange, checkCall(reader, call, answer?.result), reader.scheme);
+    const change = rewrite(exchange, checkCall(reader, call, answer?.result), reader);
+    edits.push(...change.call, ...change.result);
     if (change.reason !== undefined) {
-      left.push({ path: formatPath(call.at), name: call.name, ...change });
+      const { reason, message } = change;
+      left.push({ path: formatPath(call.at), name: call.name, reason, message });
     } else if (change.call.length + change.result.length > 0) {
-      edits.push(...change.call, ...change.result);
       upgraded += 1;
     }
   }
