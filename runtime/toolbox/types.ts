@@ -13,6 +13,7 @@ import type {
 import type { RoutingSource } from "../routing/source.js";
 import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
+import type { MarkedMcpResult } from "./dispatch/mcp-signals.js";
 import type { ToolboxEvent } from "./events.js";
 import type { WhenUnavailable } from "./readiness.js";
 import type { Checkpoint } from "./runs/checkpoint.js";
@@ -39,9 +40,11 @@ export declare class HandlerCall<Context = undefined> {
   readonly agent: string | undefined;
   /** The tool and version that the call was sent in. */
   readonly calledAs: Readonly<VersionId>;
+  /** Under `serve`, the SDK's context of the request. Undefined outside MCP. */
+  readonly mcp?: unknown;
 }
 
-type Returned<Result> = Result | WithContent<Result>;
+type Returned<Result> = Result | WithContent<Result> | MarkedMcpResult;
 
 export type Handler<Args, Result, Context = undefined> = (
   args: Args,

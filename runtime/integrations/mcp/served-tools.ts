@@ -8,21 +8,10 @@ import {
 import type { ProjectTypes } from "../../core/catalog.js";
 import { isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
-import { FOR_REPLY, mcpResult, toReplyWithNoRun } from "../../providers/index.js";
-import { internalsOf } from "../../toolbox/internals.js";
-import { choice } from "../../toolbox/options.js";
-import type { Routes } from "../../toolbox/resolve/routes.js";
-import type { Bundle, DispatchOptions, Toolbox } from "../../toolbox/types.js";
+import type { Toolbox } from "../../toolbox/types.js";
 import { declaredAgent } from "../servers/agent.js";
 import { isResponse, throwIfRefusal } from "../servers/refusals.js";
-import { isRolledBack, withoutDeprecation } from "../servers/rollback.js";
-import { forClients, forEveryMajor } from "./output-schema.js";
-
-// Not "plain": a client holds no run, so nothing would say which version it was shown.
-const MCP_SCHEMES = ["stable", "major", "suffix", "tagged"] as const;
-type McpScheme = (typeof MCP_SCHEMES)[number];
-
-const LISTED_ONLY = { listedOnly: true };
+import { McpTools, type McpScheme } from "./tools.js";
 
 type NameOf = (request: ServerContext) => string | undefined | Promise<string | undefined>;
 
@@ -45,8 +34,7 @@ export type ServeOptions<Context = undefined> = {
 
 /** A toolbox in MCP's terms. `report` hears of the faults that the toolbox never sees. */
 export class ServedTools {
-  readonly #scheme: McpScheme;
-  readonly #routes: Routes;
+  readonly #tools: McpTools;
   readonly #agent: ServeOptions["agent"];
   readonly #label: ServeOptions["label"];
 
@@ -55,9 +43,8 @@ export class ServedTools {
     private readonly options: ServeOptions<unknown>,
     readonly report: (cause: unknown) => void,
   ) {
-    const { agent, label, scheme = toolbox.scheme === "stable" ? "stable" : "major" } = options;
-    this.#scheme = choice("scheme", scheme, MCP_SCHEMES);
-    this.#routes = internalsOf(toolbox).routes;
+    const { agent, label, scheme } = options;
+    this.#tools = new McpTools(toolbox, scheme);
     const hasAgents = toolbox.agents.length > 0;
     this.#agent = hasAgents ? agent : undefined;
     this.#label = hasAgents ? label : (agent ?? label);
@@ -69,47 +56,32 @@ export class ServedTools {
     return typeof this.#agent === "function" ? [undefined, ...this.toolbox.agents] : [this.#agent];
   }
 
-  /** Also a spelling that was never listed: it is unknown, and must not reach a tool of the server's. */
   owns(name: string): boolean {
-    const has: (name: string, naming: DispatchOptions) => boolean = this.toolbox.has;
-    return has(name, { scheme: this.#scheme });
+    return this.#tools.owns(name);
   }
 
   async list(request: ServerContext): Promise<Tool[]> {
-    const { tools, pins } = await this.#bundleFor(request).catch((cause: unknown) => {
+    try {
+      return await this.#tools.list(await this.#agentOf(request));
+    } catch (cause) {
       throw this.#forClient(cause, "The server could not list its tools.");
-    });
-    return tools.map((tool) => {
-      const { outputSchema: own, ...rest } = tool;
-      const listed = this.#routes.find({ tool: tool.name, version: Reflect.get(pins, tool.name) });
-      const schema = own && listed && this.#scheme === "stable" ? forEveryMajor(own, listed) : own;
-      return schema ? { ...tool, outputSchema: forClients(schema) } : rest;
-    });
+    }
   }
 
   async call(name: string, args: unknown, request: ServerContext): Promise<CallToolResult> {
     const { id, signal } = request.mcpReq;
-    const scheme = this.#scheme;
     const caller = await this.#callerOf(request).catch((cause: unknown) => {
       throw this.#forClient(cause, "The server could not start the call, so nothing was done.");
     });
     if (isErrorResult(caller.context)) return caller.context;
-    const result = await this.toolbox.dispatch(
-      { name, arguments: args, id: String(id) },
-      { ...caller, signal, scheme, ...LISTED_ONLY, ...FOR_REPLY },
+    const answer = await this.#tools.call(
+      { name, arguments: args, id },
+      { ...caller, signal, mcp: request },
     );
-    // The specification wants a protocol error for an unknown tool. A name that once worked gets a
-    // result instead, since clients show those to the model, which can then use the replacement.
-    if (!result.ok && result.error === "unknown_tool" && result.tool === undefined) {
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${result.message} ${result.hint}`);
-    }
-    const hasNoNews = isRolledBack(this.#routes, scheme, name, result);
-    return mcpResult(toReplyWithNoRun(hasNoNews ? withoutDeprecation(result) : result));
-  }
-
-  async #bundleFor(request: ServerContext): Promise<Bundle<ProjectTypes, "mcp">> {
-    const agent = await this.#agentOf(request);
-    return this.toolbox.list({ format: "mcp", scheme: this.#scheme, agent });
+    // The SDK checks the result before it sends it.
+    if ("result" in answer) return answer.result as CallToolResult;
+    const { code, message, data } = answer.error;
+    throw new ProtocolError(code, message, data);
   }
 
   async #agentOf(request: ServerContext): Promise<string | undefined> {

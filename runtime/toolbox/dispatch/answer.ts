@@ -15,6 +15,10 @@ import { clip } from "../../core/text.js";
 import { hasContent } from "../../providers/index.js";
 import { memberOf } from "../handlers.js";
 import type { HandlerCall, ToolResult } from "../types.js";
+import { isMarked, unmarked } from "./mcp-signals.js";
+
+/** One call's channel between an MCP server and the dispatcher, for what no other caller may see. */
+export type McpExchange = { readonly request: unknown; result?: object; thrown?: unknown };
 
 /** A `ToolError` often quotes an argument, which may be as long as the limits allow. */
 const LONGEST_MESSAGE = 4000;
@@ -29,6 +33,7 @@ class UnsignalledCall implements HandlerCall<unknown> {
     readonly id: string | undefined,
     readonly agent: string | undefined,
     readonly calledAs: VersionId,
+    readonly mcp: unknown,
   ) {}
 
   get signal(): AbortSignal {
@@ -42,10 +47,11 @@ export function handlerCall(
   id: string | undefined,
   agent: string | undefined,
   calledAs: VersionId,
+  mcp: unknown,
 ): HandlerCall<unknown> {
   return signal === undefined
-    ? new UnsignalledCall(context, id, agent, calledAs)
-    : { context, signal, id, agent, calledAs };
+    ? new UnsignalledCall(context, id, agent, calledAs, mcp)
+    : { context, signal, id, agent, calledAs, mcp };
 }
 
 /** The answer to a call whose handler returned, in the caller's version. */
@@ -53,7 +59,16 @@ export function answerOf(
   validCall: ValidCall,
   returned: unknown,
   limits?: Limits,
+  exchange?: McpExchange,
 ): ToolResult | Failed {
+  if (isRecord(returned) && isMarked(returned)) {
+    const result: { isError?: unknown; structuredContent?: unknown } = unmarked(returned);
+    const answer = answerOf(validCall, result.isError ? result : result.structuredContent, limits);
+    if (exchange && result.isError) exchange.result = result;
+    if (exchange && !(answer instanceof Failed) && answer.ok)
+      exchange.result = { ...result, structuredContent: answer.result };
+    return answer;
+  }
   const reported = mcpFailureIn(returned, validCall.at);
   if (reported !== undefined) {
     // The text is part of a result, so it goes to the model and stays out of events.

@@ -13,7 +13,7 @@ import { inCallersTerms } from "../resolve/wording.js";
 import type { Prepared, ToolCall, ToolResult } from "../types.js";
 import { ask, shownToRules, type AnyAuthorize } from "./access.js";
 import type { Admission, Admitted } from "./admission.js";
-import { answerOf, failureOf, handlerCall } from "./answer.js";
+import { answerOf, failureOf, handlerCall, type McpExchange } from "./answer.js";
 import { InFlight } from "./in-flight.js";
 import { parseArguments } from "./parse.js";
 import { copyOf, type Shadows } from "./shadow.js";
@@ -31,6 +31,7 @@ export type AnyCallOptions = {
   approved?: unknown;
   /** From a transport: fails a result that it could not send, before the call is counted. */
   vet?: (result: ToolResult) => Failed | undefined;
+  exchange?: McpExchange;
 };
 
 type Parts = {
@@ -104,7 +105,15 @@ export class Dispatcher {
     const signal = options?.signal;
     if (signal?.aborted) return this.refuse(caller, call, cancelled(route, signal), startedAt);
 
-    const given = handlerCall(options?.context, signal, admitted.id, caller.agent, route.id);
+    const exchange = options?.exchange;
+    const given = handlerCall(
+      options?.context,
+      signal,
+      admitted.id,
+      caller.agent,
+      route.id,
+      exchange?.request,
+    );
     const counter = this.#counterOf(route, caller.agent);
     counter.begin(caller.lease);
     const epoch = this.inFlight.enter();
@@ -134,9 +143,10 @@ export class Dispatcher {
     let outcome: ToolResult | Failed;
     try {
       const returned = await untilAborted(handler(args, given), signal);
-      outcome = answerOf(validCall, returned, this.limits);
+      outcome = answerOf(validCall, returned, this.limits, exchange);
       if (options?.vet && !(outcome instanceof Failed)) outcome = options.vet(outcome) ?? outcome;
     } catch (cause) {
+      if (exchange) exchange.thrown = cause;
       outcome = failureOf(validCall, cause, signal);
     }
     epoch.leave();

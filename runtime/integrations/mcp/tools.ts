@@ -1,0 +1,103 @@
+// A toolbox in MCP's terms, with no SDK: `serve` and the proxy both answer through it.
+import type { ProjectTypes } from "../../core/catalog.js";
+import { FOR_REPLY, mcpResult, toReplyWithNoRun, type ToolList } from "../../providers/index.js";
+import { asObjectSchema } from "../../providers/listing.js";
+import type { McpExchange } from "../../toolbox/dispatch/answer.js";
+import { isMcpProtocolError } from "../../toolbox/dispatch/mcp-signals.js";
+import { internalsOf } from "../../toolbox/internals.js";
+import { choice } from "../../toolbox/options.js";
+import type { Routes } from "../../toolbox/resolve/routes.js";
+import type { DispatchOptions, Toolbox } from "../../toolbox/types.js";
+import { isRolledBack, withoutDeprecation } from "../servers/rollback.js";
+import { forClients, forEveryMajor } from "./output-schema.js";
+
+export { asMcpResult, McpProtocolError } from "../../toolbox/dispatch/mcp-signals.js";
+
+// Not "plain": a client holds no run, so nothing would say which version it was shown.
+const MCP_SCHEMES = ["stable", "major", "suffix", "tagged"] as const;
+export type McpScheme = (typeof MCP_SCHEMES)[number];
+
+const INVALID_PARAMS = -32602;
+
+export type McpTool = ToolList<"mcp">[number];
+
+export type McpCall = { name: string; arguments?: unknown; id?: string | number };
+
+export type McpCaller = {
+  context?: unknown;
+  agent?: string;
+  signal?: AbortSignal;
+  /** Reaches the handler as `call.mcp`. */
+  mcp?: unknown;
+};
+
+export type McpAnswer =
+  | {
+      result: object;
+      /** The call became a task. Takes the task's final result, and returns what the client gets. */
+      finish?: (later: object) => object;
+    }
+  | {
+      /** A JSON-RPC error. */
+      error: { code: number; message: string; data?: unknown };
+      /** The handler's own exception, if that is where the error came from. */
+      thrown?: unknown;
+    };
+
+export class McpTools {
+  readonly scheme: McpScheme;
+  readonly #routes: Routes;
+
+  constructor(
+    private readonly toolbox: Toolbox<ProjectTypes, unknown>,
+    scheme: McpScheme = toolbox.scheme === "stable" ? "stable" : "major",
+  ) {
+    this.scheme = choice("scheme", scheme, MCP_SCHEMES);
+    this.#routes = internalsOf(toolbox).routes;
+  }
+
+  /** Also a spelling that was never listed: it is unknown, and must not reach a tool of the server's. */
+  owns(name: string): boolean {
+    const has: (name: string, naming: DispatchOptions) => boolean = this.toolbox.has;
+    return has(name, { scheme: this.scheme });
+  }
+
+  /** Throws what `toolbox.list` throws. */
+  async list(agent?: string): Promise<McpTool[]> {
+    const { scheme } = this;
+    const { tools, pins } = await this.toolbox.list({ format: "mcp", scheme, agent });
+    return tools.map((tool) => {
+      const { outputSchema: own, ...rest } = tool;
+      const listed = this.#routes.find({ tool: tool.name, version: Reflect.get(pins, tool.name) });
+      const schema = own && listed && scheme === "stable" ? forEveryMajor(own, listed) : own;
+      return schema ? { ...tool, outputSchema: asObjectSchema(forClients(schema)) } : rest;
+    });
+  }
+
+  /** Never rejects. */
+  async call({ name, arguments: args, id }: McpCall, caller: McpCaller = {}): Promise<McpAnswer> {
+    const { scheme } = this;
+    const { context, agent, signal } = caller;
+    const exchange: McpExchange = { request: caller.mcp };
+    const options = { context, agent, signal, scheme, listedOnly: true, exchange, ...FOR_REPLY };
+    const outcome = await this.toolbox.dispatch(
+      { name, arguments: args, id: id?.toString() },
+      options,
+    );
+    const { result, thrown } = exchange;
+    if (result !== undefined) return { result };
+    if (isMcpProtocolError(thrown)) {
+      const { code, message, data } = thrown;
+      return { error: { code, message, ...(data !== undefined && { data }) }, thrown };
+    }
+    // The specification wants a protocol error for an unknown tool. A name that once worked gets a
+    // result instead, since clients show those to the model, which can then use the replacement.
+    if (!outcome.ok && outcome.error === "unknown_tool" && outcome.tool === undefined) {
+      return { error: { code: INVALID_PARAMS, message: `${outcome.message} ${outcome.hint}` } };
+    }
+    const hasNoNews = isRolledBack(this.#routes, scheme, name, outcome);
+    return {
+      result: mcpResult(toReplyWithNoRun(hasNoNews ? withoutDeprecation(outcome) : outcome)),
+    };
+  }
+}
