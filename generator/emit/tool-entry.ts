@@ -1,4 +1,5 @@
 import { TAG_KEYS } from "../../runtime/core/catalog.js";
+import { metadataOf } from "../../runtime/core/metadata.js";
 import type { Export, StepAdapter } from "../adapters/step-adapter.js";
 import type { Config, Tool } from "../project/model.js";
 import { generatedPath, importPath } from "../project/names.js";
@@ -37,12 +38,10 @@ export function emitToolEntry(
     };
   });
 
-  const { name, title, annotations, _meta, unversioned, tagKey, replacedBy } = tool;
+  const { name, unversioned, tagKey, replacedBy } = tool;
   const facts = worthWriting({
     name,
-    title,
-    annotations,
-    _meta,
+    ...metadataOf(tool),
     unversioned,
     removed: tool.removed,
     tagKey: tagKey === TAG_KEYS[0] ? undefined : tagKey,

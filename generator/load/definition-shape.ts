@@ -86,6 +86,12 @@ const TOOL_KEYS: Record<string, Schema> = {
   },
   title: TEXT,
   annotations: OBJECT,
+  execution: OBJECT,
+  icons: {
+    type: "array",
+    description: "a list of icons",
+    items: { ...OBJECT, properties: { src: TEXT }, required: ["src"] },
+  },
   _meta: OBJECT,
   unversioned: {
     type: "array",

@@ -1,4 +1,5 @@
 import type { ShortToolDefinition, ToolDefinition } from "../../runtime/core/define.js";
+import { metadataOf } from "../../runtime/core/metadata.js";
 import { recordedNaming } from "../project/declarations.js";
 import type { Config, Tool, Version } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
@@ -68,7 +69,7 @@ export function buildTool(
   problems.push(...found);
   if (!isSound || versions === undefined) return { problems };
 
-  const { name, title, annotations, _meta, replacedBy, removed } = definition;
+  const { name, replacedBy, removed } = definition;
   // A tool that is pruned whole has no tool.ts left to say it.
   const { unversioned = [] } = (versions.length === 0 && recordedNaming(tombstones)) || definition;
   const fields: Omit<Tool, "tagKey"> = {
@@ -76,9 +77,7 @@ export function buildTool(
     folder,
     file,
     ...(short && { short }),
-    title,
-    annotations,
-    _meta,
+    ...metadataOf(definition),
     removed,
     unversioned: [...unversioned],
     versions,

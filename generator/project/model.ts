@@ -11,6 +11,7 @@ import type {
 } from "../../runtime/core/catalog.js";
 import type { Change, Impact } from "../../runtime/core/changes.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
+import type { ToolMetadata } from "../../runtime/core/metadata.js";
 import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Line, PublishedTombstone, StepIds, PublishedVersion } from "./published-file.js";
 
@@ -78,7 +79,7 @@ export type Version = {
   leftOut?: boolean;
 };
 
-export type Tool = {
+export type Tool = ToolMetadata & {
   name: string;
   /** The folder's own name, under both `definitions/` and `generated/`. */
   folder: string;
@@ -86,9 +87,6 @@ export type Tool = {
   file: string;
   /** tool.ts declares only what the tool is now, with no `versions`. */
   short?: boolean;
-  title?: string;
-  annotations?: JsonObject;
-  _meta?: JsonObject;
   unversioned: number[];
   /** The argument that says which major a call is in, under the `stable` scheme. */
   tagKey: TagKey;

@@ -1,4 +1,5 @@
 import type { Scheme } from "../../runtime/core/catalog.js";
+import { metadataOf } from "../../runtime/core/metadata.js";
 import { EACH, parsePath } from "../../runtime/core/path.js";
 import type { ShownTool, Unsupported } from "../../runtime/providers/index.js";
 import { listedTag, wireName } from "../../runtime/toolbox/index.js";
@@ -11,7 +12,7 @@ export function shownTool(
   version: Version,
   majors: number[] = [],
 ): ShownTool {
-  const { name, title, annotations, _meta, unversioned, tagKey, tombstones } = tool;
+  const { name, unversioned, tagKey, tombstones } = tool;
   const versions = tool.versions.map(({ number }, index) => ({
     version: number,
     major: majors[index] ?? number,
@@ -23,9 +24,7 @@ export function shownTool(
     version: version.number,
     contract: version.contract,
     tag: listedTag(scheme, named, version.number),
-    title,
-    annotations,
-    _meta,
+    ...metadataOf(tool),
   };
 }
 

@@ -1,5 +1,6 @@
 // The contract between generated code and the runtime.
 import type { Json, JsonObject } from "./json.js";
+import type { ToolMetadata } from "./metadata.js";
 import type { Parser } from "./parser.js";
 import type { SchemaObject } from "./schema-types.js";
 
@@ -153,11 +154,8 @@ export type Tombstone = {
   splitsInto?: string[];
 };
 
-export type ToolEntry = {
+export type ToolEntry = ToolMetadata & {
   name: string;
-  title?: string;
-  annotations?: JsonObject;
-  _meta?: JsonObject;
   /** Proved not to overlap. May name a pruned version. */
   unversioned?: number[];
   /** Fixed at the tool's first break. Absent means `schema_version`. */

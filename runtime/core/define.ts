@@ -1,6 +1,6 @@
 import type { UntaggedCalls } from "./catalog.js";
 import type { Change, Impact } from "./changes.js";
-import type { JsonObject } from "./json.js";
+import type { ToolMetadata } from "./metadata.js";
 
 export type VersionDefinition<Input = object> = {
   /** What the model reads about the tool. */
@@ -31,14 +31,10 @@ export type VersionDefinition<Input = object> = {
   verbatim?: boolean;
 };
 
-export type ToolDefinition = {
+export type ToolDefinition = ToolMetadata & {
   name: string;
   /** Consecutive whole numbers, from 1 or from the oldest that is not pruned. */
   versions: Readonly<Record<number, VersionDefinition>>;
-  /** `title`, `annotations` and `_meta` are sent over MCP and are never frozen. */
-  title?: string;
-  annotations?: JsonObject;
-  _meta?: JsonObject;
   /** The versions that a call under the bare name means. */
   unversioned?: readonly number[];
   /** Continues this tool's chain in another tool, through one more adapter. */

@@ -1,10 +1,11 @@
 import type { Contract, Tag } from "../core/catalog.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Limits } from "../core/limits.js";
+import type { ToolMetadata } from "../core/metadata.js";
 import type { Path } from "../core/path.js";
 
 /** One version of a tool, as a run offers it. */
-export type ShownTool = {
+export type ShownTool = ToolMetadata & {
   /** On the wire. */
   name: string;
   tool: string;
@@ -12,9 +13,6 @@ export type ShownTool = {
   contract: Contract;
   /** The argument that its calls carry to say which version they are in, if any. */
   tag?: Tag | undefined;
-  title?: string;
-  annotations?: JsonObject;
-  _meta?: JsonObject;
 };
 
 export type ObjectSchema = JsonObject & {

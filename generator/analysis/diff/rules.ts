@@ -21,7 +21,7 @@ export const RULES = {
   },
   "listing-changed": {
     tool: "behavioural",
-    when: "Between two MCP lists, a tool's `title`, `annotations` or `_meta` changes.",
+    when: "Between two MCP lists, a tool's `title`, `annotations`, `execution`, `icons` or `_meta` changes.",
   },
   "output-added": { output: "additive", when: "An output schema is declared for the first time." },
   "output-removed": { output: "breaking", when: "The output schema is withdrawn." },

@@ -2,6 +2,7 @@
 import type { Contract, Scheme } from "../../../runtime/core/catalog.js";
 import { compareText, type Json } from "../../../runtime/core/json.js";
 import { groupBy } from "../../../runtime/core/lists.js";
+import { metadataOf } from "../../../runtime/core/metadata.js";
 import { listedBy } from "../../../runtime/schema/keywords.js";
 import { visitSchemas } from "../../../runtime/schema/walk.js";
 import type { Tool } from "../../project/model.js";
@@ -20,7 +21,7 @@ export type ToolHistory = {
   added: (Sighting & { number: number })[];
   /** The newest version's number once `added` is in. */
   newest: number;
-  /** The title, annotations and `_meta` that the tool is to have. */
+  /** The metadata that the tool is to have. */
   listing: Listing;
   /** Why the versions that are listed after `added` are not imported. */
   heldBack?: string;
@@ -65,11 +66,9 @@ export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
 
 /** A hint that a server has withdrawn must go. Other providers' lists have no place for one. */
 function listingAfter(existing: Listing | undefined, latest: ListedTool): Listing {
-  return {
-    title: latest.title ?? existing?.title,
-    annotations: latest.annotations ?? (latest.isMcp ? undefined : existing?.annotations),
-    _meta: latest._meta ?? existing?._meta,
-  };
+  const kept = metadataOf(existing ?? {});
+  const withdrawn = latest.isMcp ? { annotations: undefined, execution: undefined } : {};
+  return { ...kept, ...withdrawn, ...metadataOf(latest) };
 }
 
 /** The history with only the new versions up to `number`. */

@@ -1,25 +1,21 @@
 // What MCP lists of a tool beside its contract. It holds for every version, so a change makes none.
 import { isJsonObject, own, sameJson, type Json } from "../../../runtime/core/json.js";
+import { METADATA_KEYS, type ToolMetadata } from "../../../runtime/core/metadata.js";
 import { quote } from "../../../runtime/core/text.js";
-import type { Tool } from "../../project/model.js";
 
-const KEYS = ["title", "annotations", "_meta"] as const;
+export type Listing = ToolMetadata;
 
-type Key = (typeof KEYS)[number];
-
-export type Listing = Pick<Tool, Key>;
-
-export function changedKeys(before: Listing, after: Listing): Key[] {
-  return KEYS.filter((key) => !sameJson(before[key], after[key]));
+export function changedKeys(before: Listing, after: Listing): (keyof Listing)[] {
+  return METADATA_KEYS.filter((key) => !sameJson(before[key], after[key]));
 }
 
-/** One entry for the title, and for each annotation or key of `_meta`, that differs. */
+/** One entry for the title, the icons, and each key of the other metadata, that differs. */
 export function listingChanges(
   before: Listing,
   after: Listing,
 ): { path: string; message: string }[] {
   return changedKeys(before, after).flatMap((key) => {
-    if (key === "title") return [describe(key, before.title, after.title)];
+    if (key === "title" || key === "icons") return [describe(key, before[key], after[key])];
     const [was, is] = [before[key], after[key]];
     const names = [
       ...new Set([was, is].flatMap((one) => (isJsonObject(one) ? Object.keys(one) : []))),

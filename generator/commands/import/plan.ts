@@ -30,7 +30,7 @@ export type ImportedTool = {
   status: "created" | "extended" | "updated" | "unchanged";
   /** The numbers of the new versions. */
   added: number[];
-  /** What changed in the title, annotations and `_meta` of a tool that the project had. */
+  /** What changed in the metadata of a tool that the project had. */
   updated?: string[];
   /** The files of the versions that were published, so that a short tool.ts could move on. */
   published?: string[];

@@ -1,5 +1,6 @@
 // The text of a new tool.ts.
 import type { Contract } from "../../../runtime/core/catalog.js";
+import { metadataOf } from "../../../runtime/core/metadata.js";
 import { printVersions, type PrintedVersions } from "../../sources/typebox/constants.js";
 import { versionCode, versionFields, type Notation } from "../../sources/typebox/print.js";
 import { valueLiteral } from "../../support/code.js";
@@ -16,7 +17,6 @@ export function newToolFile(
   short: boolean,
 ): Promise<string> {
   const { name, latest, added } = history;
-  const { title, annotations, _meta } = latest;
   const scope = { typebox: "Type", taken: ["Type", "defineTool"], constants: new Map() };
   const numbered = added.map(({ number, contract }) => ({
     number,
@@ -25,7 +25,7 @@ export function newToolFile(
   const printed = short
     ? { ...printFields(latest.contract, notation, scope), versions: [] }
     : { ...printVersions([], numbered, scope), fields: [] };
-  const listed = Object.entries({ title, annotations, _meta, unversioned: unversionedOf(history) })
+  const listed = Object.entries({ ...metadataOf(latest), unversioned: unversionedOf(history) })
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => ({ name: key, code: valueLiteral(value) }));
   return formatCode(

@@ -1,6 +1,12 @@
 // Tool lists in any provider's shape, bare or wrapped.
 import { FORMATS, type Contract } from "../../../runtime/core/catalog.js";
 import { isRecord, type JsonObject } from "../../../runtime/core/json.js";
+import {
+  METADATA_KEYS,
+  metadataOf,
+  type Icon,
+  type ToolMetadata,
+} from "../../../runtime/core/metadata.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
 import { checkInputSchema, checkSchema } from "../../load/schema/check.js";
 import { MAX_SCHEMA_DEPTH } from "../../sources/non-json.js";
@@ -113,13 +119,10 @@ function notAList(value: unknown): Fault {
   };
 }
 
-export type ListedTool = {
+export type ListedTool = ToolMetadata & {
   name: string;
   contract: Contract;
-  title?: string;
-  annotations?: JsonObject;
-  _meta?: JsonObject;
-  /** Only MCP's lists have a place for `title`, `annotations` and `_meta`. */
+  /** Only MCP's lists have a place for `ToolMetadata`. */
   isMcp: boolean;
   /** Where the tool is in its document. */
   at: Location;
@@ -132,7 +135,7 @@ export type SkipSchema = (identity: string) => boolean;
 
 type FunctionEntry = Extract<Entry, { kind: "function" }>;
 
-const CARRIED = ["type", "name", "description", "title", "annotations", "_meta"];
+const CARRIED = ["type", "name", "description", ...METADATA_KEYS];
 
 /** The entry's fields that a definition has no place for. */
 function leftBehind({ fields }: FunctionEntry): string[] {
@@ -171,9 +174,13 @@ function readListedTool(
   }
 
   const description = optional("description", isText, "text");
-  const title = optional("title", isText, "text");
-  const annotations = optional("annotations", isParsedObject, "an object");
-  const _meta = optional("_meta", isParsedObject, "an object");
+  const metadata = metadataOf({
+    title: optional("title", isText, "text"),
+    annotations: optional("annotations", isParsedObject, "an object"),
+    execution: optional("execution", isParsedObject, "an object"),
+    icons: optional("icons", isIconList, 'a list of icons, each with a "src"'),
+    _meta: optional("_meta", isParsedObject, "an object"),
+  });
   const input = readSchema(entry, "input", faults, skip) ?? noArguments(entry, faults);
   const output = readSchema(entry, "output", faults, skip);
   if (faults.length > before) return undefined;
@@ -185,9 +192,7 @@ function readListedTool(
   return {
     name,
     contract,
-    ...(title !== undefined && { title }),
-    ...(annotations && { annotations }),
-    ...(_meta && { _meta }),
+    ...metadata,
     isMcp: !entry.isWrapped && SHAPES.some((shape) => shape.hasMetadata?.(fields)),
     at,
   };
@@ -199,6 +204,10 @@ function isText(value: unknown): value is string {
 
 function isParsedObject(value: unknown): value is JsonObject {
   return isRecord(value);
+}
+
+function isIconList(value: unknown): value is Icon[] {
+  return Array.isArray(value) && value.every((icon) => isRecord(icon) && isText(icon.src));
 }
 
 function readSchema(

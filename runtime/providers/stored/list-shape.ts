@@ -21,7 +21,7 @@ export type ListShape = {
   outputKeys?: readonly string[];
   /** Keys under which a schema is one level down. */
   schemaWrappers?: readonly string[];
-  /** Whether the list has a place for the `title`, `annotations` and `_meta` of this unwrapped tool. */
+  /** Whether the list has a place for the `ToolMetadata` of this unwrapped tool. */
   hasMetadata?(tool: Record<string, unknown>): boolean;
   /** The provider's own language of schemas, if that is not JSON Schema. */
   schemaLanguage?: {

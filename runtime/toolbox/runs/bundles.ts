@@ -4,6 +4,7 @@ import type { Catalog, Format, Scheme, Tag } from "../../core/catalog.js";
 import { compareText, isRecord, own, sameJson } from "../../core/json.js";
 import { groupBy } from "../../core/lists.js";
 import { listOf, quote } from "../../core/text.js";
+import { metadataOf } from "../../core/metadata.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { renderTools, type ShownTool } from "../../providers/index.js";
 import type { BundleRecord } from "../../store/records.js";
@@ -224,7 +225,6 @@ function tagOf(scheme: Scheme, { owner, version }: Route): Tag | undefined {
 function shownTool(route: Pinned, name: string, scheme: Scheme): ShownTool {
   const { owner, version, linked } = route;
   const tag = tagOf(scheme, route);
-  const { title, annotations, _meta } = owner.entry;
   const { contract } = linked;
-  return { name, tool: owner.name, version, contract, tag, title, annotations, _meta };
+  return { name, tool: owner.name, version, contract, tag, ...metadataOf(owner.entry) };
 }

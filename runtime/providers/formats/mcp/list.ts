@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import { metadataOf, type ToolMetadata } from "../../../core/metadata.js";
 import type { Schema, SchemaObject } from "../../../core/schema-types.js";
 import { declaredTypes } from "../../../schema/keywords.js";
 import { modernise } from "../../../schema/modernise.js";
@@ -7,13 +7,11 @@ import { asObjectSchema, type Listing, type Named } from "../../listing.js";
 import { flatten } from "../../schema/frozen.js";
 import type { ObjectSchema, RenderedTool } from "../../tool-list.js";
 
-type McpTool = Named & {
-  title?: string;
-  inputSchema: ObjectSchema;
-  outputSchema?: ObjectSchema;
-  annotations?: JsonObject;
-  _meta?: JsonObject;
-};
+type McpTool = Named &
+  ToolMetadata & {
+    inputSchema: ObjectSchema;
+    outputSchema?: ObjectSchema;
+  };
 
 export const listing: Listing<McpTool> = {
   label: "MCP",
@@ -24,7 +22,8 @@ export const listing: Listing<McpTool> = {
 };
 
 function mcpTool({ shown, description, input }: RenderedTool): McpTool {
-  const { name, title, annotations, _meta, contract } = shown;
+  const { name, contract } = shown;
+  const { title, ...metadata } = structuredClone(metadataOf(shown));
   const { output } = contract;
   return {
     name,
@@ -33,8 +32,7 @@ function mcpTool({ shown, description, input }: RenderedTool): McpTool {
     inputSchema: input,
     // Before revision 2026-07-28, any other kind of output schema makes a client refuse the list.
     ...(output && onlyObjects(output) && { outputSchema: asObjectSchema(output) }),
-    ...(annotations && { annotations: structuredClone(annotations) }),
-    ...(_meta && { _meta: structuredClone(_meta) }),
+    ...metadata,
   };
 }
 
