@@ -96,12 +96,12 @@ test("Gemini's dialect becomes the JSON Schema that accepts the same calls", () 
 test("says what it leaves out", () => {
   const tools = [
     { type: "web_search_20250305", name: "web_search" },
-    { googleSearch: {}, functionDeclarations: [{ ...flat, strict: true, icons: [] }] },
+    { googleSearch: {}, functionDeclarations: [{ ...flat, strict: true, cache_control: {} }] },
   ];
   const list = scanToolList({ tools }, "f");
   expect(list.tools.map(({ name }) => name)).toEqual(["get_order"]);
   expect(list.notes).toEqual(
-    ['"web_search"', '"googleSearch"', '"strict": true', '"icons"'].map((text) =>
+    ['"web_search"', '"googleSearch"', '"strict": true', '"cache_control"'].map((text) =>
       expect.stringContaining(text),
     ),
   );
