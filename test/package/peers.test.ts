@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { home, must, pack } from "./installed.js";
 
-/** Before 1.0, each minor is a major. The MCP packages have had one major under their names. */
+/** Before 1.0, each minor is a major. MCP's client and server have had one major under their names. */
 const PEERS = {
   "@langchain/core": ["1", "0.3"],
   "@langchain/langgraph": ["1", "0.4"],
   "@modelcontextprotocol/client": ["2", "2"],
+  "@modelcontextprotocol/sdk": ["1", "0.7"],
   "@modelcontextprotocol/server": ["2", "2"],
   "@opentelemetry/api": ["1", "1.3"],
   "@sinclair/typebox": ["0.34", "0.33"],
