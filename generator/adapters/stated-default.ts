@@ -15,14 +15,19 @@ const LIMIT = /, (?:max|min|at most|at least|up to)/i;
 /** Whether the description gives this default, as in "Page size (default: 30)". */
 export function statesDefault(description: string, value: Json): boolean {
   if (typeof value === "object") return false;
-  const stated = description
+  const stated = statedDefaults(description);
+  return stated.length > 0 && stated.every((text) => spells(text, value));
+}
+
+/** What a description says that the default is, as it is written there. */
+export function statedDefaults(description: string): string[] {
+  return description
     .slice(0, 2000)
     .split(
       /[.;](?:\s|$)|[()[\]\n]|\s[-–—]\s|(?<!omitted|unset|given|set|provided|specified), (?=default)/i,
     )
     .map((clause) => clause.replace(/\s+/g, " ").trim().split(LIMIT)[0] ?? "")
     .flatMap((clause) => STATEMENTS.flatMap((form) => form.exec(clause)?.[1] ?? []).slice(0, 1));
-  return stated.length > 0 && stated.every((text) => spells(text, value));
 }
 
 function spells(text: string, value: string | number | boolean): boolean {

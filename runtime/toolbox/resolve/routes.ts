@@ -24,11 +24,13 @@ import type { RoutingTable } from "../../routing/table.js";
 import type { Counter } from "../../store/counter.js";
 import { handlerOf, memberOf, type AnyHandler } from "../handlers.js";
 import { everyVersion } from "./names.js";
+import { cutChains, killUnreachable, REACH, type Reach } from "./reach.js";
 
 type HandlerOptions = {
   handlers: unknown;
   versionHandlers?: unknown;
   shadowHandlers?: unknown;
+  [REACH]?: Reach;
 };
 
 /** One version of a tool, pruned or not, and what happens to calls sent in it now. */
@@ -112,12 +114,15 @@ export class Routes {
   /** What a run with no pins gets. A new array whenever routing changes. */
   defaults: Route[] = [];
   readonly formerScheme: FormerScheme | undefined;
+  readonly #versions: LinkedVersion[];
 
   constructor(
     catalog: Catalog,
     private readonly options: HandlerOptions,
   ) {
     const linked = linkVersions(catalog.tools);
+    this.#versions = [...linked.values()].flatMap((versions) => [...versions.values()]);
+    if (options[REACH]) cutChains(this.#versions, options[REACH]);
     for (const entry of catalog.tools) {
       this.tools.set(entry.name, new ToolRoutes(entry, linked.get(entry.name)));
     }
@@ -132,7 +137,9 @@ export class Routes {
     return this.tools.get(tool)?.routes.get(version);
   }
 
-  apply(table: RoutingTable, now: number): void {
+  apply(written: RoutingTable, now: number): void {
+    const reach = this.options[REACH];
+    const table = reach ? killUnreachable(written, this.#versions, reach) : written;
     const tools = [...this.tools.values()];
     for (const tool of tools) {
       for (const route of tool.routes.values()) {

@@ -1,0 +1,62 @@
+// The parts of JSON-RPC and of the SDKs' `Transport` that the gate uses. SDK v1 and v2 both fit.
+import { isRecord } from "../../../../runtime/core/json.js";
+
+export type Id = string | number;
+export type Fields = Record<string, unknown>;
+export type RpcError = { code: number; message: string; data?: unknown };
+
+export type Message = {
+  jsonrpc: "2.0";
+  id?: Id | null | undefined;
+  method?: string;
+  params?: Fields | undefined;
+  result?: Fields;
+  error?: RpcError;
+};
+
+export type Request = Message & { id: Id; method: string };
+export type Answer = { result: Fields } | { error: RpcError };
+export type SendOptions = { relatedRequestId?: Id | undefined };
+
+export type Transport = {
+  start(): Promise<void>;
+  send(message: Message, options?: SendOptions): Promise<void>;
+  close(): Promise<void>;
+  onmessage?(message: Message, extra?: unknown): void;
+  onclose?(): void;
+  onerror?(error: Error): void;
+};
+
+export const INVALID_REQUEST = -32600;
+export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
+
+export const LIST_CHANGED = "notifications/tools/list_changed";
+export const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
+
+const REVISION = "io.modelcontextprotocol/protocolVersion";
+const ENVELOPE = [
+  REVISION,
+  "io.modelcontextprotocol/clientInfo",
+  "io.modelcontextprotocol/clientCapabilities",
+];
+
+export function isRequest(message: Message): message is Request {
+  return message.method !== undefined && message.id !== undefined && message.id !== null;
+}
+
+export function isId(value: unknown): value is Id {
+  return typeof value === "string" || typeof value === "number";
+}
+
+/** The member at the end of `keys`, in a message that may hold anything. */
+export function at(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((holder, key) => (isRecord(holder) ? holder[key] : undefined), value);
+}
+
+/** What every request repeats since revision 2026-07-28. Undefined for one of an earlier revision. */
+export function envelopeOf(request: Message | undefined): Fields | undefined {
+  const meta = request?.params?._meta;
+  if (!isRecord(meta) || meta[REVISION] === undefined) return undefined;
+  return Object.fromEntries(Object.entries(meta).filter(([key]) => ENVELOPE.includes(key)));
+}

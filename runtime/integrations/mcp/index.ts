@@ -1,0 +1,10 @@
+// What the proxy uses of this folder. None of it loads an SDK.
+export { declaredAgent } from "../servers/agent.js";
+export {
+  asMcpResult,
+  McpProtocolError,
+  McpTools,
+  type McpAnswer,
+  type McpScheme,
+  type McpTool,
+} from "./tools.js";
