@@ -13,7 +13,7 @@ export { withChanges } from "./core/shared-changes.js";
 export { refuse, todo, ToolError } from "./core/signals.js";
 export { ToolpinError } from "./core/toolpin-error.js";
 export { sunset } from "./operations/fleet/sunset.js";
-export { asMcpResult, McpProtocolError } from "./toolbox/dispatch/mcp-signals.js";
+export { asMcpResult, McpProtocolError } from "./toolbox/dispatch/mcp/signals.js";
 export { memoryStore } from "./store/memory.js";
 export { assembleResponse, withContent } from "./providers/index.js";
 

@@ -13,7 +13,7 @@ import type {
 import type { RoutingSource } from "../routing/source.js";
 import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
-import type { MarkedMcpResult } from "./dispatch/mcp-signals.js";
+import type { McpReturn } from "./dispatch/mcp/types.js";
 import type { ToolboxEvent } from "./events.js";
 import type { WhenUnavailable } from "./readiness.js";
 import type { Checkpoint } from "./runs/checkpoint.js";
@@ -27,7 +27,7 @@ export type ToolCall = {
   id?: string;
 };
 
-/** `content` is what the handler gave to `withContent`. */
+/** `content` is what the handler gave to `withContent`, or had in a `CallToolResult`. */
 export type ToolResult = CallResult & { content?: readonly Content[] };
 
 // Declared as a class so that tsc knows what is so at run time: `{ ...call }` has no `signal`.
@@ -44,7 +44,7 @@ export declare class HandlerCall<Context = undefined> {
   readonly mcp?: unknown;
 }
 
-type Returned<Result> = Result | WithContent<Result> | MarkedMcpResult;
+type Returned<Result> = Result | WithContent<Result> | McpReturn<Result>;
 
 export type Handler<Args, Result, Context = undefined> = (
   args: Args,

@@ -110,7 +110,8 @@ function asSent(result: unknown): Json | undefined {
   return text === undefined ? undefined : JSON.parse(text);
 }
 
-function resultFailure(validCall: ValidCall, cause: unknown, link: Link | undefined): Failed {
+/** The answer to a call whose handler ran, and whose result cannot be returned because of `cause`. */
+export function resultFailure(validCall: ValidCall, cause: unknown, link?: Link): Failed {
   const reason =
     isRefusal(cause) || cause instanceof ResultTooLarge ? `: ${clip(cause.message, 500)}` : ".";
   return failed(

@@ -2,22 +2,27 @@
 import type { ProjectTypes } from "../../core/catalog.js";
 import { FOR_REPLY, mcpResult, toReplyWithNoRun, type ToolList } from "../../providers/index.js";
 import { asObjectSchema } from "../../providers/listing.js";
-import type { McpExchange } from "../../toolbox/dispatch/answer.js";
-import { isMcpProtocolError } from "../../toolbox/dispatch/mcp-signals.js";
+import { warningBlock } from "../../providers/replies/reply.js";
+import { isToldInRun } from "../../providers/replies/warnings.js";
+import {
+  isMcpProtocolError,
+  RPC_CODES,
+  type RpcError,
+} from "../../toolbox/dispatch/mcp/signals.js";
+import type { McpExchange } from "../../toolbox/dispatch/mcp/types.js";
+import { memberOf } from "../../toolbox/handlers.js";
 import { internalsOf } from "../../toolbox/internals.js";
 import { choice } from "../../toolbox/options.js";
 import type { Routes } from "../../toolbox/resolve/routes.js";
-import type { DispatchOptions, Toolbox } from "../../toolbox/types.js";
+import type { DispatchOptions, Toolbox, ToolResult } from "../../toolbox/types.js";
 import { isRolledBack, withoutDeprecation } from "../servers/rollback.js";
 import { forClients, forEveryMajor } from "./output-schema.js";
 
-export { asMcpResult, McpProtocolError } from "../../toolbox/dispatch/mcp-signals.js";
+export { asMcpResult, McpProtocolError } from "../../toolbox/dispatch/mcp/signals.js";
 
 // Not "plain": a client holds no run, so nothing would say which version it was shown.
 const MCP_SCHEMES = ["stable", "major", "suffix", "tagged"] as const;
 export type McpScheme = (typeof MCP_SCHEMES)[number];
-
-const INVALID_PARAMS = -32602;
 
 export type McpTool = ToolList<"mcp">[number];
 
@@ -39,7 +44,7 @@ export type McpAnswer =
     }
   | {
       /** A JSON-RPC error. */
-      error: { code: number; message: string; data?: unknown };
+      error: RpcError;
       /** The handler's own exception, if that is where the error came from. */
       thrown?: unknown;
     };
@@ -84,20 +89,55 @@ export class McpTools {
       { name, arguments: args, id: id?.toString() },
       options,
     );
-    const { result, thrown } = exchange;
-    if (result !== undefined) return { result };
-    if (isMcpProtocolError(thrown)) {
-      const { code, message, data } = thrown;
-      return { error: { code, message, ...(data !== undefined && { data }) }, thrown };
-    }
+    const { thrown, finish } = exchange;
+    if (thrown !== undefined) return answerToThrown(thrown, caller.mcp);
     // The specification wants a protocol error for an unknown tool. A name that once worked gets a
     // result instead, since clients show those to the model, which can then use the replacement.
     if (!outcome.ok && outcome.error === "unknown_tool" && outcome.tool === undefined) {
-      return { error: { code: INVALID_PARAMS, message: `${outcome.message} ${outcome.hint}` } };
+      const message = `${outcome.message} ${outcome.hint}`;
+      return { error: { code: RPC_CODES.invalidParams, message } };
     }
-    const hasNoNews = isRolledBack(this.#routes, scheme, name, outcome);
-    return {
-      result: mcpResult(toReplyWithNoRun(hasNoNews ? withoutDeprecation(outcome) : outcome)),
+    const result = this.#resultOf(name, outcome, exchange);
+    return finish ? { result, finish: this.#finisher(name, finish) } : { result };
+  }
+
+  #finisher(name: string, finish: Required<McpExchange>["finish"]): (later: object) => object {
+    return (later) => {
+      const exchange: McpExchange = {};
+      const result = this.#resultOf(name, finish(later, exchange), exchange);
+      // It ties the result to its task, also where a failure has taken the result's place.
+      const _meta = memberOf(later, "_meta");
+      const resultType = memberOf(later, "resultType");
+      return exchange.result
+        ? result
+        : { ...result, ...(_meta ? { _meta } : {}), ...(resultType ? { resultType } : {}) };
     };
   }
+
+  #resultOf(name: string, outcome: ToolResult, { result, pending }: McpExchange): object {
+    if (result !== undefined) return pending ? result : withWarnings(result, outcome);
+    const hasNoNews = isRolledBack(this.#routes, this.scheme, name, outcome);
+    return mcpResult(toReplyWithNoRun(hasNoNews ? withoutDeprecation(outcome) : outcome));
+  }
+}
+
+/** A handler's own result gains text only to say that the call did something else than was asked. */
+function withWarnings(result: Record<string, unknown>, outcome: ToolResult): object {
+  const told = outcome.ok ? (outcome.warnings ?? []).filter(isToldInRun) : [];
+  if (told.length === 0) return result;
+  const content: unknown[] = Array.isArray(result.content) ? result.content : [];
+  return { ...result, content: [...content, ...told.map(({ message }) => warningBlock(message))] };
+}
+
+/** As under `registerTool`, which lets two of the SDKs' errors through, and makes results of the rest. */
+function answerToThrown(thrown: RpcError, request: unknown): McpAnswer {
+  const { code, message, data } = thrown;
+  // Only a request of revision 2026-07-28 or later has an envelope.
+  const isModern = memberOf(memberOf(request, "mcpReq"), "envelope") !== undefined;
+  const passes =
+    isMcpProtocolError(thrown) ||
+    code === RPC_CODES.urlElicitationRequired ||
+    (code === RPC_CODES.missingClientCapability && isModern);
+  if (!passes) return { result: { content: [{ type: "text", text: message }], isError: true } };
+  return { error: { code, message, ...(data !== undefined && { data }) }, thrown };
 }

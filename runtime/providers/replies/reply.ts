@@ -1,5 +1,5 @@
 import { Failed, failure, type CallFailure, type CallResult } from "../../call/result.js";
-import { isJsonText, type Json } from "../../core/json.js";
+import { isJsonText, isRecord, sameJson, type Json } from "../../core/json.js";
 import { ResultTooLarge } from "../../core/sendable.js";
 import { contentAsText, mediaOf, type Content } from "../content.js";
 import { isToldInRun, isToldWithNoRun, jsonWithWarnings } from "./warnings.js";
@@ -13,6 +13,8 @@ export type Reply = {
   failed: boolean;
   /** The result or the error, as plain JSON; absent when the handler returned nothing. */
   value?: Json;
+  /** In place of `value`, a result that only repeats `content`: a model would get its images as text. */
+  repeated?: Json;
   /** `value` as text. Never blank, which some providers refuse. */
   text: string;
   content: Content[];
@@ -26,7 +28,9 @@ export function toReply(outcome: Outcome, onInvalid?: (failed: Failed) => void):
   try {
     return {
       failed: false,
-      ...serialise(outcome.result),
+      ...(repeatsContent(outcome.result, outcome.content)
+        ? { ...serialise(undefined), repeated: serialise(outcome.result).value }
+        : serialise(outcome.result)),
       content: (outcome.content ?? []).map(wellFormedBlock).filter(isWorthSending),
       warnings: (outcome.warnings ?? []).filter(isToldInRun).map(({ message }) => message),
     };
@@ -72,6 +76,16 @@ function serialise(result: unknown): Pick<Reply, "value" | "text"> {
   return { value, text: typeof value === "string" && value.trim() !== "" ? value : text };
 }
 
+/** As `{ content: [image] }` does, which server-filesystem's `read_media_file` returns. */
+function repeatsContent(result: unknown, content: readonly Content[] = []): boolean {
+  return (
+    content.length > 0 &&
+    isRecord(result) &&
+    Array.isArray(result.content) &&
+    sameJson(result, { content })
+  );
+}
+
 function isWorthSending(block: Content): boolean {
   return (mediaOf(block)?.data ?? contentAsText(block).trim()) !== "";
 }
@@ -91,9 +105,13 @@ function failureReply({ error, message, details = [], hint, retryable }: CallFai
 
 /** The result, then its content, then its warnings. */
 export function replyBlocks({ value, text, content, warnings }: Reply): Content[] {
-  const asBlock = (line: string): Content => ({ type: "text", text: line });
-  const first = value === undefined && content.length > 0 ? [] : [asBlock(text)];
-  return [...first, ...content, ...warnings.map((line) => asBlock(`Warning: ${line}`))];
+  const first: Content[] =
+    value === undefined && content.length > 0 ? [] : [{ type: "text", text }];
+  return [...first, ...content, ...warnings.map(warningBlock)];
+}
+
+export function warningBlock(message: string): Content {
+  return { type: "text", text: `Warning: ${message}` };
 }
 
 /** The whole reply, for a provider that takes only text. Warnings go inside a result that is JSON. */

@@ -13,8 +13,11 @@ import { inCallersTerms } from "../resolve/wording.js";
 import type { Prepared, ToolCall, ToolResult } from "../types.js";
 import { ask, shownToRules, type AnyAuthorize } from "./access.js";
 import type { Admission, Admitted } from "./admission.js";
-import { answerOf, failureOf, handlerCall, type McpExchange } from "./answer.js";
+import { answerOf, handlerCall } from "./answer.js";
+import { failureOf, type MapError } from "./exceptions.js";
 import { InFlight } from "./in-flight.js";
+import { asMcpResult } from "./mcp/signals.js";
+import type { McpExchange, Pending } from "./mcp/types.js";
 import { parseArguments } from "./parse.js";
 import { copyOf, type Shadows } from "./shadow.js";
 
@@ -39,6 +42,7 @@ type Parts = {
   routing: LiveRouting;
   admission: Admission;
   authorize: AnyAuthorize | undefined;
+  mapError?: MapError;
   link: StoreLink;
   shadows: Shadows;
   emit: Emit | undefined;
@@ -96,7 +100,7 @@ export class Dispatcher {
   }
 
   async #serve(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
-    const { routing, authorize, shadows, emit } = this.parts;
+    const { routing, authorize, mapError, shadows, emit } = this.parts;
     const startedAt = emit && performance.now();
     routing.tick();
     const admitted = this.#admit(caller, call, options?.approved);
@@ -127,7 +131,9 @@ export class Dispatcher {
     }
 
     const { shadowHandler } = route;
-    const copy = shadowHandler && copyOf(shadowHandler, admitted.accepted);
+    const copy =
+      shadowHandler &&
+      copyOf(shadowHandler, admitted.accepted, { mapError, isMcp: exchange !== undefined });
     const { parser } = validCall.at;
     let args: unknown = validCall.args;
     if (parser !== undefined) {
@@ -144,19 +150,40 @@ export class Dispatcher {
     try {
       const returned = await untilAborted(handler(args, given), signal);
       outcome = answerOf(validCall, returned, this.limits, exchange);
-      if (options?.vet && !(outcome instanceof Failed)) outcome = options.vet(outcome) ?? outcome;
+      if (options?.vet && !(outcome instanceof Failed) && exchange?.result === undefined)
+        outcome = options.vet(outcome) ?? outcome;
     } catch (cause) {
-      if (exchange) exchange.thrown = cause;
-      outcome = failureOf(validCall, cause, signal);
+      outcome = failureOf(validCall, cause, { signal, mapError, exchange });
     }
     epoch.leave();
 
     if (flag !== undefined && !(outcome instanceof Failed) && outcome.ok) {
       outcome.warnings = outcome.warnings ? [...outcome.warnings, flag] : [flag];
     }
-    const result = this.#conclude(caller, call, counter, outcome, startedAt, admitted);
-    if (copy !== undefined) shadows.send(copy, given, result, identify(caller, call, result));
+    const pending = exchange?.pending;
+    const result = this.#conclude(caller, call, counter, outcome, startedAt, admitted, pending);
+    if (exchange?.pending === "task")
+      exchange.finish = this.#finisher(caller, call, admitted, startedAt);
+    if (copy !== undefined && pending === undefined)
+      shadows.send(copy, given, result, identify(caller, call, result));
     return result;
+  }
+
+  /** A task's result may be fetched many times. Its failure is counted, and its event sent, once. */
+  #finisher(
+    caller: Caller,
+    call: ToolCall,
+    admitted: Admitted,
+    startedAt?: number,
+  ): McpExchange["finish"] {
+    let isConcluded = false;
+    return (later, exchange) => {
+      const outcome = answerOf(admitted.validCall, asMcpResult(later), this.limits, exchange);
+      if (isConcluded) return resultFor(caller, outcome);
+      isConcluded = true;
+      const counter = this.#counterOf(admitted.route, caller.agent);
+      return this.#conclude(caller, call, counter, outcome, startedAt, admitted);
+    };
   }
 
   /** An abort or a kill that came while `authorize` or a refinement was deciding. */
@@ -177,10 +204,10 @@ export class Dispatcher {
     outcome: ToolResult | Failed,
     startedAt?: number,
     admitted?: Admitted,
+    pending?: Pending,
   ): ToolResult {
     const fault = outcome instanceof Failed ? outcome : undefined;
-    const result =
-      outcome instanceof Failed ? inCallersTerms(caller.directory, outcome.failure) : outcome;
+    const result = resultFor(caller, outcome);
     const error = fault?.failure.error;
     counter.end(error, caller.lease);
     this.parts.emit?.({
@@ -188,6 +215,7 @@ export class Dispatcher {
       ...identify(caller, call, result),
       ok: result.ok,
       error,
+      ...(pending && { pending }),
       steps: admitted ? stepsTaken(admitted.validCall) : (fault?.steps ?? []),
       failed_step: fault?.failedStep,
       warnings: structuredClone((result.ok && result.warnings) || []),
@@ -215,6 +243,10 @@ export class Dispatcher {
       ? this.#counterOf(route, agent)
       : this.parts.link.counter(owner?.name, undefined, agent);
   }
+}
+
+function resultFor({ directory }: Caller, outcome: ToolResult | Failed): ToolResult {
+  return outcome instanceof Failed ? inCallersTerms(directory, outcome.failure) : outcome;
 }
 
 type Named = { tool?: string; schema_version?: number };

@@ -8,7 +8,7 @@ import { follow, samePath, valueAt, type Path } from "../../core/path.js";
 import { isToolError } from "../../core/signals.js";
 import { clip, nameOf, printable } from "../../core/text.js";
 import { Matcher } from "../../schema/view/index.js";
-import { failureOf } from "./answer.js";
+import { failureOf } from "./exceptions.js";
 
 /** A library's message often quotes the value. */
 const LONGEST_MESSAGE = 300;

@@ -4,22 +4,30 @@ import { backgroundTimer, positive } from "../../core/time.js";
 import type { CallIdentity, Emit, ShadowEvent } from "../events.js";
 import type { AnyHandler } from "../handlers.js";
 import type { HandlerCall, ShadowLimits, ToolResult } from "../types.js";
-import { answerOf, failureOf } from "./answer.js";
+import { answerOf } from "./answer.js";
+import { failureOf, type MapError } from "./exceptions.js";
 import { parseArguments } from "./parse.js";
 
 type Verdict = Pick<ShadowEvent, "outcome" | "agreed" | "error" | "cause">;
 
 /** A live call's arguments, taken before its handler could change them. */
-type Copy = { handler: AnyHandler; validCall: ValidCall };
+type Copy = { handler: AnyHandler; validCall: ValidCall } & Reading;
+
+/** How the live handler's outcome is read, so that the copy's is read alike. */
+type Reading = { mapError: MapError | undefined; isMcp: boolean };
 
 /** None of a call that a split sends on, since `handler` is not that tool's. */
-export function copyOf(handler: AnyHandler, accepted: ValidCall): Copy | undefined {
+export function copyOf(
+  handler: AnyHandler,
+  accepted: ValidCall,
+  reading: Reading,
+): Copy | undefined {
   if (accepted.from.leadsToSplit) {
     const reached = upgradeArguments({ ...accepted, args: structuredClone(accepted.args) });
     if (!(reached instanceof Failed) && reached.at !== accepted.from.top) return undefined;
   }
   const { args, sent } = structuredClone({ args: accepted.args, sent: accepted.sent });
-  return { handler, validCall: { ...accepted, args, sent, warnings: undefined } };
+  return { ...reading, handler, validCall: { ...accepted, args, sent, warnings: undefined } };
 }
 
 /** Runs copies of live calls after those have been answered. Nothing here reaches a caller. */
@@ -84,7 +92,8 @@ async function runCopy(
   call: HandlerCall<unknown>,
   limits?: Limits,
 ): Promise<ToolResult | Failed> {
-  const { handler } = copy;
+  const { handler, mapError } = copy;
+  const exchange = copy.isMcp ? {} : undefined;
   const validCall = upgradeArguments(copy.validCall);
   if (validCall instanceof Failed) return validCall;
   const { parser } = validCall.at;
@@ -93,9 +102,9 @@ async function runCopy(
   if (parsed instanceof Failed) return parsed;
   try {
     call.signal.throwIfAborted();
-    return answerOf(validCall, await handler(parsed.value, call), limits);
+    return answerOf(validCall, await handler(parsed.value, call), limits, exchange);
   } catch (cause) {
-    return failureOf(validCall, cause);
+    return failureOf(validCall, cause, { mapError, exchange });
   }
 }
 

@@ -23,5 +23,6 @@ export const dialect: Dialect<McpCall, McpResult> = {
 export function mcpResult(reply: Reply): McpResult {
   const content = replyBlocks(reply);
   if (reply.failed) return { content, isError: true };
-  return isJsonObject(reply.value) ? { content, structuredContent: reply.value } : { content };
+  const value = reply.value ?? reply.repeated;
+  return isJsonObject(value) ? { content, structuredContent: value } : { content };
 }

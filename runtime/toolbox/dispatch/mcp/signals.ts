@@ -36,3 +36,24 @@ export class McpProtocolError extends Error {
 export function isMcpProtocolError(thrown: unknown): thrown is McpProtocolError {
   return typeof thrown === "object" && thrown !== null && PROTOCOL_ERROR in thrown;
 }
+
+/** The part of a JSON-RPC error that both SDKs' error classes, and `McpProtocolError`, have. */
+export type RpcError = { code: number; message: string; data?: unknown };
+
+export const RPC_CODES = {
+  invalidParams: -32602,
+  internalError: -32603,
+  missingClientCapability: -32021,
+  urlElicitationRequired: -32042,
+} as const;
+
+/** SDK v1's `McpError` or v2's `ProtocolError`. Other libraries use those names, but lack `fromError`. */
+export function isSdkError(thrown: unknown): thrown is RpcError {
+  return (
+    thrown instanceof Error &&
+    (thrown.name === "McpError" || thrown.name === "ProtocolError") &&
+    "code" in thrown &&
+    Number.isInteger(thrown.code) &&
+    "fromError" in thrown.constructor
+  );
+}
