@@ -171,7 +171,7 @@ describe("handlers", () => {
 
   test.each([
     { isError: true, content: "log line" },
-    { isError: false, content: [] },
+    { isError: false, content: [], total: 0 },
   ])("%j is a result", async (result) => {
     const { toolbox } = open({ handlers: { order: () => result } });
     const call = { name: "order_v2", arguments: { order_id: "a" } };

@@ -2,6 +2,8 @@ import { expect, test } from "vitest";
 import { generateProject } from "./project.js";
 
 const USAGE = `import { withContent, type Checkpoint, type Run, type Toolbox } from "toolpin";
+import { inputRequired, type CallToolResult } from "@modelcontextprotocol/server";
+import type { CallToolResult as ResultV1, CreateTaskResult } from "@modelcontextprotocol/sdk/types.js";
 import { routingFile } from "toolpin/file";
 import { createHandler } from "toolpin/http";
 import { createToolbox, type Handlers, type Project } from "./generated/index.js";
@@ -48,6 +50,22 @@ export const wrapped: Handlers<Context>["search"] = async (args, call) => {
   // @ts-expect-error a spread does not copy the signal
   await handlers.search(args, { ...call, context });
 };
+
+declare const [v2Result, v1Result, task]: [CallToolResult, ResultV1, CreateTaskResult];
+export const speaksMcp: Handlers["ticket"] = async ({ title }) => {
+  const structuredContent = { id: title, queue: "" };
+  if (title === "ask") return inputRequired({ requestState: "asked" });
+  if (title === "later") return task;
+  if (title === "v1") return { content: v1Result.content, structuredContent };
+  if (title === "v2") return { ...v2Result, structuredContent };
+  if (title === "") return { content: [{ type: "text", text: "No title." }], isError: true };
+  return { content: [{ type: "text", text: "", annotations: { priority: 1 } }], structuredContent, _meta: { a: 1 } };
+};
+export const withNoOutput: Handlers["search"] = () => v2Result;
+// @ts-expect-error structuredContent lacks the queue
+export const unfit: Handlers["ticket"] = () => ({ content: [], structuredContent: { id: "" } });
+// @ts-expect-error a tool with an output needs structuredContent
+export const unstructured: Handlers["ticket"] = () => ({ content: [] });
 
 // @ts-expect-error the handlers need a context
 await run.dispatch({ name: "ticket_v1" });

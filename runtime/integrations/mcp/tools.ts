@@ -13,6 +13,7 @@ import type { McpExchange } from "../../toolbox/dispatch/mcp/types.js";
 import { memberOf } from "../../toolbox/handlers.js";
 import { internalsOf } from "../../toolbox/internals.js";
 import { choice } from "../../toolbox/options.js";
+import { isShown } from "../../toolbox/resolve/filtered.js";
 import type { Routes } from "../../toolbox/resolve/routes.js";
 import type { DispatchOptions, Toolbox, ToolResult } from "../../toolbox/types.js";
 import { isRolledBack, withoutDeprecation } from "../servers/rollback.js";
@@ -34,6 +35,8 @@ export type McpCaller = {
   signal?: AbortSignal;
   /** Reaches the handler as `call.mcp`. */
   mcp?: unknown;
+  /** The only tools that exist for this caller, by their own names. */
+  allowed?: ReadonlySet<string>;
 };
 
 export type McpAnswer =
@@ -68,22 +71,32 @@ export class McpTools {
   }
 
   /** Throws what `toolbox.list` throws. */
-  async list(agent?: string): Promise<McpTool[]> {
+  async list(agent?: string, allowed?: ReadonlySet<string>): Promise<McpTool[]> {
     const { scheme } = this;
-    const { tools, pins } = await this.toolbox.list({ format: "mcp", scheme, agent });
-    return tools.map((tool) => {
-      const { outputSchema: own, ...rest } = tool;
-      const listed = this.#routes.find({ tool: tool.name, version: Reflect.get(pins, tool.name) });
-      const schema = own && listed && scheme === "stable" ? forEveryMajor(own, listed) : own;
-      return schema ? { ...tool, outputSchema: asObjectSchema(forClients(schema)) } : rest;
-    });
+    const { tools, pins, names } = await this.toolbox.list({ format: "mcp", scheme, agent });
+    const hidden = new Set<string>();
+    for (const [name, listedAs] of Object.entries(names)) {
+      const tool = this.#routes.tools.get(name);
+      if (allowed && !(tool && isShown(this.#routes, allowed, tool))) hidden.add(listedAs);
+    }
+    return tools
+      .filter(({ name }) => !hidden.has(name))
+      .map((tool) => {
+        const { outputSchema: own, ...rest } = tool;
+        const listed = this.#routes.find({
+          tool: tool.name,
+          version: Reflect.get(pins, tool.name),
+        });
+        const schema = own && listed && scheme === "stable" ? forEveryMajor(own, listed) : own;
+        return schema ? { ...tool, outputSchema: asObjectSchema(forClients(schema)) } : rest;
+      });
   }
 
   /** Never rejects. */
   async call({ name, arguments: args, id }: McpCall, caller: McpCaller = {}): Promise<McpAnswer> {
     const { scheme } = this;
     const { context, agent, signal } = caller;
-    const exchange: McpExchange = { request: caller.mcp };
+    const exchange: McpExchange = { request: caller.mcp, allowed: caller.allowed };
     const options = { context, agent, signal, scheme, listedOnly: true, exchange, ...FOR_REPLY };
     const outcome = await this.toolbox.dispatch(
       { name, arguments: args, id: id?.toString() },

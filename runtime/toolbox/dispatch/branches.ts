@@ -4,6 +4,7 @@ import type { Kill } from "../../routing/table.js";
 import { handlerOf, type AnyHandler } from "../handlers.js";
 import { AgentDirectory } from "../resolve/agent.js";
 import type { Directory } from "../resolve/directory.js";
+import { FilteredDirectory } from "../resolve/filtered.js";
 import type { Routes } from "../resolve/routes.js";
 import { notAuthorized } from "./access.js";
 
@@ -19,6 +20,11 @@ export class Branches {
 
   /** Why `call` may not take the branches that it took, if that is so. */
   refusalOf(directory: Directory, call: ValidCall): Failed | undefined {
+    if (directory instanceof FilteredDirectory) {
+      return call.branches?.some(({ to }) => directory.hides(to.tool))
+        ? notAuthorized(call.from, "This caller may not make such a call, so it was not run.")
+        : this.refusalOf(directory.whole, call);
+    }
     for (const branch of call.branches ?? []) {
       const refusal =
         removal(call, branch) ??

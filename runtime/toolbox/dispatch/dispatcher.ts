@@ -8,6 +8,7 @@ import type { StoreLink } from "../../store/link.js";
 import type { Telemetry } from "../../store/telemetry.js";
 import type { CallIdentity, Emit } from "../events.js";
 import type { Directory } from "../resolve/directory.js";
+import { FilteredDirectory } from "../resolve/filtered.js";
 import type { Route, Routes } from "../resolve/routes.js";
 import { inCallersTerms } from "../resolve/wording.js";
 import type { Prepared, ToolCall, ToolResult } from "../types.js";
@@ -65,8 +66,12 @@ export class Dispatcher {
     return this.parts.limits;
   }
 
-  dispatch(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
-    const { telemetry } = this.parts;
+  dispatch(anyone: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
+    const { routes, telemetry } = this.parts;
+    const allowed = options?.exchange?.allowed;
+    const caller = allowed
+      ? { ...anyone, directory: new FilteredDirectory(anyone.directory, routes, allowed) }
+      : anyone;
     if (telemetry === undefined) return this.#serve(caller, call, options);
     return telemetry.trace(identify(caller, call), () => this.#serve(caller, call, options));
   }

@@ -21,9 +21,15 @@ export function mcpResultIn(returned: unknown, version: LinkedVersion): Fields |
     return undefined;
   const keys = tellingKeys(returned);
   if (keys.every((key) => declares(version, key))) return undefined;
-  if (content !== undefined || structuredContent === undefined) return returned;
-  // As SDK v2's `registerTool` does, for clients that read only text.
-  return { ...returned, content: [{ type: "text", text: JSON.stringify(structuredContent) }] };
+  if (content !== undefined || pendingIn(returned) !== undefined) return returned;
+  if (structuredContent === undefined) return { ...returned, content: [] };
+  try {
+    // As SDK v2's `registerTool` does, for clients that read only text.
+    return { ...returned, content: [{ type: "text", text: JSON.stringify(structuredContent) }] };
+  } catch {
+    // The check of the result will say which part is not JSON.
+    return returned;
+  }
 }
 
 /** Undefined for a `CallToolResult`. A kind of result that is unknown today is passed on like a question. */

@@ -26,6 +26,8 @@ export type Pending = "input_required" | "task";
 export type McpExchange = {
   /** For `call.mcp`. */
   readonly request?: unknown;
+  /** The only tools that exist for this caller, by their own names. */
+  readonly allowed?: ReadonlySet<string>;
   /** The handler's own MCP result, in the caller's version. */
   result?: Record<string, unknown>;
   pending?: Pending;
