@@ -16,6 +16,7 @@ const COMMANDS = [
   "publish",
   "check",
   "replay",
+  "proxy",
   "status",
   "route",
   "sunset",

@@ -1,11 +1,21 @@
 // The tool list of a running MCP server. No tool is ever called, and no message gives away the
 // server's credentials.
 import { createRequire } from "node:module";
-import { unescape } from "node:querystring";
 import type { Client, StandardSchemaV1, Transport } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
-import { inputError, messageOf, ProblemsError } from "../../support/problem.js";
+import { inputError, ProblemsError } from "../../support/problem.js";
+import {
+  describeFailure,
+  hidePasswords,
+  hideSecrets,
+  needsPackage,
+  parseCommand,
+  parseEndpoint,
+  type ServerAddress,
+} from "./address.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
+
+export type { ServerAddress };
 
 const CLIENT = "@modelcontextprotocol/client";
 const MAX_PAGES = 1000;
@@ -50,11 +60,7 @@ export async function scanServer(
 }
 
 async function newClient(connection: Connection, timeout: number): Promise<Client> {
-  const sdk = await import("@modelcontextprotocol/client").catch((error: unknown) => {
-    if (!isRecord(error) || error.code !== "ERR_MODULE_NOT_FOUND") throw error;
-    const message = `Reading from a server needs ${CLIENT}.`;
-    throw failure(connection, "missing-package", message, `Run npm install --save-dev ${CLIENT}.`);
-  });
+  const sdk = await import("@modelcontextprotocol/client").catch(needsPackage(CLIENT, connection.label, "Reading from a server"));
   const { version }: { version: string } = createRequire(import.meta.url)("toolpin/package.json");
   // An older server may ignore the probe for the newer protocol, and must still have time to answer.
   const probe = connection.label.startsWith("stdio:") ? { timeoutMs: timeout / 3 } : {};
@@ -95,20 +101,12 @@ async function listPages(
 }
 
 function unreachable(connection: Connection, error: unknown): ProblemsError {
-  const causes: Error[] = [];
-  for (let cause = error; cause instanceof Error && !causes.includes(cause); cause = cause.cause) {
-    causes.push(cause);
-  }
-  const status = causes
-    .map((cause) => ("status" in cause ? cause.status : undefined))
-    .find(Boolean);
-  // A response's body is left out: error pages repeat the address that was asked for.
-  const reason = typeof status === "number" ? `HTTP ${status}` : messageOf(causes.at(-1) ?? error);
+  const { status, reason } = describeFailure(error);
   const remedy =
     status === 401 || status === 403
       ? 'Pass its credentials, as in --header "Authorization: Bearer ...".'
       : "Check the command or address, and that it is an MCP server with tools.";
-  const message = `The server's tools could not be read: ${reason.replace(/\.$/, "")}.`;
+  const message = `The server's tools could not be read: ${reason}.`;
   return failure(connection, "server-unreachable", message, remedy);
 }
 
@@ -122,8 +120,6 @@ function failure(
   return inputError({ code, file, message: connection.explain(message), remedy });
 }
 
-export type ServerAddress = { stdio: string } | { url: string; headers: string[] };
-
 type Connection = {
   /** Safe to print: commands, paths and queries may all hold keys. */
   label: string;
@@ -134,25 +130,11 @@ type Connection = {
 
 const STDERR_KEPT = 1000;
 
-function usage(flag: string, message: string, remedy: string): ProblemsError {
-  return inputError({ code: "bad-usage", file: flag, message, remedy });
-}
-
 function overStdio(commandLine: string, cwd: string): Connection {
-  const word = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
-  const [command, ...args] = (commandLine.match(word) ?? []).map((quoted) =>
-    quoted.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"),
-  );
-  if (!command || /^\w+=/.test(command) || commandLine.replace(word, "").trim() !== "") {
-    throw usage(
-      "--stdio",
-      "This is not a program followed by its arguments.",
-      'Write it as in --stdio "node server.js", closing every quote. Set variables before "toolpin".',
-    );
-  }
+  const { label, command, args } = parseCommand(commandLine);
   let stderr = "";
   return {
-    label: `stdio:${command}`,
+    label,
     async open() {
       const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
       // The SDK would pass only a few variables, but this is the user's own command.
@@ -168,58 +150,18 @@ function overStdio(commandLine: string, cwd: string): Connection {
     explain: (message) =>
       stderr.trim() === ""
         ? message
-        : `${message} It wrote:\n${stderr.trim().replace(/\/\/[^\s/]*@/g, "//***@")}`,
+        : `${message} It wrote:\n${hidePasswords(stderr.trim())}`,
   };
 }
 
 function overHttp(address: string, headerLines: string[]): Connection {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (url === undefined || !["http:", "https:"].includes(url.protocol)) {
-    throw usage(
-      "--url",
-      "This is not an HTTP address.",
-      "Give one such as http://localhost:3000/mcp.",
-    );
-  }
-  const headers = parseHeaders(headerLines);
-  const credentials = [url.username, url.password].map((text) => unescape(text));
-  // fetch refuses an address that holds credentials.
-  if (credentials.some(Boolean) && !headers.has("authorization")) {
-    headers.set("authorization", `Basic ${Buffer.from(credentials.join(":")).toString("base64")}`);
-  }
-  const secrets = [
-    ...credentials,
-    url.search.slice(1),
-    ...url.searchParams.values(),
-    ...url.pathname.split("/").filter((segment) => segment.length > 8),
-    ...[...headers.values()].map((value) => value.replace(/^(Bearer|Basic) /i, "")),
-  ].filter(Boolean);
-  url.username = url.password = "";
+  const { label, url, headers, secrets } = parseEndpoint(address, headerLines);
   return {
-    label: url.origin,
+    label,
     async open() {
       const { StreamableHTTPClientTransport } = await import("@modelcontextprotocol/client");
       return new StreamableHTTPClientTransport(url, { requestInit: { headers } });
     },
-    explain: (message) =>
-      secrets
-        .toSorted((a, b) => b.length - a.length)
-        .reduce((text, secret) => text.replaceAll(secret, "***"), message),
+    explain: (message) => hideSecrets(message, secrets),
   };
-}
-
-function parseHeaders(lines: string[]): Headers {
-  const headers = new Headers();
-  for (const line of lines) {
-    const [, name, value] = /^([\w-]+):\s*([ -~]*)$/.exec(line.trim()) ?? [];
-    if (name === undefined || value === undefined) {
-      throw usage(
-        "--header",
-        "This is not a header.",
-        'Write it as in "Authorization: Bearer ...".',
-      );
-    }
-    headers.append(name, value);
-  }
-  return headers;
 }
