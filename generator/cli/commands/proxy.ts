@@ -28,9 +28,17 @@ export const command: Command = new Command("proxy")
   .addOption(new Option("--stdio <command>", "start this MCP server").conflicts("url"))
   .option("--url <url>", "or reach one over Streamable HTTP")
   .option("--header <header>", 'send "Name: value" with --url; may be repeated', collect)
-  .option("--port <number>", "serve Streamable HTTP instead of stdio; 0 takes a free port", parsePort)
+  .option(
+    "--port <number>",
+    "serve Streamable HTTP instead of stdio; 0 takes a free port",
+    parsePort,
+  )
   .option("--host <address>", "where --port listens (default: 127.0.0.1)")
-  .option("--allow-host <name>", "also accept this name in Host and Origin; may be repeated", collect)
+  .option(
+    "--allow-host <name>",
+    "also accept this name in Host and Origin; may be repeated",
+    collect,
+  )
   .option("--project <folder>", "run in this folder instead of the current one", parseFolder)
   .option("--agent <name>", "serve this agent's pins")
   .addOption(storeOption())
@@ -44,7 +52,8 @@ export const command: Command = new Command("proxy")
     // Node would take an empty host for every interface.
     if (host?.trim() === "") command.error("error: --host needs an address");
     if (stdio !== undefined) await report({}, () => run({ stdio }, options));
-    else if (url !== undefined) await report({}, () => run({ url, headers: header ?? [] }, options));
+    else if (url !== undefined)
+      await report({}, () => run({ url, headers: header ?? [] }, options));
     else command.error("error: give --stdio or --url");
   });
 

@@ -49,7 +49,12 @@ export function parseEndpoint(address: string, headerLines: string[]): Endpoint 
     ...[...headers.values()].map((value) => value.replace(/^(Bearer|Basic) /i, "")),
   ].filter(Boolean);
   url.username = url.password = "";
-  return { label: url.origin, url, headers, secrets: secrets.toSorted((a, b) => b.length - a.length) };
+  return {
+    label: url.origin,
+    url,
+    headers,
+    secrets: secrets.toSorted((a, b) => b.length - a.length),
+  };
 }
 
 export function hideSecrets(message: string, secrets: string[]): string {

@@ -60,7 +60,9 @@ export async function scanServer(
 }
 
 async function newClient(connection: Connection, timeout: number): Promise<Client> {
-  const sdk = await import("@modelcontextprotocol/client").catch(needsPackage(CLIENT, connection.label, "Reading from a server"));
+  const sdk = await import("@modelcontextprotocol/client").catch(
+    needsPackage(CLIENT, connection.label, "Reading from a server"),
+  );
   const { version }: { version: string } = createRequire(import.meta.url)("toolpin/package.json");
   // An older server may ignore the probe for the newer protocol, and must still have time to answer.
   const probe = connection.label.startsWith("stdio:") ? { timeoutMs: timeout / 3 } : {};
@@ -148,9 +150,7 @@ function overStdio(commandLine: string, cwd: string): Connection {
       return transport;
     },
     explain: (message) =>
-      stderr.trim() === ""
-        ? message
-        : `${message} It wrote:\n${hidePasswords(stderr.trim())}`,
+      stderr.trim() === "" ? message : `${message} It wrote:\n${hidePasswords(stderr.trim())}`,
   };
 }
 

@@ -30,7 +30,11 @@ export class ChildUpstream implements Upstream {
     const { command, args } = this.server;
     // On Windows, npx and its like are batch files, which only a shell can start.
     const child = IS_WINDOWS
-      ? spawn([command, ...args].map(quoteForCmd).join(" "), { cwd: this.cwd, shell: true, windowsHide: true })
+      ? spawn([command, ...args].map(quoteForCmd).join(" "), {
+          cwd: this.cwd,
+          shell: true,
+          windowsHide: true,
+        })
       : spawn(command, args, { cwd: this.cwd, detached: true });
     this.#running.add(child);
     child.on("error", (error: NodeJS.ErrnoException) =>
@@ -46,21 +50,28 @@ export class ChildUpstream implements Upstream {
     child.on("close", lose).on("exit", loseSoon);
     child.stdout.on("end", loseSoon);
     child.stdin.on("error", loseSoon);
-    child.stderr.setEncoding("utf8").on("data", (text: string) => this.onStderr(hidePasswords(text)));
+    child.stderr
+      .setEncoding("utf8")
+      .on("data", (text: string) => this.onStderr(hidePasswords(text)));
 
     let hasWarned = false;
     readMessages(child.stdout, {
       message: (message) => events.message(message),
       tooLong: () => events.lost(`wrote a message of more than ${MAX_MESSAGE_MIB} MiB`),
       other: (line) => {
-        if (line.includes('"jsonrpc"')) return events.lost("wrote a message that is not valid JSON-RPC");
+        if (line.includes('"jsonrpc"'))
+          return events.lost("wrote a message that is not valid JSON-RPC");
         // Banners and stray prints are common, and the official clients skip them too.
-        if (!hasWarned) this.log("The upstream server writes text that is not MCP to stdout. It is skipped.");
+        if (!hasWarned)
+          this.log("The upstream server writes text that is not MCP to stdout. It is skipped.");
         hasWarned = true;
         events.strayText();
       },
     });
-    return { send: (message) => void child.stdin.write(asLine(message)), close: () => this.#end(child) };
+    return {
+      send: (message) => void child.stdin.write(asLine(message)),
+      close: () => this.#end(child),
+    };
   }
 
   /** Ends every child within a second. */

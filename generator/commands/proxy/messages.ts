@@ -19,6 +19,7 @@ export const CANCELLED = "notifications/cancelled";
 export const LISTEN = "subscriptions/listen";
 export const TOOLS_CHANGED = "notifications/tools/list_changed";
 
+export const METHOD_NOT_FOUND = -32601;
 export const INTERNAL_ERROR = -32603;
 
 export function isId(value: unknown): value is RequestId {
@@ -29,7 +30,9 @@ export function isMessage(value: unknown): value is JSONRPCMessage {
   if (!isRecord(value) || value.jsonrpc !== "2.0") return false;
   if ("method" in value) {
     const hasValidParams = value.params === undefined || isRecord(value.params);
-    return typeof value.method === "string" && hasValidParams && (!("id" in value) || isId(value.id));
+    return (
+      typeof value.method === "string" && hasValidParams && (!("id" in value) || isId(value.id))
+    );
   }
   if ("result" in value) return isId(value.id) && isRecord(value.result);
   return isRecord(value.error) && typeof value.error.code === "number";

@@ -2,10 +2,16 @@
 import type { Readable, Writable } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/client";
 import type { Store } from "../../../runtime/store/index.js";
-import { createProxy } from "../../proxy/index.js";
+import { createProxy } from "./gate/index.js";
 import { withStore } from "../fleet/open.js";
-import { parseCommand, parseEndpoint, type ServerAddress } from "../import/address.js";
+import {
+  needsPackage,
+  parseCommand,
+  parseEndpoint,
+  type ServerAddress,
+} from "../import/address.js";
 import { ChildUpstream } from "./child.js";
+import type { HttpFront, Listening } from "./http-front.js";
 import type { Log } from "./messages.js";
 import { loadPublished } from "./published.js";
 import { remoteUpstream } from "./remote.js";
@@ -14,7 +20,7 @@ import { Supervisor } from "./supervisor.js";
 
 export type ProxyCommand = {
   address: ServerAddress;
-  front: { input: Readable; output: Writable } | { port: number; host: string; allowedHosts: string[] };
+  front: { input: Readable; output: Writable } | Listening;
   agent?: string;
   store?: string;
   intervalMs: number;
@@ -48,7 +54,15 @@ export async function runProxy(root: string, command: ProxyCommand): Promise<voi
       if (signal.aborted) return;
       const server =
         "port" in front
-          ? await (await import("./http-front.js")).httpFront({ ...front, join, upstream, timeoutMs, intervalMs, log })
+          ? new (await loadHttpFront())({
+              ...front,
+              join,
+              upstream,
+              timeoutMs,
+              intervalMs,
+              log,
+              paramMismatch: () => undefined,
+            })
           : join(new StdioFront(front.input, front.output, log, stop));
       await server.start();
       await stopped;
@@ -58,4 +72,9 @@ export async function runProxy(root: string, command: ProxyCommand): Promise<voi
     }
   }
   await (command.store === undefined ? serve() : withStore(command.store, { create: true }, serve));
+}
+
+async function loadHttpFront(): Promise<typeof HttpFront> {
+  const missing = needsPackage("@modelcontextprotocol/server", "--port", "Serving HTTP");
+  return (await import("./http-front.js").catch(missing)).HttpFront;
 }

@@ -8,7 +8,10 @@ import { findVersion } from "../../project/steps.js";
 import { inputError, ProblemsError, stopOn } from "../../support/problem.js";
 import type { Log } from "./messages.js";
 
-export type Published = { catalog: Catalog; isPublished: (tool: string, version: number) => boolean };
+export type Published = {
+  catalog: Catalog;
+  isPublished: (tool: string, version: number) => boolean;
+};
 
 export async function loadPublished(root: string, log: Log): Promise<Published> {
   const { project, problems } = await loadProject(root);
@@ -21,8 +24,11 @@ export async function loadPublished(root: string, log: Log): Promise<Published> 
   try {
     return { catalog: await catalogOf(project), isPublished };
   } catch (error) {
-    if (!(error instanceof ProblemsError) || versions.every(({ published }) => published)) throw error;
-    const catalog = await catalogOf(withoutDrafts(project, ({ tool, version }) => isPublished(tool, version)));
+    if (!(error instanceof ProblemsError) || versions.every(({ published }) => published))
+      throw error;
+    const catalog = await catalogOf(
+      withoutDrafts(project, ({ tool, version }) => isPublished(tool, version)),
+    );
     log("A draft has problems, which toolpin check shows. The published versions are served.");
     return { catalog, isPublished };
   }
@@ -67,14 +73,18 @@ function withoutDrafts(project: Project, isPublished: (id: VersionId) => boolean
       return {
         ...tool,
         versions,
-        unversioned: tool.unversioned.filter((number) => versions.some((kept) => kept.number === number)),
+        unversioned: tool.unversioned.filter((number) =>
+          versions.some((kept) => kept.number === number),
+        ),
         replacedBy: tool.replacedBy && isPublished(tool.replacedBy) ? tool.replacedBy : undefined,
       };
     })
     .filter(({ versions }) => versions.length > 0);
   const agents = Object.entries(project.agents).map(([agent, pins]) => [
     agent,
-    Object.fromEntries(Object.entries(pins).filter(([tool, version]) => isPublished({ tool, version }))),
+    Object.fromEntries(
+      Object.entries(pins).filter(([tool, version]) => isPublished({ tool, version })),
+    ),
   ]);
   return { ...project, tools, agents: Object.fromEntries(agents) };
 }

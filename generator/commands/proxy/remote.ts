@@ -72,7 +72,11 @@ class RemoteLink implements Link {
   #newTransport(during?: RequestId): HttpTransport {
     const { url, headers } = this.endpoint;
     const { sessionId, protocolVersion } = during === undefined ? {} : this.#session;
-    const transport = new this.Transport(url, { requestInit: { headers }, sessionId, protocolVersion });
+    const transport = new this.Transport(url, {
+      requestInit: { headers },
+      sessionId,
+      protocolVersion,
+    });
     transport.onmessage = (message) => this.#receive(message, during);
     void transport.start();
     return transport;
@@ -101,15 +105,19 @@ class RemoteLink implements Link {
   }
 
   #receive(message: JSONRPCMessage, during?: RequestId): void {
-    if ("method" in message || message.id === undefined) return this.events.message(message, during);
+    if ("method" in message || message.id === undefined)
+      return this.events.message(message, during);
     const method = this.#exchanges.get(message.id)?.request.method;
     // The stream is left to end by itself, so that its socket is used again.
     this.#exchanges.delete(message.id);
-    if ("error" in message) return this.events.message({ ...message, error: this.#hide(message.error) });
+    if ("error" in message)
+      return this.events.message({ ...message, error: this.#hide(message.error) });
     const { result } = message;
     if (method === "initialize" && typeof result.protocolVersion === "string")
       this.#session.setProtocolVersion(result.protocolVersion);
-    this.events.message(result.isError === true ? { ...message, result: this.#hide(result) } : message);
+    this.events.message(
+      result.isError === true ? { ...message, result: this.#hide(result) } : message,
+    );
   }
 
   #report(request: JSONRPCRequest, error: unknown): void {
@@ -119,7 +127,9 @@ class RemoteLink implements Link {
     if (status === undefined) {
       // A parser's message would quote the body.
       const isNetwork = error instanceof TypeError;
-      const text = isNetwork ? `could not be reached (${reason})` : "sent an answer that is not MCP";
+      const text = isNetwork
+        ? `could not be reached (${reason})`
+        : "sent an answer that is not MCP";
       return this.events.failed(id, hideSecrets(text, this.#secrets));
     }
     const answer = status === 400 || status === 404 ? parseMessage(bodyOf(error)) : undefined;

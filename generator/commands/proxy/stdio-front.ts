@@ -31,9 +31,12 @@ export class StdioFront implements Transport {
       other: (_line, parsed) => {
         this.log("Skipped a line from the client that is not a JSON-RPC message.");
         if (isRecord(parsed) && "method" in parsed && isId(parsed.id))
-          void this.send(errorResponse(parsed.id, INVALID_REQUEST, "This is not a valid JSON-RPC request."));
+          void this.send(
+            errorResponse(parsed.id, INVALID_REQUEST, "This is not a valid JSON-RPC request."),
+          );
       },
-      tooLong: () => this.log(`Skipped a message of more than ${MAX_MESSAGE_MIB} MiB from the client.`),
+      tooLong: () =>
+        this.log(`Skipped a message of more than ${MAX_MESSAGE_MIB} MiB from the client.`),
     });
     this.input.on("error", this.onLeft).on("end", () => {
       if (this.#unanswered.size === 0) this.onLeft();

@@ -138,7 +138,9 @@ export class Supervisor {
   #toClient(message: JSONRPCMessage, relatedRequestId?: RequestId): void {
     this.client
       .send(message, relatedRequestId === undefined ? undefined : { relatedRequestId })
-      .catch((error: unknown) => this.options.log(`A message did not reach the client: ${messageOf(error)}`));
+      .catch((error: unknown) =>
+        this.options.log(`A message did not reach the client: ${messageOf(error)}`),
+      );
   }
 
   #fail(request: JSONRPCRequest, reason: string, mayHaveRun: boolean, status?: number): void {
@@ -227,7 +229,9 @@ export class Supervisor {
     const wasHealthy = performance.now() - this.#openedAt > HEALTHY_MS;
     const doubled = Math.max(wasHealthy ? 0 : this.#delayMs * 2, FIRST_DELAY_MS);
     this.#delayMs = Math.min(doubled, LONGEST_DELAY_MS);
-    this.options.log(`The upstream server ${reason}. Trying it again in ${this.#delayMs / 1000} s.`);
+    this.options.log(
+      `The upstream server ${reason}. Trying it again in ${this.#delayMs / 1000} s.`,
+    );
     this.#restart = setTimeout(() => void this.#reopen(), this.#delayMs);
 
     for (const id of this.#questions.abandon())

@@ -54,7 +54,9 @@ export class Watchdog {
       const reason = `answered nothing for ${this.#limit}, not even a ping`;
       return now - this.#pingedAt > half ? { kind: "hung", reason } : undefined;
     }
-    const slow = waiting.find(({ request, since }) => now - since > half && !PROMPT.test(request.method));
+    const slow = waiting.find(
+      ({ request, since }) => now - since > half && !PROMPT.test(request.method),
+    );
     if (slow === undefined || now - this.#heardAt <= half) return undefined;
     this.#pingedAt = now;
     return { kind: "ping", about: slow.request };
