@@ -42,7 +42,7 @@ export const command: Command = new Command("proxy")
   .option("--project <folder>", "run in this folder instead of the current one", parseFolder)
   .option("--agent <name>", "serve this agent's pins")
   .addOption(storeOption())
-  .option("--interval <seconds>", "how often to read the server's list", parseSeconds, 60)
+  .option("--interval <seconds>", "how often to read the server's list", parseSeconds, 30)
   .option("--timeout <seconds>", "how long the server may be silent", parseSeconds, 30)
   .action(async (options: Options) => {
     const { stdio, url, header, port, host, allowHost } = options;

@@ -6,7 +6,8 @@ import type {
   RequestId,
   StreamableHTTPClientTransport as HttpTransport,
 } from "@modelcontextprotocol/client";
-import { isRecord } from "../../../runtime/core/json.js";
+import { isJsonObject, isRecord } from "../../../runtime/core/json.js";
+import { paramHeadersFor } from "../../../runtime/integrations/mcp/index.js";
 import { describeFailure, hideSecrets, needsPackage, type Endpoint } from "../import/address.js";
 import type { Link, LinkEvents, Upstream } from "./link.js";
 import { cancelledBy, errorResponse, isMessage, isRequest, isStateless } from "./messages.js";
@@ -34,6 +35,8 @@ class RemoteLink implements Link {
   readonly #session: HttpTransport;
   readonly #exchanges = new Map<RequestId, Exchange>();
   readonly #secrets: string[];
+  /** As the server last listed them, by tool. They say which arguments go in headers too. */
+  readonly #inputSchemas = new Map<unknown, unknown>();
   /** A request must not overtake notifications/initialized. */
   #initialized: Promise<void> | undefined;
 
@@ -91,10 +94,16 @@ class RemoteLink implements Link {
     };
     try {
       await this.#initialized;
-      await transport.send(request, { onRequestStreamEnd });
+      await transport.send(request, { onRequestStreamEnd, headers: this.#paramHeaders(request) });
     } catch (error) {
       if (this.#finish(id)) this.#report(request, error);
     }
+  }
+
+  #paramHeaders(request: JSONRPCRequest): Record<string, string> | undefined {
+    if (request.method !== "tools/call" || !isStateless(request)) return undefined;
+    const { name, arguments: args } = request.params ?? {};
+    return isJsonObject(args) ? paramHeadersFor(this.#inputSchemas.get(name), args) : undefined;
   }
 
   #finish(id: RequestId): Exchange | undefined {
@@ -113,6 +122,9 @@ class RemoteLink implements Link {
     if ("error" in message)
       return this.events.message({ ...message, error: this.#hide(message.error) });
     const { result } = message;
+    if (method === "tools/list" && Array.isArray(result.tools))
+      for (const tool of result.tools.filter(isRecord))
+        this.#inputSchemas.set(tool.name, tool.inputSchema);
     if (method === "initialize" && typeof result.protocolVersion === "string")
       this.#session.setProtocolVersion(result.protocolVersion);
     this.events.message(
