@@ -44,7 +44,16 @@ export async function runProxy(root: string, command: ProxyCommand): Promise<voi
   async function serve(store?: Store): Promise<void> {
     // The supervisor must be the first to give up on a list, since it can say why and restart.
     const limits = { intervalMs, timeoutMs: timeoutMs * 2 };
-    const proxy = createProxy(catalog, { agent, store, log, isPublished, ...limits });
+    // The real command line or address may hold a key.
+    const reviewCommand = `toolpin diff ${"stdio" in address ? "--stdio <command>" : "--url <url>"}`;
+    const proxy = createProxy(catalog, {
+      agent,
+      store,
+      log,
+      isPublished,
+      reviewCommand,
+      ...limits,
+    });
     const join = (client: Transport): Supervisor =>
       new Supervisor(proxy.pin(client), { upstream, timeoutMs, log });
     let stop = (): void => {};

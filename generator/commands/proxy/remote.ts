@@ -6,7 +6,7 @@ import type {
   RequestId,
   StreamableHTTPClientTransport as HttpTransport,
 } from "@modelcontextprotocol/client";
-import { isJsonObject, isRecord } from "../../../runtime/core/json.js";
+import { isRecord, type Json } from "../../../runtime/core/json.js";
 import { paramHeadersFor } from "../../../runtime/integrations/mcp/index.js";
 import { describeFailure, hideSecrets, needsPackage, type Endpoint } from "../import/address.js";
 import type { Link, LinkEvents, Upstream } from "./link.js";
@@ -103,7 +103,7 @@ class RemoteLink implements Link {
   #paramHeaders(request: JSONRPCRequest): Record<string, string> | undefined {
     if (request.method !== "tools/call" || !isStateless(request)) return undefined;
     const { name, arguments: args } = request.params ?? {};
-    return isJsonObject(args) ? paramHeadersFor(this.#inputSchemas.get(name), args) : undefined;
+    return paramHeadersFor(this.#inputSchemas.get(name), (args ?? {}) as Json);
   }
 
   #finish(id: RequestId): Exchange | undefined {
