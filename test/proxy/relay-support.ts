@@ -84,7 +84,7 @@ export function publishedProject(sdk: "v1" | "v2") {
     proxy: (...flags: string[]) => start(argv(flags)),
     httpServer: () => start([server, sdk, "http"], project.root),
     /** Connects to a URL, or starts a proxy with these flags. */
-    async v1(to: URL | string[], headers = {}) {
+    v1: async (to: URL | string[], headers = {}) => {
       const client = new ClientV1(info, { capabilities: { elicitation: {} } });
       onTestFinished(() => client.close());
       await client.connect(
@@ -92,7 +92,7 @@ export function publishedProject(sdk: "v1" | "v2") {
       );
       return client;
     },
-    async v2(to: URL | string[], headers = {}) {
+    v2: async (to: URL | string[], headers = {}) => {
       const client = new ClientV2(info, { versionNegotiation: { mode: "auto" } });
       onTestFinished(() => client.close());
       await client.connect(

@@ -1,6 +1,5 @@
 // The tool list of a running MCP server. No tool is ever called, and no message gives away the
 // server's credentials.
-import { createRequire } from "node:module";
 import type { Client, StandardSchemaV1, Transport } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
 import { inputError, ProblemsError } from "../../support/problem.js";
@@ -13,6 +12,7 @@ import {
   parseEndpoint,
   type ServerAddress,
 } from "./address.js";
+import { LISTING_CLIENT } from "./listing-client.js";
 import { scanToolList, type ToolList } from "./tool-list.js";
 
 export type { ServerAddress };
@@ -63,13 +63,15 @@ async function newClient(connection: Connection, timeout: number): Promise<Clien
   const sdk = await import("@modelcontextprotocol/client").catch(
     needsPackage(CLIENT, connection.label, "Reading from a server"),
   );
-  const { version }: { version: string } = createRequire(import.meta.url)("toolpin/package.json");
   // An older server may ignore the probe for the newer protocol, and must still have time to answer.
   const probe = connection.label.startsWith("stdio:") ? { timeoutMs: timeout / 3 } : {};
-  return new sdk.Client(
-    { name: "toolpin", version },
-    { versionNegotiation: { mode: "auto", probe } },
-  );
+  const { clientInfo, capabilities } = LISTING_CLIENT;
+  const client = new sdk.Client(clientInfo, {
+    capabilities,
+    versionNegotiation: { mode: "auto", probe },
+  });
+  client.setRequestHandler("roots/list", () => ({ roots: [] }));
+  return client;
 }
 
 async function listPages(

@@ -1,7 +1,7 @@
 // The one upstream connection that all stateless requests share, if the server takes them at all.
-import { createRequire } from "node:module";
 import type { JSONRPCRequest, JSONRPCResponse, Transport } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
+import { LISTING_CLIENT } from "../import/listing-client.js";
 import type { Refusal } from "./http-io.js";
 import { CLIENT_CAPABILITIES, CLIENT_INFO, PROTOCOL_VERSION } from "./messages.js";
 import { Multiplexer } from "./multiplexer.js";
@@ -12,12 +12,15 @@ export type SharedOptions = SupervisorOptions & {
   intervalMs: number;
 };
 
-const { version }: { version: string } = createRequire(import.meta.url)("toolpin/package.json");
-const clientInfo = { name: "toolpin", version };
+const { clientInfo, capabilities } = LISTING_CLIENT;
 const STATELESS = {
-  _meta: { [PROTOCOL_VERSION]: "2026-07-28", [CLIENT_INFO]: clientInfo, [CLIENT_CAPABILITIES]: {} },
+  _meta: {
+    [PROTOCOL_VERSION]: "2026-07-28",
+    [CLIENT_INFO]: clientInfo,
+    [CLIENT_CAPABILITIES]: capabilities,
+  },
 };
-const HANDSHAKE = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo };
+const HANDSHAKE = { protocolVersion: "2025-11-25", capabilities, clientInfo };
 
 /** As an older server answers, which makes a client that negotiates fall back to initialize. */
 const NEEDS_HANDSHAKE: Refusal = {
@@ -44,7 +47,7 @@ export class SharedUpstream {
   /** Lists the tools once, so that the gate logs its verdicts before any client comes. */
   async survey(): Promise<void> {
     const shared = await this.connection();
-    if (shared instanceof Multiplexer) return void (await ask(shared, "tools/list", STATELESS));
+    if (shared instanceof Multiplexer) await ask(shared, "tools/list", STATELESS);
     if (shared !== NEEDS_HANDSHAKE || this.#isClosed) return;
     const { client, close } = await this.#open();
     if ("result" in (await ask(client, "initialize", HANDSHAKE))) {
