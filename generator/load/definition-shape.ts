@@ -78,6 +78,17 @@ const VERSION_KEYS: Record<string, Schema> = {
   withdrawnAliases: { type: "array", items: TEXT, description: "a list of paths" },
 };
 
+const ICON = record(
+  "an object with a src",
+  {
+    src: TEXT,
+    mimeType: TEXT,
+    sizes: { type: "array", items: TEXT, description: 'a list, such as ["48x48"]' },
+    theme: { enum: ["light", "dark"], description: '"light" or "dark"' },
+  },
+  ["src"],
+);
+
 const TOOL_KEYS: Record<string, Schema> = {
   name: {
     type: "string",
@@ -86,12 +97,16 @@ const TOOL_KEYS: Record<string, Schema> = {
   },
   title: TEXT,
   annotations: OBJECT,
-  execution: OBJECT,
-  icons: {
-    type: "array",
-    description: "a list of icons",
-    items: { ...OBJECT, properties: { src: TEXT }, required: ["src"] },
+  execution: {
+    ...OBJECT,
+    properties: {
+      taskSupport: {
+        enum: ["forbidden", "optional", "required"],
+        description: '"forbidden", "optional" or "required"',
+      },
+    },
   },
+  icons: { type: "array", items: ICON, description: "a list of icons" },
   _meta: OBJECT,
   unversioned: {
     type: "array",

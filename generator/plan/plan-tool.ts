@@ -17,6 +17,7 @@ import { generatedPath } from "../project/names.js";
 import { findRecord, idOf, stepsOf } from "../project/steps.js";
 import { header } from "../support/code.js";
 import type { Problem } from "../support/problem.js";
+import { findHeaderProblems } from "./header-problems.js";
 import type { ToolPlan } from "./plan.js";
 import { findSchemaWarnings } from "./schema-warnings.js";
 
@@ -27,6 +28,7 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
   const compared = steps.map((step) => ({ step, ...compareStep(step) }));
   const majors = majorsOf(tool, compared);
   const { adapters, orphans, problems, ...derived } = await planAdapters(project, tool);
+  const headers = findHeaderProblems(tool);
   const json = emitModelJson(config, tool, majors);
   const path = (name: string): string => generatedPath(config, tool, name);
 
@@ -80,10 +82,16 @@ export async function planTool(project: Project, tool: Tool): Promise<ToolPlan> 
     orphans,
     problems: [
       ...problems,
+      ...headers.problems,
       ...findAmbiguousVersions(tool),
       ...findHistoryProblems(project, tool, majors, compared),
     ],
-    warnings: [...derived.warnings, ...json.warnings, ...findSchemaWarnings(tool)],
+    warnings: [
+      ...derived.warnings,
+      ...json.warnings,
+      ...headers.warnings,
+      ...findSchemaWarnings(tool),
+    ],
   };
 }
 

@@ -1,6 +1,9 @@
 export { hasContent, withContent, type Content, type WithContent } from "./content.js";
 export type { StrictMode } from "./examples.js";
+export { withLegalHeaders } from "./formats/mcp/headers.js";
 export { onlyObjects } from "./formats/mcp/list.js";
+export { metadataForClients } from "./formats/mcp/metadata.js";
+export { outputForClients } from "./formats/mcp/schemas.js";
 export { findUnsupported, RENDERER, renderTools, shownInput, strictModeOf } from "./render.js";
 export { strayArgumentsKey, type FoundCall } from "./replies/dialect.js";
 export { noArguments, takesArguments } from "./replies/no-arguments.js";

@@ -19,6 +19,8 @@ export type Listing<Entry = unknown> = {
   check?(input: SchemaObject, report: Report): void;
   /** The request's `tools`. The order of keys is part of a renderer's bytes. */
   list(tools: RenderedTool[], strict: boolean): Entry[];
+  /** Mends the spellings that the readers of the list would refuse. */
+  respell?(this: void, tool: RenderedTool): RenderedTool;
   /** By renderer number: what it did otherwise than the next one. Released entries never change. */
   earlier?: Record<number, Partial<Omit<Listing<Entry>, "list" | "earlier">>>;
 };

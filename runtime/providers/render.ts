@@ -84,7 +84,8 @@ function render<F extends Format>(
     return withExamples(fitDescription(tool, provider), provider, mode);
   });
   if (rules) faults.push(...requestFaults(listed, rules));
-  return { tools: provider.list(listed, strict), undo, faults, modes };
+  const respelt = provider.respell ? listed.map(provider.respell) : listed;
+  return { tools: provider.list(respelt, strict), undo, faults, modes };
 }
 
 function countFaults(provider: Listing, count: number): Unsupported[] {

@@ -13,7 +13,7 @@ import { replacing } from "../../support/edit/splice.js";
 import { fieldKey, fieldValue, ToolSource } from "../../support/edit/tool-source.js";
 import { withoutUnused } from "../../support/edit/unused.js";
 import { formatCode } from "../../support/templates.js";
-import { sameSchemas, type ToolHistory } from "./history.js";
+import { sameSchemas, unversionedOf, type ToolHistory } from "./history.js";
 import { changedKeys } from "./listing.js";
 import { declarations, printFields } from "./tool-file.js";
 
@@ -34,6 +34,9 @@ export async function editToolFile(
     changedKeys(existing ?? {}, listing).map((key) => [key, codeOf(listing[key])]),
   );
   if (newest === undefined) return withToolFields(source, fields);
+  const unversioned = unversionedOf(history);
+  if (unversioned !== undefined && !sameJson(unversioned, existing?.unversioned))
+    fields.set("unversioned", codeOf(unversioned));
   if (!existing?.short || current === undefined) {
     await appendVersions(source, history, notation);
     return withToolFields(source, fields);

@@ -1,10 +1,11 @@
 // Which of the listed definitions are new to the project, and what that leaves the user to decide.
 import type { Contract, Scheme } from "../../../runtime/core/catalog.js";
-import { compareText, type Json } from "../../../runtime/core/json.js";
+import { compareText, sameJson, type Json } from "../../../runtime/core/json.js";
 import { groupBy } from "../../../runtime/core/lists.js";
 import { metadataOf } from "../../../runtime/core/metadata.js";
 import { listedBy } from "../../../runtime/schema/keywords.js";
 import { visitSchemas } from "../../../runtime/schema/walk.js";
+import { historyOf } from "../../project/declarations.js";
 import type { Tool } from "../../project/model.js";
 import { contractHash } from "../../support/hash.js";
 import type { Problem } from "../../support/problem.js";
@@ -65,9 +66,12 @@ export function planHistories(lists: ToolList[], tools: Tool[]): ToolHistory[] {
 }
 
 /** A hint that a server has withdrawn must go. Other providers' lists have no place for one. */
-function listingAfter(existing: Listing | undefined, latest: ListedTool): Listing {
+function listingAfter(existing: Tool | undefined, latest: ListedTool): Listing {
+  if (latest.isMcp && isBeingImported(existing)) return metadataOf(latest);
   const kept = metadataOf(existing ?? {});
-  const withdrawn = latest.isMcp ? { annotations: undefined, execution: undefined } : {};
+  const withdrawn = latest.isMcp
+    ? { annotations: undefined, execution: undefined, icons: undefined }
+    : {};
   return { ...kept, ...withdrawn, ...metadataOf(latest) };
 }
 
@@ -77,9 +81,21 @@ export function heldBackAfter(history: ToolHistory, number: number, reason: stri
   return { ...history, added, newest: number, heldBack: reason };
 }
 
+/**
+ * Whether the tool is as an import left it, with `unversioned` at its newest version, and has never
+ * been through `publish`. The older versions that a short import publishes record no `unversioned`.
+ */
+function isBeingImported(tool: Tool | undefined): boolean {
+  return (
+    tool !== undefined &&
+    sameJson(tool.unversioned, [tool.versions.at(-1)?.number ?? 0]) &&
+    historyOf(tool).every(({ naming }) => naming !== undefined && naming.unversioned === undefined)
+  );
+}
+
 /** After pruning, callers of the bare name mean a version that is gone, not a new one. */
-export function unversionedOf({ existing, added }: ToolHistory): number[] | undefined {
-  if (added[0]?.number === 1) return [added.length];
+export function unversionedOf({ existing, added, newest }: ToolHistory): number[] | undefined {
+  if (added[0]?.number === 1 || isBeingImported(existing)) return [newest];
   return existing?.versions.length && existing.unversioned.length > 0
     ? existing.unversioned
     : undefined;
@@ -152,7 +168,8 @@ export function findCollisions(histories: ToolHistory[], tools: Tool[]): Problem
 export function notesOn(histories: ToolHistory[], scheme: Scheme): string[] {
   const notes = [...histories.flatMap(notesOnTool), ...histories.flatMap(notesOnRounding)];
   const outgrown = histories.some(
-    ({ existing, added }) => added.length > 0 && (existing?.unversioned.length ?? 0) > 0,
+    ({ existing, added }) =>
+      added.length > 0 && (existing?.unversioned.length ?? 0) > 0 && !isBeingImported(existing),
   );
   const advice =
     scheme === "stable"

@@ -1,13 +1,9 @@
 // Tool lists in any provider's shape, bare or wrapped.
 import { FORMATS, type Contract } from "../../../runtime/core/catalog.js";
 import { isRecord, type JsonObject } from "../../../runtime/core/json.js";
-import {
-  METADATA_KEYS,
-  metadataOf,
-  type Icon,
-  type ToolMetadata,
-} from "../../../runtime/core/metadata.js";
+import { METADATA_KEYS, type ToolMetadata } from "../../../runtime/core/metadata.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
+import { metadataForClients } from "../../../runtime/providers/index.js";
 import { checkInputSchema, checkSchema } from "../../load/schema/check.js";
 import { MAX_SCHEMA_DEPTH } from "../../sources/non-json.js";
 import type { Problem } from "../../support/problem.js";
@@ -20,6 +16,7 @@ import {
   SCHEMA_WRAPPERS,
   SHAPES,
 } from "./spellings.js";
+import { withoutUnsetKeywords } from "./unset-keywords.js";
 
 /** Well past the limit on a schema, and well short of overflowing the stack. */
 const MAX_DEPTH = 500;
@@ -168,17 +165,18 @@ function readListedTool(
   ): T | undefined {
     const value = fields[key] ?? undefined;
     if (value === undefined || fits(value)) return value;
+    if (isEmptyList(value)) return undefined;
     const message = `The ${key} of ${label} is not ${kind}.`;
     faults.push({ code: "invalid-tool", at: [...at, key], message, remedy: "Fix or remove it." });
     return undefined;
   }
 
   const description = optional("description", isText, "text");
-  const metadata = metadataOf({
+  const metadata = metadataForClients({
     title: optional("title", isText, "text"),
     annotations: optional("annotations", isParsedObject, "an object"),
     execution: optional("execution", isParsedObject, "an object"),
-    icons: optional("icons", isIconList, 'a list of icons, each with a "src"'),
+    icons: optional("icons", Array.isArray, "a list"),
     _meta: optional("_meta", isParsedObject, "an object"),
   });
   const input = readSchema(entry, "input", faults, skip) ?? noArguments(entry, faults);
@@ -206,8 +204,9 @@ function isParsedObject(value: unknown): value is JsonObject {
   return isRecord(value);
 }
 
-function isIconList(value: unknown): value is Icon[] {
-  return Array.isArray(value) && value.every((icon) => isRecord(icon) && isText(icon.src));
+/** PHP writes an empty map as `[]`. */
+function isEmptyList(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
 }
 
 function readSchema(
@@ -244,7 +243,7 @@ function readSchema(
     each?.isUsed(written, key, listKey),
   );
   if (skip?.(JSON.stringify([fields.name, side, language !== undefined, written]))) return {};
-  const schema: SchemaObject = language?.toJsonSchema(written) ?? written;
+  const schema = withoutUnsetKeywords(language?.toJsonSchema(written) ?? written);
   const found = side === "input" ? checkInputSchema(schema) : checkSchema(schema);
   for (const fault of found) complain(` is invalid. ${fault.message}`, fault.remedy, fault.at);
   return schema;

@@ -17,7 +17,7 @@ import { isShown } from "../../toolbox/resolve/filtered.js";
 import type { Routes } from "../../toolbox/resolve/routes.js";
 import type { DispatchOptions, Toolbox, ToolResult } from "../../toolbox/types.js";
 import { isRolledBack, withoutDeprecation } from "../servers/rollback.js";
-import { forClients, forEveryMajor } from "./output-schema.js";
+import { forEveryMajor } from "./output-schema.js";
 
 export { asMcpResult, McpProtocolError } from "../../toolbox/dispatch/mcp/signals.js";
 
@@ -88,7 +88,7 @@ export class McpTools {
           version: Reflect.get(pins, tool.name),
         });
         const schema = own && listed && scheme === "stable" ? forEveryMajor(own, listed) : own;
-        return schema ? { ...tool, outputSchema: asObjectSchema(forClients(schema)) } : rest;
+        return schema ? { ...tool, outputSchema: asObjectSchema(schema) } : rest;
       });
   }
 

@@ -6,6 +6,8 @@ import { unionKeywords } from "../../../schema/view/index.js";
 import { asObjectSchema, type Listing, type Named } from "../../listing.js";
 import { flatten } from "../../schema/frozen.js";
 import type { ObjectSchema, RenderedTool } from "../../tool-list.js";
+import { metadataForClients } from "./metadata.js";
+import { inputForClients, outputForClients } from "./schemas.js";
 
 type McpTool = Named &
   ToolMetadata & {
@@ -19,7 +21,20 @@ export const listing: Listing<McpTool> = {
   name: { pattern: /./s, rule: "any text" },
   loose: (input) => input,
   list: (tools) => tools.map(mcpTool),
+  respell: forClients,
+  earlier: { 1: { respell: undefined } },
 };
+
+/** The official clients refuse a whole list for one tool's spelling. */
+function forClients({ shown, input, ...rest }: RenderedTool): RenderedTool {
+  const { output } = shown.contract;
+  const contract = { ...shown.contract, output: output && outputForClients(output) };
+  return {
+    ...rest,
+    shown: { ...shown, ...metadataForClients(shown), contract },
+    input: asObjectSchema(inputForClients(input)),
+  };
+}
 
 function mcpTool({ shown, description, input }: RenderedTool): McpTool {
   const { name, contract } = shown;
