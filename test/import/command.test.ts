@@ -59,9 +59,8 @@ export default defineTool({
   });
   const { stdout } = await project.must("import", "next.json");
   expect(stdout).toContain("extended definitions/reader/tool.ts (v2)");
-  expect(stdout).toContain('A bare name still means the version in "unversioned"');
   expect(project.read("definitions/reader/tool.ts")).toBe(
-    lines(`${head}, // The first.
+    lines(`${head.replace("unversioned: [1]", "unversioned: [2]")}, // The first.
 \t\t2: {
 \t\t\tdescription: "Read an issue.",
 \t\t\tinput: T.Object({

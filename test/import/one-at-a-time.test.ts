@@ -41,7 +41,8 @@ test("after publish, the bare name stays, and icons still follow the list", SLOW
   const project = new Scratch(RELEASES);
   await project.must("import", "1.json");
   await project.must("publish");
-  await project.must("import", "3.json");
+  const { stdout } = await project.must("import", "3.json");
+  expect(stdout).toContain('is still in the major of "unversioned"');
   const { default: tool } = await project.load(FILE);
   expect(tool).toMatchObject({ unversioned: [1], execution: { taskSupport: "optional" } });
   expect(tool.icons).toBeUndefined();
