@@ -16,11 +16,10 @@ const BLOCK_TYPES = new Set<unknown>(["text", "image", "audio", "resource_link",
 export function mcpResultIn(returned: unknown, version: LinkedVersion): Fields | undefined {
   if (!isRecord(returned)) return undefined;
   if (isMarked(returned)) return { ...unmarked(returned) };
-  const { content, structuredContent, isError, resultType, task } = returned;
-  if ((content ?? structuredContent ?? isError ?? resultType ?? task) === undefined)
-    return undefined;
+  if (!hasMcpKey(returned)) return undefined;
   const keys = tellingKeys(returned);
   if (keys.every((key) => declares(version, key))) return undefined;
+  const { content, structuredContent } = returned;
   if (content !== undefined || pendingIn(returned) !== undefined) return returned;
   if (structuredContent === undefined) return { ...returned, content: [] };
   try {
@@ -36,6 +35,21 @@ export function mcpResultIn(returned: unknown, version: LinkedVersion): Fields |
 export function pendingIn({ resultType = "complete", task, content }: Fields): Pending | undefined {
   if (resultType === "task" || (isRecord(task) && content === undefined)) return "task";
   return resultType === "complete" ? undefined : "input_required";
+}
+
+/** Going through the keys that a value has is quicker than looking up several that it lacks. */
+function hasMcpKey(value: Fields): boolean {
+  for (const key in value) {
+    switch (key) {
+      case "content":
+      case "structuredContent":
+      case "isError":
+      case "resultType":
+      case "task":
+        return true;
+    }
+  }
+  return false;
 }
 
 /** The keys that make `value` look like one of MCP's results. None if it does not. */
