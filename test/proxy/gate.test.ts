@@ -69,7 +69,7 @@ describe("an upstream with the newest version", () => {
 
   test("gets an old call upgraded, and its result comes back down", async () => {
     const { call, upstream } = await setUp(NEW);
-    expect((await call("search", { q: "vpn" })).structuredContent).toEqual({ hits: 3 });
+    expect(await call("search", { q: "vpn" })).toEqual(structured({ hits: 3 }));
     expect(await call("search", { schema_version: 2, query: "vpn" })).toEqual(
       structured({ total: 3 }),
     );
