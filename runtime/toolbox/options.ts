@@ -7,6 +7,7 @@ import { ToolpinError } from "../core/toolpin-error.js";
 import { RENDERER } from "../providers/index.js";
 import { parseRouting } from "../routing/table.js";
 import type { AnyAuthorize } from "./dispatch/access.js";
+import type { MapError } from "./dispatch/exceptions.js";
 import type { Routes } from "./resolve/routes.js";
 import type { Style } from "./runs/bundles.js";
 import type { StartOptions, ToolboxOptions } from "./types.js";
@@ -56,6 +57,12 @@ export function policyOf(options: Pick<ToolboxOptions, "lenient" | "limits">): P
 export function authorizeOf({ authorize }: { authorize?: AnyAuthorize }): AnyAuthorize | undefined {
   if (authorize === undefined || typeof authorize === "function") return authorize;
   const message = "authorize must be a function that returns true for a call that may run.";
+  throw new ToolpinError("invalid_options", message);
+}
+
+export function mapErrorOf({ mapError }: { mapError?: MapError }): MapError | undefined {
+  if (mapError === undefined || typeof mapError === "function") return mapError;
+  const message = "mapError must be a function that returns a ToolError, or undefined.";
   throw new ToolpinError("invalid_options", message);
 }
 

@@ -11,7 +11,14 @@ import { Shadows } from "./dispatch/shadow.js";
 import { notify, type Emit, type ToolboxEvent } from "./events.js";
 import { requireHandlers } from "./handlers.js";
 import { INTERNALS, type Internals } from "./internals.js";
-import { authorizeOf, choice, policyOf, requireCurrent, requireOwnHandlers } from "./options.js";
+import {
+  authorizeOf,
+  choice,
+  mapErrorOf,
+  policyOf,
+  requireCurrent,
+  requireOwnHandlers,
+} from "./options.js";
 import { Readiness, WHEN_UNAVAILABLE } from "./readiness.js";
 import { Agents } from "./resolve/agent.js";
 import { OpenDirectory, type Directory } from "./resolve/directory.js";
@@ -76,6 +83,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     const everyName = new OpenDirectory(routes, "suffix");
     const policy = policyOf(options);
     const authorize = authorizeOf(options);
+    const mapError = mapErrorOf(options);
     const { whenRoutingUnavailable = "refuse" } = options;
     const whenUnavailable = choice(
       "whenRoutingUnavailable",
@@ -125,6 +133,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       routing,
       admission,
       authorize,
+      mapError,
       link,
       shadows,
       emit,

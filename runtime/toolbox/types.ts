@@ -13,6 +13,7 @@ import type {
 import type { RoutingSource } from "../routing/source.js";
 import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
+import type { MapError } from "./dispatch/exceptions.js";
 import type { McpReturn } from "./dispatch/mcp/types.js";
 import type { ToolboxEvent } from "./events.js";
 import type { WhenUnavailable } from "./readiness.js";
@@ -105,6 +106,11 @@ export type ToolboxOptions<P extends ProjectTypes = ProjectTypes, Context = unde
   handlers: object;
   /** Asked before every handler, whatever the transport and the name called. */
   authorize?: Authorize<P, Context>;
+  /**
+   * Makes a `ToolError`, which the model is shown, of an exception that a handler threw. Return
+   * undefined to keep the exception hidden.
+   */
+  mapError?: MapError;
   /** By tool and version, for rows that say `"handler": "own"`. */
   versionHandlers?: { [Tool in keyof P["versions"]]?: HandlersOf<P["versions"][Tool], Context> };
   /** Get upgraded copies of live calls while a later version is in `shadow`. */

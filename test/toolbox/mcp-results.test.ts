@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import * as v1 from "@modelcontextprotocol/sdk/types.js";
 import * as v2 from "@modelcontextprotocol/server";
 import { describe, expect, test, vi } from "vitest";
-import { asMcpResult, McpProtocolError, withContent } from "../../runtime/index.js";
+import { asMcpResult, McpProtocolError, ToolError, withContent } from "../../runtime/index.js";
 import { McpTools } from "../../runtime/integrations/mcp/tools.js";
 import { CLIENTS, connect, host, info } from "../integrations/mcp-support.js";
 import { Scratch } from "../support/scratch.js";
@@ -309,4 +309,37 @@ test("a shadow gets no copy of a call that only asked for input, and no call.mcp
   await vi.waitUntil(() => events.some(({ type }) => type === "shadow"));
   expect(events).toMatchObject([{ pending: "input_required" }, { ok: true }, { agreed: true }]);
   expect(shadow.mock.calls.map(([, call]) => call.mcp)).toEqual([undefined]);
+});
+
+describe("mapError", () => {
+  const cause = new Error("ENOENT");
+  const call = { name: "free_v1" };
+
+  test("makes a ToolError of an exception, whose event keeps the exception", async () => {
+    const mapError = (error, { tool, version }) =>
+      new ToolError(`${tool} ${version}: ${error.message}`);
+    const { tools, events } = open(throwing(cause), { mapError });
+    const failure = failureIn((await tools.call(call)).result);
+    expect(failure).toMatchObject({ error: "tool_error", message: "free 2: ENOENT" });
+    expect(events).toMatchObject([{ error: "tool_error", cause }]);
+  });
+
+  test.each([() => undefined, (error) => error, (error) => error.no.field])(
+    "that gives no ToolError leaves the exception hidden (%#)",
+    async (mapError) => {
+      const { result } = await open(throwing(cause), { mapError }).tools.call(call);
+      expect(failureIn(result).error).toBe("handler_error");
+      expect(inspect(result, { depth: null })).not.toContain("ENOENT");
+    },
+  );
+
+  test("does not take an elicitation from the client", async () => {
+    const handler = throwing(new v2.UrlElicitationRequiredError(elicitations));
+    const { tools } = open(handler, { mapError: () => new ToolError("Failed.") });
+    expect((await tools.call(call)).error.code).toBe(-32042);
+  });
+
+  test("must be a function", () => {
+    expect(() => open(() => {}, { mapError: {} })).toThrow("mapError must be a function");
+  });
 });

@@ -43,7 +43,7 @@ type Parts = {
   routing: LiveRouting;
   admission: Admission;
   authorize: AnyAuthorize | undefined;
-  mapError?: MapError;
+  mapError: MapError | undefined;
   link: StoreLink;
   shadows: Shadows;
   emit: Emit | undefined;
