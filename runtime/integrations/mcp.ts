@@ -1,63 +1,77 @@
-import type { McpServer, Server, Transport } from "@modelcontextprotocol/server";
 import type { ProjectTypes } from "../core/catalog.js";
 import { ToolpinError } from "../core/toolpin-error.js";
+import type { McpRequestContext } from "../toolbox/mcp-context.js";
 import type { Toolbox } from "../toolbox/types.js";
-import { install } from "./mcp/install.js";
-import { OwnHandlerGuard } from "./mcp/own-handler.js";
-import { ServedTools, type ServeOptions } from "./mcp/served-tools.js";
+import { mount } from "./mcp/mount.js";
+import type { McpServer, SdkRequest, Server } from "./mcp/sdk.js";
+import { ServedTools, type OptionsFor } from "./mcp/served-tools.js";
+import { watchLists, type AnyToolbox } from "./mcp/watch-lists.js";
 
-export type { ServeOptions };
+export type { McpRequestContext };
 
-type AnyToolbox = Toolbox<ProjectTypes, unknown>;
+// Either SDK may be absent. These comments are JSDoc so that they reach the declaration file.
+/* oxlint-disable typescript/ban-ts-comment, typescript/consistent-type-imports */
+/** @ts-ignore */
+type ContextV2 = import("@modelcontextprotocol/server").ServerContext;
+/** @ts-ignore */
+type RequestV1 = import("@modelcontextprotocol/sdk/types.js").ServerRequest;
+/** @ts-ignore */
+type NotificationV1 = import("@modelcontextprotocol/sdk/types.js").ServerNotification;
+// prettier-ignore
+/** @ts-ignore */
+type ContextV1 = import("@modelcontextprotocol/sdk/shared/protocol.js").RequestHandlerExtra<RequestV1, NotificationV1>;
 
-type Trailing<Context> = undefined extends Context
-  ? [options?: ServeOptions<NoInfer<Context>>]
-  : [options: ServeOptions<NoInfer<Context>> & { context: unknown }];
+type IfInstalled<Sdk, Then, Else = never> = [unknown] extends [Sdk] ? Else : Then;
+
+declare module "../toolbox/mcp-context.js" {
+  interface McpRequestContexts {
+    v1: IfInstalled<RequestV1, ContextV1>;
+    v2: IfInstalled<ContextV2, ContextV2>;
+  }
+}
+
+/** `Request` is what the server gives its handlers: v2's `ServerContext`, or v1's `extra`. */
+export type ServeOptions<
+  Context = undefined,
+  Request = IfInstalled<ContextV2, ContextV2, McpRequestContext>,
+> = OptionsFor<Context, Request>;
+
+/** A `Server` of either SDK. */
+type SdkServer<Request> = {
+  sendToolListChanged(): Promise<void>;
+  fallbackRequestHandler?: (message: never, request: Request) => unknown;
+};
+
+type Trailing<Context, Request> = undefined extends Context
+  ? [options?: ServeOptions<NoInfer<Context>, NoInfer<Request>>]
+  : [options: ServeOptions<NoInfer<Context>, NoInfer<Request>> & { context: unknown }];
 
 /**
- * Lists the default versions on `server`, and answers every version that is still served. The
- * server's own tools keep working beside them. Call it before the server connects. A server that has
- * its own `tools/call` handler needs a toolbox with `authorize`.
+ * Lists the default versions on a `Server` or `McpServer` of either official SDK, and answers every
+ * version that is still served. The server's own tools keep working beside them. Call it before the
+ * server connects. A server that has its own `tools/call` handler needs a toolbox with `authorize`.
  */
-export function serve<P extends ProjectTypes, Context>(
-  target: Server | McpServer,
+export function serve<P extends ProjectTypes, Context, Request = McpRequestContext>(
+  target: SdkServer<Request> | { readonly server: SdkServer<Request> },
   toolbox: Toolbox<P, Context>,
-  ...[options]: Trailing<Context>
+  ...[options]: Trailing<Context, Request>
 ): void {
-  const server = "server" in target ? target.server : target;
-  if (!("projectCallToolResult" in server)) {
+  // Requests are untyped, so neither the project's types nor the SDK's check anything past this point.
+  const untyped = target as unknown as Server | McpServer;
+  const [server, highLevel] = "server" in untyped ? [untyped.server, untyped] : [untyped];
+  if (typeof server.registerCapabilities !== "function") {
     const message =
-      "serve needs a Server or McpServer from @modelcontextprotocol/server. Those of @modelcontextprotocol/sdk are not supported, though its clients are.";
+      "serve needs a Server or McpServer from @modelcontextprotocol/server, or from @modelcontextprotocol/sdk 1.12 or later. From createSdkMcpServer, pass the instance.";
     throw new ToolpinError("invalid_options", message);
   }
   if (server.transport !== undefined) {
-    throw new ToolpinError(
-      "invalid_options",
-      "The server is connected. Call serve before connect.",
-    );
+    const message = "The server is connected. Call serve before connect.";
+    throw new ToolpinError("invalid_options", message);
   }
   const report = (cause: unknown): void =>
     server.onerror?.(cause instanceof Error ? cause : new Error("A call failed.", { cause }));
-  // Requests are untyped, so the project's types have nothing to check past this point.
-  const untyped = toolbox as unknown as AnyToolbox;
-  const tools = new ServedTools(untyped, options ?? {}, report);
-  const highLevel = "server" in target ? target : undefined;
-  const guard = toolbox.hasAuthorize ? undefined : new OwnHandlerGuard(server, highLevel);
-  const listChanged = server.getCapabilities().tools?.listChanged ?? true;
-  server.registerCapabilities({ tools: { listChanged } });
-
-  // The SDK has no hook for connecting. Only then are the server's own tools and middleware all
-  // known, and a server that never connects never says that it has closed.
-  const connect = server.connect.bind(server);
-  let isInstalled = false;
-  server.connect = async (transport) => {
-    if (!isInstalled) install(server, tools, guard);
-    isInstalled = true;
-    await connect(transport);
-    if (!listChanged || server.transport !== transport) return;
-    const announce = (): Promise<void> => server.sendToolListChanged().catch(report);
-    afterClose(transport, watchLists(untyped, tools.possibleAgents, announce));
-  };
+  const settings = (options ?? {}) as OptionsFor<unknown, SdkRequest>;
+  mount(server, highLevel, new ServedTools(toolbox as unknown as AnyToolbox, settings, report));
 }
 
 /**
@@ -70,38 +84,4 @@ export function onListChange<P extends ProjectTypes, Context>(
   listener: () => unknown,
 ): () => void {
   return watchLists(toolbox as unknown as AnyToolbox, [undefined, ...toolbox.agents], listener);
-}
-
-function watchLists(
-  toolbox: AnyToolbox,
-  agents: readonly (string | undefined)[],
-  listener: () => unknown,
-): () => void {
-  // Most changes of routing leave the list as it is, and a needless refresh costs prompt caches.
-  // Every scheme lists the same versions, so any one of them tells whether the list has changed.
-  const idOf = (agent: string | undefined): Promise<string> =>
-    toolbox.list({ format: "mcp", scheme: "major", agent }).then(
-      ({ bundleId }) => bundleId,
-      () => "no list",
-    );
-  const listId = async (): Promise<string> => (await Promise.all(agents.map(idOf))).join();
-  let latest = listId();
-  let isWatching = true;
-  const unsubscribe = toolbox.onRoutingChange(async () => {
-    const [before, now] = await Promise.all([latest, (latest = listId())]);
-    if (isWatching && before !== now) await listener();
-  });
-  return () => {
-    isWatching = false;
-    unsubscribe();
-  };
-}
-
-/** On the transport, since applications assign `server.onclose` at any time. */
-function afterClose(transport: Transport, cleanUp: () => void): void {
-  const { onclose } = transport;
-  transport.onclose = () => {
-    cleanUp();
-    onclose?.();
-  };
 }

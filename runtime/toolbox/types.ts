@@ -16,6 +16,7 @@ import type { LinkOptions } from "../store/link.js";
 import type { MapError } from "./dispatch/exceptions.js";
 import type { McpReturn } from "./dispatch/mcp/types.js";
 import type { ToolboxEvent } from "./events.js";
+import type { McpRequestContext } from "./mcp-context.js";
 import type { WhenUnavailable } from "./readiness.js";
 import type { Checkpoint } from "./runs/checkpoint.js";
 
@@ -42,7 +43,7 @@ export declare class HandlerCall<Context = undefined> {
   /** The tool and version that the call was sent in. */
   readonly calledAs: Readonly<VersionId>;
   /** Under `serve`, the SDK's context of the request. Undefined outside MCP. */
-  readonly mcp?: unknown;
+  readonly mcp?: McpRequestContext;
 }
 
 type Returned<Result> = Result | WithContent<Result> | McpReturn<Result>;

@@ -153,6 +153,12 @@ describe("a server with its own tools/call handler", () => {
     });
   });
 
+  test("may be any handler, where serve is given an McpServer's Server", () => {
+    const mcp = new McpServer(info);
+    serve(mcp.server, stable().toolbox);
+    expect(() => ping(mcp)).toThrow("pass serve the McpServer");
+  });
+
   test("cannot replace registerTool's after serve", () => {
     const mcp = served(stable().toolbox, {}, new McpServer(info));
     ping(mcp);
@@ -176,7 +182,6 @@ describe("a server with its own tools/call handler", () => {
   test.each([
     ["before serve", (mcp, toolbox) => (ping(mcp), serve(mcp, toolbox))],
     ["after serve", (mcp, toolbox) => (serve(mcp, toolbox), ping(mcp))],
-    ["after serve on its Server", (mcp, toolbox) => (serve(mcp.server, toolbox), ping(mcp))],
   ])("is not one that calls registerTool %s", async (_, setUp) => {
     const mcp = new McpServer(info);
     setUp(mcp, stable().toolbox);

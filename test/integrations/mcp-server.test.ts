@@ -1,5 +1,4 @@
 import { Client } from "@modelcontextprotocol/client";
-import { Server as ServerV1 } from "@modelcontextprotocol/sdk/server/index.js";
 import {
   createMcpHandler,
   InMemoryTransport,
@@ -109,7 +108,7 @@ test("answers as if alone beside a fallback that is for other methods", async ()
 
 test.each([false, true])("runs behind middleware added later (own tools: %s)", async (hasOwn) => {
   const mcp = new McpServer(info);
-  served(mcp.server);
+  served(mcp);
   if (hasOwn) mcp.registerTool("own", {}, () => said("own"));
   mcp.server.use("tools/call", () => said("denied"));
   const client = await link(mcp);
@@ -160,7 +159,7 @@ test("labels calls by their request, and keeps the server's cache hints", async 
 
 test("says what is wrong with how it was set up", async () => {
   expect(() => served(undefined, { scheme: "plain" })).toThrow("major, suffix, tagged");
-  expect(() => served(new ServerV1(info))).toThrow("from @modelcontextprotocol/server");
+  expect(() => served({})).toThrow("from @modelcontextprotocol/server");
   const connected = withTools();
   await link(connected);
   expect(() => served(connected)).toThrow("before connect");

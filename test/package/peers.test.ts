@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { home, must, pack } from "./installed.js";
+import { MCP_APPS } from "./mcp-apps.js";
 
 /** Before 1.0, each minor is a major. MCP's client and server have had one major under their names. */
 const PEERS = {
@@ -94,3 +95,20 @@ test("beside ai 5 and @langchain/core 0.3, each integration names the version th
     "toolpin/langchain needs @langchain/core 1.0.0 or later",
   );
 });
+
+test.each(Object.entries(MCP_APPS))(
+  "serve works with %s alone",
+  async (name, { packages, code }) => {
+    const app = await appWith(name, [
+      ...packages,
+      "@sinclair/typebox",
+      "typescript",
+      "@types/node",
+    ]);
+    await must("npm pkg set type=module && npx toolpin init && npm run gen", app);
+    fs.writeFileSync(join(app, "main.ts"), code);
+    const flags = "--ignoreConfig --strict --skipLibCheck --module nodenext --types node";
+    await must(`npx tsc ${flags} --rootDir . --outDir out main.ts`, app);
+    expect(await must("node out/main.js", app)).toContain("listed create_ticket own, called 1");
+  },
+);

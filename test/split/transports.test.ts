@@ -19,9 +19,9 @@ beforeAll(async () => {
 
 /** Each gives the text that the caller reads. */
 const transports = {
-  async MCP(toolbox, args) {
+  async MCP(toolbox, args, options = {}) {
     const server = new Server({ name: "server", version: "1" });
-    serve(server, toolbox);
+    serve(server, toolbox, options);
     const client = new Client({ name: "client", version: "1" });
     const [near, far] = InMemoryTransport.createLinkedPair();
     await Promise.all([server.connect(far), client.connect(near)]);
@@ -61,6 +61,18 @@ test.each(Object.entries(transports))("over %s", async (_, send) => {
     ["add_comment", { markdown: "Hi" }],
     ["issues", { title: "Spam" }],
   ]);
+});
+
+test("over MCP, a filter closes a branch, and does not name its tool", async () => {
+  const ran = [];
+  const handler = (args) => (ran.push(args), { id: 1 });
+  const toolbox = generated.createToolbox({ handlers: { issues: handler, add_comment: handler } });
+  const options = { filter: (tool) => tool === "issues" };
+  const refusal = await transports.MCP(toolbox, { method: "comment", text: "Hi" }, options);
+  expect(refusal).toContain("not_authorized");
+  expect(refusal).not.toContain("add_comment");
+  await transports.MCP(toolbox, { method: "create", text: "Hi" }, options);
+  expect(ran).toEqual([{ title: "Hi" }]);
 });
 
 test("a stored result with no way up names the export that its branch needs", () => {

@@ -16,7 +16,7 @@ class UnsignalledCall implements HandlerCall<unknown> {
     readonly id: string | undefined,
     readonly agent: string | undefined,
     readonly calledAs: VersionId,
-    readonly mcp: unknown,
+    readonly mcp: HandlerCall["mcp"],
   ) {}
 
   get signal(): AbortSignal {
@@ -30,8 +30,10 @@ export function handlerCall(
   id: string | undefined,
   agent: string | undefined,
   calledAs: VersionId,
-  mcp: unknown,
+  request: unknown,
 ): HandlerCall<unknown> {
+  // `serve` passes on what its SDK gave it.
+  const mcp = request as HandlerCall["mcp"];
   return signal === undefined
     ? new UnsignalledCall(context, id, agent, calledAs, mcp)
     : { context, signal, id, agent, calledAs, mcp };
