@@ -2,7 +2,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { isIPv6 } from "node:net";
-import type { JSONRPCRequest } from "@modelcontextprotocol/client";
 import {
   classifyInboundRequest,
   isJsonContentType,
@@ -17,18 +16,11 @@ import { isId } from "./messages.js";
 import { Multiplexer } from "./multiplexer.js";
 import { Sessions } from "./sessions.js";
 import { SharedUpstream, type SharedOptions } from "./shared-upstream.js";
-import { HEADER_MISMATCH, serveStateless, standardHeaderFault } from "./stateless.js";
+import { serveStateless } from "./stateless.js";
 
 export type Listening = { port: number; host: string; allowedHosts: string[] };
 
-type Options = Listening &
-  SharedOptions & {
-    /** Checks a tools/call's `x-mcp-header` headers against its arguments. */
-    paramMismatch(
-      request: JSONRPCRequest,
-      headers: { get(name: string): string | undefined },
-    ): Omit<Refusal, "status"> | undefined;
-  };
+type Options = Listening & SharedOptions;
 
 const MAX_BODY_MIB = 4;
 const PARSE_ERROR = -32700;
@@ -101,12 +93,9 @@ export class HttpFront {
     }
     // Nothing says whose request a stateless notification is about. A client cancels by hanging up.
     if (route.messageKind !== "request") return void response.writeHead(202).end();
-    const { message } = route;
     const shared = await this.#shared.connection();
-    if (!(shared instanceof Multiplexer)) return refuse(response, shared, message.id);
-    const mismatch = this.#headerMismatch(request, message);
-    if (mismatch !== undefined) return refuse(response, { ...mismatch, status: 400 }, message.id);
-    serveStateless(shared, message, response);
+    if (!(shared instanceof Multiplexer)) return refuse(response, shared, route.message.id);
+    serveStateless(shared, route.message, request, response);
   }
 
   #admit(request: IncomingMessage): Refusal | undefined {
@@ -127,20 +116,6 @@ export class HttpFront {
         message: "Unsupported Media Type: Content-Type must be application/json",
       };
     return undefined;
-  }
-
-  #headerMismatch(
-    request: IncomingMessage,
-    message: JSONRPCRequest,
-  ): Omit<Refusal, "status"> | undefined {
-    const fault = standardHeaderFault(request, message);
-    if (fault !== undefined)
-      return {
-        code: HEADER_MISMATCH,
-        message: `Bad Request: the request headers and body disagree: ${fault}.`,
-      };
-    if (message.method !== "tools/call") return undefined;
-    return this.options.paramMismatch(message, { get: (name) => headerOf(request, name) });
   }
 }
 

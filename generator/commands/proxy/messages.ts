@@ -7,24 +7,26 @@ import type {
   RequestId,
 } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
+import { isId } from "./gate/messages.js";
+
+export {
+  INTERNAL_ERROR,
+  INVALID_REQUEST,
+  isId,
+  LIST_CHANGED,
+  SUBSCRIPTION,
+} from "./gate/messages.js";
 
 export type Log = (line: string) => void;
 
 export const PROTOCOL_VERSION = "io.modelcontextprotocol/protocolVersion";
 export const CLIENT_INFO = "io.modelcontextprotocol/clientInfo";
 export const CLIENT_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
-export const SUBSCRIPTION_ID = "io.modelcontextprotocol/subscriptionId";
 
 export const CANCELLED = "notifications/cancelled";
 export const LISTEN = "subscriptions/listen";
-export const TOOLS_CHANGED = "notifications/tools/list_changed";
 
 export const METHOD_NOT_FOUND = -32601;
-export const INTERNAL_ERROR = -32603;
-
-export function isId(value: unknown): value is RequestId {
-  return typeof value === "string" || typeof value === "number";
-}
 
 export function isMessage(value: unknown): value is JSONRPCMessage {
   if (!isRecord(value) || value.jsonrpc !== "2.0") return false;

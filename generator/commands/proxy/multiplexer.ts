@@ -15,8 +15,8 @@ import {
   isRequest,
   LISTEN,
   METHOD_NOT_FOUND,
-  SUBSCRIPTION_ID,
-  TOOLS_CHANGED,
+  SUBSCRIPTION,
+  LIST_CHANGED,
 } from "./messages.js";
 
 type Exchange = { request: JSONRPCRequest; deliver: (message: JSONRPCMessage) => void };
@@ -42,7 +42,7 @@ export class Multiplexer implements Transport {
   }
 
   /** `deliver` gets the request's notifications, and last its response. Returns what cancels it. */
-  request(request: JSONRPCRequest, deliver: Exchange["deliver"]): () => void {
+  request(request: JSONRPCRequest, deliver: Exchange["deliver"], extra?: object): () => void {
     const id = ++this.#count;
     this.#exchanges.set(id, { request, deliver });
     const { params } = request;
@@ -51,6 +51,7 @@ export class Multiplexer implements Transport {
       hasToken
         ? { ...request, id, params: { ...params, _meta: { ...params._meta, progressToken: id } } }
         : { ...request, id },
+      extra,
     );
     return () => {
       if (this.#exchanges.delete(id)) this.onmessage?.(cancellation(id, "The client went away."));
@@ -82,8 +83,8 @@ export class Multiplexer implements Transport {
         errorResponse(cancelled, INTERNAL_ERROR, "The upstream server ended this request."),
       );
     const isProgress = method === "notifications/progress";
-    const owner = related ?? (isProgress ? params.progressToken : params._meta?.[SUBSCRIPTION_ID]);
-    if (owner === undefined && method === TOOLS_CHANGED) return this.#announceTools();
+    const owner = related ?? (isProgress ? params.progressToken : params._meta?.[SUBSCRIPTION]);
+    if (owner === undefined && method === LIST_CHANGED) return this.#announceTools();
     const exchange = this.#exchanges.get(owner);
     if (exchange === undefined) return;
     const { id, params: asked } = exchange.request;
@@ -99,8 +100,8 @@ export class Multiplexer implements Transport {
       if (isRecord(wanted) && wanted.toolsListChanged === true)
         deliver({
           jsonrpc: "2.0",
-          method: TOOLS_CHANGED,
-          params: { _meta: { [SUBSCRIPTION_ID]: request.id } },
+          method: LIST_CHANGED,
+          params: { _meta: { [SUBSCRIPTION]: request.id } },
         });
     }
   }
@@ -108,6 +109,6 @@ export class Multiplexer implements Transport {
 
 /** With the client's own id as the subscription's, if it names one. */
 function restamped<T extends { _meta?: Record<string, unknown> }>(part: T, id: RequestId): T {
-  if (part._meta?.[SUBSCRIPTION_ID] === undefined) return part;
-  return { ...part, _meta: { ...part._meta, [SUBSCRIPTION_ID]: id } };
+  if (part._meta?.[SUBSCRIPTION] === undefined) return part;
+  return { ...part, _meta: { ...part._meta, [SUBSCRIPTION]: id } };
 }

@@ -70,7 +70,6 @@ export async function runProxy(root: string, command: ProxyCommand): Promise<voi
               timeoutMs,
               intervalMs,
               log,
-              paramMismatch: () => undefined,
             })
           : join(new StdioFront(front.input, front.output, log, stop));
       await server.start();

@@ -1,11 +1,11 @@
 // One HTTP request of revision 2026-07-28, from its headers to its answer.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { JSONRPCMessage, JSONRPCRequest } from "@modelcontextprotocol/client";
-import { headerOf, sendJson } from "./http-io.js";
+import { headerOf, refuse, sendJson } from "./http-io.js";
 import { METHOD_NOT_FOUND } from "./messages.js";
 import type { Multiplexer } from "./multiplexer.js";
 
-export const HEADER_MISMATCH = -32020;
+const HEADER_MISMATCH = -32020;
 const MISSING_CAPABILITY = -32021;
 const UNSUPPORTED_VERSION = -32022;
 const KEEP_ALIVE_MS = 15_000;
@@ -29,7 +29,7 @@ const NAMED_BY = new Map([
 ]);
 
 /** What the SDK's `classifyInboundRequest` leaves unchecked: absent headers, and Mcp-Name. */
-export function standardHeaderFault(
+function standardHeaderFault(
   http: IncomingMessage,
   { method, params }: JSONRPCRequest,
 ): string | undefined {
@@ -54,9 +54,17 @@ export function standardHeaderFault(
 export function serveStateless(
   upstream: Multiplexer,
   request: JSONRPCRequest,
+  http: IncomingMessage,
   response: ServerResponse,
 ): void {
   if (response.destroyed) return;
+  const fault = standardHeaderFault(http, request);
+  if (fault !== undefined) {
+    const message = `Bad Request: the request headers and body disagree: ${fault}.`;
+    return refuse(response, { status: 400, code: HEADER_MISMATCH, message }, request.id);
+  }
+  // Only the gate knows which version a call is in, and so which arguments have headers.
+  const headers = { get: (name: string): string | undefined => headerOf(http, name) };
   const stream = (frame: string): void => {
     if (!response.headersSent)
       response.writeHead(200, {
@@ -67,7 +75,7 @@ export function serveStateless(
     response.write(frame);
   };
   const keepAlive = setInterval(() => stream(": keepalive\n\n"), KEEP_ALIVE_MS);
-  const cancel = upstream.request(request, (message: JSONRPCMessage) => {
+  const deliver = (message: JSONRPCMessage): void => {
     const isLast = !("method" in message);
     if (isLast) clearInterval(keepAlive);
     if (isLast && !response.headersSent)
@@ -78,7 +86,8 @@ export function serveStateless(
       );
     stream(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
     if (isLast) response.end();
-  });
+  };
+  const cancel = upstream.request(request, deliver, { headers });
   response.on("close", () => {
     clearInterval(keepAlive);
     cancel();

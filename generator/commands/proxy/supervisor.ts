@@ -19,7 +19,7 @@ import {
   isStateless,
   LISTEN,
   PROTOCOL_VERSION,
-  TOOLS_CHANGED,
+  LIST_CHANGED,
   type Log,
 } from "./messages.js";
 import { Questions } from "./questions.js";
@@ -155,7 +155,7 @@ export class Supervisor {
 
   /** Makes the gate read the list again before it lets another call through. */
   #distrustList(): void {
-    if (this.#hasListed) this.#toClient({ jsonrpc: "2.0", method: TOOLS_CHANGED });
+    if (this.#hasListed) this.#toClient({ jsonrpc: "2.0", method: LIST_CHANGED });
   }
 
   #open(): void {
