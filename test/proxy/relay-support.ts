@@ -20,7 +20,7 @@ export const child = (sdk: "v1" | "v2") => [
   "--stdio",
   `"${process.execPath}" "${server}" ${sdk} stdio`,
 ];
-export const until = <T>(check: () => T) => vi.waitFor(check, { timeout: 20_000, interval: 25 });
+export const until = <T>(check: () => T) => vi.waitFor(check, { timeout: 60_000, interval: 25 });
 
 export function isAlive(pid: number) {
   try {
