@@ -7,6 +7,7 @@ export {
   type NamedTool,
 } from "./resolve/names.js";
 export { REACH, type Reach } from "./resolve/reach.js";
+export { internalsOf } from "./internals.js";
 export { openToolbox } from "./toolbox.js";
 export type { ToolboxEvent } from "./events.js";
 export type { HandlerCall, Toolbox, ToolboxOptions } from "./types.js";

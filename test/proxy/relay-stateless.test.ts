@@ -86,7 +86,7 @@ test("headers are checked against the body, and made anew for the upstream", asy
     const response = await fetch(url, { method: "POST", headers: all, body });
     return [response.status, await response.json()];
   };
-  for (const name of ["mcp-protocol-version", "mcp-method", "mcp-name"]) {
+  for (const name of Object.keys(right)) {
     const without = Object.fromEntries(Object.entries(right).filter(([key]) => key !== name));
     for (const headers of [without, { ...right, [name]: "other" }])
       expect(await post(headers), name).toMatchObject([400, { id: 7, error: { code: -32020 } }]);

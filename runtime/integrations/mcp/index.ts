@@ -1,6 +1,6 @@
 // What the proxy uses of this folder. None of it loads an SDK.
 export { declaredAgent } from "../servers/agent.js";
-export { paramHeadersFor } from "./param-headers.js";
+export { ParamHeaderCheck, paramHeadersFor, type HeaderReader } from "./param-headers.js";
 export {
   asMcpResult,
   McpProtocolError,

@@ -10,10 +10,12 @@ import { ToolError } from "../../../../runtime/core/signals.js";
 import { quote } from "../../../../runtime/core/text.js";
 import {
   McpTools,
+  ParamHeaderCheck,
   type McpScheme,
   type McpTool,
 } from "../../../../runtime/integrations/mcp/index.js";
 import {
+  internalsOf,
   openToolbox,
   REACH,
   wireName,
@@ -50,6 +52,7 @@ const MAX_ARGUMENT_BYTES = 32 * 2 ** 20;
 export class Front {
   readonly toolbox: Toolbox<ProjectTypes, unknown>;
   readonly tools: McpTools;
+  readonly headers: ParamHeaderCheck;
   /** The connections that are using it. */
   users = 0;
   /** An agent's list shows even a pin whose calls are refused. */
@@ -72,6 +75,7 @@ export class Front {
       settings,
     );
     this.tools = new McpTools(this.toolbox, options.scheme);
+    this.headers = new ParamHeaderCheck(internalsOf(this.toolbox).routes, this.tools.scheme);
 
     const reaches = (tool: ToolEntry | undefined, hops: number): boolean =>
       tool !== undefined &&

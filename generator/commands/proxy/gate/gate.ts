@@ -1,9 +1,10 @@
 // Stands between one client and one upstream. Only tools' lists, calls and results are rewritten.
-import { isRecord } from "../../../../runtime/core/json.js";
+import { isRecord, type Json } from "../../../../runtime/core/json.js";
 import { ToolError } from "../../../../runtime/core/signals.js";
 import {
   asMcpResult,
   McpProtocolError,
+  type HeaderReader,
   type McpAnswer,
   type McpTool,
 } from "../../../../runtime/integrations/mcp/index.js";
@@ -217,8 +218,14 @@ export class Gate {
       sent,
       forward: (tool, args) => this.#forward(open, extra, tool, args),
     };
-    const callOn = (front: Front): Promise<McpAnswer> =>
-      front.tools.call({ name, arguments: sent ?? {}, id }, { context, agent: this.parts.agent });
+    // Only the relay's HTTP front gives these, for a stateless request.
+    const headers = at(extra, "headers") as HeaderReader | undefined;
+    const callOn = (front: Front): Promise<McpAnswer> => {
+      const args = sent ?? {};
+      const error = headers && front.headers.mismatch(name, args as Json, headers);
+      if (error) return Promise.resolve({ error });
+      return front.tools.call({ name, arguments: args, id }, { context, agent: this.parts.agent });
+    };
 
     let front = known ?? (await this.#trustedFront());
     if ("error" in front) return front;
