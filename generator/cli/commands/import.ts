@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option, type Command } from "commander";
+import type { Command } from "commander";
 import { plural } from "../../../runtime/core/text.js";
 import {
   planImport,
@@ -6,64 +6,42 @@ import {
   type ImportedTool,
   type ImportPlan,
 } from "../../commands/import/plan.js";
-import { scanServer, type ServerAddress } from "../../commands/import/server.js";
+import { scanServer } from "../../commands/import/server.js";
+import type { ToolList } from "../../commands/import/tool-list.js";
 import { CONFIG_FILE } from "../../load/config.js";
 import { saveEdits } from "../../support/files.js";
 import { recoverEdits } from "../../support/journal.js";
 import { stopOn } from "../../support/problem.js";
 import { paragraphs } from "../../support/table.js";
+import { sourcesOf, withServerOptions, type ListSource } from "../list-sources.js";
 import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
 
-type Options = CommonOptions & {
-  stdio?: string;
-  url?: string;
-  header?: string[];
-  timeout: number;
-  short?: boolean;
-};
+type Options = CommonOptions & { timeout: number; short?: boolean };
 
-const MAX_SECONDS = 3600;
-
-export const command: Command = newCommand("import", "turn tool lists into definitions")
-  .argument("[file...]", "tool lists as JSON, oldest first")
-  .addOption(
-    new Option("--stdio <command>", "start an MCP server and read its list").conflicts("url"),
-  )
-  .option("--url <url>", "read the list of an MCP server over Streamable HTTP")
-  .option("--header <header>", 'send "Name: value" with --url; may be repeated', collect)
-  .option("--timeout <seconds>", "how long a server has to list its tools", parseSeconds, 30)
+export const command: Command = withServerOptions(
+  newCommand("import", "turn tool lists into definitions"),
+)
+  .argument("[file...]", "tool lists as JSON, oldest first, and older than any server")
   .option("--short", "write new tools in the short form, and publish their older versions")
   .action(async (files: string[], options: Options) => {
-    const server = addressIn(options);
-    if (files.length === 0 && server === undefined)
-      command.error("error: give a file, --stdio or --url");
-    if (options.header && options.url === undefined) command.error("error: --header needs --url");
-    await report(options, () => importLists(files, server, options));
+    const sources = sourcesOf(command);
+    const servers = sources.filter((source) => typeof source !== "string");
+    if (sources.length === 0) command.error("error: give a file, --stdio or --url");
+    // One server is the newest list wherever it stands. Among several, the order has a meaning.
+    if (servers.length > 1 && sources.slice(files.length).some((one) => typeof one === "string"))
+      command.error("error: give the files before the servers, oldest first");
+    await report(options, () => importLists([...files, ...servers], options));
   });
 
-function collect(header: string, earlier: string[] = []): string[] {
-  return [...earlier, header];
-}
-
-function parseSeconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= MAX_SECONDS) return Number(text);
-  throw new InvalidArgumentError(`Give a number of seconds, up to ${MAX_SECONDS}.`);
-}
-
-function addressIn({ stdio, url, header = [] }: Options): ServerAddress | undefined {
-  if (stdio !== undefined) return { stdio };
-  return url === undefined ? undefined : { url, headers: header };
-}
-
-async function importLists(
-  files: string[],
-  server: ServerAddress | undefined,
-  { timeout, short }: Options,
-): Promise<Report> {
+async function importLists(sources: ListSource[], { timeout, short }: Options): Promise<Report> {
   const root = process.cwd();
   stopOn(recoverEdits(root));
-  const lists = files.map((file) => scanFile(root, file));
-  if (server !== undefined) lists.push(await scanServer(root, server, timeout));
+  const lists: ToolList[] = [];
+  for (const source of sources) {
+    lists.push(
+      typeof source === "string" ? scanFile(root, source) : await scanServer(root, source, timeout),
+    );
+  }
   const plan = await planImport(root, lists, { short, onProgress: showProgress });
   await saveEdits(root, plan.files);
   const ok = plan.tools.every(({ held_back }) => held_back === undefined);

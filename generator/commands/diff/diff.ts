@@ -1,6 +1,6 @@
 // What `toolpin diff` compares: two tool lists, or a project's drafts.
 import type { Contract } from "../../../runtime/core/catalog.js";
-import { compareText } from "../../../runtime/core/json.js";
+import { compareText, isRecord } from "../../../runtime/core/json.js";
 import { compareContracts } from "../../analysis/diff/compare.js";
 import { findingOf, worstImpact, type Comparison } from "../../analysis/diff/finding.js";
 import { nameChangeOf, type NameChange } from "../../analysis/diff/listed-name.js";
@@ -9,8 +9,9 @@ import { distinct } from "../../analysis/prover/shape.js";
 import type { Project, Tool } from "../../project/model.js";
 import { stepsOf } from "../../project/steps.js";
 import { readJson } from "../../support/json-file.js";
-import { collecting, stopOn, type Problem } from "../../support/problem.js";
+import { collecting, ProblemsError, stopOn, type Problem } from "../../support/problem.js";
 import { listingChanges, type Listing } from "../import/listing.js";
+import { scanServer, type ServerAddress } from "../import/server.js";
 import { scanToolList, type ListedTool } from "../import/tool-list.js";
 
 export type ToolDiff = Comparison & {
@@ -99,26 +100,45 @@ function unpublishedRemoval({ name, removed, replacedBy, versions }: Tool): Tool
   return [{ name, impact: "breaking", findings: [findingOf("tool-removed", "tool", message)] }];
 }
 
+/** A server's tools as it sent them, under a label that is safe to print. */
+export type ServerList = { file: string; value: unknown[] };
+
+export async function readServer(
+  root: string,
+  address: ServerAddress,
+  seconds: number,
+): Promise<ServerList> {
+  const { source, document, problems } = await scanServer(root, address, seconds);
+  const tools = isRecord(document) ? document.tools : undefined;
+  if (!Array.isArray(tools)) throw new ProblemsError(problems);
+  return { file: source, value: tools };
+}
+
 /**
  * Two tool lists, for comparing only: a schema that both hold unchanged reads as `{}`. So one that
  * toolpin cannot use does not keep the other tools from being compared.
  */
 export function readListPair(
   root: string,
-  older: string,
-  newer: string,
+  older: string | ServerList,
+  newer: string | ServerList,
 ): [ListedTool[], ListedTool[]] {
   const problems: Problem[] = [];
   // Nothing is stored or served from these lists, so a rounded number cannot reach a handler.
   const documents = [older, newer].flatMap(
-    (file) => collecting(problems, () => ({ file, value: readJson(root, file, () => true) })) ?? [],
+    (list): { file: string; value: unknown; isServer?: boolean } | [] =>
+      typeof list === "string"
+        ? (collecting(problems, () => ({ file: list, value: readJson(root, list, () => true) })) ??
+          [])
+        : { file: list.file, value: { tools: list.value }, isServer: true },
   );
   const [first, second] = documents.map(({ file, value }) => schemasIn(value, file));
   const isUnchanged = (schema: string): boolean =>
     Boolean(first?.has(schema) && second?.has(schema));
-  const [before = [], after = []] = documents.map(({ file, value }) => {
+  const [before = [], after = []] = documents.map(({ file, value, isServer }) => {
     const list = scanToolList(value, file, isUnchanged);
-    problems.push(...list.problems);
+    // A server has no file in which to find a line.
+    problems.push(...list.problems.map((one) => (isServer ? { ...one, at: undefined } : one)));
     return list.tools;
   });
   stopOn(problems);

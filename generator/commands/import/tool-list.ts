@@ -27,6 +27,8 @@ export type ToolList = {
   tools: ListedTool[];
   notes: string[];
   problems: Problem[];
+  /** The JSON as it was given, if there was any. */
+  document?: unknown;
 };
 
 /** Reads parsed JSON. `source` names it in problems. */
@@ -72,7 +74,7 @@ export function scanToolList(value: unknown, source: string, skip?: SkipSchema):
   const cursor = cursorIn(value);
   if (cursor !== undefined) faults.push(onePage(cursor));
   const problems = faults.map((fault) => ({ ...fault, file: source, unreadable: true }));
-  return { source, tools, notes, problems };
+  return { source, tools, notes, problems, document: value };
 }
 
 function isDeeperThan(levels: number, value: unknown): boolean {
