@@ -87,7 +87,7 @@ test(
     const call = (args) => toolbox.dispatch({ name: "search", arguments: args });
     expect(await call({ q: "a" })).toMatchObject({ ok: false });
     for (const args of [{ query: "a" }, { query: "a", page: 2 }, { schema_version: 1, q: "a" }])
-      expect(await call(args)).toMatchObject({ ok: true, value: { query: "a" } });
+      expect(await call(args)).toMatchObject({ ok: true, result: { query: "a" } });
 
     async function judge(...tools) {
       const { code, stdout } = await project.cli(
