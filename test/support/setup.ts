@@ -8,7 +8,8 @@ import { afterAll, afterEach, expect } from "vitest";
 const require = createRequire(import.meta.url);
 require("./loopback.cjs");
 
-const preload = `--require ${JSON.stringify(require.resolve("./loopback.cjs"))}`;
+// Not --require, which stops Node in a folder whose package.json is broken.
+const preload = `--import ${new URL("loopback.cjs", import.meta.url).href}`;
 const { NODE_OPTIONS = "" } = process.env;
 if (!NODE_OPTIONS.includes(preload)) process.env.NODE_OPTIONS = `${NODE_OPTIONS} ${preload}`.trim();
 
