@@ -297,11 +297,31 @@ test.each(majors)("a v2 task for %j ends in its caller's shape", async (args, ke
   const { result } = await post(handler, "tools/call", { name: "count", arguments: args });
   const get = async () => (await post(handler, "tasks/get", { taskId: result.taskId })).result;
   expect((await get()).status).toBe("working");
-  await store.handle(result.taskId).complete(counted("total"));
+  await store.handle(result.taskId.split(".")[0]).complete(counted("total"));
   for (const each of [await get(), await get()]) {
     expect(each.result).toEqual({ resultType: "complete", ...counted(key) });
   }
 });
+
+test.each(majors)(
+  "another process returns a task for %j only if it is newest",
+  async (args, key) => {
+    const store = new InMemoryTaskStore();
+    onTestFinished(() => store.close());
+    const tasks = new TasksExtension(store);
+    const [first, second] = [1, 2].map(() =>
+      handlerOf(
+        toolboxOf((request) => tasks.create(request)),
+        () => new v2.McpServer(info, { extensions: [tasks] }),
+      ),
+    );
+    const { taskId } = (await post(first, "tools/call", { name: "count", arguments: args })).result;
+    await store.handle(taskId.split(".")[0]).complete(counted("total"));
+    const { result } = await post(second, "tasks/get", { taskId });
+    expect(result.taskId).toBe(taskId);
+    expect(result.result).toMatchObject(key === "total" ? counted(key) : { isError: true });
+  },
+);
 
 describe.each([v2.Server, v2.McpServer])("x-mcp-header on a $name", (Server) => {
   test.each([

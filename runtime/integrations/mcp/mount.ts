@@ -95,9 +95,9 @@ class Mount {
       tools.watchLists(() => server.sendToolListChanged().catch(tools.report)),
     );
     return {
-      deliver: (message, arrival) => {
+      deliver: (sent, arrival) => {
+        const message = tasks.fromClient(sent);
         const { id, method = "", params } = message;
-        if (id !== undefined) tasks.note(message);
         if (id === undefined || !METHODS.includes(method)) return deliver(message, arrival);
         const isCall = method === "tools/call";
         // The SDK gives status 400 only to an error that is sent before this function returns.
@@ -111,7 +111,7 @@ class Mount {
         }
         deliver(message, arrival);
       },
-      send: (message, options) => (rerouter?.send ?? send)(tasks.finish(message), options),
+      send: (message, options) => (rerouter?.send ?? send)(tasks.toClient(message), options),
       onClose: () => stops.forEach((stop) => stop()),
     };
   }

@@ -18,6 +18,7 @@ import type { Routes } from "../../toolbox/resolve/routes.js";
 import type { DispatchOptions, Toolbox, ToolResult } from "../../toolbox/types.js";
 import { isRolledBack, withoutDeprecation } from "../servers/rollback.js";
 import { forEveryMajor } from "./output-schema.js";
+import type { Finish } from "./tasks.js";
 
 export { asMcpResult, McpProtocolError } from "../../toolbox/dispatch/mcp/signals.js";
 
@@ -43,7 +44,7 @@ export type McpAnswer =
   | {
       result: object;
       /** The call became a task. Takes the task's final result, and returns what the client gets. */
-      finish?: (later: object) => object;
+      finish?: Finish;
     }
   | {
       /** A JSON-RPC error. */
@@ -111,7 +112,9 @@ export class McpTools {
       return { error: { code: RPC_CODES.invalidParams, message } };
     }
     const result = this.#resultOf(name, outcome, exchange);
-    return finish ? { result, finish: this.#finisher(name, finish) } : { result };
+    if (finish === undefined) return { result };
+    const isOlder = exchange.isOlder === true;
+    return { result, finish: Object.assign(this.#finisher(name, finish), { isOlder }) };
   }
 
   #finisher(name: string, finish: Required<McpExchange>["finish"]): (later: object) => object {

@@ -167,8 +167,10 @@ export class Dispatcher {
     }
     const pending = exchange?.pending;
     const result = this.#conclude(caller, call, counter, outcome, startedAt, admitted, pending);
-    if (exchange?.pending === "task")
+    if (exchange?.pending === "task") {
       exchange.finish = this.#finisher(caller, call, admitted, startedAt);
+      exchange.isOlder = validCall.given !== undefined;
+    }
     if (copy !== undefined && pending === undefined)
       shadows.send(copy, given, result, identify(caller, call, result));
     return result;

@@ -4,6 +4,8 @@ import { ToolError } from "../../../../runtime/core/signals.js";
 import {
   asMcpResult,
   McpProtocolError,
+  TaskResults,
+  Tasks,
   type HeaderReader,
   type McpAnswer,
   type McpTool,
@@ -30,7 +32,6 @@ import {
   type SendOptions,
 } from "./messages.js";
 import type { Reviews } from "./reviews.js";
-import { Tasks } from "./tasks.js";
 import { OwnRequests } from "./upstream-list.js";
 import { nameOf } from "./verdict.js";
 
@@ -61,14 +62,14 @@ export class Gate {
   readonly #own: OwnRequests;
   readonly #watch: ListWatch;
   readonly #announcer: Announcer;
-  readonly #tasks: Tasks;
+  readonly #tasks = new Tasks();
+  readonly #taskResults = new TaskResults((taskId) => this.#tasks.finishOf(taskId));
   #hasTools = false;
   #isListening = false;
 
   constructor(private readonly parts: GateParts) {
     this.#own = new OwnRequests(parts.timeoutMs);
     this.#announcer = new Announcer(parts.toClient);
-    this.#tasks = new Tasks(parts.reviews.catalog);
     this.#watch = new ListWatch({
       ...parts,
       own: this.#own,
@@ -81,7 +82,8 @@ export class Gate {
     });
   }
 
-  fromClient(message: Message, extra: unknown): void {
+  fromClient(sent: Message, extra: unknown): void {
+    const message = this.#taskResults.fromClient(sent);
     if (isRequest(message)) return this.#onRequest(message, extra);
     // With no id it would get no answer, but a server might still run it.
     if (message.method === "tools/call") return;
@@ -103,17 +105,17 @@ export class Gate {
     }
     if (this.#own.owns(subscription)) return;
     const isOurs = this.#own.owns(options?.relatedRequestId);
-    const passed =
-      method === "notifications/tasks" && params
-        ? { ...message, params: this.#tasks.status(params) }
-        : message;
-    this.parts.toClient(passed, isOurs ? undefined : options);
+    this.#toClient(message, isOurs ? undefined : options);
   }
 
   close(): void {
     this.#watch.close();
     this.#own.close();
     for (const id of this.#open.keys()) this.#cancel(id);
+  }
+
+  #toClient(message: Message, options?: SendOptions): void {
+    this.parts.toClient(this.#taskResults.toClient(message), options);
   }
 
   /** Since revision 2026-07-28, list changes are sent only to those who subscribe. */
@@ -134,7 +136,7 @@ export class Gate {
     const { id, method } = request;
     if (this.#open.has(id)) {
       const error = { code: INVALID_REQUEST, message: "A request with this id is still open." };
-      return this.parts.toClient({ jsonrpc: "2.0", id, error });
+      return this.#toClient({ jsonrpc: "2.0", id, error });
     }
     const open: Open = { request };
     this.#open.set(id, open);
@@ -153,7 +155,7 @@ export class Gate {
   #answer({ request: { id }, isCancelled }: Open, answer: Answer): void {
     if (isCancelled) return;
     this.#open.delete(id);
-    this.parts.toClient({ jsonrpc: "2.0", id, ...answer });
+    this.#toClient({ jsonrpc: "2.0", id, ...answer });
   }
 
   #cancel(id: Id): void {
@@ -176,12 +178,10 @@ export class Gate {
     this.#announcer.unsubscribe(id);
     const { result } = response;
     const passed = result ? { ...response, result: this.#pass(open.request, result) } : response;
-    this.parts.toClient(passed, options);
+    this.#toClient(passed, options);
   }
 
-  #pass({ method, params }: Request, result: Fields): Fields {
-    if (method === "tasks/result") return this.#tasks.result(params?.taskId, result);
-    if (method === "tasks/get") return this.#tasks.status(result);
+  #pass({ method }: Request, result: Fields): Fields {
     const { capabilities } = result;
     if (method !== "initialize" || !isRecord(capabilities) || !isRecord(capabilities.tools))
       return result;
@@ -237,7 +237,7 @@ export class Gate {
       if (front !== known) answer = await callOn(front);
     }
     if ("error" in answer) return { error: answer.error };
-    if (answer.finish) this.#tasks.begin(answer.result, answer.finish);
+    if (answer.finish) this.#tasks.add({ ...answer.result }, answer.finish);
     const isOwn = envelopeOf(open.request) !== undefined && !("resultType" in answer.result);
     return { result: isOwn ? { ...answer.result, resultType: "complete" } : { ...answer.result } };
   }

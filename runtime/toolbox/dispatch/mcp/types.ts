@@ -35,4 +35,6 @@ export type McpExchange = {
   thrown?: RpcError;
   /** Answers with a task's final result, into another exchange. */
   finish?: (later: object, exchange: McpExchange) => ToolResult;
+  /** Whether `finish` downgrades the result. */
+  isOlder?: boolean;
 };
