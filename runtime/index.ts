@@ -71,3 +71,4 @@ export type {
   ToolResult,
 } from "./toolbox/types.js";
 export type { ToolpinErrorCode } from "./core/toolpin-error.js";
+export type { ToolMetadata } from "./core/metadata.js";

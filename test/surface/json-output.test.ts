@@ -48,15 +48,24 @@ beforeAll(async () => {
   const project = new Scratch({
     "toolpin.config.json": '{ "scheme": "suffix" }',
     "tools.json": JSON.stringify([{ name: "search", inputSchema }]),
+    "server.js": `import { Server } from "@modelcontextprotocol/server";
+      import { serveStdio } from "@modelcontextprotocol/server/stdio";
+      serveStdio(() => {
+        const server = new Server({ name: "a", version: "1" }, { capabilities: { tools: {} } });
+        server.setRequestHandler("tools/list", () => (${JSON.stringify({ tools: [{ name: "search", inputSchema }] })}));
+        return server;
+      });`,
     "calls.jsonl": calls.map((call) => JSON.stringify(call)).join("\n"),
   });
   async function record(line, where = project) {
-    const [command, ...args] = line.split(" ");
+    const [command, ...args] = Array.isArray(line) ? line : line.split(" ");
     const { stdout } = await where.cli(command, ...args, "--json");
     for (const key of keysOf(JSON.parse(stdout), command)) printed.add(key);
   }
 
   for (const line of ["import tools.json", "init", "gen", "publish"]) await record(line);
+  await record(["diff", "--stdio", "node server.js"]);
+  await record("diff tools.json tools.json tools.json");
   project.edit("definitions/search/tool.ts", "q: Type.String()", "query: Type.String()");
   for (const line of ["bump", "gen", "diff", "check"]) await record(line);
   project.edit("definitions/search/tool.ts", "2: {", '2: { changes: [renamed("q", "query")],');
@@ -84,7 +93,9 @@ beforeAll(async () => {
 });
 
 test("every command has its keys recorded", async () => {
-  const names = (await commands()).map((command) => command.name());
+  const names = (await commands())
+    .filter(({ options }) => options.some(({ long }) => long === "--json"))
+    .map((command) => command.name());
   expect(new Set(recorded.map((line) => line.split(".")[0]))).toEqual(new Set(names));
 });
 
