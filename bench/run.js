@@ -4,9 +4,10 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { gen, replay, scale } from "./generator.js";
 import { growth } from "./growth.js";
+import { proxy } from "./proxy.js";
 import { calls, memory, peers, size, startup } from "./runtime.js";
 
-const PARTS = { calls, peers, startup, memory, size, gen, scale, growth, replay };
+const PARTS = { calls, peers, startup, memory, size, gen, scale, growth, replay, proxy };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
