@@ -118,10 +118,14 @@ export async function visit(kind: string, server: string[], use, options = {}) {
   }
 }
 
-/** The only differences allowed are those that `respelled` makes. */
+/** Two differences are allowed: see `respelled`, and the proxy's list can change where the server's cannot. */
 export function expectSameVisit(throughProxy, direct) {
   expect(direct.list.tools).not.toEqual([]);
-  expect.soft(throughProxy.handshake).toEqual(direct.handshake);
+  const { capabilities } = direct.handshake;
+  expect.soft(throughProxy.handshake).toEqual({
+    ...direct.handshake,
+    capabilities: { ...capabilities, tools: { ...capabilities.tools, listChanged: true } },
+  });
   expect.soft(throughProxy.list).toEqual({
     ...direct.list,
     tools: direct.list.tools.map(respelled),

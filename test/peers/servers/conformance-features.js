@@ -5,7 +5,6 @@ import {
   inputRequired,
   fromJsonSchema,
   McpServer,
-  ProtocolError,
   ResourceTemplate,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
@@ -39,16 +38,20 @@ const sample = (prompt) => ({
 const roots = { method: "roots/list", params: {} };
 const nameForm = form({ name: string });
 
+function verify(state) {
+  if (!["state", "round 1", "round 2"].includes(state)) throw new Error("The state was changed.");
+}
+
 export function buildServer(notify) {
   const server = new McpServer(
     { name: "conformance", version: "1.0.0" },
-    { capabilities: { logging: {}, resources: { subscribe: true } } },
+    { capabilities: { logging: {}, resources: { subscribe: true } }, requestState: { verify } },
   );
   const tool = (name, run, schema = object({})) =>
     server.registerTool(
       name,
       { description: `The suite's ${name}.`, inputSchema: fromJsonSchema(schema) },
-      (args, { mcpReq }) => run(mcpReq, args),
+      (args, { mcpReq, http }) => run({ ...mcpReq, http }, args),
     );
   addContentTools(tool);
   addStreamingTools(tool);
@@ -102,7 +105,10 @@ function addStreamingTools(tool) {
     }
     return says("Done.");
   });
-  tool("test_reconnection", () => sleep(100, says("Done.")));
+  tool("test_reconnection", ({ http }) => {
+    http.closeSSE?.();
+    return sleep(100, says("Done."));
+  });
 }
 
 /** Before 2026-07-28, a server asks the client with a request of its own. */
@@ -151,9 +157,6 @@ function addAskingTools(tool) {
 /** From 2026-07-28, it returns its questions, and the client calls again with the answers. */
 function addInputRequiredTools(tool) {
   const needs = (inputRequests, requestState) => (request) => {
-    const state = request.requestState();
-    if (state !== undefined && state !== requestState)
-      throw new ProtocolError(-32602, "The state was changed.");
     return Object.keys(inputRequests).every((key) => request.inputResponses?.[key])
       ? says(`state-ok: ${JSON.stringify(request.inputResponses)}`)
       : inputRequired({ inputRequests, requestState });

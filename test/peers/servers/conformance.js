@@ -12,12 +12,29 @@ import { buildServer } from "./conformance-features.js";
 const stateless = createMcpHandler(() => buildServer(stateless.notify));
 const sessions = new Map();
 
+/** An event's id is its place in the list. */
+function eventStore() {
+  const events = [];
+  return {
+    storeEvent: async (stream, message) => String(events.push({ stream, message }) - 1),
+    async replayEventsAfter(last, { send }) {
+      const { stream } = events[last];
+      for (const [id, event] of events.entries()) {
+        if (id > Number(last) && event.stream === stream) await send(String(id), event.message);
+      }
+      return stream;
+    },
+  };
+}
+
 async function inSession(request) {
   const id = request.headers.get("mcp-session-id");
   if (id !== null)
     return sessions.get(id)?.handleRequest(request) ?? new Response(null, { status: 404 });
   const transport = new WebStandardStreamableHTTPServerTransport({
     sessionIdGenerator: () => crypto.randomUUID(),
+    eventStore: eventStore(),
+    retryInterval: 100,
     onsessioninitialized: (opened) => void sessions.set(opened, transport),
     onsessionclosed: (closed) => void sessions.delete(closed),
   });
