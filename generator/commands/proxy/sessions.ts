@@ -11,6 +11,7 @@ import {
   isInitializeRequest,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
+import { EventLog } from "./event-log.js";
 import { asFetchRequest, headerOf, refuse, sendFetchResponse } from "./http-io.js";
 import { cancelledBy, isMessage, isRequest } from "./messages.js";
 import type { Supervisor } from "./supervisor.js";
@@ -18,7 +19,9 @@ import type { Supervisor } from "./supervisor.js";
 const MAX_SESSIONS = 64;
 const IDLE_MS = 10 * 60_000;
 const MAX_WAITING = 100;
+const RETRY_MS = 1000;
 const SESSION_NOT_FOUND = -32001;
+const REQUEST_CANCELLED = -32800;
 
 /** These speak of the whole server, so they belong on the standalone stream. */
 const UNRELATED = /\/list_changed$|^notifications\/(resources\/updated|tasks\/status)$/;
@@ -85,8 +88,10 @@ class Session implements Transport {
   onclose: Transport["onclose"];
   isInitialized = false;
   readonly #http: WebStandardStreamableHTTPServerTransport;
+  readonly #events = new EventLog();
   /** The requests whose streams are open, oldest first. */
   readonly #listening = new Set<RequestId | undefined>();
+  readonly #unanswered = new Set<RequestId | undefined>();
   /** Messages that came while the client had no stream open. */
   readonly #waiting: JSONRPCMessage[] = [];
   readonly #idleTimer: NodeJS.Timeout;
@@ -103,14 +108,17 @@ class Session implements Transport {
     this.#started = new Promise((resolve) => (this.#markStarted = resolve));
     this.#http = new WebStandardStreamableHTTPServerTransport({
       sessionIdGenerator: () => sessionId,
+      eventStore: this.#events,
+      retryInterval: RETRY_MS,
     });
     this.#http.onclose = end;
     this.#http.onmessage = (message) => {
-      if (isRequest(message)) this.#listening.add(message.id);
+      if (isRequest(message)) {
+        this.#listening.add(message.id);
+        this.#unanswered.add(message.id);
+      }
       const cancelled = cancelledBy(message);
-      // A cancelled request is never answered, so nothing else would end its stream.
-      if (cancelled !== undefined && this.#listening.delete(cancelled))
-        this.#http.closeSSEStream(cancelled);
+      if (cancelled !== undefined && this.#unanswered.delete(cancelled)) this.#cancel(cancelled);
       this.onmessage?.(message);
     };
     this.#idleTimer = setTimeout(() => this.isIdle && end(), IDLE_MS);
@@ -136,8 +144,12 @@ class Session implements Transport {
     let isStandalone = false;
     try {
       await this.#started;
+      const lastEvent = request.method === "GET" ? headerOf(request, "last-event-id") : undefined;
+      // 204 tells an SSE client to stop reconnecting.
+      if (lastEvent && !this.#events.continuesAfter(lastEvent))
+        return void response.writeHead(204).end();
       const answer = await this.#http.handleRequest(asFetchRequest(request), { parsedBody: body });
-      isStandalone = request.method === "GET" && answer.ok;
+      isStandalone = request.method === "GET" && !lastEvent && answer.ok;
       if (isStandalone) this.#standaloneStreams += 1;
       for (const message of this.#waiting.splice(0)) void this.send(message).catch(() => {});
       await sendFetchResponse(response, answer);
@@ -158,6 +170,7 @@ class Session implements Transport {
 
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if (!("method" in message)) {
+      this.#unanswered.delete(message.id);
       this.#listening.delete(message.id);
       // The first answer is the handshake's.
       this.isInitialized ||= "result" in message;
@@ -167,6 +180,16 @@ class Session implements Transport {
     if (relatedRequestId !== undefined || this.#standaloneStreams > 0)
       return this.#http.send(message, { relatedRequestId });
     if (this.#waiting.push(message) > MAX_WAITING) this.#waiting.shift();
+  }
+
+  /** The server never answers a cancelled request, so nothing else would end its stream. */
+  #cancel(id: RequestId): void {
+    this.#listening.delete(id);
+    this.#http.closeSSEStream(id);
+    // Only an answer makes the SDK forget the request. This one reaches no client.
+    this.#events.cancel(id);
+    const error = { code: REQUEST_CANCELLED, message: "Request cancelled" };
+    void this.#http.send({ jsonrpc: "2.0", id, error }).catch(() => {});
   }
 
   /** A child process does not say which request a message is for. The newest is the likeliest. */
