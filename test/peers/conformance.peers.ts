@@ -61,9 +61,9 @@ const passing = (scenarios) =>
 
 // Only the suite's prerelease knows 2026-07-28.
 test.each([
-  { suite: "@modelcontextprotocol/conformance", revision: "2025-11-25", atLeast: 30 },
-  { suite: "conformance-next", revision: "2025-11-25", atLeast: 30 },
-  { suite: "conformance-next", revision: "2026-07-28", atLeast: 30 },
+  { suite: "@modelcontextprotocol/conformance", revision: "2025-11-25", atLeast: 31 },
+  { suite: "conformance-next", revision: "2025-11-25", atLeast: 33 },
+  { suite: "conformance-next", revision: "2026-07-28", atLeast: 40 },
 ])("$suite on $revision", async ({ suite, revision, atLeast }) => {
   const flags = ["--spec-version", revision];
   const before = await runSuite(suite, direct, flags);
@@ -72,19 +72,6 @@ test.each([
   process.stderr.write(
     `${suite} on ${revision}: of ${Object.keys(before).length} scenarios, ${counts}.\n`,
   );
-  if (process.env.DBG)
-    console.log(
-      Object.entries(before)
-        .filter(([n]) => !passing(before).includes(n))
-        .map(
-          ([n, c]) =>
-            n +
-            JSON.stringify(
-              c.filter((x) => x.status !== "SUCCESS").map((x) => [x.id, x.status, x.errorMessage]),
-            ).slice(0, 600),
-        )
-        .join("\n"),
-    );
   expect(passing(before).length).toBeGreaterThanOrEqual(atLeast);
 
   // This also holds each passing check of a scenario that fails directly.
@@ -92,6 +79,8 @@ test.each([
     withStatus(checks, "SUCCESS").flatMap(({ id }) => {
       const same = (after[name] ?? []).filter((check) => check.id === id);
       if (withStatus(same, "SUCCESS").length > 0) return [];
+      // The proxy resumes the server's broken stream itself, so the client has nothing to resume.
+      if (id === "server-sse-disconnect-resume" && same[0]?.status === "INFO") return [];
       return [`${name}, ${id}: ${same[0]?.errorMessage ?? same[0]?.status ?? "not run"}`];
     }),
   );

@@ -50,7 +50,12 @@ test.each(CLIENTS)("%s keeps working with the old list", async (kind) => {
   const mcp = await connect(kind, proxied(project, command));
   try {
     expect(kind === "v1" || kind.endsWith(mcp.revision)).toBe(true);
-    expect(await mcp.client.listTools()).toEqual(direct.list);
+    // The listed output schema takes the result of either major.
+    const [old] = direct.list.tools;
+    const outputSchema = expect.objectContaining({
+      anyOf: expect.arrayContaining([old.outputSchema]),
+    });
+    expect((await mcp.client.listTools()).tools).toEqual([{ ...old, outputSchema }]);
     expect(await oldCall(mcp)).toEqual(direct.results);
 
     // The proxy starts the server again, now in its new release.

@@ -118,13 +118,14 @@ export async function visit(kind: string, server: string[], use, options = {}) {
   }
 }
 
-/** Two differences are allowed: see `respelled`, and the proxy's list can change where the server's cannot. */
 export function expectSameVisit(throughProxy, direct) {
   expect(direct.list.tools).not.toEqual([]);
-  const { capabilities } = direct.handshake;
+  const { capabilities, revision } = direct.handshake;
+  // The proxy announces its own changes of the list, such as a kill.
+  const announces = revision === "2025-11-25" && { listChanged: true };
   expect.soft(throughProxy.handshake).toEqual({
     ...direct.handshake,
-    capabilities: { ...capabilities, tools: { ...capabilities.tools, listChanged: true } },
+    capabilities: { ...capabilities, tools: { ...capabilities.tools, ...announces } },
   });
   expect.soft(throughProxy.list).toEqual({
     ...direct.list,
