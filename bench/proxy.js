@@ -44,12 +44,13 @@ export async function proxy() {
       await Promise.all(Array.from({ length: 10 }, () => ours.calls(1000)));
       memory.push(await ours.memory());
     }
-    const growth = (key) =>
-      compare([memory.at(-1)[key] / 2 ** 20], [memory[0][key] / 2 ** 20], "MB");
-    row("The proxy's heap after 100,000 calls, against after a tenth", growth("heapUsed"), {
+    const heap = memory.map(({ heapUsed }) => heapUsed / 2 ** 20);
+    const growth = compare([heap.at(-1)], [heap[0]], "MB");
+    row("The proxy's heap after 100,000 calls, against after a tenth", growth, {
       atMost: 1.05,
     });
-    row("The same, in resident memory", growth("rss"));
+    const resident = memory.map(({ rss }) => Math.round(rss / 2 ** 20)).join(", ");
+    console.log(`| Its resident memory after each tenth | | ${resident} MB | |`);
     await ours.close();
   }
 }

@@ -29,7 +29,7 @@ const SERVERS = {
   "server-filesystem": {
     command: [...npmServer("server-filesystem"), files],
     newestRevision: "2025-11-25",
-    reset() {
+    reset: () => {
       emptyFolder("files");
       disk.write("files/notes.txt", "one\ntwo\nthrée\n");
       disk.write("files/data.json", '{ "content": [] }');
@@ -58,7 +58,7 @@ const SERVERS = {
   "mcp-server-git": {
     command: [python, "-m", "mcp_server_git"],
     newestRevision: "2026-07-28",
-    reset() {
+    reset: () => {
       emptyFolder("repository");
       const date = "2024-01-01T00:00:00Z";
       const env = { ...process.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };

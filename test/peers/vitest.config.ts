@@ -5,6 +5,8 @@ export default defineConfig({
     root: `${import.meta.dirname}/../..`,
     include: ["test/peers/*.peers.ts"],
     setupFiles: ["test/support/setup.ts"],
+    // Much of the time goes on waiting for servers.
+    maxWorkers: 4,
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },
