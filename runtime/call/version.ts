@@ -19,6 +19,8 @@ export class LinkedVersion {
   readonly parser: Parser | undefined;
   /** The step to the next version, or into the tool that replaces this one. */
   next: Link | undefined = undefined;
+  /** Set where a proxy has cut the chain short: this version in the whole chain. */
+  uncut: LinkedVersion | undefined = undefined;
   /** The steps that end here: from the version before, then from tools that this one replaces. */
   readonly arrivals: Link[] = [];
   #leadsToIgnores: boolean | undefined;

@@ -15,11 +15,25 @@ const [byId, byKey] = [object({ id: text }, ["id"]), object({ key: text }, ["key
 const fromZero = object({ page: { type: "integer", description: "The first is 0." } }, ["page"]);
 const fromOne = object({ page: { type: "integer", description: "The first is 1." } }, ["page"]);
 
+const moment = { type: "string", format: "date-time" };
+const [onDay, inFull] = [
+  { day: moment },
+  { day: moment, full: { type: "boolean", default: false } },
+].map((fields) => object(fields, ["day"]));
+const [named, titled] = [object({ name: moment }, ["name"]), object({ title: moment }, ["title"])];
+
 const project = new Scratch({ "toolpin.config.json": '{ "scheme": "stable" }' })
   .tool(
     "fetch",
     `versions: { 1: ${version(byId)} },
     replacedBy: { tool: "get", version: 1, changes: [renamed("id", "key")] }`,
+  )
+  .tool(
+    "agenda",
+    `versions: {
+      1: ${version(onDay, `output: ${JSON.stringify(named)}`)},
+      2: ${version(inFull, `output: ${JSON.stringify(titled)}, changes: [renamed("name", "title", { side: "output" })]`)},
+    }`,
   )
   .tool("get", `versions: { 1: ${version(byKey)} }`)
   .tool(
@@ -67,5 +81,16 @@ test("a value is converted only for an upstream that has the new meaning", async
   expect(await list()).toEqual([]);
   await call("pages", { page: 0 });
   expect(upstream.calls.map((each) => each.arguments)).toEqual([{ page: 1 }, { page: 0 }]);
-  expect(log.at(-1)).toContain("It fits both v1 and v2");
+  expect(log.join()).toContain("It fits both v1 and v2");
+});
+
+test.each([
+  ["the newest version", inFull, titled, "title"],
+  ["a rollback past a break of the result alone", onDay, named, "name"],
+])("with %s, a date that has no zone passes both ways", async (_, input, outputSchema, key) => {
+  const { call, upstream } = await setUp([{ ...listed("agenda", input), outputSchema }]);
+  const day = "2026-01-05T09:00:00";
+  upstream.answer = () => ({ content: [], structuredContent: { [key]: day } });
+  expect(await call("agenda", { day })).toEqual({ content: [], structuredContent: { name: day } });
+  expect(failureOf(await call("agenda", { day: 5 })).error).toBe("schema_mismatch");
 });

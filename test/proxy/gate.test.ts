@@ -213,14 +213,13 @@ test.each([{ readOnlyHint: false }, undefined])("a hint loosened to %o refuses",
   expect(connection.log[0]).toContain("readOnlyHint was true");
 });
 
-test("a tool that the project lacks, or has only as a draft, is neither shown nor called", async () => {
+test("a tool that the project lacks is neither shown nor called", async () => {
   const extra = { name: "extra\nforged", inputSchema: object({}) };
-  const connection = await setUp([...NEW, extra], { isPublished: (tool) => tool !== "purge" });
-  expect(await names(connection)).toEqual(["search"]);
+  const connection = await setUp([...NEW, extra]);
+  expect(await names(connection)).toEqual(["search", "purge"]);
   await expect(connection.call(extra.name, {})).rejects.toMatchObject({ code: -32602 });
-  expect((await connection.call("purge", { folder: "a" })).isError).toBe(true);
   expect(connection.upstream.calls).toEqual([]);
-  expect(connection.log[1]).toMatch(/^extra\\nforged: not shown/);
+  expect(connection.log[0]).toMatch(/^extra\\nforged: not shown/);
 });
 
 test("the timer finds a change that is not announced, and the client is told", async () => {

@@ -16,6 +16,7 @@ type Options = {
   project?: string;
   agent?: string;
   store?: string;
+  lenient?: boolean;
   interval: number;
   timeout: number;
 };
@@ -42,6 +43,7 @@ export const command: Command = new Command("proxy")
   .option("--project <folder>", "run in this folder instead of the current one", parseFolder)
   .option("--agent <name>", "serve this agent's pins")
   .addOption(storeOption())
+  .option("--lenient", 'repair arguments where nothing is lost, such as "5" for a number')
   .option("--interval <seconds>", "how often to read the server's list", parseSeconds, 30)
   .option("--timeout <seconds>", "how long the server may be silent", parseSeconds, 30)
   .action(async (options: Options) => {
@@ -71,6 +73,7 @@ async function run(address: ServerAddress, options: Options): Promise<Report> {
         ? { input: process.stdin, output: process.stdout }
         : { port, host, allowedHosts: allowHost },
     agent,
+    lenient: options.lenient,
     store: store === "" ? undefined : store,
     intervalMs: options.interval * 1000,
     timeoutMs: options.timeout * 1000,

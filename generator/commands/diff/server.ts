@@ -23,9 +23,9 @@ export async function judgeServer(
   address: ServerAddress,
   seconds: number,
 ): Promise<ToolVerdict[]> {
-  const { catalog, isPublished } = await loadPublished(root, () => {});
+  const catalog = await loadPublished(root);
   const { value } = await readServer(root, address, seconds);
-  return [...judgeUpstream(catalog.tools, value, isPublished)]
+  return [...judgeUpstream(catalog.tools, value)]
     .flatMap(([name, { kind, ...rest }]): ToolVerdict[] =>
       kind === "gone" ? [] : [{ name, verdict: kind, changes: [], ...rest }],
     )

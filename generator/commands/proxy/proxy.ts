@@ -23,6 +23,7 @@ export type ProxyCommand = {
   front: { input: Readable; output: Writable } | Listening;
   agent?: string;
   store?: string;
+  lenient?: boolean;
   intervalMs: number;
   timeoutMs: number;
   log: Log;
@@ -39,7 +40,7 @@ export async function runProxy(root: string, command: ProxyCommand): Promise<voi
       ? new ChildUpstream(parseCommand(address.stdio), root, log, command.onStderr)
       : await remoteUpstream(parseEndpoint(address.url, address.headers));
   if (upstream instanceof ChildUpstream) signal.addEventListener("abort", () => upstream.hurry());
-  const { catalog, isPublished } = await loadPublished(root, log);
+  const catalog = await loadPublished(root);
 
   async function serve(store?: Store): Promise<void> {
     // The supervisor must be the first to give up on a list, since it can say why and restart.
@@ -50,7 +51,7 @@ export async function runProxy(root: string, command: ProxyCommand): Promise<voi
       agent,
       store,
       log,
-      isPublished,
+      lenient: command.lenient,
       reviewCommand,
       ...limits,
     });

@@ -5,33 +5,15 @@ import { PlanCache } from "../../plan/cache.js";
 import { loadCatalog, planProject } from "../../plan/plan.js";
 import type { Project } from "../../project/model.js";
 import { findVersion } from "../../project/steps.js";
-import { inputError, ProblemsError, stopOn } from "../../support/problem.js";
-import type { Log } from "./messages.js";
+import { inputError, stopOn, type ProblemsError } from "../../support/problem.js";
 
-export type Published = {
-  catalog: Catalog;
-  isPublished: (tool: string, version: number) => boolean;
-};
-
-export async function loadPublished(root: string, log: Log): Promise<Published> {
+export async function loadPublished(root: string): Promise<Catalog> {
   const { project, problems } = await loadProject(root);
   // An edit of a published version is a draft too: the version loads as it was published.
   stopOn(problems.filter(({ code }) => code !== "published-edited"));
-  const isPublished = (tool: string, version: number): boolean =>
-    findVersion(project, { tool, version })?.published !== undefined;
-  const versions = project.tools.flatMap((tool) => tool.versions);
-  if (!versions.some(({ published }) => published)) throw nothingPublished(project);
-  try {
-    return { catalog: await catalogOf(project), isPublished };
-  } catch (error) {
-    if (!(error instanceof ProblemsError) || versions.every(({ published }) => published))
-      throw error;
-    const catalog = await catalogOf(
-      withoutDrafts(project, ({ tool, version }) => isPublished(tool, version)),
-    );
-    log("A draft has problems, which toolpin check shows. The published versions are served.");
-    return { catalog, isPublished };
-  }
+  const published = withoutDrafts(project);
+  if (published.tools.length === 0) throw nothingPublished(project);
+  return catalogOf(published);
 }
 
 function nothingPublished({ config, tools }: Project): ProblemsError {
@@ -66,7 +48,8 @@ async function catalogOf(loaded: Project): Promise<Catalog> {
   return loadCatalog(project, plan);
 }
 
-function withoutDrafts(project: Project, isPublished: (id: VersionId) => boolean): Project {
+function withoutDrafts(project: Project): Project {
+  const isPublished = (id: VersionId): boolean => findVersion(project, id)?.published !== undefined;
   const tools = project.tools
     .map((tool) => {
       const versions = tool.versions.filter(({ published }) => published);
@@ -79,7 +62,7 @@ function withoutDrafts(project: Project, isPublished: (id: VersionId) => boolean
         replacedBy: tool.replacedBy && isPublished(tool.replacedBy) ? tool.replacedBy : undefined,
       };
     })
-    .filter(({ versions }) => versions.length > 0);
+    .filter(({ versions, tombstones }) => versions.length + tombstones.length > 0);
   const agents = Object.entries(project.agents).map(([agent, pins]) => [
     agent,
     Object.fromEntries(

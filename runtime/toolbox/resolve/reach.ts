@@ -1,5 +1,6 @@
 // A proxy's handlers are another server, which may speak an older version than the newest, or none.
-import type { LinkedVersion } from "../../call/index.js";
+import { linkVersions, type LinkedVersion } from "../../call/index.js";
+import type { ToolEntry } from "../../core/catalog.js";
 import { own } from "../../core/json.js";
 import type { RoutingTable } from "../../routing/table.js";
 
@@ -14,10 +15,16 @@ function isHandled({ tool, version }: LinkedVersion, reach: Reach): boolean {
 }
 
 /** Ends each chain at the last version in it that a handler speaks. */
-export function cutChains(versions: readonly LinkedVersion[], reach: Reach): void {
+export function cutChains(
+  tools: readonly ToolEntry[],
+  versions: readonly LinkedVersion[],
+  reach: Reach,
+): void {
+  const whole = linkVersions(tools);
   const leadsToHandler = (from: LinkedVersion | undefined): boolean =>
     from !== undefined && (isHandled(from, reach) || leadsToHandler(from.next?.to));
   for (const version of versions) {
+    version.uncut = whole.get(version.tool)?.get(version.version);
     if (isHandled(version, reach) && !leadsToHandler(version.next?.to)) version.next = undefined;
   }
 }

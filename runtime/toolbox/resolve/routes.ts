@@ -122,7 +122,7 @@ export class Routes {
   ) {
     const linked = linkVersions(catalog.tools);
     this.#versions = [...linked.values()].flatMap((versions) => [...versions.values()]);
-    if (options[REACH]) cutChains(this.#versions, options[REACH]);
+    if (options[REACH]) cutChains(catalog.tools, this.#versions, options[REACH]);
     for (const entry of catalog.tools) {
       this.tools.set(entry.name, new ToolRoutes(entry, linked.get(entry.name)));
     }

@@ -133,9 +133,10 @@ function passesOver(reading: ValidCall, other: ValidCall): boolean {
   );
 }
 
-/** What the handler would get, or `null` if a step refuses the call. */
+/** What a handler of the newest version would get, or `null` if a step refuses the call. */
 function meaningOf(call: ValidCall): Json {
-  const upgraded = upgradeArguments(call);
+  const { uncut } = call.at;
+  const upgraded = upgradeArguments(uncut ? { ...call, from: uncut, at: uncut } : call);
   return upgraded instanceof Failed ? null : upgraded.args;
 }
 

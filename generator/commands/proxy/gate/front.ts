@@ -25,6 +25,7 @@ import {
   type ToolboxOptions,
 } from "../../../../runtime/toolbox/index.js";
 import { argumentsForwarder } from "./as-sent.js";
+import { ignoringFormats } from "./formats.js";
 import { laterFieldFinder } from "./later-fields.js";
 
 /** One call on its way through. It is the handlers' context. */
@@ -36,7 +37,7 @@ export type Forwarding = {
 
 export type FrontOptions = Pick<
   ToolboxOptions,
-  "store" | "storeTiming" | "routing" | "telemetry" | "limits" | "onEvent"
+  "store" | "storeTiming" | "routing" | "telemetry" | "limits" | "lenient" | "onEvent"
 > & {
   /** Serves only this agent's pins, from agents.ts. */
   agent?: string | undefined;
@@ -71,7 +72,7 @@ export class Front {
     const settings = { ...options, handlers, limits, [REACH]: reach };
     const agents = withinReach(catalog.agents, reach);
     this.toolbox = openToolbox(
-      { ...catalog, tools: catalog.tools.map(unparsed), agents },
+      { ...catalog, tools: catalog.tools.map(leftToUpstream), agents },
       settings,
     );
     this.tools = new McpTools(this.toolbox, options.scheme);
@@ -93,9 +94,14 @@ export class Front {
   }
 }
 
-/** The upstream runs its own refinements and transforms. */
-function unparsed(tool: ToolEntry): ToolEntry {
-  return { ...tool, versions: tool.versions.map((entry) => ({ ...entry, parser: undefined })) };
+/** The upstream runs its own refinements and transforms, and has its own idea of each `format`. */
+function leftToUpstream(tool: ToolEntry): ToolEntry {
+  const versions = tool.versions.map((entry) => ({
+    ...entry,
+    parser: undefined,
+    compiled: ignoringFormats(entry.compiled),
+  }));
+  return { ...tool, versions };
 }
 
 /** After a rollback, an agent's list falls back like any other. */

@@ -2,7 +2,7 @@
 import type { Catalog } from "../../../../runtime/core/catalog.js";
 import { clip, printable } from "../../../../runtime/core/text.js";
 import { Front, type FrontOptions } from "./front.js";
-import { judgeUpstream, type IsPublished, type Verdict } from "./verdict.js";
+import { judgeUpstream, type Verdict } from "./verdict.js";
 
 const LISTS_KEPT = 8;
 const CHANGES_SHOWN = 5;
@@ -12,8 +12,6 @@ export type ReviewOptions = FrontOptions & {
   log?: ((line: string) => void) | undefined;
   /** The command that the log names for reviewing a change. */
   reviewCommand?: string | undefined;
-  /** Drafts are never served. By default every version in the catalog counts as published. */
-  isPublished?: IsPublished | undefined;
 };
 
 export class Reviews {
@@ -57,9 +55,7 @@ export class Reviews {
 
   #judge(listed: readonly unknown[]): Map<string, Verdict> {
     const text = JSON.stringify(listed);
-    const verdicts =
-      this.#verdicts.get(text) ??
-      judgeUpstream(this.catalog.tools, listed, this.options.isPublished);
+    const verdicts = this.#verdicts.get(text) ?? judgeUpstream(this.catalog.tools, listed);
     if (this.#verdicts.size >= LISTS_KEPT) this.#verdicts.clear();
     this.#verdicts.set(text, verdicts);
     this.#logNews(verdicts);
@@ -80,7 +76,7 @@ export class Reviews {
 
   /** Undefined where all is as published. */
   #describe(name: string, verdict: Verdict): string | undefined {
-    const { reviewCommand = "toolpin diff", isPublished = () => true } = this.options;
+    const { reviewCommand = "toolpin diff" } = this.options;
     const review = `Review it with ${reviewCommand}, then import and publish it.`;
     if (verdict.kind === "gone") return undefined;
     if (verdict.kind === "unreviewed")
@@ -95,7 +91,7 @@ export class Reviews {
     if (changes !== "")
       return `changed upstream, but still takes v${version}'s calls, and is shown as v${version}. ${changes} ${review}`;
     const versions = this.catalog.tools.find((tool) => tool.name === name)?.versions ?? [];
-    return versions.some((entry) => entry.version > version && isPublished(name, entry.version))
+    return versions.some((entry) => entry.version > version)
       ? `the server has v${version}, so later versions are not served.`
       : undefined;
   }

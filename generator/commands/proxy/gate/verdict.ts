@@ -14,25 +14,19 @@ export type Verdict =
   /** Calls go up to `version`, which the upstream has or, if there are `changes`, is proved to accept. */
   | { kind: "served"; version: number; changes: string[] }
   | { kind: "refused"; changes: string[] }
-  /** The upstream lacks the tool, and so does the project's list: it is replaced, removed or a draft. */
+  /** The upstream lacks the tool, and so does the project's list: it is replaced or removed. */
   | { kind: "gone" }
   /** The project has published no such tool, so it is not shown. */
   | { kind: "unreviewed" };
-
-export type IsPublished = (tool: string, version: number) => boolean;
 
 /** A verdict for each tool of the project or of `listed`, the `tools` of every page of a list. */
 export function judgeUpstream(
   tools: readonly ToolEntry[],
   listed: readonly unknown[],
-  isPublished: IsPublished = () => true,
 ): Map<string, Verdict> {
   const byName = groupBy(listed, nameOf);
   const verdicts = new Map<string, Verdict>();
-  for (const tool of tools) {
-    const versions = tool.versions.filter(({ version }) => isPublished(tool.name, version));
-    verdicts.set(tool.name, judgeTool({ ...tool, versions }, byName.get(tool.name) ?? []));
-  }
+  for (const tool of tools) verdicts.set(tool.name, judgeTool(tool, byName.get(tool.name) ?? []));
   for (const name of byName.keys()) {
     if (name !== undefined && !verdicts.has(name)) verdicts.set(name, { kind: "unreviewed" });
   }
