@@ -3,6 +3,7 @@ import type { Side } from "../analysis/diff/finding.js";
 import type { Step } from "../project/model.js";
 import { versionTypes } from "../project/names.js";
 import { deriveValue } from "./derive-value.js";
+import { isPublished } from "./hidden-units.js";
 import type { Intent, Question } from "./intent.js";
 import { nodesOf, todo, type Mapping } from "./mapping.js";
 import { Wording } from "./messages.js";
@@ -47,7 +48,9 @@ function rootPlace(schema: SchemaObject, type: string): Place {
 
 function derive(step: Step, side: Side, source: Place, target: Place, intent: Intent): Derived {
   const wording = new Wording(step, side);
-  const questions = findQuestions(step, side, intent);
+  const questions = findQuestions(step, side, intent).filter(
+    ({ isFromDescription }) => !(isFromDescription && isPublished(step)),
+  );
   const asksMeaning =
     step.to.tool === step.from.tool &&
     step.to.declaredImpact === "breaking" &&

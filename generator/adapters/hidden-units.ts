@@ -8,10 +8,10 @@ import {
   type Move,
   type Path,
 } from "../../runtime/core/path.js";
-import type { SchemaObject } from "../../runtime/core/schema-types.js";
 import type { Side } from "../analysis/diff/finding.js";
 import { likelyRenames } from "../analysis/diff/renames.js";
-import type { Step } from "../project/model.js";
+import type { Step, Version } from "../project/model.js";
+import { describedUnitChange, hasAnyUnit } from "./described-units.js";
 import { fieldsAt, unitChangeAt, type IndexedField } from "./field-index.js";
 import type { Intent, Question } from "./intent.js";
 import { Wording } from "./messages.js";
@@ -24,7 +24,8 @@ export function lastStatedUnit(
   { tool, from }: Step,
   side: Side,
   start: Path,
-): { version: number; root: SchemaObject; path: Path } | undefined {
+  states: (version: Version, side: Side, path: Path) => boolean = hasOwnUnit,
+): { version: Version; path: Path } | undefined {
   let path: Path | undefined = start;
   for (const version of tool.versions.filter(({ number }) => number <= from.number).reverse()) {
     const root = version[side];
@@ -32,8 +33,7 @@ export function lastStatedUnit(
     const here: Path = path;
     const numbers = fieldsAt(root, here).filter(({ isNumber }) => isNumber);
     if (numbers.length === 0) return undefined;
-    if (numbers.some(statesUnit))
-      return version === from ? undefined : { version: version.number, root, path };
+    if (states(version, side, here)) return version === from ? undefined : { version, path };
     const changes = version.changes.filter((change) => change.side === side);
     const isConverted = changes.some(
       (change) => change.kind === "converted" && samePath(parsePath(change.path) ?? [], here),
@@ -51,8 +51,35 @@ export function lastStatedUnit(
 
 /** Whether the newer version gives a number a unit that the older leaves unsaid. */
 export function isUnitNewlyStated(step: Step, side: Side, { from, to }: Move): boolean {
-  const [older = {}, newer = {}] = [step.from[side], step.to[side]];
-  return !fieldsAt(older, from).some(statesUnit) && fieldsAt(newer, to).some(statesUnit);
+  return [hasOwnUnit, hasAnyUnit].some(
+    (states) => !states(step.from, side, from) && states(step.to, side, to),
+  );
+}
+
+/** The change that the tool's description shows. `move` and the result face as the adapter runs. */
+export function unitChangeInDescription(
+  step: Step,
+  side: Side,
+  move: Move,
+): [from: string, to: string] | undefined {
+  const [from, to] = side === "input" ? [move.from, move.to] : [move.to, move.from];
+  const stated = lastStatedUnit(step, side, from, hasAnyUnit);
+  const direct = describedUnitChange(step.from, step.to, side, { from, to });
+  const change =
+    direct ??
+    (stated && describedUnitChange(stated.version, step.to, side, { from: stated.path, to }));
+  if (change === undefined) return undefined;
+  const was = change[0] + (!direct && stated ? ` (as v${stated.version.number} said)` : "");
+  return side === "input" ? [was, change[1]] : [change[1], was];
+}
+
+/** A published step is not asked about the tool's description: callers already rely on what it does. */
+export function isPublished({ from, to }: Step): boolean {
+  return from.published !== undefined && to.published !== undefined;
+}
+
+function hasOwnUnit(version: Version, side: Side, path: Path): boolean {
+  return fieldsAt(version[side] ?? {}, path).some(statesUnit);
 }
 
 function statesUnit({ isNumber, units }: IndexedField): boolean {
@@ -73,7 +100,10 @@ export function undeclaredUnitQuestions(step: Step, side: Side, intent: Intent):
       declared === undefined ||
       fieldsAt(roots.target, declared).length > 0 ||
       intent.drops.some(({ path }) => samePath(path, move.from));
-    const units = isDeclared ? undefined : unitChangeAt(roots, move);
+    if (isDeclared) return [];
+    const units =
+      unitChangeAt(roots, move) ??
+      (isPublished(step) ? undefined : unitChangeInDescription(step, side, move));
     if (units === undefined) return [];
     const message = new Wording(step, side).undeclaredUnit(move, units);
     return [{ ...move, about: "conversion", message }];

@@ -14,6 +14,8 @@ export type Question = Move & {
   about: "conversion" | "unit" | "default" | "drop" | "vanishing";
   /** For `vanishing`: the values of the object that would be lost. */
   values?: Json[];
+  /** For `unit`: only the tool's description shows the change. */
+  isFromDescription?: boolean;
   message: string;
 };
 

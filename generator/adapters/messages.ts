@@ -10,6 +10,7 @@ import { likelyRenames } from "../analysis/diff/renames.js";
 import type { Step } from "../project/model.js";
 import { isBranch } from "../project/steps.js";
 import { keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import { describedUnitChange } from "./described-units.js";
 import { unitChangeAt } from "./field-index.js";
 import type { Move } from "./intent.js";
 import type { Place } from "./scope.js";
@@ -153,9 +154,9 @@ export class Wording {
     return `${this.name(to)} changes its meaning from ${this.source} to ${this.target}. Convert it in the adapter.`;
   }
 
-  unit(move: Move, [from, to]: [string, string]): string {
+  unit(move: Move, [from, to]: [string, string], evidence = ""): string {
     const path = quoted(this.side === "input" ? move.to : move.from);
-    const fact = `${this.name(move.to)} seems to change its unit: ${from} in ${this.source}, ${to} in ${this.target}.`;
+    const fact = `${this.name(move.to)} seems to change its unit: ${from} in ${this.source}, ${to} in ${this.target}${evidence}.`;
     if (isBranch(this.step)) return `${fact} If so, convert it here; if not, pass it on.`;
     return `${fact} If so, add ${this.call("converted", path)} to changes and convert it in the adapter; if not, add ${this.call("sameMeaning", path)}.`;
   }
@@ -208,7 +209,10 @@ export class Wording {
     return (this.side === "input" ? moves : reversed(moves))
       .flatMap((move) => [
         this.call("renamed", quoted(move.from), quoted(move.to)),
-        ...(unitChangeAt(roots, move) ? [this.call("converted", quoted(move.to))] : []),
+        ...((unitChangeAt(roots, move) ??
+        describedUnitChange(this.step.from, this.step.to, this.side, move))
+          ? [this.call("converted", quoted(move.to))]
+          : []),
       ])
       .join(", ");
   }

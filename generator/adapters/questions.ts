@@ -19,7 +19,7 @@ import {
   type IndexedField,
   type Roots,
 } from "./field-index.js";
-import { lastStatedUnit } from "./hidden-units.js";
+import { lastStatedUnit, unitChangeInDescription } from "./hidden-units.js";
 import type { Intent, Question } from "./intent.js";
 import { Wording } from "./messages.js";
 import { statesDefault } from "./stated-default.js";
@@ -34,7 +34,9 @@ export function findQuestions(step: Step, side: Side, intent: Intent): Question[
   const questions: Question[] = intent.conversions.map((move) => {
     return { ...move, about: "conversion", message: wording.converted(move) };
   });
-  if (intent.moves.length === 0 && sameJson(older, newer)) return questions;
+  const isReworded = step.from.contract.description !== step.to.contract.description;
+  const isSameSchema = intent.moves.length === 0 && sameJson(older, newer);
+  if (isSameSchema && !isReworded) return questions;
 
   for (const move of keptFields(roots, intent)) {
     const isAnswered =
@@ -43,10 +45,16 @@ export function findQuestions(step: Step, side: Side, intent: Intent): Question[
       intent.conversions.some(({ to }) => isBeneath(move.to, to));
     if (isAnswered) continue;
     const isConverted = intent.conversions.some(({ to }) => samePath(to, move.to));
-    const units = isConverted
-      ? undefined
-      : (unitChangeAt(roots, move) ?? changeOfEarlierUnit(step, side, roots, move));
+    const units =
+      isConverted || isSameSchema
+        ? undefined
+        : (unitChangeAt(roots, move) ?? changeOfEarlierUnit(step, side, roots, move));
     if (units) questions.push({ ...move, about: "unit", message: wording.unit(move, units) });
+    const described = isConverted || units ? undefined : unitChangeInDescription(step, side, move);
+    if (described) {
+      const message = wording.unit(move, described, ", going by the tool's description");
+      questions.push({ ...move, about: "unit", isFromDescription: true, message });
+    }
     const value = side === "input" ? addedDefault(roots, move, intent) : undefined;
     if (value === undefined) continue;
     questions.push({ ...move, about: "default", message: wording.addedDefault(move.to, value) });
@@ -69,11 +77,12 @@ function changeOfEarlierUnit(
   const stated = lastStatedUnit(step, side, side === "input" ? from : to);
   if (stated === undefined) return undefined;
   const isInput = side === "input";
+  const root = stated.version[side] ?? {};
   const change = isInput
-    ? unitChangeAt({ source: stated.root, target }, { from: stated.path, to })
-    : unitChangeAt({ source, target: stated.root }, { from, to: stated.path });
+    ? unitChangeAt({ source: root, target }, { from: stated.path, to })
+    : unitChangeAt({ source, target: root }, { from, to: stated.path });
   if (change === undefined) return undefined;
-  const note = ` (as v${stated.version} said)`;
+  const note = ` (as v${stated.version.number} said)`;
   return isInput ? [change[0] + note, change[1]] : [change[0], change[1] + note];
 }
 

@@ -126,6 +126,18 @@ export function unitChange(older: Units, newer: Units): [from: string, to: strin
   return [before[0] ?? "no stated unit", after[0] ?? "no stated unit"];
 }
 
+/** For text that speaks of several numbers: a unit that gave way to another of the same measure. */
+export function replacedUnit(
+  older: string[],
+  newer: string[],
+): [from: string, to: string] | undefined {
+  for (const from of older.filter((unit) => !newer.includes(unit))) {
+    const to = newer.find((unit) => measureOf(unit) === measureOf(from));
+    if (to !== undefined) return [from, to];
+  }
+  return undefined;
+}
+
 function mainUnits({ named, described }: Units): string[] {
   return named.length > 0 ? named : described;
 }

@@ -4,10 +4,10 @@ import { own, type JsonObject } from "../../../../runtime/core/json.js";
 import type { SchemaObject } from "../../../../runtime/core/schema-types.js";
 import { quote } from "../../../../runtime/core/text.js";
 import { modernise } from "../../../../runtime/schema/modernise.js";
+import { describedUnitChange, type Described } from "../../../adapters/described-units.js";
 import { fieldsAt, indexFields, unitChangeAt } from "../../../adapters/field-index.js";
 import { statedDefaults } from "../../../adapters/stated-default.js";
 import { compareContracts } from "../../../analysis/diff/compare.js";
-import { unitChange, unitsOf } from "../../../analysis/units.js";
 
 /** One sentence for each difference. Empty `breaks` means proved safe. */
 export function compareWithUpstream(
@@ -23,7 +23,7 @@ export function compareWithUpstream(
     ...messages(true),
     ...changesInWords(reviewed.input, upstream.input),
     ...changesInWords(reviewed.output ?? {}, upstream.output ?? {}),
-    ...unitInDescription(reviewed, upstream),
+    ...unitsInDescription(reviewed, upstream),
   ];
   return { breaks, others: messages(false) };
 }
@@ -45,13 +45,26 @@ function changesInWords(older: SchemaObject, newer: SchemaObject): string[] {
   });
 }
 
-function unitInDescription(older: Contract, newer: Contract): string[] {
-  const fields = [older.input, older.output ?? {}].flatMap((schema) =>
-    [...indexFields(modernise(schema)).values()].flat(),
-  );
-  const [was, is] = [unitsOf("", older.description ?? ""), unitsOf("", newer.description ?? "")];
-  const units = fields.some(({ isNumber }) => isNumber) ? unitChange(was, is) : undefined;
-  return units ? [`The description spoke of ${units[0]}, and now speaks of ${units[1]}.`] : [];
+function unitsInDescription(reviewed: Contract, upstream: Contract): string[] {
+  const [older, newer] = [described(reviewed), described(upstream)];
+  return (["input", "output"] as const).flatMap((side) => {
+    const roots = { source: older[side] ?? {}, target: newer[side] ?? {} };
+    return [...indexFields(roots.source)].flatMap(([name, [field]]) => {
+      const move = field && { from: field.path, to: field.path };
+      if (move === undefined || unitChangeAt(roots, move)) return [];
+      const units = describedUnitChange(older, newer, side, move);
+      return units
+        ? [
+            `Going by the description, ${quote(name)} was in ${units[0]}, and is now in ${units[1]}.`,
+          ]
+        : [];
+    });
+  });
+}
+
+function described(contract: Contract): Described {
+  const { input, output } = contract;
+  return { contract, input: modernise(input), ...(output && { output: modernise(output) }) };
 }
 
 /** The value of each hint that promises a client something. MCP's default is the other one. */
