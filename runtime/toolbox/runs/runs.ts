@@ -10,9 +10,10 @@ import type { OpenDirectory } from "../resolve/directory.js";
 import type { Routes } from "../resolve/routes.js";
 import type { Bundle, Run, StartOptions } from "../types.js";
 import { styleOf } from "../options.js";
-import { Bundles, pinsToResume, pinsToStart, type RenderedBundle } from "./bundles.js";
+import { Bundles, pinsToResume, type RenderedBundle } from "./bundles.js";
 import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./checkpoint.js";
 import { openRun, viewOf, type RunHost } from "./run.js";
+import { pinsToStart } from "./start-pins.js";
 
 type AnyRun = Run<ProjectTypes, unknown>;
 
