@@ -12,6 +12,7 @@ const PEERS = {
   "@modelcontextprotocol/client": ["2", "2"],
   "@modelcontextprotocol/sdk": ["1", "0.7"],
   "@modelcontextprotocol/server": ["2", "2"],
+  "@openai/agents": ["0.20", "0.14"],
   "@opentelemetry/api": ["1", "1.3"],
   "@sinclair/typebox": ["0.34", "0.33"],
   ai: ["7", "6"],
