@@ -1,7 +1,13 @@
 // What the generator uses of this folder.
-export { findInRecording, type Place, type RecordedCall } from "./find.js";
-export { isWaiting, Pairing, type Exchange, type Stray } from "./pairing.js";
-export { CallReader, type RecordingOptions } from "./reader.js";
-export { rewrite, type Edit, type Reason } from "./rewrite.js";
-export { describeFault, checkCall, type Verdict } from "./verdict.js";
-export { asWritten } from "./rewrite.js";
+export { findInRecording, type Place, type RecordedCall } from "../../toolbox/conversation/find.js";
+export {
+  isWaiting,
+  Pairing,
+  type Exchange,
+  type Stray,
+} from "../../toolbox/conversation/pairing.js";
+export { CallReader, type RecordingOptions } from "../../toolbox/conversation/reader.js";
+export type { Edit } from "../../toolbox/conversation/edits.js";
+export { rewrite, type Reason } from "../../toolbox/conversation/rewrite.js";
+export { describeFault, checkCall, type Verdict } from "../../toolbox/conversation/verdict.js";
+export { asWritten } from "../../toolbox/conversation/rewrite.js";

@@ -1,11 +1,5 @@
 // What becomes of a recorded call on its way to the newest version.
-import {
-  Failed,
-  labelOf,
-  upgradeArguments,
-  type ErrorCode,
-  type ValidCall,
-} from "../../call/index.js";
+import { Failed, labelOf, type ErrorCode, type ValidCall } from "../../call/index.js";
 import { clip } from "../../core/text.js";
 import type { RecordedCall, RecordedResult } from "./find.js";
 import type { CallReader } from "./reader.js";
@@ -36,7 +30,7 @@ export function checkCall(
 ): Verdict {
   const accepted = reader.accept(call, result);
   if (accepted instanceof Failed) return faulty(accepted, undefined);
-  const upgraded = upgradeArguments(accepted);
+  const upgraded = reader.destinations.upgrade(accepted);
   return upgraded instanceof Failed
     ? faulty(upgraded, accepted)
     : { outcome: "ok", accepted, upgraded };

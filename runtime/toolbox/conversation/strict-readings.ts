@@ -13,7 +13,7 @@ import {
   strictSpeller,
   type StrictMode,
 } from "../../providers/index.js";
-import { choice } from "../../toolbox/options.js";
+import { choice } from "../options.js";
 import type { RecordedCall } from "./find.js";
 
 const RENDERERS = Array.from({ length: RENDERER }, (_, index) => RENDERER - index);

@@ -15,12 +15,13 @@ import type { Limits } from "../../core/limits.js";
 import { quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import { RENDERER, type Undo } from "../../providers/index.js";
-import { Admission } from "../../toolbox/dispatch/admission.js";
-import { choice, policyOf, requireCurrent } from "../../toolbox/options.js";
-import { OpenDirectory, type Directory } from "../../toolbox/resolve/directory.js";
-import { Refusals } from "../../toolbox/resolve/refusals.js";
-import { Routes, type Route, type ToolRoutes } from "../../toolbox/resolve/routes.js";
-import type { ToolboxOptions } from "../../toolbox/types.js";
+import { Admission } from "../dispatch/admission.js";
+import { choice, policyOf, requireCurrent } from "../options.js";
+import { OpenDirectory, type Directory } from "../resolve/directory.js";
+import { Refusals } from "../resolve/refusals.js";
+import { Routes, type Route, type ToolRoutes } from "../resolve/routes.js";
+import type { ToolboxOptions } from "../types.js";
+import { Destinations, type PinMoves } from "./destinations.js";
 import { RecordedDirectory } from "./directory.js";
 import type { RecordedCall, RecordedResult } from "./find.js";
 import { readStored } from "./stored-result.js";
@@ -46,6 +47,7 @@ const neverRun = (): never => {
 
 export class CallReader {
   readonly scheme: Scheme;
+  readonly destinations: Destinations;
   readonly #routes: Routes;
   readonly #answered: Directory;
   readonly #unanswered: Directory;
@@ -55,7 +57,7 @@ export class CallReader {
   readonly #limits: Limits | undefined;
 
   /** Throws `unknown_agent`, `pin_refused` or `invalid_options`. */
-  constructor(catalog: Catalog, options: RecordingOptions) {
+  constructor(catalog: Catalog, options: RecordingOptions, moves?: PinMoves) {
     requireCurrent(catalog);
     this.scheme = choice("scheme", options.scheme ?? catalog.scheme, SCHEMES);
     const routes = new Routes(catalog, { handlers: {} });
@@ -69,7 +71,8 @@ export class CallReader {
       }
     }
     const open = new OpenDirectory(routes, this.scheme);
-    const pins = pinsOf(catalog, routes, options);
+    const pins = moves ? knownPins(routes, moves.from) : pinsOf(catalog, routes, options);
+    this.destinations = new Destinations(routes, moves);
     this.#routes = routes;
     this.#isStrict = options.strict ?? catalog.strict;
     this.#limits = policyOf(options).limits;
@@ -82,7 +85,8 @@ export class CallReader {
   /** Whether the call is to one of these tools, if perhaps in a version that does not exist. */
   owns({ name, isForeign }: RecordedCall): boolean {
     const { tools } = this.#routes;
-    return !isForeign && (tools.has(name) || tools.has(name.replace(/_v\d+$/, "")));
+    const tool = tools.get(name) ?? tools.get(name.replace(/_v\d+$/, ""));
+    return !isForeign && tool !== undefined && this.destinations.includes(tool);
   }
 
   /** The call, valid in its own version and not yet upgraded. */
@@ -211,6 +215,14 @@ function inVersionOf(result: RecordedResult, accepted: ValidCall): ValidCall {
     earlier = earlier.arrivals[0]?.from;
   }
   return accepted;
+}
+
+/** A checkpoint may pin what this deploy lacks. */
+function knownPins(routes: Routes, pins: PinMoves["from"]): Map<ToolRoutes, Route> {
+  const known = Object.entries(pins).flatMap(
+    ([tool, version]) => routes.find({ tool, version }) ?? [],
+  );
+  return new Map(known.map((route) => [route.owner, route]));
 }
 
 function pinsOf(

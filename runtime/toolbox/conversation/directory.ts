@@ -1,8 +1,8 @@
 // What a name means in a recording, given the pins that its calls were made under.
 import type { Scheme } from "../../core/catalog.js";
-import type { Address, Directory } from "../../toolbox/resolve/directory.js";
-import { listedTag } from "../../toolbox/resolve/names.js";
-import type { Route, ToolRoutes } from "../../toolbox/resolve/routes.js";
+import type { Address, Directory } from "../resolve/directory.js";
+import { listedTag } from "../resolve/names.js";
+import type { Route, ToolRoutes } from "../resolve/routes.js";
 
 export class RecordedDirectory implements Directory {
   readonly scheme: Scheme;

@@ -19,16 +19,14 @@ import {
 } from "../../core/json.js";
 import { follow, valueAt, type Path } from "../../core/path.js";
 import { Matcher, type Shape } from "../../schema/view/index.js";
-import { listedTag, wireName } from "../../toolbox/resolve/names.js";
-import type { Place, RecordedCall, RecordedResult } from "./find.js";
+import { listedTag, wireName } from "../resolve/names.js";
+import type { Edit } from "./edits.js";
+import type { RecordedCall, RecordedResult } from "./find.js";
 import type { Exchange } from "./pairing.js";
 import type { CallReader } from "./reader.js";
 import { NoNewerForm, upgradeResult } from "./result.js";
 import { isFailure, readStored } from "./stored-result.js";
 import { describeFault, faultOf, type Fault, type Verdict } from "./verdict.js";
-
-/** Sets the value at a place, whose parent exists. */
-export type Edit = { at: Place; value: Json };
 
 /** Besides a fault: its result says that it `failed`, or has no newer form. */
 export type Reason = Fault | "failed" | "result";
