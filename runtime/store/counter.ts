@@ -1,3 +1,4 @@
+import type { Tally } from "./arms.js";
 import type { BundleRecord, Series, Signal } from "./records.js";
 
 /** Errors that can only come after the arguments were accepted. */
@@ -29,6 +30,7 @@ export class Counter {
 
   /** Call once after each `begin`, with the result's error code if it failed. */
   end(error: string | undefined, lease?: Lease): void {
+    lease?.tally?.note(this.series.tool, error);
     if (error !== undefined) this.failed(error, lease);
     else if (lease?.mismatches !== undefined) this.corrected(lease);
   }
@@ -84,6 +86,8 @@ export class Lease {
   /** This run's refused calls, by which counters see a corrected call or a retry after a kill. */
   mismatches: Map<Counter, number> | undefined = undefined;
   killed: Set<Counter> | undefined = undefined;
+  /** Only for a run that a rollout's share assigned. */
+  tally: Tally | undefined = undefined;
 
   constructor(
     /** Belongs in the run's checkpoint, so that whoever resumes the run can renew and end it. */
@@ -104,6 +108,7 @@ export class Lease {
   end(): void {
     if (this.ended) return;
     this.ended = true;
+    this.tally?.end();
     this.enqueue(this);
   }
 }

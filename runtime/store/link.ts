@@ -10,12 +10,13 @@ import {
   type Timer,
 } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
+import { Tally } from "./arms.js";
 import { Counter, Lease } from "./counter.js";
 import { HeldRouting } from "./held-routing.js";
 import { memoryStore } from "./memory.js";
 import { Outbox } from "./outbox.js";
 import { Claim } from "./ownership.js";
-import { countKey, readBundle, type BundleRecord, type OwnRouting } from "./records.js";
+import { countKey, readBundle, type Arm, type BundleRecord, type OwnRouting } from "./records.js";
 import { Sender } from "./sender.js";
 import { settingsOf, type Store, type StoreTiming } from "./store.js";
 import type { SignalSource, Telemetry } from "./telemetry.js";
@@ -130,9 +131,10 @@ export class StoreLink {
    * whatever `resume(bundleId)` needs; make one record for each bundle and reuse it. Waits, briefly,
    * only for a bundle that is new to this process, so that others can resume it. Never rejects.
    */
-  async openLease(bundle: BundleRecord, agent?: string, id?: string): Promise<Lease> {
+  async openLease(bundle: BundleRecord, agent?: string, id?: string, arms: readonly Arm[] = []): Promise<Lease> {
     const leaseId = id ?? crypto.randomUUID();
     const lease = new Lease(leaseId, bundle, this.agentName(agent), id !== undefined, this.enqueue);
+    if (arms.length > 0) lease.tally = new Tally(lease, arms, id !== undefined, this.tallyChanged);
     const isNew = this.outbox.addBundle(bundle);
     lease.renew();
     if (isNew && !this.failing.has("flush")) {
@@ -205,6 +207,14 @@ export class StoreLink {
     this.outbox.addLease(lease);
     if (this.sender.hasLeft) void this.send();
     else if (this.outbox.leaseCount >= LEASES_PER_BATCH) this.sendEarly();
+  };
+
+  private readonly tallyChanged = (tally: Tally): void => {
+    // With no store nobody could read the counts.
+    if (!this.shared) return;
+    const waiting = this.outbox.addTally(tally);
+    if (this.sender.hasLeft) void this.send();
+    else if (waiting >= LEASES_PER_BATCH) this.sendEarly();
   };
 
   private sendEarly(): void {

@@ -1,4 +1,5 @@
 import { DAY } from "../core/time.js";
+import type { Tally } from "./arms.js";
 import type { Counter, Lease } from "./counter.js";
 import {
   countKey,
@@ -7,7 +8,7 @@ import {
   type BundleRecord,
   type LeaseRecord,
 } from "./records.js";
-import { bucketOf, type Batch, type Entry } from "./store.js";
+import { bucketOf, type Batch, type Entry, type Store } from "./store.js";
 
 // These bound the memory of a process whose store is down.
 const MOST_LEASES = 5000;
@@ -29,6 +30,8 @@ export class Outbox {
   private readonly leases = new Map<string, Lease>();
   private readonly bundles = new Map<string, BundleRecord>();
   private readonly bundlesSent = new Map<string, number>();
+  private readonly tallies = new Set<Tally>();
+  private readonly tallyEntries: Entry[] = [];
   private droppedLease = false;
 
   constructor(private readonly leaseMs: number) {}
@@ -53,6 +56,24 @@ export class Outbox {
       this.leases.set(lease.id, lease);
     } else if (!lease.ended) {
       this.droppedLease = true;
+    }
+  }
+
+  /** Returns how many are waiting. */
+  addTally(tally: Tally): number {
+    if (this.tallies.size < MOST_LEASES) this.tallies.add(tally);
+    return this.tallies.size;
+  }
+
+  /** Counts what runs have done in rollouts, less what other processes have counted for them. */
+  async collectTallies(store: Store, now: number): Promise<void> {
+    const due = [...this.tallies];
+    await Promise.all(due.map((tally) => tally.catchUp(store)));
+    for (const tally of due) {
+      this.tallies.delete(tally);
+      const { keys, entry } = tally.take(now, this.leaseMs);
+      for (const key of keys) this.count(bucketOf(now), key, 1);
+      if (entry !== undefined) this.tallyEntries.push(entry);
     }
   }
 
@@ -112,6 +133,7 @@ export class Outbox {
       entries: [
         ...[...this.bundles.values()].map((each) => this.bundleEntry(each, now)),
         ...leases,
+        ...this.tallyEntries.splice(0),
       ],
     };
     for (const sent of [this.buckets, this.marks, this.leases, this.bundles]) sent.clear();

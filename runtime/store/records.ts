@@ -20,6 +20,44 @@ export function countKey({ tool, version, agent }: Series, signal: Signal): stri
   return JSON.stringify([tool, version, agent, signal]);
 }
 
+/** A run's place in a rollout: `version` was offered to `share` percent, and the run got `pinned`. */
+export type Arm = { tool: string; version: number; share: number; pinned: number };
+
+/** What a run has done with a tool at least once. */
+export type RunFact = "called" | "mismatched" | "failed";
+
+/** The key of a count of runs. It has the form of any count's key, so the first release ignores it. */
+export function armKey({ tool, version, share, pinned }: Arm, agent: string, fact: RunFact): string {
+  return JSON.stringify([tool, pinned, agent, `runs:${version}:${share}:${fact}`]);
+}
+
+/** Undefined for a count of anything but runs. */
+export function readArm(count: Series & { signal: string }): (Arm & { fact: string }) | undefined {
+  const [kind, version, share, fact] = count.signal.split(":");
+  if (kind !== "runs" || fact === undefined) return undefined;
+  const { tool, version: pinned } = count;
+  return { tool, version: Number(version), share: Number(share), pinned, fact };
+}
+
+export const TALLY_PREFIX = "tally:";
+
+/** The counts that a run is already in. To whoever counts open runs, it is a lease that has lapsed. */
+export function tallyEntry(runId: string, counted: string[], expiresAt: number): Entry {
+  const lapsed: LeaseRecord = { bundle: "", agent: "", expires_at: 0 };
+  const text = JSON.stringify({ ...lapsed, counted });
+  return { kind: "lease", id: TALLY_PREFIX + runId, text, expiresAt };
+}
+
+/** A damaged tally is written anew: failing here would hold back all of this process's counts. */
+export function countedIn(text: string): string[] {
+  const isKeys: Check = (value) => Array.isArray(value) && value.every(isText);
+  try {
+    return readFields<{ counted: string[] }>("tally", text, { counted: isKeys }).counted;
+  } catch {
+    return [];
+  }
+}
+
 /** When a process last found that the store had lost something it had acknowledged. */
 export const DATA_LOST = "data_lost";
 /** When a process last delivered counts that it had been unable to deliver. */

@@ -68,6 +68,7 @@ export class Sender {
     this.clockOffset = this.store.now ? (await timeAt(this.store)) - Date.now() : 0;
     if (this.unacknowledged !== undefined) await this.deliver(this.unacknowledged);
     if (isBehind) this.outbox.mark(RECOVERED, this.now());
+    await this.outbox.collectTallies(this.store, this.now());
     const lost = await this.deliver(this.nextBatch());
     if (lost) await this.deliver(this.nextBatch());
     this.isBehind = false;
