@@ -1,14 +1,11 @@
 // Counts the runs in each arm of a rollout: once each, however many processes a run passes through.
+import { groupBy } from "../core/lists.js";
 import { HOUR } from "../core/time.js";
 import { armKey, countedIn, TALLY_PREFIX, tallyEntry, type Arm, type RunFact } from "./records.js";
 import type { Entry, Store } from "./store.js";
 
-/** A caller or an operator ended these calls, so they say nothing about the version. */
-const NOT_THE_VERSIONS_DOING = new Set([
-  "cancelled",
-  "schema_version_killed",
-  "schema_version_retired",
-]);
+/** An operator stopped such a call, so it says nothing about the version. */
+const KILLED = "schema_version_killed";
 
 /** Another process may still hold calls of a run that has ended, until its next flush. */
 const KEPT_AFTER_END = HOUR;
@@ -16,23 +13,24 @@ const KEPT_AFTER_END = HOUR;
 /** The arms that a run is in, and what this process has seen it do there. */
 export class Tally {
   /** The keys of the counts that this run adds one to. */
-  private readonly seen = new Set<string>();
-  private readonly counted = new Set<string>();
+  readonly seen = new Set<string>();
+  /** Those that it is known to be in already. */
+  counted: string[] = [];
   /** The tools that the run has called, so that a later call that succeeds builds no key. */
   private readonly called = new Set<string>();
-  private hasEnded = false;
+  hasEnded = false;
 
   constructor(
-    private readonly run: { id: string; agent: string },
+    readonly run: { id: string; agent: string },
     private readonly arms: readonly Arm[],
     /** Whether another process may count this run too: it was resumed, or has a checkpoint. */
-    private isShared: boolean,
+    public isShared: boolean,
     private readonly onChange: (tally: Tally) => void,
   ) {}
 
   /** Call with the outcome of each of the run's calls. */
   note(tool: string, error: string | undefined): void {
-    if (error === undefined ? this.called.has(tool) : NOT_THE_VERSIONS_DOING.has(error)) return;
+    if (error === undefined ? this.called.has(tool) : error === KILLED) return;
     this.called.add(tool);
     const facts: RunFact[] = ["called"];
     if (error !== undefined) facts.push("failed");
@@ -56,20 +54,34 @@ export class Tally {
     this.hasEnded = true;
     if (this.isShared && this.seen.size > 0) this.onChange(this);
   }
+}
 
-  /** Learns what other processes have counted for this run. */
-  async catchUp(store: Store): Promise<void> {
-    if (!this.isShared) return;
-    const text = await store.readEntry("lease", TALLY_PREFIX + this.run.id);
-    for (const key of text === undefined ? [] : countedIn(text)) this.counted.add(key);
-  }
+/** A run has several tallies if this process has resumed it more than once. */
+type TalliedRun = { id: string; own: Tally[]; stored: string[] };
 
-  /** The counts to add one to, and the entry that keeps other processes from doing so again. */
-  take(now: number, leaseMs: number): { keys: string[]; entry: Entry | undefined } {
-    const keys = [...this.seen].filter((key) => !this.counted.has(key));
-    for (const key of keys) this.counted.add(key);
-    const expiresAt = now + (this.hasEnded ? KEPT_AFTER_END : leaseMs);
-    const entry = this.isShared ? tallyEntry(this.run.id, [...this.counted], expiresAt) : undefined;
-    return { keys, entry };
-  }
+/** Asks the store which counts these runs are already in. */
+export function readRuns(tallies: Tally[], store: Store): Promise<TalliedRun[]> {
+  return Promise.all(
+    [...groupBy(tallies, ({ run }) => run.id)].map(async ([id, own]) => {
+      const isShared = own.some((tally) => tally.isShared);
+      const text = isShared ? await store.readEntry("lease", TALLY_PREFIX + id) : undefined;
+      return { id, own, stored: text === undefined ? [] : countedIn(text) };
+    }),
+  );
+}
+
+/** The counts to add one to, and the entry that keeps other processes from doing so again. */
+export function countRun(
+  { id, own, stored }: TalliedRun,
+  now: number,
+  leaseMs: number,
+): { keys: string[]; entry: Entry | undefined } {
+  const before = new Set([...stored, ...own.flatMap((tally) => tally.counted)]);
+  const seen = new Set(own.flatMap((tally) => [...tally.seen]));
+  const keys = [...seen].filter((key) => !before.has(key));
+  const counted = [...before, ...keys];
+  for (const tally of own) tally.counted = counted;
+  if (!own.some((tally) => tally.isShared)) return { keys, entry: undefined };
+  const life = own.some((tally) => tally.hasEnded) ? KEPT_AFTER_END : leaseMs;
+  return { keys, entry: tallyEntry(id, counted, now + life) };
 }

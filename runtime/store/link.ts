@@ -131,7 +131,12 @@ export class StoreLink {
    * whatever `resume(bundleId)` needs; make one record for each bundle and reuse it. Waits, briefly,
    * only for a bundle that is new to this process, so that others can resume it. Never rejects.
    */
-  async openLease(bundle: BundleRecord, agent?: string, id?: string, arms: readonly Arm[] = []): Promise<Lease> {
+  async openLease(
+    bundle: BundleRecord,
+    agent?: string,
+    id?: string,
+    arms: readonly Arm[] = [],
+  ): Promise<Lease> {
     const leaseId = id ?? crypto.randomUUID();
     const lease = new Lease(leaseId, bundle, this.agentName(agent), id !== undefined, this.enqueue);
     if (arms.length > 0) lease.tally = new Tally(lease, arms, id !== undefined, this.tallyChanged);

@@ -1,5 +1,5 @@
 import { DAY } from "../core/time.js";
-import type { Tally } from "./arms.js";
+import { countRun, readRuns, type Tally } from "./arms.js";
 import type { Counter, Lease } from "./counter.js";
 import {
   countKey,
@@ -67,11 +67,9 @@ export class Outbox {
 
   /** Counts what runs have done in rollouts, less what other processes have counted for them. */
   async collectTallies(store: Store, now: number): Promise<void> {
-    const due = [...this.tallies];
-    await Promise.all(due.map((tally) => tally.catchUp(store)));
-    for (const tally of due) {
-      this.tallies.delete(tally);
-      const { keys, entry } = tally.take(now, this.leaseMs);
+    for (const run of await readRuns([...this.tallies], store)) {
+      for (const tally of run.own) this.tallies.delete(tally);
+      const { keys, entry } = countRun(run, now, this.leaseMs);
       for (const key of keys) this.count(bucketOf(now), key, 1);
       if (entry !== undefined) this.tallyEntries.push(entry);
     }

@@ -27,7 +27,11 @@ export type Arm = { tool: string; version: number; share: number; pinned: number
 export type RunFact = "called" | "mismatched" | "failed";
 
 /** The key of a count of runs. It has the form of any count's key, so the first release ignores it. */
-export function armKey({ tool, version, share, pinned }: Arm, agent: string, fact: RunFact): string {
+export function armKey(
+  { tool, version, share, pinned }: Arm,
+  agent: string,
+  fact: RunFact,
+): string {
   return JSON.stringify([tool, pinned, agent, `runs:${version}:${share}:${fact}`]);
 }
 

@@ -10,7 +10,10 @@ export const SCENARIOS = {
   "no difference, 5% at share 50": [stage(50, 10_000, 0.05)],
   "no difference, 0.5% at share 1": [stage(1, 10_000, 0.005)],
   "no difference, 30% at share 10": [stage(10, 10_000, 0.3)],
-  "no difference, 2% at share 5, then 20% at share 50": [stage(5, 5000, 0.02), stage(50, 5000, 0.2)],
+  "no difference, 2% at share 5, then 20% at share 50": [
+    stage(5, 5000, 0.02),
+    stage(50, 5000, 0.2),
+  ],
   "5% to 7% at share 50": [stage(50, 10_000, 0.05, 0.07)],
   "5% to 10% at share 50": [stage(50, 10_000, 0.05, 0.1)],
   "2% to 20% at share 5": [stage(5, 10_000, 0.02, 0.2)],
@@ -29,7 +32,10 @@ function rollOut(stages, random, every) {
       const arm = random() * 100 < share ? "offered" : "rest";
       const mismatched = random() < chances[arm];
       const failed = random() < 0.02 || mismatched;
-      for (const [strata, hit] of [[mismatches, mismatched], [errors, failed]]) {
+      for (const [strata, hit] of [
+        [mismatches, mismatched],
+        [errors, failed],
+      ]) {
         strata.at(-1)[arm].runs++;
         if (hit) strata.at(-1)[arm].hits++;
       }
