@@ -31,7 +31,9 @@ type RespondPort = {
   inputOf(name: string): SchemaObject | undefined;
   /** Whether the name is one of the toolbox's, in any version, pinned by this run or not. */
   owns(name: string): boolean;
-  /** Does not throw. */
+  /** Whether this exception of a tool is for the host. */
+  rethrows?(error: unknown): boolean;
+  /** Rejects only with an exception that is for the host. */
   dispatch(call: ModelCall): Promise<Outcome>;
   /** Hears of the failures that `dispatch` never saw, such as a cut-off call, to count and log them. */
   report(call: ModelCall, failed: Failed, isOurs: boolean): void;
@@ -81,7 +83,7 @@ export async function respond<F extends Format>(
     if (repeats.has(found)) return repeated();
     if (found.unreadable !== undefined) return new Failed(unreadable(found.unreadable));
     if (typeof otherTools === "function" && !isOurs(found)) {
-      return signal?.aborted ? cancelled() : runOther(otherTools, call);
+      return signal?.aborted ? cancelled() : runOther(otherTools, call, port);
     }
     if (found.foreign) return new Failed(unknownTool());
     if (found.mayLackArguments && takesArguments(port.inputOf(found.name))) {
@@ -142,12 +144,14 @@ function unknownTool(): CallFailure {
 async function runOther(
   run: (call: ModelCall) => unknown,
   call: ModelCall,
+  port: RespondPort,
 ): Promise<Outcome | Failed> {
   try {
     const returned = await run(call);
     const { result, content } = hasContent(returned) ? returned : { result: returned, content: [] };
     return { ok: true, tool: call.name, schema_version: 0, result, content };
   } catch (cause) {
+    if (port.rethrows?.(cause)) throw cause;
     if (isToolError(cause)) {
       const { message, hint = "Take this into account before going on.", retryable } = cause;
       return failure("tool_error", { message, hint, retryable });
@@ -168,17 +172,27 @@ function sendable(settled: Outcome | Failed, limits: Limits | undefined): Outcom
   }
 }
 
+/** After a rejection no more work starts. The first is thrown once the work under way has ended. */
 async function mapBounded<Item, Result>(
   items: Item[],
   limit: number,
   work: (item: Item, index: number) => Promise<Result>,
 ): Promise<Result[]> {
   const results: Result[] = [];
+  const thrown: unknown[] = [];
   // The workers share one iterator, so each item is taken once.
   const queue = items.entries();
   const drain = async (): Promise<void> => {
-    for (const [index, item] of queue) results[index] = await work(item, index);
+    for (const [index, item] of queue) {
+      if (thrown.length > 0) return;
+      try {
+        results[index] = await work(item, index);
+      } catch (error) {
+        thrown.push(error);
+      }
+    }
   };
   await Promise.all(Array.from({ length: Math.min(limit, items.length) }, drain));
+  if (thrown.length > 0) throw thrown[0];
   return results;
 }

@@ -19,8 +19,11 @@ export type CallEvent = CallIdentity & {
   type: "call";
   ok: boolean;
   error: ErrorCode | undefined;
-  /** The MCP client was asked for input, or given a task. Its next call, or the task's result, has its own event. */
-  pending?: "input_required" | "task";
+  /**
+   * The MCP client was asked for input or given a task, or the handler paused its host. The next
+   * call, or the task's result, has its own event.
+   */
+  pending?: "input_required" | "task" | "paused";
   /** The adapter steps that the call went through, and the one to blame if one failed. */
   steps: StepId[];
   failed_step: StepId | undefined;

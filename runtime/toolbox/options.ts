@@ -8,6 +8,7 @@ import { RENDERER } from "../providers/index.js";
 import { parseRouting } from "../routing/table.js";
 import type { AnyAuthorize } from "./dispatch/access.js";
 import type { MapError } from "./dispatch/exceptions.js";
+import type { Rethrow } from "./dispatch/rethrow.js";
 import type { Routes } from "./resolve/routes.js";
 import type { Style } from "./runs/bundles.js";
 import type { StartOptions, ToolboxOptions } from "./types.js";
@@ -63,6 +64,12 @@ export function authorizeOf({ authorize }: { authorize?: AnyAuthorize }): AnyAut
 export function mapErrorOf({ mapError }: { mapError?: MapError }): MapError | undefined {
   if (mapError === undefined || typeof mapError === "function") return mapError;
   const message = "mapError must be a function that returns a ToolError, or undefined.";
+  throw new ToolpinError("invalid_options", message);
+}
+
+export function rethrowOf({ rethrow }: { rethrow?: Rethrow }): Rethrow | undefined {
+  if (rethrow === undefined || typeof rethrow === "function") return rethrow;
+  const message = "rethrow must be a function that returns true for an exception to pass on.";
   throw new ToolpinError("invalid_options", message);
 }
 

@@ -18,6 +18,7 @@ import {
   policyOf,
   requireCurrent,
   requireOwnHandlers,
+  rethrowOf,
 } from "./options.js";
 import { Readiness, WHEN_UNAVAILABLE } from "./readiness.js";
 import { Agents } from "./resolve/agent.js";
@@ -84,6 +85,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     const policy = policyOf(options);
     const authorize = authorizeOf(options);
     const mapError = mapErrorOf(options);
+    const rethrow = rethrowOf(options);
     const { whenRoutingUnavailable = "refuse" } = options;
     const whenUnavailable = choice(
       "whenRoutingUnavailable",
@@ -134,6 +136,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
       admission,
       authorize,
       mapError,
+      rethrow,
       link,
       shadows,
       emit,
@@ -206,7 +209,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
 
   drain = async (): Promise<void> => {
     // A call that waits for the first table has not reached the dispatcher yet.
-    if (this.#unadmitted.size > 0) await Promise.all(this.#unadmitted);
+    if (this.#unadmitted.size > 0) await Promise.allSettled(this.#unadmitted);
     await this.#dispatcher.inFlight.drain();
   };
 

@@ -15,6 +15,7 @@ import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
 import type { MapError } from "./dispatch/exceptions.js";
 import type { McpReturn } from "./dispatch/mcp/types.js";
+import type { Rethrow } from "./dispatch/rethrow.js";
 import type { ToolboxEvent } from "./events.js";
 import type { McpRequestContext } from "./mcp-context.js";
 import type { WhenUnavailable } from "./readiness.js";
@@ -39,6 +40,8 @@ export declare class HandlerCall<Context = undefined> {
   /** The caller's signal, or one that never aborts. */
   get signal(): AbortSignal;
   readonly id: string | undefined;
+  /** The run's `id`, which `resume` and `migrate` keep. With `id`, it makes an idempotency key. */
+  readonly runId: string | undefined;
   readonly agent: string | undefined;
   /** The tool and version that the call was sent in. */
   readonly calledAs: Readonly<VersionId>;
@@ -112,6 +115,8 @@ export type ToolboxOptions<P extends ProjectTypes = ProjectTypes, Context = unde
    * undefined to keep the exception hidden.
    */
   mapError?: MapError;
+  /** Chooses the exceptions of a handler that `dispatch` and `respond` reject with, as they were thrown. */
+  rethrow?: Rethrow;
   /** By tool and version, for rows that say `"handler": "own"`. */
   versionHandlers?: { [Tool in keyof P["versions"]]?: HandlersOf<P["versions"][Tool], Context> };
   /** Get upgraded copies of live calls while a later version is in `shadow`. */
@@ -198,7 +203,7 @@ export type Run<
   /** Stays the same when the run is resumed from a checkpoint. */
   readonly id: string;
   readonly agent: string | undefined;
-  /** Never rejects: a failure is a result. */
+  /** A failure is a result. It rejects only with what `rethrow` chooses. */
   dispatch: (call: ToolCall, ...options: Trailing<Context, ApprovalOptions>) => Promise<ToolResult>;
   /** Answers every call in a provider's response or stream, with the messages to append. */
   respond: (
@@ -235,7 +240,7 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   ) => Promise<Run<P, Context, F>>;
   /** The bundle that `start` would pin now, with no run opened. */
   list: <F extends Format = P["format"]>(options?: StartOptions<P, F>) => Promise<Bundle<P, F>>;
-  /** Serves a call that names its own version. Never rejects: a failure is a result. */
+  /** Serves a call that names its own version. A failure is a result, unless `rethrow` chooses it. */
   dispatch: (
     call: ToolCall,
     ...options: Trailing<Context, DispatchOptions & ApprovalOptions>

@@ -123,6 +123,7 @@ describe("handlers", () => {
     expect(seen[0].call).toEqual({
       context: { user: 7 },
       signal,
+      runId: run.id,
       id: "c1",
       agent: "support",
       calledAs: { tool: "ticket", version: 1 },

@@ -4,6 +4,7 @@ import type { Format, ProjectTypes } from "../../core/catalog.js";
 import { sameJson } from "../../core/json.js";
 import { clip } from "../../core/text.js";
 import { FOR_REPLY, toReply, type Reply } from "../../providers/index.js";
+import type { IsPause } from "../../toolbox/dispatch/rethrow.js";
 import { FINAL_TOOLS } from "../../toolbox/runs/run.js";
 import type {
   Approved,
@@ -37,9 +38,10 @@ export type Trailing<P extends ProjectTypes, Context, More = unknown> = undefine
 export function bridgeTo<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
   options: FrameworkOptions<P, Context> = {},
+  isPause?: IsPause,
 ): Bridge {
   // Calls are untyped, so the project's types have nothing to check past this point.
-  return new Bridge(run as unknown as AnyRun, options as unknown as AnyOptions);
+  return new Bridge(run as unknown as AnyRun, options as unknown as AnyOptions, isPause);
 }
 
 type AnyRun = Run<ProjectTypes, unknown>;
@@ -74,6 +76,7 @@ export class Bridge {
   constructor(
     private readonly run: AnyRun,
     private readonly options: AnyOptions,
+    private readonly isPause?: IsPause,
   ) {
     const { approve, context, olderNames } = options;
     this.#older = olderNames && new OlderCalls(run, olderNames);
@@ -146,7 +149,7 @@ export class Bridge {
     return { prepared, asks: (await this.#rules?.asks(prepared)) ?? false };
   }
 
-  /** `call.arguments` is JSON text or a value, as for `dispatch`. */
+  /** `call.arguments` is JSON text or a value, as for `dispatch`. Rejects only with an exception for the host. */
   async answer(
     { doubt, ...call }: FrameworkCall,
     signal?: AbortSignal,
@@ -206,7 +209,8 @@ export class Bridge {
     approved?: Approved | CallFailure,
   ): Promise<ToolResult> {
     const { context } = this.options;
-    return this.#servedBy(call).dispatch(call, { context, signal, approved, ...FOR_REPLY });
+    const options = { context, signal, approved, isPause: this.isPause, ...FOR_REPLY };
+    return this.#servedBy(call).dispatch(call, options);
   }
 
   #servedBy(call: ToolCall): Server {

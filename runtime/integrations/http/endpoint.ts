@@ -88,9 +88,7 @@ export class Endpoint {
     const options = { context: sender.context, signal: request.signal };
     if (query.bundle !== undefined) {
       const run = await this.toolbox.resume(query.bundle, { agent });
-      const result = await run.dispatch(call, options);
-      await run.end();
-      return this.#answerWithDates(result);
+      return this.#answerWithDates(await run.dispatch(call, options).finally(run.end));
     }
     // `stable` answers the former scheme's names itself, and of those only the ones once listed.
     const scheme = this.#scheme === "stable" ? "stable" : (query.scheme ?? this.#scheme);

@@ -130,10 +130,11 @@ export class ServedTools {
       throw this.#forClient(cause, "The server could not start the call, so nothing was done.");
     });
     if (isErrorResult(caller.context)) return caller.context;
-    const answer = await this.#tools.call(
-      { name, arguments: args, id },
-      { ...caller, signal, mcp: request },
-    );
+    const answer = await this.#tools
+      .call({ name, arguments: args, id }, { ...caller, signal, mcp: request })
+      .catch((cause: unknown) => {
+        throw this.#forClient(cause, "The tool failed while it was running.");
+      });
     if ("error" in answer) {
       const { code, message, data } = answer.error;
       // v2 knows its own errors by their class.

@@ -93,7 +93,7 @@ export class McpTools {
       });
   }
 
-  /** Never rejects. */
+  /** Rejects only with what `rethrow` chooses. */
   async call({ name, arguments: args, id }: McpCall, caller: McpCaller = {}): Promise<McpAnswer> {
     const { scheme } = this;
     const { context, agent, signal } = caller;

@@ -14,6 +14,7 @@ class UnsignalledCall implements HandlerCall<unknown> {
   constructor(
     readonly context: unknown,
     readonly id: string | undefined,
+    readonly runId: string | undefined,
     readonly agent: string | undefined,
     readonly calledAs: VersionId,
     readonly mcp: HandlerCall["mcp"],
@@ -28,6 +29,7 @@ export function handlerCall(
   context: unknown,
   signal: AbortSignal | undefined,
   id: string | undefined,
+  runId: string | undefined,
   agent: string | undefined,
   calledAs: VersionId,
   request: unknown,
@@ -35,8 +37,8 @@ export function handlerCall(
   // `serve` passes on what its SDK gave it.
   const mcp = request as HandlerCall["mcp"];
   return signal === undefined
-    ? new UnsignalledCall(context, id, agent, calledAs, mcp)
-    : { context, signal, id, agent, calledAs, mcp };
+    ? new UnsignalledCall(context, id, runId, agent, calledAs, mcp)
+    : { context, signal, id, runId, agent, calledAs, mcp };
 }
 
 /** The answer to a call whose handler returned, in the caller's version. */

@@ -6,7 +6,7 @@ import type { LiveRouting } from "../../routing/live.js";
 import type { Counter, Lease } from "../../store/counter.js";
 import type { StoreLink } from "../../store/link.js";
 import type { Telemetry } from "../../store/telemetry.js";
-import type { CallIdentity, Emit } from "../events.js";
+import type { CallEvent, CallIdentity, Emit } from "../events.js";
 import type { Directory } from "../resolve/directory.js";
 import { FilteredDirectory } from "../resolve/filtered.js";
 import type { Route, Routes } from "../resolve/routes.js";
@@ -18,8 +18,9 @@ import { answerOf, handlerCall } from "./answer.js";
 import { failureOf, type MapError } from "./exceptions.js";
 import { InFlight } from "./in-flight.js";
 import { asMcpResult } from "./mcp/signals.js";
-import type { McpExchange, Pending } from "./mcp/types.js";
+import type { McpExchange } from "./mcp/types.js";
 import { parseArguments } from "./parse.js";
+import { howToRethrow, type IsPause, type Rethrow } from "./rethrow.js";
 import { copyOf, type Shadows } from "./shadow.js";
 
 /** Who is calling: a run, or anyone who uses a scheme's names. */
@@ -36,6 +37,7 @@ export type AnyCallOptions = {
   /** From a transport: fails a result that it could not send, before the call is counted. */
   vet?: (result: ToolResult) => Failed | undefined;
   exchange?: McpExchange;
+  isPause?: IsPause | undefined;
 };
 
 type Parts = {
@@ -44,6 +46,7 @@ type Parts = {
   admission: Admission;
   authorize: AnyAuthorize | undefined;
   mapError: MapError | undefined;
+  rethrow: Rethrow | undefined;
   link: StoreLink;
   shadows: Shadows;
   emit: Emit | undefined;
@@ -64,6 +67,10 @@ export class Dispatcher {
 
   get limits(): Limits | undefined {
     return this.parts.limits;
+  }
+
+  rethrows(error: unknown): boolean {
+    return howToRethrow(error, this.parts.rethrow) !== false;
   }
 
   dispatch(anyone: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
@@ -119,6 +126,7 @@ export class Dispatcher {
       options?.context,
       signal,
       admitted.id,
+      caller.lease?.id,
       caller.agent,
       route.id,
       exchange?.request,
@@ -158,6 +166,24 @@ export class Dispatcher {
       if (options?.vet && !(outcome instanceof Failed) && exchange?.result === undefined)
         outcome = options.vet(outcome) ?? outcome;
     } catch (cause) {
+      const how = howToRethrow(cause, this.parts.rethrow, options?.isPause);
+      if (how !== false) {
+        epoch.leave();
+        const { tool, version } = validCall.from;
+        const paused: ToolResult = { ok: true, tool, schema_version: version, result: undefined };
+        if (how === "pause")
+          this.#conclude(caller, call, counter, paused, startedAt, admitted, "paused");
+        else
+          this.#conclude(
+            caller,
+            call,
+            counter,
+            failureOf(validCall, cause, { signal }),
+            startedAt,
+            admitted,
+          );
+        throw cause;
+      }
       outcome = failureOf(validCall, cause, { signal, mapError, exchange });
     }
     epoch.leave();
@@ -211,7 +237,7 @@ export class Dispatcher {
     outcome: ToolResult | Failed,
     startedAt?: number,
     admitted?: Admitted,
-    pending?: Pending,
+    pending?: CallEvent["pending"],
   ): ToolResult {
     const fault = outcome instanceof Failed ? outcome : undefined;
     const result = resultFor(caller, outcome);

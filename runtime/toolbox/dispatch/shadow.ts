@@ -56,8 +56,8 @@ export class Shadows {
     }
     const controller = new AbortController();
     this.#running.add(controller);
-    const { context, id, agent, calledAs } = call;
-    const shadowCall = { context, signal: controller.signal, id, agent, calledAs };
+    const { context, id, runId, agent, calledAs } = call;
+    const shadowCall = { context, signal: controller.signal, id, runId, agent, calledAs };
     const expected = comparableText(live);
     // On a later turn, so that even a handler that blocks lets the live answer go first.
     setTimeout(() => void this.#run(copy, shadowCall, controller, expected, report), 0);

@@ -58,6 +58,7 @@ export function openRun(
         owns: (name: string) => directory.owns(name),
         inputOf: (name: string) => directory.find(name)?.implied[0]?.linked?.input,
         limits: dispatcher.limits,
+        rethrows: (error: unknown) => dispatcher.rethrows(error),
         dispatch: (call: ModelCall) =>
           dispatcher.dispatch(caller, call, { ...options, approved: undefined, ...FOR_REPLY }),
         report(call: ModelCall, failed: Failed, isOurs: boolean) {
