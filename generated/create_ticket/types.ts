@@ -45,8 +45,8 @@ export type CreateTicketV2ToV1 = (
 ) => CreateTicketV1Result;
 
 export type CreateTicketVersions = {
-  1: { args: CreateTicketV1Args; result: CreateTicketV1Result };
-  2: { args: CreateTicketV2Args; result: CreateTicketV2Result };
+  1: { input: CreateTicketV1Input; args: CreateTicketV1Args; result: CreateTicketV1Result };
+  2: { input: CreateTicketV2Input; args: CreateTicketV2Args; result: CreateTicketV2Result };
 };
 export type CreateTicketNewest = { version: 2; args: CreateTicketV2Args; result: CreateTicketV2Result };
 

@@ -40,8 +40,8 @@ export type GetOrderV1ToV2 = (args: GetOrderV1Args) => GetOrderV2Input;
 export type GetOrderV2ToV1 = (result: GetOrderV2Result, args: GetOrderV1Args) => GetOrderV1Result;
 
 export type GetOrderVersions = {
-  1: { args: GetOrderV1Args; result: GetOrderV1Result };
-  2: { args: GetOrderV2Args; result: GetOrderV2Result };
+  1: { input: GetOrderV1Input; args: GetOrderV1Args; result: GetOrderV1Result };
+  2: { input: GetOrderV2Input; args: GetOrderV2Args; result: GetOrderV2Result };
 };
 export type GetOrderNewest = { version: 2; args: GetOrderV2Args; result: GetOrderV2Result };
 

@@ -114,9 +114,9 @@ export type SearchDocsV3ToV2 = (
 ) => SearchDocsV2Result;
 
 export type SearchDocsVersions = {
-  1: { args: SearchDocsV1Args; result: SearchDocsV1Result };
-  2: { args: SearchDocsV2Args; result: SearchDocsV2Result };
-  3: { args: SearchDocsV3Args; result: SearchDocsV3Result };
+  1: { input: SearchDocsV1Input; args: SearchDocsV1Args; result: SearchDocsV1Result };
+  2: { input: SearchDocsV2Input; args: SearchDocsV2Args; result: SearchDocsV2Result };
+  3: { input: SearchDocsV3Input; args: SearchDocsV3Args; result: SearchDocsV3Result };
 };
 export type SearchDocsNewest = { version: 3; args: SearchDocsV3Args; result: SearchDocsV3Result };
 

@@ -49,8 +49,8 @@ export type SendInvoiceV2ToV1 = (
 ) => SendInvoiceV1Result;
 
 export type SendInvoiceVersions = {
-  1: { args: SendInvoiceV1Args; result: SendInvoiceV1Result };
-  2: { args: SendInvoiceV2Args; result: SendInvoiceV2Result };
+  1: { input: SendInvoiceV1Input; args: SendInvoiceV1Args; result: SendInvoiceV1Result };
+  2: { input: SendInvoiceV2Input; args: SendInvoiceV2Args; result: SendInvoiceV2Result };
 };
 export type SendInvoiceNewest = { version: 2; args: SendInvoiceV2Args; result: SendInvoiceV2Result };
 

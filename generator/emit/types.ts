@@ -34,7 +34,7 @@ export function emitTypes(project: Project, tool: Tool, steps: Step[]): string {
     typeName: newest?.typeName,
     versions: tool.versions.map((version) => ({
       number: version.number,
-      members: membersOf(version),
+      members: `input: ${versionTypes(version.typeName, version.number).input}; ${membersOf(version)}`,
     })),
     handler:
       newest && tool.replacedBy === undefined && tool.removed === undefined && handlerTypes(newest),

@@ -193,8 +193,8 @@ export type ProjectTypes = {
   agent: string;
   /** Each tool's version numbers, all optional. */
   pins: object;
-  /** By tool and version: `{ args, result }`, with defaults filled in `args`. */
+  /** By tool and version: `{ input, args, result }`, where `args` is `input` with its defaults. */
   versions: object;
-  /** The same for the newest version of each tool that needs a handler. */
+  /** `{ args, result }` for the newest version of each tool that needs a handler. */
   newest: object;
 };

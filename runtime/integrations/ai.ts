@@ -3,15 +3,17 @@ import installed from "ai/package.json" with { type: "json" };
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { isRecord, own, type Json } from "../core/json.js";
 import { PROVIDERS, replyText, toReply } from "../providers/index.js";
-import type { Prepared, Run, ToolCall, ToolResult } from "../toolbox/types.js";
+import type { Prepared, ToolCall } from "../toolbox/types.js";
 import { decisionOn } from "./frameworks/ai-approval.js";
 import { InputWatcher } from "./frameworks/ai-inputs.js";
+import type { RunTool, RunTools, Served } from "./frameworks/ai-types.js";
 import {
   alreadyParsed,
   bridgeTo,
   type Bridge,
   type Decision,
   type FrameworkOptions,
+  type RunInAnyFormat,
   type Trailing,
 } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
@@ -20,11 +22,10 @@ import { majorOf, requireRelease } from "./frameworks/releases.js";
 
 export { approvalResponse } from "./frameworks/ai-approval.js";
 export { stopReasonMiddleware } from "./frameworks/ai-stop-reasons.js";
+export type { RunTools } from "./frameworks/ai-types.js";
 export type { FrameworkOptions } from "./frameworks/bridge.js";
 export type { ApprovalRules } from "./frameworks/rules.js";
 
-type Served = Extract<ToolResult, { ok: true }>;
-type RunTool = Tool<unknown, Served>;
 type ModelOutput = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
 type OutputPart = Extract<ModelOutput, { type: "content" }>["value"][number];
 
@@ -36,16 +37,18 @@ const OLDEST_RELEASES = ["6.0.260", "7.0.70"];
  * `dispatch`. A failure is thrown: its message is for the model, and its `cause` is the failure.
  */
 export function toTools<P extends ProjectTypes, Context, F extends Format>(
-  run: Run<P, Context, F>,
+  run: RunInAnyFormat<P, Context, F>,
   ...[options]: Trailing<P, Context>
-): Record<string, RunTool> {
+): RunTools<P> {
   requireRelease("toolpin/ai", installed, OLDEST_RELEASES);
   const bridge = bridgeTo(run, options);
   const inputs = new InputWatcher(bridge);
   const tools = Object.fromEntries(
     bridge.declarations.map((declared) => [declared.name, toTool(bridge, inputs, declared)]),
   );
-  return options?.olderNames === undefined ? tools : withOlderNames(bridge, inputs, tools);
+  const served = options?.olderNames === undefined ? tools : withOlderNames(bridge, inputs, tools);
+  // `P` describes the run's own catalog.
+  return served as RunTools<P>;
 }
 
 /**
@@ -53,7 +56,7 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
  * for approval. Give it the `olderNames` that `toTools` was given.
  */
 export function prepareCall<P extends ProjectTypes, Context, F extends Format>(
-  run: Run<P, Context, F>,
+  run: RunInAnyFormat<P, Context, F>,
   { toolName, input }: { toolName: string; input: unknown },
   { olderNames }: NoInfer<FrameworkOptions<P, Context>> = {},
 ): Prepared<P> {

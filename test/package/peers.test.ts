@@ -18,6 +18,7 @@ const PEERS = {
   ai: ["7", "6"],
   libsql: ["0.5", "0.4"],
   redis: ["6", "5"],
+  zod: ["4", "4"],
 };
 
 let tarball;

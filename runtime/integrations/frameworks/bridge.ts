@@ -35,8 +35,12 @@ export type Trailing<P extends ProjectTypes, Context, More = unknown> = undefine
   ? [options?: NoInfer<FrameworkOptions<P, Context>> & More]
   : [options: NoInfer<FrameworkOptions<P, Context> & { context: Context }> & More];
 
+/** Frameworks read no provider's messages, so a started run and a resumed one may differ in format. */
+export type RunInAnyFormat<P extends ProjectTypes, Context, F extends Format> =
+  Run<P, Context, F> | Run<P, Context> | { [Each in Format]: Run<P, Context, Each> }[Format];
+
 export function bridgeTo<P extends ProjectTypes, Context, F extends Format>(
-  run: Run<P, Context, F>,
+  run: RunInAnyFormat<P, Context, F>,
   options: FrameworkOptions<P, Context> = {},
   isPause?: IsPause,
 ): Bridge {
