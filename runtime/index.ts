@@ -62,6 +62,9 @@ export type {
   DispatchOptions,
   Handler,
   HandlerCall,
+  Migrated,
+  MigrateOptions,
+  MovedPin,
   Prepared,
   Run,
   StartOptions,
@@ -70,5 +73,5 @@ export type {
   ToolboxOptions,
   ToolResult,
 } from "./toolbox/types.js";
-export type { ToolpinErrorCode } from "./core/toolpin-error.js";
+export type { ToolpinErrorCode, UnservedPin } from "./core/toolpin-error.js";
 export type { ToolMetadata } from "./core/metadata.js";

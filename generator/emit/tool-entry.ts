@@ -1,6 +1,7 @@
 import { TAG_KEYS } from "../../runtime/core/catalog.js";
 import { metadataOf } from "../../runtime/core/metadata.js";
 import type { Export, StepAdapter } from "../adapters/step-adapter.js";
+import { onlyRewords } from "../analysis/diff/rewording.js";
 import type { Config, Tool } from "../project/model.js";
 import { generatedPath, importPath } from "../project/names.js";
 import { Expression, header } from "../support/code.js";
@@ -20,6 +21,11 @@ export function emitToolEntry(
   if (tool.versions.length > 0)
     modules.set(generatedPath(config, tool, "validators.ts"), "validators");
 
+  const isReworded = (index: number): boolean =>
+    majors[index] === majors[index - 1] &&
+    adapters[index - 1]?.owner === "generated" &&
+    onlyRewords(tool.versions[index - 1], tool.versions[index]);
+
   const versions = tool.versions.map((version, index) => {
     const { number, untagged } = version;
     const reference = ({ file: source, name }: Export): Expression => {
@@ -32,6 +38,7 @@ export function emitToolEntry(
       version: number,
       major: majors[index],
       untagged,
+      reworded: isReworded(index) || undefined,
       compiled: new Expression(`validators.v${number}`),
       parser: parserCode(version),
       next: adapter && stepFields(adapter, reference),
@@ -46,9 +53,10 @@ export function emitToolEntry(
     removed: tool.removed,
     tagKey: tagKey === TAG_KEYS[0] ? undefined : tagKey,
     replacedBy: replacedBy && { tool: replacedBy.tool, version: replacedBy.version },
-    tombstones: tool.tombstones.map(({ version, major, replacedBy, splits_into }) => ({
+    tombstones: tool.tombstones.map(({ version, major, hash, replacedBy, splits_into }) => ({
       version,
       major,
+      hash,
       replacedBy,
       splitsInto: splits_into?.map((target) => target.tool),
     })),

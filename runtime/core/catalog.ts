@@ -138,6 +138,8 @@ export type VersionEntry = {
   major: number;
   /** Declared on the version that begins a major. */
   untagged?: UntaggedCalls;
+  /** It differs from the version before in wording alone, and every call and result means the same. */
+  reworded?: boolean;
   compiled: CompiledVersion;
   /** Runs just before a handler of this version, where its input is in a schema library. */
   parser?: Parser;
@@ -149,6 +151,8 @@ export type VersionEntry = {
 export type Tombstone = {
   version: number;
   major: number;
+  /** Of the contract that it had. */
+  hash?: string;
   replacedBy?: VersionId;
   /** The other tools that the step out of this version sent some calls to. */
   splitsInto?: string[];

@@ -58,6 +58,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
   readonly list: Runs["list"];
   readonly start: Runs["start"];
   readonly resume: Runs["resume"];
+  readonly migrate: Runs["migrate"];
   readonly [INTERNALS]: Internals;
   readonly #routing: LiveRouting;
   readonly #link: StoreLink;
@@ -168,6 +169,7 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
     this.list = runs.list;
     this.start = runs.start;
     this.resume = runs.resume;
+    this.migrate = runs.migrate;
     // The fleet is told this process's table even while it is idle, and the store does I/O now anyway.
     if (options.store !== undefined) void routing.start();
   }

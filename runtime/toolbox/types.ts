@@ -1,6 +1,7 @@
 // The public face of a toolbox. `P` is the generated description of one project.
 import type { CallFailure, CallResult, CallWarning, Limits } from "../call/index.js";
 import type { Format, ProjectTypes, Scheme, VersionId } from "../core/catalog.js";
+import type { UnservedPin } from "../core/toolpin-error.js";
 import type {
   Content,
   ModelResponse,
@@ -13,6 +14,7 @@ import type {
 import type { RoutingSource } from "../routing/source.js";
 import type { WrittenRouting } from "../routing/table.js";
 import type { LinkOptions } from "../store/link.js";
+import type { MigratedMessages } from "./conversation/upgrade.js";
 import type { MapError } from "./dispatch/exceptions.js";
 import type { McpReturn } from "./dispatch/mcp/types.js";
 import type { Rethrow } from "./dispatch/rethrow.js";
@@ -218,6 +220,37 @@ export type Run<
   end: () => Promise<void>;
 };
 
+export type MigrateOptions<Messages = undefined> = {
+  /** The run's stored conversation, or any value that holds it. It is not changed. */
+  messages?: Messages;
+  /** Moves every pin that has a newer version. By default, only those that `resume` would refuse. */
+  to?: "newest";
+  /** As in `resume`. */
+  agent?: string;
+  /** As in `start`, for the pins that move up. */
+  key?: string;
+};
+
+/** With `replacedBy`, `to` is a version of that tool. */
+export type MovedPin = { tool: string; from: number; to: number; replacedBy?: string };
+
+export type Migrated<
+  P extends ProjectTypes = ProjectTypes,
+  Context = undefined,
+  F extends Format = Format,
+  Messages = undefined,
+> = {
+  /** Has the id and the agent of the checkpoint. */
+  run: Run<P, Context, F>;
+  /** Go on with these, and store them together with `run.checkpoint()`. */
+  messages: Messages;
+  moved: MovedPin[];
+  /** The tools that the run does not list on this deploy. */
+  withdrawn: UnservedPin[];
+  /** The stored calls that could not follow their pins. */
+  left: MigratedMessages<Messages>["left"];
+};
+
 export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
   /** The project's scheme. */
   readonly scheme: Scheme;
@@ -238,6 +271,14 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
     /** A bundle id names no agent, so give it here. A checkpoint's own agent comes first. */
     options?: { agent?: string },
   ) => Promise<Run<P, Context, F>>;
+  /**
+   * Resumes a run on any deploy: a pin that `resume` would refuse is moved or withdrawn. Throws
+   * `invalid_checkpoint`, `routing_unavailable` or, for an unknown bundle id, `bundle_unavailable`.
+   */
+  migrate: <F extends Format = P["format"], Messages extends object | undefined = undefined>(
+    saved: Checkpoint<F> | string,
+    options?: MigrateOptions<Messages>,
+  ) => Promise<Migrated<P, Context, F, Messages>>;
   /** The bundle that `start` would pin now, with no run opened. */
   list: <F extends Format = P["format"]>(options?: StartOptions<P, F>) => Promise<Bundle<P, F>>;
   /** Serves a call that names its own version. A failure is a result, unless `rethrow` chooses it. */

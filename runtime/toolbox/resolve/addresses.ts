@@ -19,7 +19,7 @@ export type Address = {
   readonly readsTag: boolean;
   /** Under `stable` alone: the version that answers for each major that a tag may name. */
   readonly majors: ReadonlyMap<number, Route> | undefined;
-  /** Under `stable`, whether a call with no tag is refused. */
+  /** Under `stable` and `tagged`, whether a call with no tag is refused. */
   readonly needsTag: boolean;
   /** Under `stable`, whether a tag may also name a version, as the `tagged` scheme listed it. */
   readonly formerTags: boolean;
@@ -54,14 +54,19 @@ function address(tool: ToolRoutes, implied: Route[], rest: Partial<Address>): Ad
   };
 }
 
-export function pinnedAddress(scheme: Scheme, pin: Route, undo: Undo | undefined): Address {
+export function pinnedAddress(
+  scheme: Scheme,
+  pin: Route,
+  undo: Undo | undefined,
+  needsVersion: boolean,
+): Address {
   const { owner, version, major } = pin;
   const isStable = scheme === "stable";
   return address(owner, [pin], {
     allowed: [pin],
     readsTag: scheme === "tagged",
     majors: isStable ? new Map([[major, pin]]) : undefined,
-    needsTag: isStable && listedTag(scheme, owner.entry, version) !== undefined,
+    needsTag: (isStable || needsVersion) && listedTag(scheme, owner.entry, version) !== undefined,
     undo,
     isPinned: true,
   });

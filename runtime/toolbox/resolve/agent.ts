@@ -130,6 +130,10 @@ export class AgentDirectory implements Directory {
     return this.whole.owns(name);
   }
 
+  withdrawn(name: string): VersionId | undefined {
+    return this.whole.withdrawn?.(name);
+  }
+
   offered(): readonly Route[] {
     return withoutRemoved(this.pins ? [...this.pins.values()] : this.agent.pins);
   }

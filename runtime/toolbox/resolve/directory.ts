@@ -1,5 +1,5 @@
 // The names that each kind of caller can use.
-import type { Scheme } from "../../core/catalog.js";
+import type { Scheme, VersionId } from "../../core/catalog.js";
 import type { Undo } from "../../providers/index.js";
 import {
   everyAddress,
@@ -25,6 +25,8 @@ export type Directory = {
   nameOf(route: Route): string;
   /** Only a run's directory has pins. */
   readonly pins: ReadonlyMap<ToolRoutes, Route> | undefined;
+  /** The pin that the name means, if a migration has withdrawn it from this run. */
+  withdrawn?(name: string): VersionId | undefined;
 };
 
 /** Every name of every tool under one scheme, for calls with no run. */
@@ -70,23 +72,28 @@ export class OpenDirectory implements Directory {
   }
 }
 
-type Pin = { route: Route; name: string; undo: Undo | undefined };
+type Pin = { route: Route; name: string; undo: Undo | undefined; needsVersion: boolean };
+type WithdrawnPin = VersionId & { name: string };
 
 /** The names of one bundle. */
 export class PinnedDirectory implements Directory {
   readonly pins = new Map<ToolRoutes, Route>();
   readonly #names = new Map<Route, string>();
   readonly #addresses = new Map<string, Address>();
+  /** The pins whose calls must state their version, by name or by tag. */
+  readonly #needsVersion = new Set<Route>();
 
   constructor(
     readonly scheme: Scheme,
     pins: readonly Pin[],
     private readonly everyName: Directory,
+    private readonly withdrawnPins: readonly WithdrawnPin[],
   ) {
-    for (const { route, name, undo } of pins) {
+    for (const { route, name, undo, needsVersion } of pins) {
       this.pins.set(route.owner, route);
       this.#names.set(route, name);
-      this.#addresses.set(name, pinnedAddress(scheme, route, undo));
+      this.#addresses.set(name, pinnedAddress(scheme, route, undo, needsVersion));
+      if (needsVersion) this.#needsVersion.add(route);
     }
   }
 
@@ -96,7 +103,12 @@ export class PinnedDirectory implements Directory {
   }
 
   owns(name: string): boolean {
-    return this.everyName.owns(name);
+    return this.everyName.owns(name) || this.withdrawn(name) !== undefined;
+  }
+
+  withdrawn(name: string): VersionId | undefined {
+    const tool = this.everyName.find(name)?.tool.name;
+    return this.withdrawnPins.find((pin) => pin.name === name || pin.tool === tool);
   }
 
   offered(): readonly Route[] {
@@ -113,6 +125,7 @@ export class PinnedDirectory implements Directory {
     const pin = open && this.pins.get(open.tool);
     const shown = pin && this.#addresses.get(this.nameOf(pin));
     if (open === undefined || pin === undefined || shown === undefined) return undefined;
+    if (this.#needsVersion.has(pin) && open.allowed === undefined) return undefined;
     const meansPin = open.implied.length === 0 || open.implied.includes(pin);
     return {
       ...open,

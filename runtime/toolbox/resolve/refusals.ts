@@ -1,5 +1,6 @@
 // Why a call never reached its version's schema, and what its sender should do instead.
 import { failed, nearMiss, type Failed } from "../../call/index.js";
+import type { VersionId } from "../../core/catalog.js";
 import { listOf, quote } from "../../core/text.js";
 import { isServed } from "../../routing/resolve.js";
 import type { Directory } from "./directory.js";
@@ -18,6 +19,8 @@ export class Refusals {
     const found = isOurs ? this.everyName.find(name)?.tool : undefined;
     // A stable run that holds the tool does not answer to the names of a former scheme.
     if (found?.removed !== undefined) return this.removed(found);
+    const withdrawn = isOurs ? directory.withdrawn?.(name) : undefined;
+    if (withdrawn !== undefined) return unavailableForNow(withdrawn);
     const known = found && directory.pins?.has(found) ? undefined : found;
     if (known !== undefined) return this.#unavailableTool(directory, known);
     const names = directory.offered().map((route) => directory.nameOf(route));
@@ -217,6 +220,15 @@ export class Refusals {
     const newRun = offered ? ` A new run can use ${labelFor(directory, offered)}.` : "";
     return `Go on without this tool, or tell the user.${newRun}`;
   }
+}
+
+function unavailableForNow(pin: VersionId): Failed {
+  return failed("unknown_schema_version", pin, {
+    http_status: 409,
+    retryable: true,
+    message: `${pin.tool} is not available to this run for now, so the call was not run.`,
+    hint: "It may return, but do not retry at once. Go on without this tool, or tell the user.",
+  });
 }
 
 function missing(

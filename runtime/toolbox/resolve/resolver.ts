@@ -146,6 +146,8 @@ export class VersionResolver {
       stated ??= tag;
       args = rest;
     }
+    if (address.needsTag && (stated ?? header) === undefined)
+      return this.refusals.missingVersion(directory, tool, false);
     const route = this.#route(directory, address, stated ?? header, args);
     if (route instanceof Failed) return route;
     const version = route.serving;

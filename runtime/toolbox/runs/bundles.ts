@@ -1,61 +1,31 @@
-// Which versions a run may hold when it is resumed, and their rendered list.
+// A set of pins, rendered as a list of tools and as the manifest that a checkpoint stores.
 import { labelOf } from "../../call/index.js";
-import type { Format, Scheme, Tag } from "../../core/catalog.js";
-import { own, sameJson } from "../../core/json.js";
+import type { Format, Scheme } from "../../core/catalog.js";
+import { own } from "../../core/json.js";
 import { groupBy } from "../../core/lists.js";
 import { listOf, quote } from "../../core/text.js";
 import { metadataOf } from "../../core/metadata.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
-import { renderTools, type ShownTool } from "../../providers/index.js";
+import { RENDERER, renderTools, type ShownTool } from "../../providers/index.js";
 import type { BundleRecord } from "../../store/records.js";
 import { OpenDirectory, PinnedDirectory, type Directory } from "../resolve/directory.js";
 import { listedTag, wireName } from "../resolve/names.js";
-import type { Route, Routes } from "../resolve/routes.js";
 import { bundleIdOf, CHECKPOINT_FORMAT, type Manifest } from "./checkpoint.js";
-import { byTool, isHeld, summary, type Pinned } from "./start-pins.js";
-
-/**
- * The very contracts that a run was shown, or an error. Nothing is ever substituted. A removed tool
- * never stops a run: where its contract is gone, the run goes on without it.
- */
-export function pinsToResume(routes: Routes, { pins, hashes, scheme, tags }: Manifest): Pinned[] {
-  const expired: string[] = [];
-  const unavailable: string[] = [];
-  const pinned = Object.entries(pins).flatMap(([tool, version]) => {
-    const route = routes.find({ tool, version });
-    if (routes.tools.get(tool)?.removed !== undefined)
-      return isHeld(route) && route.linked.compiled.hash === own(hashes, tool) ? [route] : [];
-    const label = labelOf({ tool, version });
-    const status = route?.row.status;
-    if (status === "rejecting" || status === "deleted") expired.push(`${label} is ${status}.`);
-    else if (!isHeld(route)) unavailable.push(`This deploy has no ${label}.`);
-    else if (route.linked.compiled.hash !== own(hashes, tool)) {
-      unavailable.push(`${label} has changed since the run saw it.`);
-    } else if (scheme === "stable" && !sameJson(tagOf(scheme, route), own(tags, tool))) {
-      unavailable.push(`${label} is listed with another tag than the run saw.`);
-    } else if (status === "shadow") unavailable.push(`${label} is in shadow.`);
-    return isHeld(route) ? [route] : [];
-  });
-  if (expired.length > 0) {
-    const message = `The run's bundle has expired. ${summary(expired)} Start a new run.`;
-    throw new ToolpinError("bundle_expired", message);
-  }
-  if (unavailable.length > 0) {
-    const message = `The run cannot be resumed here. ${summary(unavailable)} Resume it on a deploy that serves what it was shown, or start a new run.`;
-    throw new ToolpinError("bundle_unavailable", message);
-  }
-  return pinned.toSorted(byTool);
-}
+import type { Pinned } from "./start-pins.js";
+import { storedPinOf, writePins, type StoredPin } from "./stored-pins.js";
 
 const MOST_CACHED = 128;
 
-/** How a set of pins is rendered. `names` are those that a resumed run was shown. */
-export type Style = Pick<Manifest, "renderer" | "tool_format" | "scheme" | "strict" | "names">;
+/** How a set of pins is rendered and read. The optional keys are those of a run that is resumed. */
+export type Style = Pick<Manifest, "renderer" | "tool_format" | "scheme" | "strict"> &
+  Partial<Pick<Manifest, "format" | "names" | "version_required">>;
 
 /** What the runs on one bundle share. */
 export type RenderedBundle = {
   readonly id: string;
   readonly manifest: Manifest;
+  /** Those that are listed. The manifest also has the withdrawn ones. */
+  readonly pins: Readonly<Record<string, number>>;
   readonly names: Readonly<Record<string, string>>;
   /** The list as JSON text, which no caller can change. */
   readonly text: string;
@@ -74,11 +44,16 @@ export class Bundles {
   }
 
   /** Throws `unsupported_schema`, or `bundle_unavailable` for a renderer that this release lacks. */
-  get(pinned: readonly Pinned[], style: Style): Promise<RenderedBundle> {
-    const { renderer, tool_format, scheme, strict, names } = style;
+  get(
+    pinned: readonly Pinned[],
+    style: Style,
+    withdrawn: readonly StoredPin[] = [],
+  ): Promise<RenderedBundle> {
+    const { format = CHECKPOINT_FORMAT, renderer, tool_format, scheme, strict, names } = style;
     const ids = pinned.map((route) => route.id);
-    const key = JSON.stringify([renderer, tool_format, scheme, strict, names, ids]);
-    const bundle = this.#cache.get(key) ?? this.#render(pinned, style);
+    const how = [format, renderer, tool_format, scheme, strict, names, style.version_required];
+    const key = JSON.stringify([how, ids, withdrawn]);
+    const bundle = this.#cache.get(key) ?? this.#render(pinned, style, withdrawn);
     this.#cache.delete(key);
     this.#cache.set(key, bundle);
     const [oldest = key] = this.#cache.keys();
@@ -86,8 +61,12 @@ export class Bundles {
     return bundle;
   }
 
-  async #render(pinned: readonly Pinned[], style: Style): Promise<RenderedBundle> {
-    const { renderer, tool_format, scheme, strict } = style;
+  async #render(
+    pinned: readonly Pinned[],
+    style: Style,
+    withdrawn: readonly StoredPin[],
+  ): Promise<RenderedBundle> {
+    const { format = CHECKPOINT_FORMAT, renderer, tool_format, scheme, strict } = style;
     const nameOf = ({ owner, version }: Pinned): string =>
       own(style.names, owner.name) ?? wireName(scheme, owner.entry, version);
     const byTool = <T>(valueOf: (route: Pinned) => T): Record<string, T> =>
@@ -95,36 +74,43 @@ export class Bundles {
 
     const shown = pinned.map((route) => shownTool(route, nameOf(route), scheme));
     requireDistinctNames(shown);
-    const { tools, undo } = renderTools<Format>(tool_format, shown, { strict, renderer });
-    const names = byTool(nameOf);
-    const tags = Object.fromEntries(shown.flatMap(({ tool, tag }) => (tag ? [[tool, tag]] : [])));
+    // A run that waits for a newer renderer lists nothing, which any renderer can do.
+    const isEmpty = shown.length === 0 && withdrawn.length > 0;
+    const how = { strict, renderer: isEmpty ? RENDERER : renderer };
+    const { tools, undo } = renderTools<Format>(tool_format, shown, how);
+    const listed = pinned.map((route) => ({
+      ...storedPinOf(route, scheme, nameOf(route)),
+      ...(format === 1 && { rewordedFrom: undefined }),
+      needsVersion: style.version_required?.includes(route.owner.name) ?? false,
+    }));
     const manifest: Manifest = {
-      format: CHECKPOINT_FORMAT,
+      format,
       renderer,
       tool_format,
       scheme,
       strict,
-      pins: byTool((route) => route.version),
-      hashes: byTool((route) => route.linked.compiled.hash),
-      ...(scheme === "major" && { names }),
-      ...(scheme === "stable" && { tags }),
+      ...writePins(scheme, [...listed, ...withdrawn.map((pin) => ({ ...pin, isWithdrawn: true }))]),
     };
     const id = await bundleIdOf(manifest);
-    const pins = pinned.map((route) => {
-      const name = nameOf(route);
-      return { route, name, undo: undo.get(name) };
-    });
+    const pins = byTool((route) => route.version);
+    const directory = new PinnedDirectory(
+      scheme,
+      pinned.map((route) => {
+        const name = nameOf(route);
+        const needsVersion = manifest.version_required?.includes(route.owner.name) ?? false;
+        return { route, name, undo: undo.get(name), needsVersion };
+      }),
+      scheme === "stable" ? this.#stableNames : this.everyName,
+      withdrawn,
+    );
     return {
       id,
       manifest,
-      names,
+      pins,
+      names: byTool(nameOf),
       text: JSON.stringify(tools),
-      directory: new PinnedDirectory(
-        scheme,
-        pins,
-        scheme === "stable" ? this.#stableNames : this.everyName,
-      ),
-      record: { id, pins: manifest.pins, checkpoint: manifest },
+      directory,
+      record: { id, pins, checkpoint: manifest },
     };
   }
 }
@@ -138,13 +124,9 @@ function requireDistinctNames(shown: readonly ShownTool[]): void {
   }
 }
 
-function tagOf(scheme: Scheme, { owner, version }: Route): Tag | undefined {
-  return listedTag(scheme, owner.entry, version);
-}
-
-function shownTool(route: Pinned, name: string, scheme: Scheme): ShownTool {
+export function shownTool(route: Pinned, name: string, scheme: Scheme): ShownTool {
   const { owner, version, linked } = route;
-  const tag = tagOf(scheme, route);
+  const tag = listedTag(scheme, owner.entry, version);
   const { contract } = linked;
   return { name, tool: owner.name, version, contract, tag, ...metadataOf(owner.entry) };
 }

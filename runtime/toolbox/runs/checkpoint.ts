@@ -10,9 +10,9 @@ import {
 import { canonicalJson, isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 
-export const CHECKPOINT_FORMAT = 1;
+export const CHECKPOINT_FORMAT = 2;
 
-/** All that decides a bundle's bytes. Its hash is the bundle's id. */
+/** All that decides a bundle's bytes and how its calls are read. The bundle's id is its hash. */
 export type Manifest<F extends Format = Format> = {
   format: number;
   renderer: number;
@@ -26,9 +26,21 @@ export type Manifest<F extends Format = Format> = {
   names?: Record<string, string>;
   /** Under `stable` alone, for the tools that are listed with one. A contract's hash does not cover it. */
   tags?: Record<string, Tag>;
+  /** The pinned tools that are not listed, since no version could serve them. From format 2 on. */
+  withdrawn?: string[];
+  /**
+   * The tools whose pins crossed a break while the run's messages did not, so that a call which does
+   * not state its version may be an older one. From format 2 on.
+   */
+  version_required?: string[];
+  /**
+   * By tool and number, the hashes of the earlier versions that differ from the pin in wording alone.
+   * A prune shortens it, so the bundle's id leaves it out. From format 2 on.
+   */
+  reworded_from?: Record<string, Record<string, string>>;
 };
 
-/** Store it whole, as JSON, and give it back to `resume` unchanged. */
+/** Store it whole, as JSON, and give it back to `migrate` or `resume` unchanged. */
 export type Checkpoint<F extends Format = Format> = Manifest<F> & {
   bundle_id: string;
   run_id: string;
@@ -43,7 +55,7 @@ export function isBundleId(text: string): boolean {
 }
 
 export async function bundleIdOf(manifest: Manifest): Promise<string> {
-  const bytes = new TextEncoder().encode(canonicalJson(manifest));
+  const bytes = new TextEncoder().encode(canonicalJson({ ...manifest, reworded_from: undefined }));
   const digest = new DataView(await crypto.subtle.digest("SHA-256", bytes));
   return digest.getBigUint64(0).toString(16).padStart(16, "0");
 }
@@ -52,8 +64,9 @@ export async function bundleIdOf(manifest: Manifest): Promise<string> {
  * The bundle id covers the manifest and this covers the rest. It is FNV-1a, because `checkpoint()`
  * cannot wait for Web Crypto. It finds damage; it is not a signature.
  */
-function checksumOf({ bundle_id, run_id, agent }: RunIdentity): string {
-  const bytes = new TextEncoder().encode(JSON.stringify([bundle_id, run_id, agent]));
+function checksumOf({ bundle_id, run_id, agent }: RunIdentity, manifest: Manifest): string {
+  const rest = manifest.reworded_from === undefined ? "" : canonicalJson(manifest.reworded_from);
+  const bytes = new TextEncoder().encode(JSON.stringify([bundle_id, run_id, agent]) + rest);
   const hash = bytes.reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);
   return (hash >>> 0).toString(16).padStart(8, "0");
 }
@@ -63,7 +76,7 @@ export function writeCheckpoint<F extends Format>(
   { bundle_id, run_id, agent }: RunIdentity,
 ): Checkpoint<F> {
   const identity = { bundle_id, run_id, ...(agent !== undefined && { agent }) };
-  return { ...structuredClone(manifest), ...identity, checksum: checksumOf(identity) };
+  return { ...structuredClone(manifest), ...identity, checksum: checksumOf(identity, manifest) };
 }
 
 export async function readCheckpoint(
@@ -76,14 +89,15 @@ export async function readCheckpoint(
     agent: saved.agent === undefined ? undefined : field(saved, "agent", isText),
   };
   const manifest = await readManifest(saved, identity.bundle_id);
-  if (saved.checksum !== checksumOf(identity)) throw damaged("it does not match its checksum");
+  if (saved.checksum !== checksumOf(identity, manifest))
+    throw damaged("it does not match its checksum");
   return { ...identity, manifest };
 }
 
 export async function readManifest(value: unknown, bundleId: string): Promise<Manifest> {
   const saved = inKnownFormat(value);
   const manifest: Manifest = {
-    format: CHECKPOINT_FORMAT,
+    format: field(saved, "format", isWhole),
     renderer: field(saved, "renderer", isWhole),
     tool_format: field(saved, "tool_format", oneOf(FORMATS)),
     scheme: field(saved, "scheme", oneOf(SCHEMES)),
@@ -94,6 +108,13 @@ export async function readManifest(value: unknown, bundleId: string): Promise<Ma
     ...(saved.tags !== undefined && {
       tags: structuredClone(field(saved, "tags", recordOf(isTag))),
     }),
+    ...(saved.withdrawn !== undefined && { withdrawn: [...field(saved, "withdrawn", isTexts)] }),
+    ...(saved.version_required !== undefined && {
+      version_required: [...field(saved, "version_required", isTexts)],
+    }),
+    ...(saved.reworded_from !== undefined && {
+      reworded_from: structuredClone(field(saved, "reworded_from", recordOf(recordOf(isText)))),
+    }),
   };
   if ((await bundleIdOf(manifest)) !== bundleId) throw damaged("it does not match its bundle id");
   return manifest;
@@ -102,10 +123,10 @@ export async function readManifest(value: unknown, bundleId: string): Promise<Ma
 function inKnownFormat(value: unknown): Record<string, unknown> {
   if (!isRecord(value)) throw damaged("it is not an object");
   const format = field(value, "format", isWhole);
-  if (format === CHECKPOINT_FORMAT) return value;
+  if (format <= CHECKPOINT_FORMAT) return value;
   throw new ToolpinError(
     "invalid_checkpoint",
-    `The checkpoint has format ${format}, and this toolpin reads format ${CHECKPOINT_FORMAT}. Upgrade toolpin, or start a new run.`,
+    `The checkpoint has format ${format}, and this toolpin reads formats up to ${CHECKPOINT_FORMAT}. Upgrade toolpin, or start a new run.`,
   );
 }
 
@@ -119,6 +140,10 @@ function field<T>(saved: Record<string, unknown>, key: string, fits: Guard<T>): 
 
 function isText(value: unknown): value is string {
   return typeof value === "string";
+}
+
+function isTexts(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every(isText);
 }
 
 function isWhole(value: unknown): value is number {

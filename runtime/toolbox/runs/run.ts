@@ -15,12 +15,12 @@ import type { Bundle, Run } from "../types.js";
 import type { RenderedBundle } from "./bundles.js";
 import { writeCheckpoint } from "./checkpoint.js";
 
-export function viewOf({ id, manifest, names, text }: RenderedBundle): Bundle {
+export function viewOf({ id, manifest, pins, names, text }: RenderedBundle): Bundle {
   let tools: ToolList<Format> | undefined;
   return {
     bundleId: id,
     format: manifest.tool_format,
-    pins: manifest.pins,
+    pins,
     names,
     get tools() {
       const copy: ToolList<Format> = tools ?? JSON.parse(text);

@@ -1,5 +1,5 @@
-// Starting, listing and resuming runs. See `Toolbox` for each.
-import type { Catalog, ProjectTypes } from "../../core/catalog.js";
+// Starting, listing, resuming and migrating runs. See `Toolbox` for each.
+import type { Catalog, Format, ProjectTypes } from "../../core/catalog.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { LiveRouting } from "../../routing/live.js";
 import type { StoreLink } from "../../store/link.js";
@@ -8,14 +8,30 @@ import type { Readiness } from "../readiness.js";
 import type { Agent, Agents } from "../resolve/agent.js";
 import type { OpenDirectory } from "../resolve/directory.js";
 import type { Routes } from "../resolve/routes.js";
-import type { Bundle, Run, StartOptions } from "../types.js";
+import type { Bundle, Migrated, MigrateOptions, Run, StartOptions } from "../types.js";
 import { styleOf } from "../options.js";
-import { Bundles, pinsToResume, type RenderedBundle } from "./bundles.js";
+import { Bundles, type RenderedBundle } from "./bundles.js";
 import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./checkpoint.js";
+import { messagesAfter, reportOf, requireMigrateOptions } from "./migration/outcome.js";
+import { planMigration } from "./migration/plan.js";
+import { offeredTo } from "./migration/targets.js";
+import { pinsToResume } from "./resume-pins.js";
 import { openRun, viewOf, type RunHost } from "./run.js";
 import { pinsToStart } from "./start-pins.js";
+import { readPins, type StoredPin } from "./stored-pins.js";
 
 type AnyRun = Run<ProjectTypes, unknown>;
+type AnyMigrateOptions = MigrateOptions<object | undefined>;
+type AnyMigrated = Migrated<ProjectTypes, unknown, Format, object | undefined>;
+
+type SavedRun = {
+  manifest: Manifest;
+  agent: string | undefined;
+  runId: string | undefined;
+  /** Where what was saved names no agent: the run keeps only this one's pins. */
+  pinsOf?: Agent | undefined;
+  alsoAs?: Agent | undefined;
+};
 
 type Parts = {
   catalog: Catalog;
@@ -51,17 +67,57 @@ export class Runs {
     this.#open(await this.#pin(options), options.agent);
 
   resume = async (saved: unknown, options?: { agent?: string }): Promise<AnyRun> => {
-    const given = this.parts.agents.require(options?.agent);
-    if (typeof saved === "string") {
-      // First, so that a store which is down gives the same error here as everywhere else.
-      await this.parts.readiness.require();
-      return this.#open(await this.#restore(await this.#load(saved), given), options?.agent);
-    }
-    // A checkpoint keeps its list whatever has become of its agent, and only calls are refused.
-    const { manifest, agent, run_id } = await readCheckpoint(saved);
-    const bundle = await this.#restore(manifest, agent === undefined ? given : undefined);
-    return this.#open(bundle, agent ?? options?.agent, run_id, given);
+    const { manifest, agent, runId, alsoAs, pinsOf } = await this.#read(saved, options?.agent);
+    const { pinned, withdrawn } = pinsToResume(this.parts.routes, manifest);
+    const bundle = await this.#bundles.get(
+      pinned.filter(({ owner }) => pinsOf?.has(owner) ?? true),
+      manifest,
+      this.#ownPins(withdrawn, pinsOf),
+    );
+    return this.#open(bundle, agent, runId, alsoAs);
   };
+
+  migrate = async (saved: unknown, options: AnyMigrateOptions = {}): Promise<AnyMigrated> => {
+    requireMigrateOptions(options);
+    const { catalog, routes } = this.parts;
+    const { manifest, agent, runId, alsoAs, pinsOf } = await this.#read(saved, options.agent);
+    const { messages, to, key } = options;
+    const plan = planMigration(routes, manifest, this.#ownPins(readPins(manifest), pinsOf), {
+      toNewest: to === "newest",
+      hasMessages: messages !== undefined,
+      offered: () => offeredTo(routes, catalog.agents, agent, key ?? runId),
+    });
+    const bundle = await this.#bundles.get(plan.pinned, plan.style, plan.kept);
+    const rewritten = messagesAfter(plan, catalog, messages);
+    const run = await this.#open(bundle, agent, runId, alsoAs);
+    return { run, ...rewritten, moved: plan.moves.map(reportOf), withdrawn: plan.withdrawn };
+  };
+
+  /** What a checkpoint or a bundle id stands for. It returns once routing is known and current. */
+  async #read(saved: unknown, asAgent: string | undefined): Promise<SavedRun> {
+    const { agents, readiness, routing } = this.parts;
+    const given = agents.require(asAgent);
+    // First, so that a store which is down gives the same error here as everywhere else.
+    if (typeof saved === "string") await readiness.require();
+    const { manifest, agent, run_id } =
+      typeof saved === "string"
+        ? { manifest: await this.#load(saved), agent: undefined, run_id: undefined }
+        : await readCheckpoint(saved);
+    if (!readiness.isReady) await readiness.require();
+    routing.tick();
+    // A checkpoint keeps its list whatever has become of its agent, and only calls are refused.
+    return agent === undefined
+      ? { manifest, agent: asAgent, runId: run_id, pinsOf: given }
+      : { manifest, agent, runId: run_id, alsoAs: given };
+  }
+
+  /** Without the pins of tools that `agent` is known to lack. */
+  #ownPins(pins: StoredPin[], agent: Agent | undefined): StoredPin[] {
+    return pins.filter(({ tool }) => {
+      const owner = this.parts.routes.tools.get(tool);
+      return agent === undefined || owner === undefined || agent.has(owner);
+    });
+  }
 
   async #pin(options: StartOptions): Promise<RenderedBundle> {
     const style = styleOf(this.parts.catalog, options);
@@ -78,21 +134,10 @@ export class Runs {
     return this.#bundles.get(pinned, style);
   }
 
-  /** With `agent`, only the part of the bundle that is that agent's. */
-  async #restore(manifest: Manifest, agent: Agent | undefined): Promise<RenderedBundle> {
-    if (!this.parts.readiness.isReady) await this.parts.readiness.require();
-    this.parts.routing.tick();
-    const pinned = pinsToResume(this.parts.routes, manifest);
-    return this.#bundles.get(
-      pinned.filter(({ owner }) => agent?.has(owner) ?? true),
-      manifest,
-    );
-  }
-
   async #load(bundleId: string): Promise<Manifest> {
     if (!isBundleId(bundleId)) {
       const message =
-        "resume was given text that is no bundle id. Pass run.bundleId, or a checkpoint as an object: parse it first if it was stored as JSON.";
+        "The text given is no bundle id. Pass run.bundleId, or a checkpoint as an object: parse it first if it was stored as JSON.";
       throw new ToolpinError("invalid_checkpoint", message);
     }
     const stored = await this.parts.link.loadBundle(bundleId);

@@ -1,0 +1,43 @@
+// What `migrate` is given, and what it hands back beside the run.
+import type { Catalog } from "../../../core/catalog.js";
+import { isRecord } from "../../../core/json.js";
+import { quote } from "../../../core/text.js";
+import { ToolpinError } from "../../../core/toolpin-error.js";
+import { migrateMessages, type MigratedMessages } from "../../conversation/upgrade.js";
+import type { MovedPin } from "../../types.js";
+import type { Move, Plan } from "./plan.js";
+
+export function requireMigrateOptions(options: unknown): void {
+  const refuse = (message: string): never => {
+    throw new ToolpinError("invalid_options", message);
+  };
+  if (!isRecord(options)) return refuse("The options must be an object such as { messages }.");
+  const { messages, to } = options;
+  if (to !== undefined && to !== "newest") refuse(`to must be "newest", not ${quote(to)}.`);
+  if (messages !== undefined && (typeof messages !== "object" || messages === null))
+    refuse("messages must be an array or an object. Parse it first if it is text.");
+}
+
+export function reportOf({ pin, target }: Move): MovedPin {
+  const { tool, version } = target.id;
+  const replacement = tool !== pin.tool && { replacedBy: tool };
+  return { tool: pin.tool, from: pin.version, to: version, ...replacement };
+}
+
+export function messagesAfter(
+  { moves, style }: Plan,
+  catalog: Catalog,
+  given: object | undefined,
+): Omit<MigratedMessages<object | undefined>, "upgraded"> {
+  if (given === undefined || moves.length === 0) return { messages: given, left: [] };
+  const { scheme, strict, renderer, tool_format: format } = style;
+  const { messages, left } = migrateMessages(catalog, given, {
+    from: Object.fromEntries(moves.map(({ pin, origin }) => [pin.tool, origin.version])),
+    to: Object.fromEntries(moves.map(({ pin, target }) => [pin.tool, target.id])),
+    scheme,
+    strict,
+    renderer,
+    format,
+  });
+  return { messages, left };
+}
