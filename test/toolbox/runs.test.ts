@@ -133,7 +133,7 @@ describe("resuming", () => {
     const { toolbox } = open();
     const saved = stored((await toolbox.start(options)).checkpoint());
     const edits = {
-      format: 2,
+      format: 3,
       renderer: 1,
       tool_format: "mcp",
       scheme: "plain",
