@@ -156,7 +156,7 @@ describe("resuming", () => {
         code: "invalid_checkpoint",
       });
     }
-    await expect(toolbox.resume({ format: 2 })).rejects.toThrow("Upgrade toolpin");
+    await expect(toolbox.resume({ format: 3 })).rejects.toThrow("Upgrade toolpin");
   });
 
   test("a bundle id is enough where there is a store", async () => {
