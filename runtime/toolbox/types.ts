@@ -160,6 +160,11 @@ export type StartOptions<P extends ProjectTypes = ProjectTypes, F extends Format
   format?: F;
   scheme?: Scheme;
   strict?: boolean;
+  /**
+   * For a child run or a handoff: the run whose pins it inherits, even retired ones. Its agent, format,
+   * scheme and mode are the defaults. To inherit only some pins, repeat those in `pins`.
+   */
+  parent?: Checkpoint<F> | { checkpoint: () => Checkpoint<F> };
 } & (
   | { agent?: P["agent"]; pins?: P["pins"] }
   // Beside pins, an agent need not be in agents.ts. One that is may pin only its own tools.
@@ -266,19 +271,28 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
    * Takes a checkpoint or, where there is a store, a bundle id. Throws `bundle_expired`,
    * `bundle_unavailable`, `invalid_checkpoint` or `routing_unavailable`.
    */
-  resume: <F extends Format = P["format"]>(
-    saved: Checkpoint<F> | string,
-    /** A bundle id names no agent, so give it here. A checkpoint's own agent comes first. */
-    options?: { agent?: string },
-  ) => Promise<Run<P, Context, F>>;
+  resume: {
+    <F extends Format = P["format"]>(
+      saved: Checkpoint<F> | string,
+      /** A bundle id names no agent, so give it here. A checkpoint's own agent comes first. */
+      options?: { agent?: string },
+    ): Promise<Run<P, Context, F>>;
+    (saved: unknown, options?: { agent?: string }): Promise<Run<P, Context>>;
+  };
   /**
    * Resumes a run on any deploy: a pin that `resume` would refuse is moved or withdrawn. Throws
    * `invalid_checkpoint`, `routing_unavailable` or, for an unknown bundle id, `bundle_unavailable`.
    */
-  migrate: <F extends Format = P["format"], Messages extends object | undefined = undefined>(
-    saved: Checkpoint<F> | string,
-    options?: MigrateOptions<Messages>,
-  ) => Promise<Migrated<P, Context, F, Messages>>;
+  migrate: {
+    <F extends Format = P["format"], Messages extends object | undefined = undefined>(
+      saved: Checkpoint<F> | string,
+      options?: MigrateOptions<Messages>,
+    ): Promise<Migrated<P, Context, F, Messages>>;
+    <Messages extends object | undefined = undefined>(
+      saved: unknown,
+      options?: MigrateOptions<Messages>,
+    ): Promise<Migrated<P, Context, Format, Messages>>;
+  };
   /** The bundle that `start` would pin now, with no run opened. */
   list: <F extends Format = P["format"]>(options?: StartOptions<P, F>) => Promise<Bundle<P, F>>;
   /** Serves a call that names its own version. A failure is a result, unless `rethrow` chooses it. */
