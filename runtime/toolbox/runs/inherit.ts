@@ -46,9 +46,11 @@ export function pinsToInherit(
     return isAllowed && (pins === undefined || (isRecord(pins) && own(pins, tool) === version));
   });
   const { pinned, withdrawn } = pinsToResume(routes, manifest, inherited);
-  const isOwn = ([name]: [string, unknown]): boolean => !inherited.some(({ tool }) => tool === name);
+  const isOwn = ([name]: [string, unknown]): boolean =>
+    !inherited.some(({ tool }) => tool === name);
   const given = isRecord(pins) ? Object.fromEntries(Object.entries(pins).filter(isOwn)) : pins;
-  const rest = pins === undefined && agent !== parent.agent ? otherPinsOf(parts, agent, inherited) : given;
+  const rest =
+    pins === undefined && agent !== parent.agent ? otherPinsOf(parts, agent, inherited) : given;
   const others = rest === undefined ? [] : pinsToStart(routes, catalog.agents, agent, rest);
   const all = [...pinned, ...others].toSorted(byTool);
   if (style.scheme !== manifest.scheme) return { pinned: all, withdrawn: [], style };

@@ -12,6 +12,7 @@ import type { Bundle, Migrated, MigrateOptions, Run, StartOptions } from "../typ
 import { styleOf } from "../options.js";
 import { Bundles, type RenderedBundle } from "./bundles.js";
 import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./checkpoint.js";
+import { optionsUnder, pinsToInherit, readParent } from "./inherit.js";
 import { messagesAfter, reportOf, requireMigrateOptions } from "./migration/outcome.js";
 import { planMigration } from "./migration/plan.js";
 import { offeredTo } from "./migration/targets.js";
@@ -61,10 +62,13 @@ export class Runs {
     this.#runHost = { dispatcher, finalTools };
   }
 
-  list = async (options: StartOptions = {}): Promise<Bundle> => viewOf(await this.#pin(options));
+  list = async (options: StartOptions = {}): Promise<Bundle> =>
+    viewOf((await this.#pin(options)).bundle);
 
-  start = async (options: StartOptions = {}): Promise<AnyRun> =>
-    this.#open(await this.#pin(options), options.agent);
+  start = async (options: StartOptions = {}): Promise<AnyRun> => {
+    const { bundle, agent } = await this.#pin(options);
+    return this.#open(bundle, agent);
+  };
 
   resume = async (saved: unknown, options?: { agent?: string }): Promise<AnyRun> => {
     const { manifest, agent, runId, alsoAs, pinsOf } = await this.#read(saved, options?.agent);
@@ -119,19 +123,23 @@ export class Runs {
     });
   }
 
-  async #pin(options: StartOptions): Promise<RenderedBundle> {
-    const style = styleOf(this.parts.catalog, options);
-    const agent = this.parts.agents.require(options.agent);
-    if (!this.parts.readiness.isReady) await this.parts.readiness.require();
-    this.parts.routing.tick();
-    const pinned = pinsToStart(
-      this.parts.routes,
-      this.parts.catalog.agents,
-      options.agent,
-      options.pins,
-    );
+  async #pin(given: StartOptions): Promise<{ bundle: RenderedBundle; agent: string | undefined }> {
+    const { catalog, routes, agents, readiness, routing } = this.parts;
+    const parent = given?.parent === undefined ? undefined : await readParent(given.parent);
+    const options = parent === undefined ? given : optionsUnder(parent, given);
+    const wanted = styleOf(catalog, options);
+    const agent = agents.require(options.agent);
+    if (!readiness.isReady) await readiness.require();
+    routing.tick();
+    const { pinned, withdrawn, style } = parent
+      ? pinsToInherit(this.parts, parent, options, wanted)
+      : {
+          pinned: pinsToStart(routes, catalog.agents, options.agent, options.pins),
+          withdrawn: [],
+          style: wanted,
+        };
     agent?.requireOwn(pinned);
-    return this.#bundles.get(pinned, style);
+    return { bundle: await this.#bundles.get(pinned, style, withdrawn), agent: options.agent };
   }
 
   async #load(bundleId: string): Promise<Manifest> {
