@@ -3,6 +3,7 @@ export {
   defaultVersion,
   effectiveRow,
   isServed,
+  offersOf,
   type EffectiveRow,
   type RoutedTool,
 } from "./resolve.js";

@@ -22,7 +22,7 @@ type Layer = (typeof LAYERS)[number];
 
 export type RoutingEvent =
   /** `unmatched` are the source's rows that name nothing in this deploy, such as a misspelt kill. */
-  | { type: "routing_changed"; source: Layer | "sunset_at"; unmatched?: VersionId[] }
+  | { type: "routing_changed"; source: Layer | "sunset_at" | "fleet"; unmatched?: VersionId[] }
   /** The source's last good table stays. Sent once, until the source recovers or fails otherwise. */
   | { type: "routing_failed"; source: Layer; cause: unknown };
 
@@ -156,6 +156,12 @@ export class LiveRouting {
       ...(unmatched.length > 0 && { unmatched }),
     });
     return undefined;
+  }
+
+  /** Applies the same table again, for a host whose own state has changed. */
+  reapply(): void {
+    this.tick();
+    this.#use(this.#table);
   }
 
   /** From now on a `sunset_at` is announced when it comes, and not only at the next call. */

@@ -19,6 +19,7 @@ export type EffectiveRow = {
   sunset_at?: string;
   migration_url?: string;
   handler?: "own";
+  share?: number;
 };
 
 /**
@@ -37,6 +38,7 @@ export function effectiveRow(
   if (written.sunset_at) row.sunset_at = written.sunset_at;
   if (written.migration_url) row.migration_url = written.migration_url;
   if (written.handler) row.handler = written.handler;
+  if (typeof written.share === "number") row.share = written.share;
 
   const isOver = tool.removed !== undefined || (row.sunset_at && Date.parse(row.sunset_at) <= now);
   if (version < (tool.versions[0] ?? Infinity)) row.status = "deleted";
@@ -49,8 +51,42 @@ function unwrittenStatus(tool: RoutedTool, version: number): Status {
   return endsChain ? "active" : "deprecated";
 }
 
-/** The newest unkilled `active` version, else the newest unkilled `deprecated` one. */
+/** A version, and the percentage that get it of the new runs which no better offer has taken. */
+export type Offer = { version: number; share: number };
+
+/**
+ * What new runs are offered, best first. Those that do not get a version get what they would if the
+ * tool did not have it. Versions that are not `isReady` are passed over in the same way.
+ */
+export function offersOf(
+  table: RoutingTable,
+  tool: RoutedTool,
+  now: number,
+  isReady: (version: number) => boolean = () => true,
+): Offer[] {
+  const { name, replacedBy, removed } = tool;
+  const offers: Offer[] = [];
+  let versions = tool.versions.filter(isReady);
+  while (offers.at(-1)?.share !== 100) {
+    const version = bestVersion(table, { name, replacedBy, removed, versions }, now);
+    if (version === undefined) break;
+    offers.push({ version, share: effectiveRow(table, tool, version, now).share ?? 100 });
+    versions = versions.filter((each) => each < version);
+  }
+  return offers;
+}
+
+/** What a new run gets if it is in no version's share. */
 export function defaultVersion(
+  table: RoutingTable,
+  tool: RoutedTool,
+  now: number,
+): number | undefined {
+  return offersOf(table, tool, now).find(({ share }) => share === 100)?.version;
+}
+
+/** The newest unkilled `active` version, else the newest unkilled `deprecated` one. */
+export function bestVersion(
   table: RoutingTable,
   tool: RoutedTool,
   now: number,

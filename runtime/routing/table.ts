@@ -16,6 +16,8 @@ export type RoutingRow = {
   migration_url?: string | null;
   /** Sends this version's calls, unadapted, to `versionHandlers[tool][version]`. */
   handler?: "own" | null;
+  /** The percentage of new runs that are offered this version. The rest get the version before. */
+  share?: number | null;
 };
 
 /** Rows by tool name, then by version number. */
@@ -41,7 +43,11 @@ const STATUS_SPELLINGS = new Map<string, Status>([
 // A time with no zone would mean a different moment on each host.
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
 
-type Field = { read(text: string): RoutingRow | undefined; remedy: string };
+type Field = {
+  read?(text: string): RoutingRow | undefined;
+  readNumber?(value: number): RoutingRow | undefined;
+  remedy: string;
+};
 
 const FIELDS: Record<keyof RoutingRow, Field> = {
   status: {
@@ -69,6 +75,10 @@ const FIELDS: Record<keyof RoutingRow, Field> = {
   handler: {
     read: (text) => (text.toLowerCase() === "own" ? { handler: "own" } : undefined),
     remedy: 'Use "own", or null for the shared handler.',
+  },
+  share: {
+    readNumber: (share) => (share >= 0 && share <= 100 ? { share } : undefined),
+    remedy: "Use a number from 0 to 100: the percentage of new runs that get this version.",
   },
 };
 
@@ -128,7 +138,8 @@ function parseRow(at: string[], value: unknown, faults: RoutingFault[]): Routing
 
 function readField(key: string, field: Field, given: unknown): RoutingRow | undefined {
   if (given === null || (key === "killed" && given === false)) return { [key]: null };
-  return typeof given === "string" ? field.read(given.trim()) : undefined;
+  if (typeof given === "number") return field.readNumber?.(given);
+  return typeof given === "string" ? field.read?.(given.trim()) : undefined;
 }
 
 function entriesAt(at: string[], value: unknown, faults: RoutingFault[]): [string, unknown][] {

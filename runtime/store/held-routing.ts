@@ -4,6 +4,7 @@ import { mergeOverrides, type SoundOverrides } from "./overrides.js";
 import type { Claim } from "./ownership.js";
 import { readOverrides } from "./records.js";
 import type { Store } from "./store.js";
+import { writeOverrides } from "./stored-shares.js";
 
 /** How often one poll tries to put lost rows back while others keep writing. */
 const ATTEMPTS = 3;
@@ -57,7 +58,7 @@ export class HeldRouting {
       return true;
     }
     // A process of the first release takes only a revision above the one that it holds.
-    const restored = { revision: this.highestRevision + 1, text: JSON.stringify(merged) };
+    const restored = { revision: this.highestRevision + 1, text: writeOverrides(merged) };
     if (!(await this.store.writeRouting(restored, stored.revision))) return false;
     this.settled = this.highestRevision = restored.revision;
     return true;

@@ -16,7 +16,15 @@ import { HeldRouting } from "./held-routing.js";
 import { memoryStore } from "./memory.js";
 import { Outbox } from "./outbox.js";
 import { Claim } from "./ownership.js";
-import { countKey, readBundle, type Arm, type BundleRecord, type OwnRouting } from "./records.js";
+import { Peers } from "./peers.js";
+import {
+  countKey,
+  readBundle,
+  type Arm,
+  type BundleRecord,
+  type DeployRecord,
+  type OwnRouting,
+} from "./records.js";
 import { Sender } from "./sender.js";
 import { settingsOf, type Store, type StoreTiming } from "./store.js";
 import type { SignalSource, Telemetry } from "./telemetry.js";
@@ -50,6 +58,8 @@ type LinkListeners = {
   onRouting(table: JsonObject): void;
   /** This process's tables from every other source. Never called during construction. */
   ownRouting(): OwnRouting;
+  /** The other deploys that have live processes, each time they change. */
+  onPeers(deploys: DeployRecord[]): void;
   /** Must not throw. */
   onEvent(event: StoreEvent): void;
 };
@@ -66,6 +76,7 @@ export class StoreLink {
   private readonly sender: Sender;
   private readonly claim: Claim;
   private readonly routing: HeldRouting;
+  private readonly peers: Peers;
   private readonly counters = new Map<string, Counter>();
   private readonly adHocAgents = new Set<string>();
   private readonly failing = new Set<Operation>();
@@ -93,6 +104,12 @@ export class StoreLink {
     this.sender = new Sender(this.store, this.outbox, this.shared ? self : undefined, () => {
       this.routing.isInDoubt = this.shared;
       listeners.onEvent({ type: "store_data_lost" });
+    });
+    this.peers = new Peers(this.store, this.sender, {
+      onChange: (deploys) => listeners.onPeers(deploys),
+      onCensus: () => {
+        if (this.sender.intervalMs > 0) this.sendEarly();
+      },
     });
     this.stopObserving = options.telemetry?.observe({
       catalog,
@@ -162,6 +179,7 @@ export class StoreLink {
   async flush(): Promise<boolean> {
     const [sent] = await Promise.all([this.send(), this.shared && this.poll()]);
     if (this.routing.isInDoubt) await this.poll();
+    if (sent && this.sender.census !== undefined) await this.send();
     return sent;
   }
 
@@ -253,14 +271,30 @@ export class StoreLink {
         () => reject(new ToolpinError("store_unavailable", message)),
         LONGEST_POLL,
       );
-      this.routing.refresh().then(resolve, reject);
+      this.refresh().then(resolve, reject);
     }).finally(() => clearTimeout(timer));
+  }
+
+  private async refresh(): Promise<void> {
+    const startedAt = performance.now();
+    // The first table makes the process ready, and by then it must know what it may offer.
+    const isFirst = !this.routing.hasBeenRead;
+    if (isFirst && !this.claim.isConfirmed) await this.claim.confirm();
+    const hasPeers =
+      isFirst &&
+      (await this.peers.refresh(startedAt).then(
+        () => true,
+        () => false,
+      ));
+    await this.routing.refresh();
+    if (!hasPeers && this.claim.isConfirmed) await this.peers.refresh(startedAt);
   }
 
   private async attempt(operation: Operation, work: () => Promise<void>): Promise<boolean> {
     try {
       await work();
     } catch (cause) {
+      this.peers.noteOutage();
       if (!this.failing.has(operation)) {
         this.failing.add(operation);
         this.listeners.onEvent({ type: "store_failed", operation, cause });

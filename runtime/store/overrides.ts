@@ -6,7 +6,7 @@ import { mergeRouting, type RoutingRow, type RoutingTable } from "../routing/tab
 import type { RoutingChange } from "./records.js";
 
 const CHANGES_KEPT_PER_VERSION = 10;
-const FIELDS = ["status", "killed", "sunset_at", "migration_url", "handler"] as const;
+const FIELDS = ["status", "killed", "sunset_at", "migration_url", "handler", "share"] as const;
 type Field = (typeof FIELDS)[number];
 
 export type SoundOverrides = { table: RoutingTable; history: RoutingChange[] };

@@ -3,10 +3,11 @@
 import type { VersionId } from "../core/catalog.js";
 import { parseDocument } from "../core/json-text/read.js";
 import { isRecord, type JsonObject } from "../core/json.js";
-import { DAY } from "../core/time.js";
+import { DAY, SECOND } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { parseRouting, type RoutingTable } from "../routing/table.js";
 import { STORE_FORMAT, type Entry, type StoredRouting } from "./store.js";
+import { withShares } from "./stored-shares.js";
 
 /** `tool` is "" for a name that is no tool's, `version` 0 for no version, `agent` "" for none. */
 export type Series = { tool: string; version: number; agent: string };
@@ -72,7 +73,19 @@ export const UNLEASED_RUNS = "unleased_runs";
 export type LeaseRecord = { bundle: string; agent: string; expires_at: number };
 export type BundleRecord = { id: string; pins: Record<string, number>; checkpoint: JsonObject };
 /** A process that has promised a batch every `interval_ms` until it closes. */
-export type WriterRecord = { id: string; through: number; interval_ms: number };
+export type WriterRecord = {
+  id: string;
+  through: number;
+  interval_ms: number;
+  /** The first release did not write it. */
+  deploy?: string | undefined;
+};
+
+/** When a process that has not reported again counts as silent. */
+export function dueBy({ through, interval_ms }: Omit<WriterRecord, "id">): number {
+  return through + 2 * interval_ms + SECOND;
+}
+
 export type DeployRecord = {
   id: string;
   /** The newest version of each tool, leaving out tools that are replaced or removed. */
@@ -83,9 +96,15 @@ export type DeployRecord = {
     name: string;
     replacedBy?: VersionId | undefined;
     removed?: string | undefined;
-    versions: { version: number; major: number }[];
+    versions: { version: number; major: number; hash?: string }[];
   }[];
 };
+
+/** A deploy with processes that have not closed. Unless one reports, none is live after `until`. */
+export type Presence = { id: string; processes: number; until: number; interval_ms: number };
+/** `lost_at` is when the store last lost data, and `cost` how many records were read. */
+export type CensusRecord = { at: number; lost_at: number; cost: number; deploys: Presence[] };
+export const CENSUS_ID = "census";
 
 /** A process's tables that the store's overrides, and those that override the store's. */
 export type OwnRouting = { under: RoutingTable; over: RoutingTable };
@@ -97,7 +116,7 @@ export type OwnerRecord = { name: string; fingerprints: Record<string, string> }
 export const OWNER_ID = "project";
 
 /**
- * The owner and the processes are entries of kind "deploy" too, since a store that a user wrote may
+ * The owner, the census and the processes are entries of kind "deploy" too, since a store that a user wrote may
  * know no other kinds. With an empty `newest`, the first release reads them and ignores them.
  */
 export function deployEntry(id: string, record: object, now: number, life = 400 * DAY): Entry {
@@ -105,9 +124,11 @@ export function deployEntry(id: string, record: object, now: number, life = 400 
   return { kind: "deploy", id, text, expiresAt: now + life };
 }
 
+export const DEPLOY_MARK_PREFIX = "deploy:";
+
 /** The key of the mark for when a process of this deploy last reported. */
 export function deployKey({ id }: DeployRecord): string {
-  return `deploy:${id}`;
+  return DEPLOY_MARK_PREFIX + id;
 }
 
 /** The highest time that a `Date` can hold. */
@@ -158,7 +179,7 @@ export function readLease(text: string): LeaseRecord {
 
 export function readWriter(text: string): WriterRecord {
   const fields = { id: isText, through: isNumber, interval_ms: isNumber };
-  return readFields("process record", text, fields);
+  return readFields("process record", text, { ...fields, deploy: (id) => isText(id ?? "") });
 }
 
 export function readBundle(text: string): BundleRecord {
@@ -172,6 +193,12 @@ const isVersions: Check = (value) => isListOf(value, { version: isNumber, major:
 
 export function readOwner(text: string): OwnerRecord {
   return readFields("project record", text, { name: isText, fingerprints: isRecord });
+}
+
+export function readCensus(text: string): CensusRecord {
+  const presence = { id: isText, processes: isNumber, until: isNumber, interval_ms: isNumber };
+  const deploys: Check = (value) => isListOf(value, presence);
+  return readFields("census", text, { at: isNumber, lost_at: isNumber, cost: isNumber, deploys });
 }
 
 /** Sorts the entries of kind "deploy". */
@@ -192,7 +219,7 @@ export function readDeploys(texts: string[]): {
       const tables = { under: isTable, over: isTable };
       const fields = { writer: isText, deploy: isText, at: isNumber, ...tables };
       processes.push(readFields<ProcessRecord>("process record", text, fields));
-    } else if (deploy.id !== OWNER_ID) deploys.push(deploy);
+    } else if (deploy.id !== OWNER_ID && deploy.id !== CENSUS_ID) deploys.push(deploy);
   }
   return { deploys, processes };
 }
@@ -240,7 +267,7 @@ export type Overrides = {
 
 export function readOverrides({ revision, text }: StoredRouting): Overrides {
   if (revision === 0) return { table: {}, history: [] };
-  return readFields("routing table", text, { table: isRecord, history: isHistory });
+  return withShares(readFields("routing table", text, { table: isRecord, history: isHistory }));
 }
 
 function isHistory(value: unknown): boolean {

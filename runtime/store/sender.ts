@@ -1,12 +1,16 @@
 import type { Catalog } from "../core/catalog.js";
 import { DAY, HOUR } from "../core/time.js";
+import type { Reporter } from "./census.js";
+import { describeDeploy } from "./deploys.js";
 import type { Outbox } from "./outbox.js";
 import { ownerEntries, type Claim } from "./ownership.js";
 import {
+  CENSUS_ID,
   deployEntry,
   deployKey,
   PROCESS_PREFIX,
   RECOVERED,
+  type CensusRecord,
   type DeployRecord,
   type OwnRouting,
   type ProcessRecord,
@@ -27,6 +31,10 @@ export class Sender {
   intervalMs = 0;
   /** Set once this process has signed off. */
   hasLeft = false;
+  /** To share with the fleet, in the next batch. */
+  census: CensusRecord | undefined;
+  /** What the store should know of this process, once it has acknowledged a batch. */
+  reporter: Reporter | undefined;
   private id: string | undefined;
   private sequence = 0;
   private through: number | undefined;
@@ -56,13 +64,18 @@ export class Sender {
     return JSON.stringify(this.self?.ownRouting()) !== this.routingSent.text;
   }
 
+  /** This process's deploy, if there is a fleet to tell. */
+  async describe(): Promise<DeployRecord | undefined> {
+    return (this.deploy ??= this.self && (await describeDeploy(this.self.catalog)));
+  }
+
   /** Sends everything counted so far. Calls must not overlap. */
   async send(): Promise<void> {
     const { self, isBehind } = this;
     if (isBehind && this.clockOffset !== undefined) this.outbox.collect(this.now());
     this.isBehind = true;
     if (self !== undefined) {
-      this.deploy ??= await describeDeploy(self.catalog);
+      await this.describe();
       if (!self.claim.isConfirmed) await self.claim.confirm();
     }
     this.clockOffset = this.store.now ? (await timeAt(this.store)) - Date.now() : 0;
@@ -72,6 +85,8 @@ export class Sender {
     const lost = await this.deliver(this.nextBatch());
     if (lost) await this.deliver(this.nextBatch());
     this.isBehind = false;
+    const writer = this.intervalMs > 0 ? this.id : undefined;
+    this.reporter = this.deploy && !this.hasLeft ? { deploy: this.deploy.id, writer } : undefined;
   }
 
   private nextBatch(): Batch {
@@ -87,12 +102,19 @@ export class Sender {
       ...this.deployEntries(through),
       ...this.processEntries(id, through),
     );
+    if (this.census) contents.entries.push(deployEntry(CENSUS_ID, this.census, through, HOUR));
+    this.census = undefined;
     const sweepAt = Math.min(this.now(), Date.now());
     return { writer: id, sequence: ++this.sequence, from, through, sweepAt, ...contents };
   }
 
   private writerEntry(id: string, through: number): Entry {
-    const record: WriterRecord = { id, through, interval_ms: this.intervalMs };
+    const record: WriterRecord = {
+      id,
+      through,
+      interval_ms: this.intervalMs,
+      deploy: this.deploy?.id,
+    };
     const text = this.intervalMs > 0 ? JSON.stringify(record) : null;
     return { kind: "writer", id, text, expiresAt: through + WRITER_RECORD_LIFETIME };
   }
@@ -128,22 +150,4 @@ export class Sender {
     await this.self?.claim.confirm();
     return true;
   }
-}
-
-async function describeDeploy({ tools, scheme }: Catalog): Promise<DeployRecord> {
-  const newest = Object.fromEntries(
-    tools.flatMap(({ name, versions, replacedBy, removed }) =>
-      replacedBy || removed ? [] : versions.slice(-1).map(({ version }) => [name, version]),
-    ),
-  );
-  const held = tools.map(({ name, replacedBy, removed, versions }) => ({
-    name,
-    replacedBy,
-    removed,
-    versions: versions.map(({ version, major }) => ({ version, major })),
-  }));
-  const contents = { newest, scheme, tools: held };
-  const bytes = new TextEncoder().encode(JSON.stringify(contents));
-  const digest = new DataView(await crypto.subtle.digest("SHA-256", bytes));
-  return { id: digest.getBigUint64(0).toString(36), ...contents };
 }

@@ -116,6 +116,14 @@ class OpenToolbox implements Record<keyof Toolbox, unknown> {
         routing.override("store", table);
         this.#readiness.check();
       },
+      onPeers: (deploys) => {
+        const before = routes.describeOffers();
+        routes.peers = deploys;
+        routing.reapply();
+        // Before it is ready, a process has shown nobody a list.
+        if (!this.#readiness.isReady || routes.describeOffers() === before) return;
+        announce({ type: "routing_changed", source: "fleet" });
+      },
       ownRouting: () => routing.ownLayers,
       onEvent: (event) => {
         announce(event);

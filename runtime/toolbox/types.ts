@@ -165,6 +165,11 @@ export type StartOptions<P extends ProjectTypes = ProjectTypes, F extends Format
    * scheme and mode are the defaults. To inherit only some pins, repeat those in `pins`.
    */
   parent?: Checkpoint<F> | { checkpoint: () => Checkpoint<F> };
+  /**
+   * Such as a user's id. It decides whether the run is in a version's `share`, alike in every
+   * process. With none, `start` draws at random, and `list` is in no share.
+   */
+  key?: string | undefined;
 } & (
   | { agent?: P["agent"]; pins?: P["pins"] }
   // Beside pins, an agent need not be in agents.ts. One that is may pin only its own tools.

@@ -15,6 +15,7 @@ type Options = CommonOptions & {
   sunsetAt?: string;
   migrationUrl?: string;
   handler?: string;
+  share?: string;
   reset?: boolean;
   create?: boolean;
   by?: string;
@@ -31,6 +32,7 @@ export const command = newCommand("route", "change a version's routing row in ev
   .option("--sunset-at <date>", "refuse its calls from this date on, or none")
   .option("--migration-url <url>", "a page to name in refusals, or none")
   .option("--handler <handler>", "own to send its calls to versionHandlers, or none")
+  .option("--share <percent>", "offer it to this percentage of new runs, 0 to 100, or none")
   .option("--reset", "drop the store's row, so that the committed table applies")
   .option("--create", "make the SQLite file, if no process has made it yet")
   .option("--by <name>", "who to record (default: your user name)")
@@ -45,9 +47,13 @@ async function change(text: string, options: Options): Promise<Report> {
     sunset_at: orNull(options.sunsetAt),
     migration_url: orNull(options.migrationUrl),
     handler: orNull(options.handler),
+    share: /^\d+(\.\d+)?$/.test(options.share ?? "")
+      ? Number(options.share)
+      : orNull(options.share),
   });
   if (Object.keys(row).length === 0 && !reset) {
-    const message = "Say what to change: --status, --kill, --revive, --sunset-at or --reset.";
+    const message =
+      "Say what to change: --status, --kill, --revive, --share, --sunset-at or --reset.";
     throw new ToolpinError("invalid_options", message);
   }
 

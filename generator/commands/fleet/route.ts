@@ -29,6 +29,7 @@ import {
   effectiveRow,
   isServed,
   mergeRouting,
+  offersOf,
   parseRouting,
   type RoutingRow,
   type RoutingTable,
@@ -176,8 +177,14 @@ function consequences(
   const warnings: string[] = [];
   if (tool.removed !== undefined)
     return [`${tool.name} is removed, so this row only acts in deploys from before that.`];
+  const offers = offersOf(table, routed(tool), now);
   if (!tool.replacedBy && defaultVersion(table, routed(tool), now) === undefined) {
-    warnings.push(`${tool.name} has no version left for new runs.`);
+    const outside = offers.some(({ share }) => share > 0) ? " outside its share" : "";
+    warnings.push(`${tool.name} has no version left for new runs${outside}.`);
+  }
+  for (const version of typeof row.share === "number" ? versions : []) {
+    if (offers.some((offer) => offer.version === version)) continue;
+    warnings.push(`New runs are not offered ${tool.name}@${version}, so its share has no effect.`);
   }
   if (Date.parse(row.sunset_at ?? "") <= now) {
     warnings.push("That date has passed, so calls are refused from now on.");

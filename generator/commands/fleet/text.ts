@@ -194,7 +194,8 @@ export function waitingFor(blockers: Blocker[]): string {
 }
 
 function changeText({ from, to }: RoutingChange): string {
-  const shown = (value: unknown): string => (typeof value === "string" ? value : "none");
+  const shown = (value: unknown): string =>
+    typeof value === "string" || typeof value === "number" ? String(value) : "none";
   const fields = Object.keys(to).map((field) =>
     from[field] === to[field]
       ? `${field} stays ${shown(to[field])}`

@@ -2,10 +2,9 @@
 import { sum } from "../../core/lists.js";
 import { plural } from "../../core/text.js";
 import { DAY, duration, HOUR, MINUTE, positive } from "../../core/time.js";
-import type { WriterRecord } from "../../store/records.js";
+import { dueBy, type WriterRecord } from "../../store/records.js";
 import { LONGEST_GRACE, type Span } from "../../store/store.js";
 import { CLOCK_TOLERANCE, latest, type Observations } from "./observations.js";
-import { dueBy } from "./processes.js";
 
 export type EvidenceOptions = {
   /** How long a version must be seen to be idle before each move: 30 days. */

@@ -1,8 +1,12 @@
 // What each running process serves by: its own versions, and its own tables around the store's.
 import { groupBy } from "../../core/lists.js";
-import { SECOND } from "../../core/time.js";
 import { mergeRouting, type RoutingTable } from "../../routing/table.js";
-import type { DeployRecord, ProcessRecord, WriterRecord } from "../../store/records.js";
+import {
+  dueBy,
+  type DeployRecord,
+  type ProcessRecord,
+  type WriterRecord,
+} from "../../store/records.js";
 import { PROCESS_RECORD_LIFETIME } from "../../store/sender.js";
 import type { FleetTool } from "./project.js";
 
@@ -12,11 +16,6 @@ export type ProcessGroup = Pick<ProcessRecord, "under" | "over"> & {
   tools: FleetTool[];
   scheme?: DeployRecord["scheme"];
 };
-
-/** When a process that has not reported again counts as silent. */
-export function dueBy({ through, interval_ms }: WriterRecord): number {
-  return through + 2 * interval_ms + SECOND;
-}
 
 export function groupProcesses(
   { processes, deploys }: { processes: ProcessRecord[]; deploys: DeployRecord[] },

@@ -6,6 +6,7 @@ import { mergeRouting, soundTable, type RoutingTable } from "../../routing/table
 import { trimHistory } from "../../store/overrides.js";
 import { readOverrides, type Overrides, type RoutingChange } from "../../store/records.js";
 import { timeAt, type Store } from "../../store/store.js";
+import { writeOverrides } from "../../store/stored-shares.js";
 
 const ATTEMPTS = 20;
 
@@ -51,7 +52,7 @@ export async function changeRouting<T>(
     const next: Overrides = { table, history: trimHistory([...live.history, ...dated]) };
     // Following the clock keeps revisions rising even after a store has lost its data.
     const revision = Math.max(live.revision + 1, now);
-    const text = JSON.stringify(next);
+    const text = writeOverrides(next);
     if (await store.writeRouting({ revision, text }, live.revision)) return outcome;
   }
   const message = "Others kept changing the store's routing, so nothing was written. Try again.";

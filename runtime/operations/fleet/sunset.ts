@@ -1,11 +1,10 @@
 import { plural } from "../../core/text.js";
 import { duration, MINUTE, moment } from "../../core/time.js";
 import { mergeRouting, parseRouting, type RoutingTable, type Status } from "../../routing/table.js";
-import type { RoutingChange } from "../../store/records.js";
+import { dueBy, type RoutingChange } from "../../store/records.js";
 import { timeAt, type Store } from "../../store/store.js";
 import { policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
 import { latest, readWriters } from "./observations.js";
-import { dueBy } from "./processes.js";
 import { label, type FleetProject } from "./project.js";
 import { changeRouting, readLiveRouting, type Decision, type LiveRouting } from "./routing.js";
 import {

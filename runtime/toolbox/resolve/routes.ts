@@ -13,17 +13,21 @@ import type {
   UntaggedCalls,
   VersionId,
 } from "../../core/catalog.js";
+import { own } from "../../core/json.js";
 import {
-  defaultVersion,
+  bestVersion,
   effectiveRow,
   isServed,
   type EffectiveRow,
   type RoutedTool,
 } from "../../routing/resolve.js";
+import { isInShare } from "../../routing/share.js";
 import type { RoutingTable } from "../../routing/table.js";
 import type { Counter } from "../../store/counter.js";
+import type { DeployRecord } from "../../store/records.js";
 import { handlerOf, memberOf, type AnyHandler } from "../handlers.js";
 import { everyVersion } from "./names.js";
+import { offersInFleet } from "./offers.js";
 import { cutChains, killUnreachable, REACH, type Reach } from "./reach.js";
 
 type HandlerOptions = {
@@ -72,7 +76,10 @@ export class ToolRoutes implements RoutedTool {
   readonly removed: string | undefined;
   /** Oldest first, pruned versions included. */
   readonly routes = new Map<number, Route>();
+  /** What callers with no run are listed, and what a new run gets unless it is in a share. */
   default: Route | undefined = undefined;
+  /** The versions that only a share of new runs get, best first. */
+  partial: Route[] = [];
 
   constructor(
     readonly entry: ToolEntry,
@@ -85,6 +92,12 @@ export class ToolRoutes implements RoutedTool {
     for (const { version, major } of everyVersion(entry)) {
       this.routes.set(version, new Route(this, version, major, linked?.get(version)));
     }
+  }
+
+  /** What the new run with this key gets. */
+  defaultFor(key: string | undefined): Route | undefined {
+    if (key === undefined) return this.default;
+    return this.partial.find(({ id, row }) => isInShare(id, key, row.share ?? 100)) ?? this.default;
   }
 
   /** What the step that began `major` says of calls with no tag. */
@@ -111,8 +124,11 @@ function endOfPrunedChain({ name, versions, tombstones = [] }: ToolEntry): Versi
 export class Routes {
   /** In the catalog's order. */
   readonly tools = new Map<string, ToolRoutes>();
-  /** What a run with no pins gets. A new array whenever routing changes. */
+  /** Each tool's default, if it is offered. A new array whenever routing changes. */
   defaults: Route[] = [];
+  hasShares = false;
+  /** The other deploys that have live processes. It takes effect at the next `apply`. */
+  peers: readonly DeployRecord[] = [];
   readonly formerScheme: FormerScheme | undefined;
   readonly #versions: LinkedVersion[];
 
@@ -145,23 +161,37 @@ export class Routes {
       for (const route of tool.routes.values()) {
         route.row = effectiveRow(table, tool, route.version, now);
       }
-      tool.default = tool.routes.get(defaultVersion(table, tool, now) ?? 0);
+      const offers = offersInFleet(table, tool, now, this.peers);
+      tool.default = tool.routes.get(offers.find(({ share }) => share === 100)?.version ?? 0);
+      tool.partial = offers.flatMap(({ version, share }) =>
+        share < 100 ? (tool.routes.get(version) ?? []) : [],
+      );
     }
+    for (const tool of tools) this.#keepActive(tool, table, now);
     for (const tool of tools) for (const route of tool.routes.values()) this.#connect(route);
-    this.defaults = tools.flatMap((tool) => {
-      const offered = this.offeredFor(tool);
-      return offered?.owner === tool ? [offered] : [];
-    });
+    this.hasShares = tools.some(({ partial }) => partial.length > 0);
+    this.defaults = this.#offeredTo(undefined);
+  }
+
+  /** What a run with no pins gets. With no key, it is in no share. */
+  defaultsFor(key: string | undefined): Route[] {
+    return key !== undefined && this.hasShares ? this.#offeredTo(key) : this.defaults;
+  }
+
+  /** Text that changes whenever some new run would get other versions. */
+  describeOffers(): string {
+    const offers = [...this.tools.values()].map((tool) => [...tool.partial, tool.default]);
+    return JSON.stringify(offers.map((routes) => routes.map((route) => route?.version)));
   }
 
   /**
    * What new callers of `tool` should use: the default version of the last tool in its line of
    * replacements that has one. So a replaced tool is offered only while its successor cannot be.
    */
-  offeredFor(tool: ToolRoutes): Route | undefined {
-    let offered = tool.default;
+  offeredFor(tool: ToolRoutes, key?: string): Route | undefined {
+    let offered = tool.defaultFor(key);
     for (const { successor, from } of this.successorsOf(tool)) {
-      const route = successor.default;
+      const route = successor.defaultFor(key);
       if (route !== undefined && route.version >= from) offered = route;
     }
     return offered;
@@ -200,6 +230,25 @@ export class Routes {
     return names.flatMap((name) => this.tools.get(name) ?? []);
   }
 
+  #offeredTo(key: string | undefined): Route[] {
+    return [...this.tools.values()].flatMap((tool) => {
+      const offered = this.offeredFor(tool, key);
+      return offered?.owner === tool ? [offered] : [];
+    });
+  }
+
+  /** A version that is offered in place of one still being rolled out is not deprecated by that one. */
+  #keepActive(tool: ToolRoutes, table: RoutingTable, now: number): void {
+    if (this.offeredFor(tool)?.owner !== tool) return;
+    const line = [tool, ...this.successorsOf(tool).map(({ successor }) => successor)];
+    if (line.every((each) => each.default?.version === bestVersion(table, each, now))) return;
+    for (const route of [...tool.partial, tool.default]) {
+      if (route === undefined || own(own(table, tool.name), String(route.version))?.status)
+        continue;
+      if (route.row.sunset_at === undefined) route.row.status = "active";
+    }
+  }
+
   #connect(route: Route): void {
     const { linked, row } = route;
     if (linked === undefined) return;
@@ -216,7 +265,7 @@ export class Routes {
     route.flag = row.status === "active" ? undefined : deprecation(labelOf(route.id), row);
     route.stableFlag = route.flag && this.#stableDeprecation(route);
     route.wasReleased ||= row.status !== "shadow";
-    route.wasListed ||= route.owner.default === route;
+    route.wasListed ||= route.owner.default === route || route.owner.partial.includes(route);
   }
 
   /** While its major is the active one and no date is set, a caller has nothing to change. */

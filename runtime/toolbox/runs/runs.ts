@@ -18,7 +18,7 @@ import { planMigration } from "./migration/plan.js";
 import { offeredTo } from "./migration/targets.js";
 import { pinsToResume } from "./resume-pins.js";
 import { openRun, viewOf, type RunHost } from "./run.js";
-import { pinsToStart } from "./start-pins.js";
+import { pinsToStart, requireKey } from "./start-pins.js";
 import { readPins, type StoredPin } from "./stored-pins.js";
 
 type AnyRun = Run<ProjectTypes, unknown>;
@@ -63,10 +63,10 @@ export class Runs {
   }
 
   list = async (options: StartOptions = {}): Promise<Bundle> =>
-    viewOf((await this.#pin(options)).bundle);
+    viewOf((await this.#pin(options, options?.key)).bundle);
 
   start = async (options: StartOptions = {}): Promise<AnyRun> => {
-    const { bundle, agent } = await this.#pin(options);
+    const { bundle, agent } = await this.#pin(options, options?.key ?? String(Math.random()));
     return this.#open(bundle, agent);
   };
 
@@ -86,6 +86,7 @@ export class Runs {
     const { catalog, routes } = this.parts;
     const { manifest, agent, runId, alsoAs, pinsOf } = await this.#read(saved, options.agent);
     const { messages, to, key } = options;
+    requireKey(key);
     const plan = planMigration(routes, manifest, this.#ownPins(readPins(manifest), pinsOf), {
       toNewest: to === "newest",
       hasMessages: messages !== undefined,
@@ -123,7 +124,11 @@ export class Runs {
     });
   }
 
-  async #pin(given: StartOptions): Promise<{ bundle: RenderedBundle; agent: string | undefined }> {
+  async #pin(
+    given: StartOptions,
+    key: string | undefined,
+  ): Promise<{ bundle: RenderedBundle; agent: string | undefined }> {
+    requireKey(key);
     const { catalog, routes, agents, readiness, routing } = this.parts;
     const parent = given?.parent === undefined ? undefined : await readParent(given.parent);
     const options = parent === undefined ? given : optionsUnder(parent, given);
@@ -134,7 +139,7 @@ export class Runs {
     const { pinned, withdrawn, style } = parent
       ? pinsToInherit(this.parts, parent, options, wanted)
       : {
-          pinned: pinsToStart(routes, catalog.agents, options.agent, options.pins),
+          pinned: pinsToStart(routes, catalog.agents, options.agent, options.pins, key),
           withdrawn: [],
           style: wanted,
         };

@@ -26,8 +26,9 @@ export function pinsToStart(
   agents: Catalog["agents"],
   agent: string | undefined,
   given: unknown,
+  key?: string,
 ): Pinned[] {
-  if (given === undefined && agent === undefined) return routes.defaults.filter(isHeld);
+  if (given === undefined && agent === undefined) return routes.defaultsFor(key).filter(isHeld);
   const committed = agent === undefined ? undefined : own(agents, agent);
   const pins = given === undefined ? committed : given;
   if (pins === undefined) throw unknownAgent(agent, Object.keys(agents));
@@ -47,6 +48,12 @@ export function pinsToStart(
   if (reasons.length === 0) return pinned.toSorted(byTool);
   const source = given === undefined ? `Agent ${quote(agent)} cannot start.` : "Pins refused.";
   throw new ToolpinError("pin_refused", `${source} ${summary(reasons)}`);
+}
+
+/** Every object would otherwise be the same key, and so in the same arm. */
+export function requireKey(key: unknown): void {
+  if (key === undefined || typeof key === "string") return;
+  throw new ToolpinError("invalid_options", "key must be a string, such as a user's id.");
 }
 
 function unknownAgent(agent: unknown, known: string[]): ToolpinError {

@@ -14,12 +14,12 @@ export function offeredTo(
   routes: Routes,
   agents: Catalog["agents"],
   agent: string | undefined,
-  _key: string | undefined,
+  key: string | undefined,
 ): Offered {
   const committed = agent === undefined ? undefined : own(agents, agent);
   const pinned =
     agent === undefined || committed === undefined
-      ? pinsToStart(routes, agents, undefined, undefined)
+      ? pinsToStart(routes, agents, undefined, undefined, key)
       : Object.entries(committed).flatMap(([tool, version]) => {
           try {
             return pinsToStart(routes, agents, agent, { [tool]: version });
