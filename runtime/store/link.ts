@@ -277,17 +277,16 @@ export class StoreLink {
 
   private async refresh(): Promise<void> {
     const startedAt = performance.now();
-    // The first table makes the process ready, and by then it must know what it may offer.
-    const isFirst = !this.routing.hasBeenRead;
-    if (isFirst && !this.claim.isConfirmed) await this.claim.confirm();
-    const hasPeers =
-      isFirst &&
-      (await this.peers.refresh(startedAt).then(
-        () => true,
-        () => false,
-      ));
+    const refreshPeers = async (): Promise<boolean> => {
+      if (!this.claim.isConfirmed) await this.claim.confirm();
+      await this.peers.refresh(startedAt);
+      return true;
+    };
+    // The first table makes the process ready, and by then it should know what it may offer.
+    // After that the table comes first, so that nothing delays a kill.
+    const hasPeers = !this.routing.hasBeenRead && (await refreshPeers().catch(() => false));
     await this.routing.refresh();
-    if (!hasPeers && this.claim.isConfirmed) await this.peers.refresh(startedAt);
+    if (!hasPeers) await refreshPeers();
   }
 
   private async attempt(operation: Operation, work: () => Promise<void>): Promise<boolean> {

@@ -91,12 +91,14 @@ export class Peers {
     const isSmall = this.census !== undefined && this.census.cost <= MOST_RECORDS_EACH;
     const text = isSmall ? undefined : await this.store.readEntry("deploy", CENSUS_ID);
     const [shared] = readable([text], readCensus);
-    if (shared !== undefined) {
+    const isShared = shared !== undefined && shared.cost > MOST_RECORDS_EACH;
+    if (isShared) {
       const latest = this.census && this.census.at > shared.at ? this.census : shared;
       if (!this.isOwnTurn(latest)) return latest;
     }
     const census = await takeCensus(this.store, this.sender.reporter);
-    if (census.cost > MOST_RECORDS_EACH) {
+    // The others must also hear that the fleet has become small.
+    if (isShared || census.cost > MOST_RECORDS_EACH) {
       this.sender.census = census;
       this.listeners.onCensus();
     }

@@ -38,7 +38,14 @@ test("a share grows without reshuffling, and is independent between tools", asyn
 test("every release chooses the same keys", async () => {
   const toolbox = toolboxOf({}, catalogOf({ routing: { search: { 2: { share: 10 } } } }));
   const chosen = (await keysGetting(toolbox, "search", 2)).slice(0, 4);
-  expect(chosen).toMatchInlineSnapshot();
+  expect(chosen).toMatchInlineSnapshot(`
+    [
+      "user-7",
+      "user-16",
+      "user-18",
+      "user-23",
+    ]
+  `);
   expect((await toolbox.start({ key: chosen[0] })).pins).toEqual({ search: 2 });
 });
 
