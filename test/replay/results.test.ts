@@ -63,6 +63,18 @@ const asks = (name, id?) => ({
 });
 
 const SHAPES = {
+  "LangChain's, with only OpenAI's copy of the call": ({ name, text }) => [
+    { additional_kwargs: asks(name, "a") },
+    { type: "tool", tool_call_id: "a", content: text },
+  ],
+  "the Agents SDK's": ({ name, text }) => [
+    { type: "function_call", id: "fc", callId: "a", name, arguments: "{}" },
+    { type: "function_call_result", callId: "a", output: { type: "text", text } },
+  ],
+  "MCP's": ({ name, result }) => [
+    { jsonrpc: "2.0", id: 7, method: "tools/call", params: { name, arguments: {} } },
+    { jsonrpc: "2.0", id: 7, result: { content: [], structuredContent: result } },
+  ],
   "a result with no id and no name": ({ name, text }) => [
     asks(name),
     { role: "tool", content: text },
@@ -179,31 +191,10 @@ test.each([
     CONVERSATIONS["openai-responses"]([{ ...older, id: "a", args: {} }]).toReversed(),
   ],
   [
-    "LangChain's",
-    [
-      { additional_kwargs: asks("get_v1", "a") },
-      { type: "tool", tool_call_id: "a", content: older.text },
-    ],
-  ],
-  [
-    "the Agents SDK's",
-    [
-      { type: "function_call", id: "fc", callId: "a", name: "get_v1", arguments: "{}" },
-      { type: "function_call_result", callId: "a", output: { type: "text", text: older.text } },
-    ],
-  ],
-  [
     "a bare call's",
     [
       { content: [{ id: "a", name: "get_v1", arguments: "{}" }] },
       { content: [{ call_id: "a", name: "get_v1", content: older.text }] },
-    ],
-  ],
-  [
-    "MCP's",
-    [
-      { jsonrpc: "2.0", id: 7, method: "tools/call", params: { name: "get_v1", arguments: {} } },
-      { jsonrpc: "2.0", id: 7, result: { content: [], structuredContent: older.result } },
     ],
   ],
 ])("a call stays with a result that cannot be paired: %s", async (_, conversation) => {

@@ -18,7 +18,10 @@ export const command: Command = newCommand(
   "replay",
   "check recorded calls against their own version, then up the chain",
 )
-  .argument("<file...>", "JSON Lines of calls, or conversations in a provider's shape")
+  .argument(
+    "<file...>",
+    "JSON Lines of calls, or conversations in a provider's or a framework's shape",
+  )
   .option("--agent <name>", "calls that name no version were made under this agent's pins")
   .option("--pin <tool@version>", "or under this version (repeatable)", addPin)
   .addOption(
@@ -31,6 +34,11 @@ export const command: Command = newCommand(
       "--format <format>",
       "in strict mode, whose calls the { name, arguments } ones are",
     ).choices(FORMATS),
+  )
+  .option(
+    "--strip-prefix <prefix>",
+    "what a client put before the tools' names, such as mcp__desk__ (repeatable)",
+    (prefix: string, earlier: string[] = []) => [...earlier, prefix],
   )
   .option("--lenient", "allow the repairs of lenient: true")
   .option("--allow-invalid", "exit 0 in spite of calls that were already invalid")

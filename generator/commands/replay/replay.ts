@@ -5,6 +5,7 @@ import {
   checkCall,
   describeFault,
   findInRecording,
+  followNames,
   isWaiting,
   Pairing,
   rewrite,
@@ -161,9 +162,16 @@ class FileReplay {
 
   #hold(entry: Entry): void {
     const text = new EntryText(entry);
-    const found = findInRecording(entry.value);
+    const { reader, upgrade, tally } = this.replay;
+    const found = findInRecording(entry.value, reader.isTool);
+    if (upgrade !== undefined) {
+      const { edits, left } = followNames(found, reader);
+      text.edits.push(...edits);
+      for (const { at, name, message } of left)
+        tally.fail("unreadable", () => ({ file: this.file, line: text.lineOf(at), name, message }));
+    }
     const { fault, value } = entry;
-    if (fault) this.replay.tally.fail("unreadable", () => ({ file: this.file, ...fault }));
+    if (fault) tally.fail("unreadable", () => ({ file: this.file, ...fault }));
     // Each item of an array is checked as if it were a line.
     if (Array.isArray(value)) value.forEach((item, at) => this.#checkShape(item, [at], text));
     else if (found.length === 0) this.#checkShape(value, [], text);
@@ -172,7 +180,7 @@ class FileReplay {
   }
 
   #checkShape(value: unknown, at: Place, text: EntryText): void {
-    if (!isMisshapen(value) || findInRecording(value).length > 0) return;
+    if (!isMisshapen(value) || findInRecording(value, this.replay.reader.isTool).length > 0) return;
     this.replay.tally.fail("unreadable", () => ({
       file: this.file,
       line: text.lineOf(at),
@@ -219,6 +227,7 @@ class FileReplay {
       this.#fail(exchange, verdict, change.reason, () => change.message);
     } else {
       answer?.source.edits.push(...change.result);
+      for (const { edit, source } of change.approvals) source.edits.push(edit);
       if (change.call.length + change.result.length > 0) upgrade.upgraded += 1;
       // A result may need converting though its call reads the same in both versions.
       const isOlder = verdict.accepted?.from.next !== undefined;

@@ -13,7 +13,7 @@ export type VersionRow = {
   broken: number;
 };
 
-export type FailureKind = Exclude<Reason, "failed"> | "unreadable";
+export type FailureKind = Exclude<Reason, "failed">;
 
 export type Failure = {
   file: string;

@@ -9,5 +9,6 @@ export {
 export { CallReader, type RecordingOptions } from "../../toolbox/conversation/reader.js";
 export type { Edit } from "../../toolbox/conversation/edits.js";
 export { rewrite, type Reason } from "../../toolbox/conversation/rewrite.js";
+export { followNames } from "../../toolbox/conversation/tool-names.js";
 export { describeFault, checkCall, type Verdict } from "../../toolbox/conversation/verdict.js";
 export { asWritten } from "../../toolbox/conversation/rewrite.js";

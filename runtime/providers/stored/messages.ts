@@ -1,18 +1,28 @@
 // What a reader of stored messages finds, and the parts that several readers share.
 import type { Format } from "../../core/catalog.js";
-import { isRecord } from "../../core/json.js";
+import { isRecord, type Json } from "../../core/json.js";
+import type { Answer } from "../replies/dialect.js";
 
 /** Keys from the root of a recording. */
 export type Place = readonly (string | number)[];
 
 export type Fields = Record<string, unknown>;
 
+/** Sets the value at a place, whose parent exists. */
+export type Edit = { at: Place; value: Json };
+
+/** `insert` puts items before a position in a list, which may be its end. */
+export type Change = Edit | { at: Place; remove: true } | { at: Place; insert: unknown[] };
+
 export type StoredCall = {
   kind: "call";
-  /** Absent for a bare `{ name, arguments }`, which no later result answers. */
+  /** Absent where the shape is no provider's. */
   format?: Format | undefined;
   /** Of the object that holds the name and the arguments. */
   at: Place;
+  nameKey: string;
+  /** What its shape writes before the name. */
+  namePrefix?: string;
   argumentsKey: string;
   name: string;
   arguments: unknown;
@@ -20,9 +30,42 @@ export type StoredCall = {
   id: string | undefined;
   /** Made to a kind of tool that toolpin never renders, whatever its name. */
   isForeign: boolean;
-  /** What a bare call holds of its own result. */
+  /** Its shape has results though it has no `format`, and has no place for a `schema_version`. */
+  isInFramework?: boolean;
+  /** Its shape is not known, so it is checked but never rewritten. */
+  isLookAlike?: boolean;
+  /** Its arguments were still being streamed. */
+  isUnfinished?: boolean;
+  /** What it holds of its own result and approval. */
   result?: RecordedResult;
+  approval?: StoredApproval;
+  /** Of its message, where that has no `role`. */
+  messageAt?: Place;
+  /** The messages that answer calls of its shape with errors, if not those of its `format`. */
+  writeFailures?: (answers: Answer[]) => unknown[];
+  /** The same for a call that holds its own result. */
+  failInPlace?: (text: string) => Change[];
 };
+
+/** A request for approval, its answer, or both. An answer alone has no `callId`. */
+export type StoredApproval = {
+  kind: "approval";
+  at: Place;
+  id: string | undefined;
+  callId: string | undefined;
+  answer: unknown;
+  reason: unknown;
+  /** With a signature over the call's name and arguments. */
+  isSigned: boolean;
+  /** Where it repeats the call's arguments. */
+  argumentsAt: Place | undefined;
+};
+
+/** A tool's name, `at` a place that must agree with the request's list of tools. */
+export type Reference = { kind: "reference"; at: Place; name: string };
+
+/** Of a message that may hold a call several times. The copy under `mainKey` is the one that runs. */
+export type RepeatedCalls = { mainKey: string } & Pick<StoredCall, "messageAt" | "writeFailures">;
 
 /** A `wrapper` has one key, which either wraps the result or is the result's only field. */
 export type Body = { at: Place; value: unknown; wrapper?: string };
@@ -36,6 +79,12 @@ export type RecordedResult = {
   nameKey: string;
   isFlaggedError: boolean;
   body: Body | undefined;
+  /** The other places that hold the result. */
+  copies?: Body[];
+  /** The object in which toolpin noted the `tool` and `schema_version` that answered. */
+  stamp?: { at: Place; tool: string; version: number };
+  /** Where it repeats the call's arguments. */
+  argumentsAt?: Place;
 };
 
 /**
@@ -45,6 +94,9 @@ export type RecordedResult = {
 export type MessageReader = {
   call?(item: Fields, at: Place): StoredCall | undefined;
   result?(item: Fields, at: Place): RecordedResult | undefined;
+  approval?(item: Fields, at: Place): StoredApproval | undefined;
+  references?(item: Fields, at: Place): Reference[];
+  repeatsCalls?(item: Fields, at: Place): RepeatedCalls | undefined;
   /** A `{ name, arguments }` that no reader took for a call, if its place or its keys tell more. */
   bareCall?(call: StoredCall, item: Fields): StoredCall | undefined;
   /** Whether to search no further in it, as in the record of a tool that the provider ran itself. */
@@ -57,18 +109,27 @@ export type MessageReader = {
   mention?(item: Fields): string | undefined;
 };
 
-type CallParts = { format?: Format; argumentsKey: string; id?: unknown; isForeign?: boolean };
+type CallParts = {
+  format?: Format;
+  nameKey?: string;
+  argumentsKey: string;
+  id?: unknown;
+  isForeign?: boolean;
+};
 
 /** The call whose name and arguments are in `holder`, which is `at` that place. */
 export function callIn(holder: unknown, at: Place, parts: CallParts): StoredCall | undefined {
-  if (!isRecord(holder) || typeof holder.name !== "string") return undefined;
-  const { format, argumentsKey, id, isForeign = false } = parts;
+  const { format, nameKey = "name", argumentsKey, id, isForeign = false } = parts;
+  if (!isRecord(holder)) return undefined;
+  const name = holder[nameKey];
+  if (typeof name !== "string") return undefined;
   return {
     kind: "call",
     format,
     at,
+    nameKey,
     argumentsKey,
-    name: holder.name,
+    name,
     arguments: holder[argumentsKey],
     schema_version: holder.schema_version,
     id: textOf(id ?? holder.toolUseId ?? holder.callId ?? holder.id),
@@ -92,7 +153,7 @@ export function resultIn(holder: Fields, at: Place, id: unknown, key: string): R
 }
 
 /** The result itself comes first; images and warnings follow it. */
-function firstBlock(content: unknown, at: Place): Body | undefined {
+export function firstBlock(content: unknown, at: Place): Body | undefined {
   if (!Array.isArray(content)) return content === undefined ? undefined : { at, value: content };
   const [block]: unknown[] = content;
   if (!isRecord(block)) return undefined;

@@ -15,6 +15,8 @@ import type { Routes, ToolRoutes } from "../resolve/routes.js";
 export type PinMoves = {
   from: Readonly<Record<string, number>>;
   to: Readonly<Record<string, VersionId>>;
+  /** For a pin that this deploy lacks, a version that differs from it in wording alone. */
+  readAs?: Readonly<Record<string, number>>;
 };
 
 export class Destinations {
@@ -27,6 +29,13 @@ export class Destinations {
   /** Whether the tool's calls are to be rewritten. */
   includes(tool: ToolRoutes): boolean {
     return this.moves === undefined || this.#movedPinOf(tool) !== undefined;
+  }
+
+  /** Where the tool's calls go, unless a split sends them elsewhere. */
+  of(tool: ToolRoutes): LinkedVersion | undefined {
+    if (this.moves === undefined) return [...tool.routes.values()].at(-1)?.linked?.top;
+    const pin = this.#movedPinOf(tool);
+    return pin && this.routes.find(pin)?.linked;
   }
 
   upgrade(accepted: ValidCall): ValidCall | Failed {

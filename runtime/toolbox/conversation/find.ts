@@ -1,29 +1,43 @@
 // Finds calls and results in a recording, by their own shape and whatever they are wrapped in.
-import { isRecord } from "../../core/json.js";
+import { isJsonText, isRecord } from "../../core/json.js";
 import { PROVIDERS } from "../../providers/index.js";
 import {
   callIn,
+  FRAMEWORK_READERS,
   hasArguments,
   resultIn,
   type Fields,
   type MessageReader,
   type Place,
   type RecordedResult,
+  type Reference,
+  type StoredApproval,
   type StoredCall,
 } from "../../providers/stored/index.js";
+import { joinCopies } from "./copies.js";
+import { definitionIn, lookAlikeIn, type Definition } from "./look-alikes.js";
 
 export type { Body, Place, RecordedResult } from "../../providers/stored/index.js";
 
 export type RecordedCall = StoredCall & {
   /** The list that it stands in. */
   list: unknown;
+  /** The other places in which its message holds it. */
+  copies?: RecordedCall[];
 };
 
 /** A call's id on something of no known shape. */
 export type Mention = { kind: "mention"; id: string };
 
 /** After a `pause`, a new turn begins. */
-export type Found = RecordedCall | RecordedResult | Mention | { kind: "pause" };
+export type Found =
+  | RecordedCall
+  | RecordedResult
+  | StoredApproval
+  | Reference
+  | Definition
+  | Mention
+  | { kind: "pause" };
 
 /** Far deeper than any log wraps a conversation. It also ends a cycle. */
 const MOST_LEVELS = 32;
@@ -34,39 +48,92 @@ const PAUSE: Found = { kind: "pause" };
 const ID_KEY = /^(tool_?)?(call|use)_?id$/i;
 
 /** Where two know a shape, the earlier one reads it. */
-const READERS: readonly MessageReader[] = Object.values(PROVIDERS).map(
-  (provider) => provider.messageReader,
-);
+const READERS: readonly MessageReader[] = [
+  ...FRAMEWORK_READERS,
+  ...Object.values(PROVIDERS).map((provider) => provider.messageReader),
+];
 
-/** In the order written. Arguments and results are not searched: what is in them is data. */
-export function findInRecording(recording: unknown): Found[] {
+/** The keys of a request's conversation. Tools that are listed beside one are the request's own. */
+const HISTORY_KEYS = ["messages", "input", "contents"];
+
+/** Span attributes, which often hold messages as JSON text. */
+const MESSAGES_AS_TEXT = /^gen_ai\.(input|output)\.messages$/;
+
+type Within = { list?: unknown; isInRequest?: boolean };
+
+/**
+ * In the order written. Arguments and results are not searched: what is in them is data. `isTool`
+ * says whether a name is one of the project's.
+ */
+export function findInRecording(recording: unknown, isTool: (name: string) => boolean): Found[] {
   const found: Found[] = [];
-  const visit = (value: unknown, at: Place, list: unknown): void => {
+
+  function visit(value: unknown, at: Place, within: Within): void {
     if (at.length > MOST_LEVELS) return;
     if (Array.isArray(value)) {
       const withdrawn = new Set(READERS.flatMap((reader) => reader.withdrawn?.(value) ?? []));
+      const inList = { ...within, list: value };
       value.forEach((item, index) => {
-        if (!withdrawn.has(index)) visit(item, [...at, index], value);
+        if (!withdrawn.has(index)) visit(item, [...at, index], inList);
       });
       if (value.some((item) => isRecord(item) && item.role !== undefined)) found.push(PAUSE);
     }
-    if (!isRecord(value) || ArrayBuffer.isView(value)) return;
-    if (READERS.some((reader) => reader.isOpaque?.(value))) return;
-    const result = firstAnswer((reader) => reader.result?.(value, at));
-    if (result !== undefined) return void found.push(result);
-    const call = firstAnswer((reader) => reader.call?.(value, at)) ?? readBareCall(value, at);
-    if (call !== undefined) return void found.push({ ...call, list });
+    if (!isRecord(value) || ArrayBuffer.isView(value) || read(value, at, within)) return;
     if (value.role === "user" || READERS.some((reader) => reader.startsTurn?.(value)))
       found.push(PAUSE);
     const answered = firstAnswer((reader) => reader.mention?.(value));
     if (answered !== undefined) found.push({ kind: "mention", id: answered });
-    for (const [key, field] of Object.entries(value)) {
-      if (typeof field === "object") visit(field, [...at, key], list);
-      else if (typeof field === "string" && ID_KEY.test(key))
-        found.push({ kind: "mention", id: field });
+    const start = found.length;
+    visitFields(value, at, within);
+    const repeated = firstAnswer((reader) => reader.repeatsCalls?.(value, at));
+    if (repeated === undefined) return;
+    const inside = found.splice(start);
+    const calls = inside.filter((item) => item.kind === "call");
+    for (const call of joinCopies(calls, at.length, repeated)) found.push({ ...call, list: value });
+    for (const item of inside) if (item.kind !== "call") found.push(item);
+  }
+
+  function visitFields(item: Fields, at: Place, within: Within): void {
+    const isRequest = HISTORY_KEYS.some((key) => item[key] !== undefined);
+    const inner = isRequest ? { ...within, isInRequest: true } : within;
+    for (const [key, field] of Object.entries(item)) {
+      // A live LangChain message keeps a second reference to its fields.
+      if (key === "lc_kwargs") continue;
+      if (typeof field === "object") visit(field, [...at, key], inner);
+      if (typeof field !== "string") continue;
+      if (ID_KEY.test(key)) found.push({ kind: "mention", id: field });
+      if (MESSAGES_AS_TEXT.test(key) && isJsonText(field)) {
+        for (const call of findInRecording(JSON.parse(field), isTool)) {
+          if (call.kind === "call")
+            found.push({ ...call, at: [...at, key], id: undefined, isLookAlike: true });
+        }
+      }
     }
-  };
-  visit(recording, [], undefined);
+  }
+
+  /** Says whether there is no more to find in `item`. */
+  function read(item: Fields, at: Place, { list, isInRequest }: Within): boolean {
+    for (const reader of READERS)
+      for (const reference of reader.references?.(item, at) ?? []) found.push(reference);
+    if (READERS.some((reader) => reader.isOpaque?.(item))) return true;
+    const known = firstAnswer((reader) => reader.result?.(item, at) ?? reader.approval?.(item, at));
+    if (known !== undefined) {
+      found.push(known);
+      return true;
+    }
+    const call = firstAnswer((reader) => reader.call?.(item, at)) ?? readBareCall(item, at, isTool);
+    const definition = call ? undefined : definitionIn(item, at);
+    if (definition !== undefined) {
+      if (isInRequest) found.push(definition);
+      return isTool(definition.name);
+    }
+    const made = call ?? lookAlikeIn(item, at, isTool);
+    if (made !== undefined) found.push({ ...made, list });
+    // A span that is named after a tool may hold a whole conversation.
+    return call !== undefined;
+  }
+
+  visit(recording, [], {});
   return found;
 }
 
@@ -80,10 +147,17 @@ function firstAnswer<Answer>(
   return undefined;
 }
 
-/** `{ name, arguments }`, perhaps with its result beside them. */
-function readBareCall(item: Fields, at: Place): StoredCall | undefined {
-  if (!hasArguments(item) && !isBareName(item, at)) return undefined;
-  const call = callIn(item, at, { argumentsKey: "arguments" });
+/** `{ name, arguments }` or `{ name, args }`, perhaps with its result beside them. */
+function readBareCall(
+  item: Fields,
+  at: Place,
+  isTool: (name: string) => boolean,
+): StoredCall | undefined {
+  // Jobs and workflows have a name and `args` too, which may hold a conversation.
+  const hasArgs = item.args !== undefined && typeof item.name === "string" && isTool(item.name);
+  if (!hasArguments(item) && !hasArgs && !isBareName(item, at)) return undefined;
+  const argumentsKey = hasArgs && !hasArguments(item) ? "args" : "arguments";
+  const call = callIn(item, at, { argumentsKey });
   if (call === undefined) return undefined;
   const key = ["result", "output"].find((name) => (item[name] ?? null) !== null);
   if (key !== undefined) {

@@ -4,6 +4,7 @@ import {
   Failed,
   labelOf,
   readArguments,
+  upgradeArguments,
   type LinkedVersion,
   type ValidCall,
 } from "../../call/index.js";
@@ -14,13 +15,16 @@ import { own, sameJson, type JsonObject } from "../../core/json.js";
 import type { Limits } from "../../core/limits.js";
 import { quote } from "../../core/text.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
-import { RENDERER, type Undo } from "../../providers/index.js";
+import type { Undo } from "../../providers/index.js";
 import { Admission } from "../dispatch/admission.js";
+import { withApproval } from "../dispatch/approval.js";
+import { wireName } from "../resolve/names.js";
 import { choice, policyOf, requireCurrent } from "../options.js";
 import { OpenDirectory, type Directory } from "../resolve/directory.js";
 import { Refusals } from "../resolve/refusals.js";
 import { Routes, type Route, type ToolRoutes } from "../resolve/routes.js";
-import type { ToolboxOptions } from "../types.js";
+import type { Approved, ToolboxOptions } from "../types.js";
+import { Aliases } from "./aliases.js";
 import { Destinations, type PinMoves } from "./destinations.js";
 import { RecordedDirectory } from "./directory.js";
 import type { RecordedCall, RecordedResult } from "./find.js";
@@ -39,6 +43,8 @@ export type RecordingOptions = {
   renderer?: number;
   /** Whose strict mode made the calls that are in no provider's shape. */
   format?: Format;
+  /** What a client put before the tools' names, such as `mcp__desk__`. Rewritten names keep it. */
+  stripPrefix?: string | readonly string[];
 } & Pick<ToolboxOptions, "lenient" | "limits">;
 
 const neverRun = (): never => {
@@ -48,6 +54,8 @@ const neverRun = (): never => {
 export class CallReader {
   readonly scheme: Scheme;
   readonly destinations: Destinations;
+  readonly aliases: Aliases;
+  readonly #pins: ReadonlyMap<ToolRoutes, Route>;
   readonly #routes: Routes;
   readonly #answered: Directory;
   readonly #unanswered: Directory;
@@ -71,12 +79,21 @@ export class CallReader {
       }
     }
     const open = new OpenDirectory(routes, this.scheme);
-    const pins = moves ? knownPins(routes, moves.from) : pinsOf(catalog, routes, options);
+    const pins = moves
+      ? knownPins(routes, { ...moves.from, ...moves.readAs })
+      : pinsOf(catalog, routes, options);
     this.destinations = new Destinations(routes, moves);
+    this.aliases = new Aliases(this.scheme, options.stripPrefix, moves);
+    this.#pins = pins;
     this.#routes = routes;
     this.#isStrict = options.strict ?? catalog.strict;
     this.#limits = policyOf(options).limits;
-    this.#strict = new StrictReadings(options, catalog.format, this.#limits);
+    this.#strict = new StrictReadings(
+      options,
+      catalog.format,
+      this.#limits,
+      moves && options.renderer,
+    );
     this.#admission = new Admission(new Refusals(routes, open), policyOf(options));
     this.#answered = new RecordedDirectory(open, pins, true);
     this.#unanswered = new RecordedDirectory(open, pins, false);
@@ -84,13 +101,50 @@ export class CallReader {
 
   /** Whether the call is to one of these tools, if perhaps in a version that does not exist. */
   owns({ name, isForeign }: RecordedCall): boolean {
-    const { tools } = this.#routes;
-    const tool = tools.get(name) ?? tools.get(name.replace(/_v\d+$/, ""));
+    const tool = this.#toolOf(name);
     return !isForeign && tool !== undefined && this.destinations.includes(tool);
+  }
+
+  readonly isTool = (name: string): boolean => this.#toolOf(name) !== undefined;
+
+  /** The version that calls under this name are rewritten to. */
+  destinationOf(name: string): LinkedVersion | undefined {
+    const tool = this.#toolOf(name);
+    return tool && this.destinations.of(tool);
+  }
+
+  pinOf(name: string): Route | undefined {
+    const tool = this.#toolOf(name);
+    return tool && this.#pins.get(tool);
+  }
+
+  /** What takes the place of the name `recorded` in `version`. */
+  nameFor(recorded: string, { entry, version }: LinkedVersion): string {
+    return this.aliases.prefixOf(recorded) + wireName(this.scheme, entry, version);
+  }
+
+  /** The call as the newest version's handler would get it, with the arguments that were `approved`. */
+  forHandler(accepted: ValidCall, approved: Approved | undefined): ValidCall | Failed {
+    const validCall = upgradeArguments({ ...accepted, args: cloneJson(accepted.args) });
+    const route = this.#routes.find(accepted.from);
+    if (validCall instanceof Failed || approved === undefined || route === undefined)
+      return validCall;
+    const schema_version = this.aliases.versionOf(approved.tool, approved.schema_version);
+    const admitted = withApproval(
+      { id: undefined, route, handler: neverRun, flag: undefined, accepted, validCall },
+      { ...approved, schema_version },
+      this.scheme,
+      this.#limits,
+    );
+    return admitted instanceof Failed ? admitted : admitted.validCall;
   }
 
   /** The call, valid in its own version and not yet upgraded. */
   accept(call: RecordedCall, result?: RecordedResult): ValidCall | Failed {
+    if (call.isUnfinished) {
+      const message = "Its arguments were still being streamed.";
+      return failed("arguments_truncated", undefined, { message, hint: "Send it again." });
+    }
     const accepted = this.#read(result ? this.#answered : this.#unanswered, call);
     if (this.scheme !== "stable" || result === undefined || accepted instanceof Failed)
       return accepted;
@@ -100,7 +154,7 @@ export class CallReader {
   /** Whether a new run would read the call's arguments otherwise than its own run did. */
   isSpeltOtherwiseNow(call: RecordedCall, accepted: ValidCall): boolean {
     return this.#formatsOf(call, accepted).some(
-      (format) => !this.#means(call, accepted, format, RENDERER),
+      (format) => !this.#means(call, accepted, format, this.#strict.writer),
     );
   }
 
@@ -117,6 +171,12 @@ export class CallReader {
       message: `Strict mode has no way to write these arguments for ${labelOf(meant.at)}.`,
       hint: "Keep the call in its own version.",
     });
+  }
+
+  #toolOf(recorded: string): ToolRoutes | undefined {
+    const { tools } = this.#routes;
+    const name = this.aliases.unprefixed(recorded);
+    return tools.get(name) ?? tools.get(name.replace(/_v\d+$/, ""));
   }
 
   #read(directory: Directory, call: RecordedCall): ValidCall | Failed {
@@ -177,8 +237,10 @@ export class CallReader {
     { name, schema_version }: RecordedCall,
     args: unknown,
   ): ValidCall | Failed {
+    const tool = this.#toolOf(name)?.name ?? name;
+    const sent = this.aliases.callOf(tool, { name, arguments: args, schema_version });
     // Admission reads any value here, as it must for a live call.
-    const call = { name, arguments: args, schema_version: schema_version as number | undefined };
+    const call = { ...sent, schema_version: sent.schema_version as number | undefined };
     const admitted = this.#admission.admit(directory, call);
     return admitted instanceof Failed ? admitted : admitted.accepted;
   }

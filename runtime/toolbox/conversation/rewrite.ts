@@ -19,33 +19,70 @@ import {
 } from "../../core/json.js";
 import { follow, valueAt, type Path } from "../../core/path.js";
 import { Matcher, type Shape } from "../../schema/view/index.js";
-import { listedTag, wireName } from "../resolve/names.js";
+import { listedTag } from "../resolve/names.js";
+import { carryApprovals, Lapsed, type ApprovalEdit } from "./approvals.js";
 import type { Edit } from "./edits.js";
-import type { RecordedCall, RecordedResult } from "./find.js";
-import type { Exchange } from "./pairing.js";
+import type { Place, RecordedCall, RecordedResult } from "./find.js";
+import { isBare, type Exchange } from "./pairing.js";
 import type { CallReader } from "./reader.js";
 import { NoNewerForm, upgradeResult } from "./result.js";
 import { isFailure, readStored } from "./stored-result.js";
 import { describeFault, faultOf, type Fault, type Verdict } from "./verdict.js";
 
-/** Besides a fault: its result says that it `failed`, or has no newer form. */
-export type Reason = Fault | "failed" | "result";
+/** Besides a fault: its result says that it `failed` or has no newer form, or its shape is `unreadable`. */
+export type Reason = Fault | "failed" | "result" | "unreadable";
 
 type Left = { reason: Reason; message: string };
-type Edits = { call: Edit[]; result: Edit[] };
-type Upgraded = Edits & { reason?: undefined };
+type Edits<Source> = { call: Edit[]; result: Edit[]; approvals: ApprovalEdit<Source>[] };
+type Upgraded<Source> = Edits<Source> & { reason?: undefined };
 
 /** A call that is left in its version may still be respelt, so that one renderer reads them all. */
-export function rewrite(
-  exchange: Exchange<unknown>,
+export function rewrite<Source>(
+  exchange: Exchange<Source>,
   verdict: Verdict,
   reader: CallReader,
-): Upgraded | (Left & Edits) {
+): Upgraded<Source> | (Left & Edits<Source>) {
   const change = upgrade(exchange, verdict, reader);
   if (change.reason === undefined) return change;
-  const edits = verdict.accepted ? respell(exchange.call, verdict.accepted, reader) : [];
-  if (edits instanceof Failed) return { ...leftFor(edits), call: [], result: [] };
-  return { ...change, call: edits, result: [] };
+  const { call } = exchange;
+  const { accepted } = verdict;
+  if (accepted === undefined || call.isLookAlike)
+    return { ...change, call: [], result: [], approvals: [] };
+  const edits = inEveryCopy(call, reader, accepted, (copy, own) => respell(copy, own, reader));
+  if (edits instanceof Failed) return { ...leftFor(edits), call: [], result: [], approvals: [] };
+  return { ...change, call: edits, result: [], approvals: [] };
+}
+
+/** The edits of a call and of each copy, whose arguments may differ from it, as after a person's edit. */
+function inEveryCopy(
+  call: RecordedCall,
+  reader: CallReader,
+  validCall: ValidCall,
+  editsOf: (copy: RecordedCall, validCall: ValidCall) => Edit[] | Failed,
+): Edit[] | Failed {
+  const main = editsOf(call, validCall);
+  if (main instanceof Failed || main.length === 0) return main;
+  const edits = [...main];
+  for (const found of call.copies ?? []) {
+    // A streamed block may be stored with none of its text.
+    const isBlank = found.arguments === "";
+    const { format, schema_version } = call;
+    const copy = {
+      ...found,
+      format,
+      schema_version,
+      isInFramework: true,
+      ...(isBlank && { arguments: JSON.stringify(readArguments(call.arguments)) }),
+    };
+    const isSame = sameJson(readArguments(copy.arguments), readArguments(call.arguments));
+    let own = isSame ? validCall : reader.accept(copy);
+    if (!isSame && !(own instanceof Failed) && validCall.at !== validCall.from)
+      own = reader.destinations.upgrade(own);
+    const more = own instanceof Failed ? own : editsOf(copy, own);
+    if (more instanceof Failed) return more;
+    edits.push(...more.filter(({ at }) => !isBlank || at.at(-1) !== copy.argumentsKey));
+  }
+  return edits;
 }
 
 function leftFor(failed: Failed): Left {
@@ -53,56 +90,110 @@ function leftFor(failed: Failed): Left {
 }
 
 /** A call and its result change together or not at all, so that neither is read as the other's version. */
-function upgrade(
-  { call, answer, isMentioned }: Exchange<unknown>,
+function upgrade<Source>(
+  { call, answer, isMentioned, isRepeated, approvals }: Exchange<Source>,
   verdict: Verdict,
   reader: CallReader,
-): Upgraded | Left {
+): Upgraded<Source> | Left {
   const result = answer?.result;
   const version = verdict.accepted?.from;
   if (result !== undefined && version !== undefined && isFailure(result, version))
     return { reason: "failed", message: "Its result is an error." };
   if (verdict.outcome !== "ok") return leftFor(verdict.failed);
 
-  const { upgraded } = verdict;
-  const name = wireName(reader.scheme, upgraded.at.entry, upgraded.at.version);
-  const edits = result === undefined ? [] : bodyEdits(result, upgraded);
+  const { accepted, upgraded } = verdict;
+  const edits = result === undefined ? [] : resultEdits(result, call, upgraded, reader);
   if (edits instanceof NoNewerForm) return { reason: "result", message: edits.message };
-  if (result?.name === call.name && name !== call.name)
-    edits.push({ at: [...result.at, result.nameKey], value: name });
-  const changes = callEdits(call, upgraded, name, reader);
+  const changes = inEveryCopy(
+    call,
+    reader,
+    upgraded,
+    (copy, own) => callEdits(copy, own, reader) ?? respell(copy, own, reader),
+  );
   if (changes instanceof Failed) return leftFor(changes);
-  if (result === undefined && isMentioned && (changes?.length || upgraded.given !== undefined))
+  const isRewritten = changes.length > 0;
+  if (call.isLookAlike && (isRewritten || upgraded.given !== undefined))
+    return {
+      reason: "unreadable",
+      message: "It looks like a call, in a shape that toolpin cannot rewrite.",
+    };
+  const hasMoved =
+    upgraded.at !== upgraded.from || changes.some(({ at }) => at.at(-1) === call.nameKey);
+  if (
+    result === undefined &&
+    isMentioned &&
+    ((isRewritten && hasMoved) || upgraded.given !== undefined)
+  )
     return {
       reason: "result",
       message: "Its result comes before it, or one of the two is in no provider's shape.",
     };
-  const ownEdits = changes ?? respell(call, upgraded, reader);
-  return ownEdits instanceof Failed ? leftFor(ownEdits) : { call: ownEdits, result: edits };
+  const carried = result
+    ? []
+    : carryApprovals(approvals, { accepted, upgraded, isRewritten }, reader);
+  if (carried instanceof Lapsed) return { reason: "refused", message: carried.message };
+  const args = changes.find(({ at }) => at.at(-1) === call.argumentsKey);
+  const repeatArguments = ({ argumentsAt: at }: { argumentsAt?: Place }): Edit[] =>
+    at && args ? [{ at, value: args.value }] : [];
+  return {
+    call: changes,
+    // The last copy of a call rewrites the result that they share.
+    result: result === undefined || isRepeated ? [] : [...edits, ...repeatArguments(result)],
+    approvals: [
+      ...carried,
+      ...approvals.flatMap((each) =>
+        repeatArguments(each).map((edit) => ({ edit, source: each.source })),
+      ),
+    ],
+  };
+}
+
+function resultEdits(
+  result: RecordedResult,
+  call: RecordedCall,
+  upgraded: ValidCall,
+  reader: CallReader,
+): Edit[] | NoNewerForm {
+  const edits: Edit[] = [];
+  for (const body of [result.body, ...(result.copies ?? [])]) {
+    const more = bodyEdits({ ...result, body }, upgraded);
+    if (more instanceof NoNewerForm) return more;
+    edits.push(...more);
+  }
+  const name = reader.nameFor(call.name, upgraded.at);
+  if (result.name === call.name && name !== call.name)
+    edits.push({ at: [...result.at, result.nameKey], value: name });
+  const { stamp } = result;
+  const { tool, version } = upgraded.at;
+  if (stamp && stamp.tool !== tool) edits.push({ at: [...stamp.at, "tool"], value: tool });
+  if (stamp && stamp.version !== version)
+    edits.push({ at: [...stamp.at, "schema_version"], value: version });
+  return edits;
 }
 
 /** Nothing for a call that is in the newest version already, and named and tagged as that. */
 function callEdits(
   call: RecordedCall,
   validCall: ValidCall,
-  name: string,
   reader: CallReader,
 ): Edit[] | Failed | undefined {
   const { scheme } = reader;
   const { from, at } = validCall;
   const tag = listedTag(scheme, at.entry, at.version);
-  const isTaggedAsListed = scheme !== "stable" || hasOnlyTag(call, validCall, tag);
+  const name = reader.nameFor(call.name, at);
+  const mayBeRetagged = scheme === "stable" || reader.aliases.has(from.tool);
+  const isTaggedAsListed = !mayBeRetagged || hasOnlyTag(call, validCall, tag);
   if (from === at && name === call.name && isTaggedAsListed) return undefined;
   const edits: Edit[] = [];
   const set = (key: string, value: Json): void => void edits.push({ at: [...call.at, key], value });
-  if (name !== call.name) set("name", name);
+  if (name !== call.name) set(call.nameKey, (call.namePrefix ?? "") + name);
 
   const written = reader.spell(call, validCall, asWritten(validCall, call));
   if (written instanceof Failed) return written;
   edits.push(...argumentEdits(call, tag ? { [tag.key]: tag.value, ...written } : written));
 
   // A record with no version would be taken for the older one again.
-  const isUnmarked = call.format === undefined && scheme === "plain";
+  const isUnmarked = isBare(call) && scheme === "plain";
   if (isUnmarked || (call.schema_version ?? at.version) !== at.version)
     set("schema_version", at.version);
   return edits;

@@ -31,6 +31,8 @@ export class StrictReadings {
     { renderer, format }: { renderer?: number; format?: Format },
     projectFormat: Format,
     private readonly limits: Limits | undefined,
+    /** The renderer of the run that will read what is written. */
+    readonly writer = RENDERER,
   ) {
     if (renderer !== undefined && !RENDERERS.includes(renderer)) {
       const message = `renderer must be a number from 1 to ${RENDERER}, not ${renderer}.`;
@@ -58,11 +60,11 @@ export class StrictReadings {
 
   /**
    * Arguments that a new strict run reads as `meant` in each of `formats`, if there are any:
-   * `written` itself where that will do, and otherwise the newest renderer's spelling.
+   * `written` itself where that will do, and otherwise the `writer`'s spelling.
    */
   spell(meant: ValidCall, written: JsonObject, formats: Format[]): JsonObject | undefined {
     const { at } = meant;
-    const modes = formats.map((format) => this.modeOf(at, format, RENDERER));
+    const modes = formats.map((format) => this.modeOf(at, format, this.writer));
     const isReadRightly = (args: Json): boolean =>
       modes.every(({ undo }) => {
         if (undo === undefined) return args === written;

@@ -1,10 +1,14 @@
 // Rewrites a whole conversation, for `upgradeConversation` and for `migrate`.
-import type { Catalog, VersionId } from "../../core/catalog.js";
+import type { Catalog } from "../../core/catalog.js";
 import { formatPath } from "../../core/path.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
-import { withEdits, type Edit } from "./edits.js";
+import { isDenied } from "./approvals.js";
+import type { PinMoves } from "./destinations.js";
+import { withChanges, type Change } from "./edits.js";
 import { findInRecording } from "./find.js";
-import { Pairing } from "./pairing.js";
+import { isBare, Pairing, type Exchange } from "./pairing.js";
+import { failPending } from "./pending.js";
+import { followNames } from "./tool-names.js";
 import { CallReader, type RecordingOptions } from "./reader.js";
 import { rewrite, type Reason } from "./rewrite.js";
 import { checkCall } from "./verdict.js";
@@ -20,45 +24,58 @@ export type MigratedMessages<Messages> = {
   left: LeftCall[];
 };
 
-export type MessageMigration = Omit<RecordingOptions, "agent" | "pins"> & {
-  /** The checkpoint's pins, which give each stored call its version. */
-  from: Readonly<Record<string, number>>;
-  /** Where each pin that moves goes, by its tool's old name. Other tools' calls are not touched. */
-  to: Readonly<Record<string, VersionId>>;
-};
+export type MessageMigration = Omit<RecordingOptions, "agent" | "pins"> & PinMoves;
 
-/** Takes the calls and results of the tools whose pins move up to their new pins. */
+/**
+ * Takes the calls and results of the tools whose pins move up to their new pins. A pending call that
+ * cannot go is answered with an error.
+ */
 export function migrateMessages<Messages extends object>(
   catalog: Catalog,
   messages: Messages,
-  { from, to, ...options }: MessageMigration,
+  { from, to, readAs, ...options }: MessageMigration,
 ): MigratedMessages<Messages> {
-  return upgradeMessages(messages, new CallReader(catalog, options, { from, to }));
+  return upgradeMessages(messages, new CallReader(catalog, options, { from, to, readAs }), {
+    failsPending: true,
+  });
 }
 
 export function upgradeMessages<Messages extends object>(
   messages: Messages,
   reader: CallReader,
+  { failsPending = false } = {},
 ): MigratedMessages<Messages> {
   if (typeof messages !== "object" || messages === null) {
     const message = "The conversation must be an array or an object. Parse it first if it is text.";
     throw new ToolpinError("invalid_options", message);
   }
   const left: LeftCall[] = [];
-  const edits: Edit[] = [];
+  const found = findInRecording(messages, reader.isTool);
+  const names = followNames(found, reader);
+  const edits: Change[] = names.edits;
+  const stranded: Exchange<unknown>[] = [];
   let upgraded = 0;
-  for (const exchange of new Pairing().add(findInRecording(messages), undefined)) {
+  for (const exchange of new Pairing().add(found, undefined)) {
     const { call, answer } = exchange;
     if (!reader.owns(call)) continue;
     const change = rewrite(exchange, checkCall(reader, call, answer?.result), reader);
-    edits.push(...change.call, ...change.result);
+    edits.push(...change.call, ...change.result, ...change.approvals.map(({ edit }) => edit));
     if (change.reason !== undefined) {
       const { reason, message } = change;
       left.push({ path: formatPath(call.at), name: call.name, reason, message });
+      if (failsPending && isPending(exchange)) stranded.push(exchange);
     } else if (change.call.length + change.result.length > 0) {
       upgraded += 1;
     }
   }
-  // Only names, arguments and results change, and no provider's type is narrower than those.
-  return { messages: withEdits(messages, edits) as Messages, upgraded, left };
+  for (const { at, name, message } of names.left)
+    left.push({ path: formatPath(at), name, reason: "unreadable", message });
+  const changed = withChanges(messages, [...edits, ...failPending(messages, stranded)]);
+  // Whatever is written is in the conversation's own shape.
+  return { messages: changed as Messages, upgraded, left };
+}
+
+/** A call that was denied will not run, and the framework answers it. */
+function isPending({ call, answer, isMentioned, approvals }: Exchange<unknown>): boolean {
+  return answer === undefined && !isMentioned && !isBare(call) && !isDenied(approvals);
 }

@@ -28,7 +28,11 @@ export function checkCall(
   call: RecordedCall,
   result?: RecordedResult,
 ): Verdict {
-  const accepted = reader.accept(call, result);
+  // What toolpin noted beside a result is the version that the call was served in.
+  const stamp = result?.stamp;
+  const isNoted = stamp !== undefined && reader.aliases.unprefixed(call.name) === stamp.tool;
+  const schema_version = call.schema_version ?? (isNoted ? stamp.version : undefined);
+  const accepted = reader.accept({ ...call, schema_version }, result);
   if (accepted instanceof Failed) return faulty(accepted, undefined);
   const upgraded = reader.destinations.upgrade(accepted);
   return upgraded instanceof Failed

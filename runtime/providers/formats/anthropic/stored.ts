@@ -1,6 +1,7 @@
 import { isRecord } from "../../../core/json.js";
 import type { ListShape } from "../../stored/list-shape.js";
 import { callIn, resultIn, textOf, type MessageReader } from "../../stored/messages.js";
+import { recordsIn } from "../../stored/result-forms.js";
 import { declinedLength } from "./fallback.js";
 
 export const listShape: ListShape = {
@@ -24,6 +25,17 @@ export const messageReader: MessageReader = {
       : undefined,
   result: (item, at) =>
     item.type === "tool_result" ? resultIn(item, at, item.tool_use_id, "content") : undefined,
+  references({ type, content }, at) {
+    const isSearch = type === "tool_search_tool_result" && isRecord(content);
+    if (!isSearch && type !== "tool_result") return [];
+    const place = isSearch ? [...at, "content", "tool_references"] : [...at, "content"];
+    return recordsIn(isSearch ? content.tool_references : content).flatMap(
+      ([{ type, tool_name: name }, index]) =>
+        type === "tool_reference" && typeof name === "string"
+          ? [{ kind: "reference" as const, at: [...place, index, "tool_name"], name }]
+          : [],
+    );
+  },
   isOpaque: ({ type }) => SERVER_BLOCK.test(textOf(type) ?? ""),
   withdrawn: (blocks) =>
     blocks

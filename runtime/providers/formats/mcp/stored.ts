@@ -1,5 +1,12 @@
 import type { ListShape } from "../../stored/list-shape.js";
-import { callIn, textOf, type Fields, type MessageReader } from "../../stored/messages.js";
+import { mcpResultIn } from "../../stored/result-forms.js";
+import {
+  callIn,
+  resultIn,
+  textOf,
+  type Fields,
+  type MessageReader,
+} from "../../stored/messages.js";
 
 export const listShape: ListShape = {
   // Of a JSON-RPC response.
@@ -12,10 +19,22 @@ export const listShape: ListShape = {
 
 /** Reads a log of JSON-RPC traffic. */
 export const messageReader: MessageReader = {
-  call: (item, at) =>
-    item.method === "tools/call"
-      ? callIn(item.params, [...at, "params"], { argumentsKey: "arguments", id: rpcId(item) })
-      : undefined,
+  call(item, at) {
+    if (item.method !== "tools/call") return undefined;
+    const id = rpcId(item);
+    const call = callIn(item.params, [...at, "params"], { argumentsKey: "arguments", id });
+    return call && { ...call, isInFramework: id !== undefined };
+  },
+  result(item, at) {
+    const id = rpcId(item);
+    if (id === undefined) return undefined;
+    const form = item.error
+      ? { isFlaggedError: true }
+      : mcpResultIn(item.result, [...at, "result"]);
+    return form && { ...resultIn(item, at, id, "result"), ...form };
+  },
+  // Its `params` are a name and arguments too.
+  isOpaque: ({ method }) => method === "prompts/get",
   mention: (item) => ("result" in item || "error" in item ? rpcId(item) : undefined),
 };
 
