@@ -133,7 +133,7 @@ test("a broken line is named, the first too, and the rest still run", async () =
 test("half of a call is named in an array as it is on a line", async () => {
   const items = [
     { name: "ticket_v1", arguments: { title: "x" } },
-    { name: "ticket_v1", args: { title: "x" } },
+    { name: "ticket_v1", values: { title: "x" } },
     { type: "custom_tool_call", name: "shell", input: "ls" },
     5,
   ];

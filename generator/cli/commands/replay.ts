@@ -38,7 +38,7 @@ export const command: Command = newCommand(
   .option(
     "--strip-prefix <prefix>",
     "what a client put before the tools' names, such as mcp__desk__ (repeatable)",
-    (prefix: string, earlier: string[] = []) => [...earlier, prefix],
+    (prefix: string, earlier: string[] | undefined) => [...(earlier ?? []), prefix],
   )
   .option("--lenient", "allow the repairs of lenient: true")
   .option("--allow-invalid", "exit 0 in spite of calls that were already invalid")

@@ -15,7 +15,7 @@ import {
   type StoredCall,
 } from "../../providers/stored/index.js";
 import { joinCopies } from "./copies.js";
-import { definitionIn, lookAlikeIn, type Definition } from "./look-alikes.js";
+import { choiceIn, definitionIn, lookAlikeIn, type Definition } from "./look-alikes.js";
 
 export type { Body, Place, RecordedResult } from "../../providers/stored/index.js";
 
@@ -116,7 +116,9 @@ export function findInRecording(recording: unknown, isTool: (name: string) => bo
     for (const reader of READERS)
       for (const reference of reader.references?.(item, at) ?? []) found.push(reference);
     if (READERS.some((reader) => reader.isOpaque?.(item))) return true;
-    const known = firstAnswer((reader) => reader.result?.(item, at) ?? reader.approval?.(item, at));
+    const known =
+      firstAnswer((reader) => reader.result?.(item, at) ?? reader.approval?.(item, at)) ??
+      choiceIn(item, at);
     if (known !== undefined) {
       found.push(known);
       return true;
