@@ -1,4 +1,4 @@
-import { jsonSchema, type Tool } from "ai";
+import { jsonSchema, type Tool, type ToolSet } from "ai";
 import installed from "ai/package.json" with { type: "json" };
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { isRecord, own, type Json } from "../core/json.js";
@@ -17,6 +17,7 @@ import {
   type Trailing,
 } from "./frameworks/bridge.js";
 import type { Declaration } from "./frameworks/declarations.js";
+import { withoutItsText } from "./frameworks/host-exceptions.js";
 import { blocksWithImages } from "./frameworks/images.js";
 import { majorOf, requireRelease } from "./frameworks/releases.js";
 
@@ -43,12 +44,33 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
   requireRelease("toolpin/ai", installed, OLDEST_RELEASES);
   const bridge = bridgeTo(run, options);
   const inputs = new InputWatcher(bridge);
+  const thrown: unknown[] = [];
   const tools = Object.fromEntries(
     bridge.declarations.map((declared) => [declared.name, toTool(bridge, inputs, declared)]),
   );
-  const served = options?.olderNames === undefined ? tools : withOlderNames(bridge, inputs, tools);
+  for (const each of [bridge, ...Object.values(tools).map((tool) => tool.inputSchema)])
+    thrownIn.set(each, thrown);
+  const hasHidden = options?.olderNames !== undefined || bridge.hasWithdrawn;
+  const served = hasHidden ? withHiddenNames(bridge, inputs, tools) : tools;
   // `P` describes the run's own catalog.
   return served as RunTools<P>;
+}
+
+/** The exceptions for the host, by bridge and by each tool's schema, which a copy of the tool keeps. */
+const thrownIn = new WeakMap<object, unknown[]>();
+
+/**
+ * The SDK catches whatever a tool throws. This throws the first exception that the toolbox's
+ * `rethrow` chose in these tools since it was last called, if any.
+ *
+ * @example
+ * await generateText({ model, tools, messages, prepareStep: () => rethrowFrom(tools) });
+ */
+export function rethrowFrom(tools: ToolSet): undefined {
+  const thrown = Object.values(tools).flatMap(
+    (tool) => thrownIn.get(tool.inputSchema)?.splice(0) ?? [],
+  );
+  if (thrown.length > 0) throw thrown[0];
 }
 
 /**
@@ -128,7 +150,12 @@ function executor(
       (failure && { type: "failed", failure }) ??
       withinRules(bridge, call, decisionOn(toolCallId, messages)) ??
       misread(bridge, call, this?.needsApproval);
-    const { result, reply } = await bridge.answer(call, abortSignal, decision);
+    const { result, reply } = await bridge
+      .answer(call, abortSignal, decision)
+      .catch((error: unknown) => {
+        thrownIn.get(bridge)?.push(error);
+        throw withoutItsText(error);
+      });
     if (!result.ok) throw new Error(reply.text, { cause: result });
     return result;
   };
@@ -175,14 +202,14 @@ function asker(bridge: Bridge, inputs: InputWatcher, name: string): RunTool["nee
 }
 
 /** The SDK shows the model the keys that it can enumerate, but looks a call's tool up by name. */
-function withOlderNames(
+function withHiddenNames(
   bridge: Bridge,
   inputs: InputWatcher,
   tools: Record<string, RunTool>,
 ): Record<string, RunTool> {
   const hidden = (name: string | symbol): PropertyDescriptor | undefined => {
     if (typeof name !== "string") return undefined;
-    if (bridge.isRemoved(name)) {
+    if (bridge.isRemoved(name) || bridge.isWithdrawn(name)) {
       const value = toTool(bridge, inputs, { name, schema: { type: "object" } });
       return { value, configurable: true, writable: true };
     }

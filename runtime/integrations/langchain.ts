@@ -9,6 +9,7 @@ import {
   type RunInAnyFormat,
   type Trailing,
 } from "./frameworks/bridge.js";
+import { isGraphPause } from "./frameworks/host-exceptions.js";
 import {
   answerAll,
   toolsOf,
@@ -76,5 +77,5 @@ function checkedBridge<P extends ProjectTypes, Context, F extends Format>(
   options?: FrameworkOptions<P, Context>,
 ): Bridge {
   requireRelease("toolpin/langchain", installed, ["1.0.0"]);
-  return bridgeTo(run, options);
+  return bridgeTo(run, options, isGraphPause);
 }

@@ -14,10 +14,13 @@ const toolbox = createToolbox({ handlers });
 const options = { context: { user: "ann" } };
 const start = () => toolbox.start({ format: "anthropic" });
 
-declare const typed: Checkpoint | undefined, column: unknown, text: string | null;
+declare const typed: Checkpoint | undefined, column: unknown, text: string | null, messages: UIMessage[];
 const run = typed ? await toolbox.resume(typed) : await start();
 const tools = toTools(run, { ...options, approve: { pay: (args) => args.sum > 100 } });
 toTools(text ? await toolbox.resume(JSON.parse(text)) : await start(), options);
+const migrated = column ? await toolbox.migrate(column, { messages }) : { run: await start(), messages };
+toTools(migrated.run, options);
+migrated.messages satisfies UIMessage[];
 langchain.toTools(run, options);
 prepareCall(run, { toolName: "pay", input: {} });
 // @ts-expect-error no context
@@ -65,8 +68,24 @@ for (const { toolName, output } of staticToolResults) {
 }
 `;
 
+const graph = `
+import { createAgent } from "langchain";
+import { toMiddleware, toNodes } from "toolpin/langgraph";
+import { createToolbox, type Handlers } from "./generated/index.js";
+
+declare const handlers: Handlers<{ user: string }>;
+const toolbox = createToolbox({ handlers });
+const middleware = toMiddleware(toolbox, { approve: { pay: (args, { user }) => args.sum > user.length } });
+const state = await createAgent({ model: "any", middleware: [middleware] }).invoke({ messages: [] });
+state.toolpin?.checkpoint.run_id satisfies string | undefined;
+// @ts-expect-error no such tool
+toMiddleware(toolbox, { approve: { pey: true } });
+// @ts-expect-error the wrong context
+toNodes(toolbox, { context: () => ({ user: 1 }) });
+`;
+
 test("UI parts are typed by tool and version, and resume-or-start needs no cast", async () => {
-  const project = new Scratch({ "use.ts": use });
+  const project = new Scratch({ "use.ts": use, "graph.ts": graph });
   project.tool(
     "pay",
     `versions: {

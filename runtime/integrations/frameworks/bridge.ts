@@ -116,6 +116,19 @@ export class Bridge {
     return !prepared.ok && prepared.error === "unknown_tool" && prepared.http_status === 410;
   }
 
+  /** Whether a migration has withdrawn any tool: its pin is in the checkpoint, but not in the run. */
+  get hasWithdrawn(): boolean {
+    return Object.keys(this.run.checkpoint().pins).length > Object.keys(this.run.pins).length;
+  }
+
+  /** Whether the name is that of a withdrawn tool, whose calls are told to try again later. */
+  isWithdrawn(name: string): boolean {
+    const prepared = this.run.prepare({ name });
+    if (prepared.ok || prepared.tool === undefined) return false;
+    const isRefused = prepared.error === "unknown_schema_version" && prepared.retryable;
+    return isRefused && !Object.hasOwn(this.run.pins, prepared.tool);
+  }
+
   /** With `olderNames`: the name under which the run shows the tool that `name` leads to. */
   shownName(name: string): string | undefined {
     return this.#older?.shownName(name);

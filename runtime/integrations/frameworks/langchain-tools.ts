@@ -10,6 +10,7 @@ import type { Format } from "../../core/catalog.js";
 import { PROVIDERS, replyText, type Reply } from "../../providers/index.js";
 import { alreadyParsed, type Bridge, type Decision, type FrameworkCall } from "./bridge.js";
 import type { Declaration } from "./declarations.js";
+import { isForHost, isGraphPause, throwForHost, withoutItsText } from "./host-exceptions.js";
 import { blocksWithImages } from "./images.js";
 import { asSent, callingMessage, callsIn, madeCall } from "./langchain-calls.js";
 import { fieldsFor } from "./langchain-fields.js";
@@ -44,13 +45,13 @@ export async function answerAll(
   return answers;
 }
 
-/** Answers calls under a name that the framework has no tool for. No model is shown it. */
+/** For `wrapToolCall`, which lets exceptions out: answers a name that the agent has no tool for. */
 export function unlistedTool(bridge: Bridge, name: string): StructuredTool {
   return new RunTool(bridge, { name, schema: { type: "object" } });
 }
 
 export function toolsOf(bridge: Bridge): StructuredTool[] {
-  return bridge.declarations.map((declared) => new RunTool(bridge, declared));
+  return bridge.declarations.map((declared) => new ListedTool(bridge, declared));
 }
 
 async function answer(
@@ -59,7 +60,7 @@ async function answer(
   signal?: AbortSignal,
   decision?: Decision,
 ): Promise<ToolMessage> {
-  const { result, reply } = await bridge.answer(call, signal, decision);
+  const { result, reply } = await bridge.answer(call, signal, decision).catch(throwForHost);
   return new ToolMessage({
     name: call.name,
     tool_call_id: call.id ?? "",
@@ -96,6 +97,17 @@ class RunTool extends DynamicStructuredTool {
       });
       // Wrapped, or arguments that hold `type: "tool_call"` would be taken for a whole call.
       return super.call.call(unchecked, { type: "tool_call", name, args }, config, tags);
+    });
+  }
+}
+
+/** A tool node shows the model the message of whatever a tool throws, unless that is an interrupt. */
+class ListedTool extends RunTool {
+  override async call(...[args, configArg, tags]: Parameters<RunTool["call"]>) {
+    const { toolCall }: ToolRunnableConfig = parseCallbackConfigArg(configArg);
+    return super.call(args, configArg, tags).catch((error: unknown) => {
+      const isShown = toolCall !== undefined && isForHost(error) && !isGraphPause(error);
+      throw isShown ? withoutItsText(error) : error;
     });
   }
 }

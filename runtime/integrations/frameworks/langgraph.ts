@@ -8,6 +8,7 @@ import { sameJson } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { ToolCall } from "../../toolbox/types.js";
 import type { Bridge, Decision } from "./bridge.js";
+import { isForHost } from "./host-exceptions.js";
 import { callsIn, messageAwaiting, type ParsedCall } from "./langchain-calls.js";
 import { decisionsIn, requestFor, type Question } from "./langchain-review.js";
 
@@ -110,11 +111,15 @@ class NodeRun {
 /** The output is nested, or a stream of messages would send it from the task and again from the node. */
 type Kept<Output> = { served: { output: Output } } | { message: string; cause?: unknown };
 
-/** A task that throws fails the whole graph, even if its node catches the error. */
+/**
+ * A task that throws fails the whole graph, even if its node catches the error.
+ * Nothing is kept of it, so a call that threw for the host runs again when the graph is resumed.
+ */
 async function keep<Output>(serving: Promise<Output>): Promise<Kept<Output>> {
   try {
     return { served: { output: await serving } };
   } catch (error) {
+    if (isForHost(error)) throw error;
     return error instanceof Error
       ? { message: error.message, cause: error.cause }
       : { message: String(error) };
