@@ -36,7 +36,7 @@ export class Tally {
     if (error !== undefined) facts.push("failed");
     if (error === "schema_mismatch") facts.push("mismatched");
     const before = this.seen.size;
-    for (const arm of this.arms.filter((each) => each.tool === tool)) {
+    for (const arm of this.arms.filter(({ pinned }) => pinned.tool === tool)) {
       for (const fact of facts) this.seen.add(armKey(arm, this.run.agent, fact));
     }
     if (this.seen.size > before) this.onChange(this);
@@ -47,7 +47,7 @@ export class Tally {
     const isNews = !this.isShared && this.seen.size > 0;
     this.isShared = true;
     if (isNews) this.onChange(this);
-    return this.arms.map((arm) => ({ ...arm }));
+    return structuredClone([...this.arms]);
   }
 
   end(): void {

@@ -21,27 +21,25 @@ export function countKey({ tool, version, agent }: Series, signal: Signal): stri
   return JSON.stringify([tool, version, agent, signal]);
 }
 
-/** A run's place in a rollout: `version` was offered to `share` percent, and the run got `pinned`. */
-export type Arm = { tool: string; version: number; share: number; pinned: number };
+/** A run's place in a rollout: `offered` went to `share` percent of runs, and this one got `pinned`. */
+export type Arm = { offered: VersionId; share: number; pinned: VersionId };
 
 /** What a run has done with a tool at least once. */
 export type RunFact = "called" | "mismatched" | "failed";
 
 /** The key of a count of runs. It has the form of any count's key, so the first release ignores it. */
-export function armKey(
-  { tool, version, share, pinned }: Arm,
-  agent: string,
-  fact: RunFact,
-): string {
-  return JSON.stringify([tool, pinned, agent, `runs:${version}:${share}:${fact}`]);
+export function armKey({ offered, share, pinned }: Arm, agent: string, fact: RunFact): string {
+  const signal = `runs:${fact}:${share}:${offered.version}:${offered.tool}`;
+  return JSON.stringify([pinned.tool, pinned.version, agent, signal]);
 }
 
 /** Undefined for a count of anything but runs. */
 export function readArm(count: Series & { signal: string }): (Arm & { fact: string }) | undefined {
-  const [kind, version, share, fact] = count.signal.split(":");
-  if (kind !== "runs" || fact === undefined) return undefined;
-  const { tool, version: pinned } = count;
-  return { tool, version: Number(version), share: Number(share), pinned, fact };
+  const [kind, fact = "", share, version, ...tool] = count.signal.split(":");
+  if (kind !== "runs") return undefined;
+  const offered = { tool: tool.join(":"), version: Number(version) };
+  const pinned = { tool: count.tool, version: count.version };
+  return { offered, share: Number(share), pinned, fact };
 }
 
 export const TALLY_PREFIX = "tally:";

@@ -23,6 +23,8 @@ export function renderDashboard({ status, readings, spans }: Inspection): string
   const tools = [...groupBy(status.versions, ({ tool }) => tool)].map(([name, versions]) => ({
     name,
     charts: chartsOf(timeline, versions, byTool.get(name) ?? [], agents),
+    waiting: versions.flatMap((row) => words.waitingLines(row, status.at)),
+    rollouts: versions.flatMap(rolloutOf),
     rows: versions.map((row) => rowOf(row, colourOf(row, versions), status.at)),
   }));
   const old = status.versions.filter(({ next }) => next !== null);
@@ -62,6 +64,7 @@ function rowOf(row: VersionStatus, colour: number, at: string): object {
     version: row.schema_version,
     colour,
     status: row.status,
+    offer: words.offerNotes(row).join(", "),
     killed: row.killed ?? "",
     cells: [...words.signalCells(row, at), words.drainCell(row)],
     errors: words.errorList(row),
@@ -70,6 +73,33 @@ function rowOf(row: VersionStatus, colour: number, at: string): object {
     isClear,
     waiting: words.waitingFor(row.blockers),
   };
+}
+
+/** Each interval is also drawn, on one scale with zero and the margin, in percent of its width. */
+function rolloutOf(row: VersionStatus): object[] {
+  const { rollout } = row;
+  if (rollout === null) return [];
+  const { headline, rates } = words.comparisonWords(row, rollout);
+  const intervals = [rollout.mismatches, rollout.errors].flatMap(({ interval }) => interval ?? []);
+  const from = Math.min(-rollout.margin, ...intervals.map(({ low }) => low));
+  const to = Math.max(2 * rollout.margin, ...intervals.map(({ high }) => high));
+  const x = (value: number): number => round(2 + (96 * (value - from)) / (to - from));
+  return [
+    {
+      version: row.schema_version,
+      finding: rollout.verdict,
+      verdict: words.verdictWords(rollout.verdict, rollout),
+      headline,
+      intervalHeading: words.intervalHeading(rollout),
+      zero: x(0),
+      margin: x(rollout.margin),
+      rates: rates.map((rate, at) => ({
+        ...rate,
+        low: x(intervals[at]?.low ?? 0),
+        high: x(intervals[at]?.high ?? 0),
+      })),
+    },
+  ];
 }
 
 function chartsOf(

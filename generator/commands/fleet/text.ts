@@ -3,7 +3,9 @@ import { grouped, plural, printable } from "../../../runtime/core/text.js";
 import { duration } from "../../../runtime/core/time.js";
 import type {
   Blocker,
+  Comparison,
   FleetStatus,
+  RateComparison,
   SunsetReport,
   VersionStatus,
 } from "../../../runtime/operations/fleet/index.js";
@@ -19,7 +21,12 @@ function nameOf({ tool, schema_version }: Named): string {
 }
 
 function versionRows(row: VersionStatus, at: string): string[][] {
-  const status = [row.status, row.default && "default", row.killed && `killed (${row.killed})`];
+  const status = [
+    row.status,
+    row.default && "default",
+    ...offerNotes(row),
+    row.killed && `killed (${row.killed})`,
+  ];
   const agents = row.agents.some(({ agent }) => agent !== null) ? row.agents : [];
   return [
     [nameOf(row), status.filter(Boolean).join(", "), ...signalCells(row, at), drainCell(row)],
@@ -36,6 +43,89 @@ export function processRows(version: VersionStatus): string[] {
     const fields = Object.entries(row).map(([field, value]) => `${field} ${value}`);
     return `${nameOf(version)} in ${plural(processes, "process", "processes")}: ${fields.join(", ")}`;
   });
+}
+
+/** What holds a version back from some or all new runs. */
+export function offerNotes({ share, waiting_for }: VersionStatus): string[] {
+  return [
+    ...(share === undefined ? [] : [`share ${share}%`]),
+    ...(waiting_for.length > 0 ? ["waiting"] : []),
+  ];
+}
+
+export function waitingLines(row: VersionStatus, at: string): string[] {
+  return row.waiting_for.map(({ deploy, processes, newest, until }) => {
+    const has =
+      newest === null
+        ? `no ${row.tool}`
+        : newest === row.schema_version
+          ? `another ${nameOf(row)}`
+          : nameOf({ tool: row.tool, schema_version: newest });
+    const left = duration(Math.max(0, Date.parse(until) - Date.parse(at)));
+    return `${nameOf(row)} waits for ${plural(processes, "process", "processes")} of deploy ${deploy}, which has ${has} (counts as gone after ${left} more of silence)`;
+  });
+}
+
+function rolloutLines(row: VersionStatus): string[] {
+  if (row.rollout === null) return [];
+  const { headline, rates } = comparisonWords(row, row.rollout);
+  const cells = rates.map((rate) => [
+    `  ${rate.name}`,
+    rate.verdict,
+    rate.rate,
+    rate.baseline,
+    rate.interval,
+  ]);
+  const headings = [
+    "  runs with",
+    "verdict",
+    nameOf(row),
+    "the rest",
+    intervalHeading(row.rollout),
+  ];
+  return [
+    `${nameOf(row)}: ${verdictWords(row.rollout.verdict, row.rollout)}. ${headline}`,
+    ...(rates.length > 0 ? table([headings, ...cells], 2) : []),
+  ];
+}
+
+export function verdictWords(verdict: Comparison["verdict"], { margin }: Comparison): string {
+  return verdict === "no_worse" ? `no worse (within ${margin * 100} points)` : spaced(verdict);
+}
+
+export function intervalHeading({ confidence }: Comparison): string {
+  return `difference (${percent(confidence)} interval)`;
+}
+
+type RateWords = Record<"name" | "verdict" | "rate" | "baseline" | "interval", string> & {
+  finding: RateComparison["verdict"];
+};
+
+/** There are no `rates` until both arms have runs. */
+export function comparisonWords(
+  row: VersionStatus,
+  rollout: Comparison,
+): { headline: string; rates: RateWords[] } {
+  const { runs, baseline, baseline_runs, mismatches, errors } = rollout;
+  const points = (value: number): string => `${value < 0 ? "" : "+"}${(value * 100).toFixed(1)}`;
+  const rates = Object.entries({ "a mismatch": mismatches, "any error": errors }).flatMap(
+    ([name, { verdict, rate, baseline_rate, interval }]) =>
+      interval === null
+        ? []
+        : {
+            name,
+            finding: verdict,
+            verdict: spaced(verdict),
+            rate: percent(rate),
+            baseline: percent(baseline_rate),
+            interval: `${points(interval.low)} to ${points(interval.high)} points`,
+          },
+  );
+  const others = baseline.join(" or ") || "the version before";
+  return {
+    headline: `${plural(runs, "run")} called ${nameOf(row)}, and ${grouped(baseline_runs)} called ${others}.`,
+    rates,
+  };
 }
 
 export function statusText(status: FleetStatus): string {
@@ -57,6 +147,11 @@ export function statusText(status: FleetStatus): string {
     headline(status),
     "",
     ...table([headings, ...versions.flatMap((row) => versionRows(row, at))], 2),
+    ...section(
+      "Not offered to new runs yet",
+      versions.flatMap((row) => waitingLines(row, at)),
+    ),
+    ...section("Rollouts", versions.flatMap(rolloutLines)),
     ...section(
       "Errors",
       failing.map((row) => `${nameOf(row)}: ${errorList(row)}`),

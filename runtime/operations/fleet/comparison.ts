@@ -3,6 +3,7 @@ import type { VersionId } from "../../core/catalog.js";
 import { groupBy, sum } from "../../core/lists.js";
 import { readArm, type Arm, type RunFact, type Series } from "../../store/records.js";
 import { ALPHA, estimate, type Sample, type Stratum } from "./confidence.js";
+import { label } from "./project.js";
 
 /** A version is no worse once its rate is known to be less than this much higher. */
 export const MARGIN = 0.02;
@@ -25,8 +26,8 @@ export type Comparison = {
   margin: number;
   runs: number;
   baseline_runs: number;
-  /** What the other runs were given. */
-  baseline_versions: number[];
+  /** What the other runs were given, such as `search@1`. */
+  baseline: string[];
   mismatches: RateComparison;
   errors: RateComparison;
 };
@@ -41,21 +42,25 @@ export function runCountsOf(readings: (Series & { signal: string; amount: number
 }
 
 export function compareArms(all: RunCount[], id: VersionId): Comparison {
-  const counts = all.filter(({ tool, version }) => tool === id.tool && version === id.version);
+  const counts = all.filter(({ offered }) => label(offered) === label(id));
   const mismatches = compareRates(strataOf(counts, "mismatched"));
   const errors = compareRates(strataOf(counts, "failed"));
   const { offered, rest } = stratumOf(counts, "called");
-  const baseline = counts.map(({ pinned }) => pinned).filter((pinned) => pinned !== id.version);
+  const baseline = counts.filter((count) => !isOffered(count)).map(({ pinned }) => label(pinned));
   return {
     verdict: worstOf([mismatches.verdict, errors.verdict]),
     confidence: 1 - ALPHA,
     margin: MARGIN,
     runs: offered.runs,
     baseline_runs: rest.runs,
-    baseline_versions: [...new Set(baseline)].toSorted((a, b) => a - b),
+    baseline: [...new Set(baseline)].toSorted(),
     mismatches,
     errors,
   };
+}
+
+function isOffered({ offered, pinned }: Arm): boolean {
+  return label(offered) === label(pinned);
 }
 
 function worstOf(findings: Finding[]): Finding {
@@ -76,8 +81,8 @@ function stratumOf(counts: RunCount[], fact: RunFact): Stratum {
     return { hits: Math.min(total(fact), total("called")), runs: total("called") };
   };
   return {
-    offered: sample(counts.filter(({ pinned, version }) => pinned === version)),
-    rest: sample(counts.filter(({ pinned, version }) => pinned !== version)),
+    offered: sample(counts.filter(isOffered)),
+    rest: sample(counts.filter((count) => !isOffered(count))),
   };
 }
 

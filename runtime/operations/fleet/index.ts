@@ -1,4 +1,5 @@
 // What the generator uses of this folder.
+export { type Comparison, type RateComparison } from "./comparison.js";
 export { type Blocker, type EvidenceOptions } from "./coverage.js";
 export { readReports } from "./observations.js";
 export { tableOf, type ProcessGroup } from "./processes.js";

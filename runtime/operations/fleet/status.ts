@@ -3,6 +3,7 @@ import { compareText, sameJson } from "../../core/json.js";
 import { groupBy, sum } from "../../core/lists.js";
 import { moment } from "../../core/time.js";
 import type { EffectiveRow } from "../../routing/resolve.js";
+import { readLiveDeploys, type LiveDeploy } from "../../store/census.js";
 import {
   readCountKey,
   requireNumbers,
@@ -10,7 +11,9 @@ import {
   type Series,
 } from "../../store/records.js";
 import { bucketOf, type Count, type Span, type Store } from "../../store/store.js";
+import { compareArms, runCountsOf, type Comparison, type RunCount } from "./comparison.js";
 import { coveredSince, policyOf, type Blocker, type EvidenceOptions } from "./coverage.js";
+import { gateOf, type Lacking } from "./gate.js";
 import { lastNewest, latest } from "./observations.js";
 import { label, type FleetProject } from "./project.js";
 import { changesOf, readLiveRouting } from "./routing.js";
@@ -27,7 +30,12 @@ type Usage = Signals & { open_runs: number; last_call_at: string | null };
 
 export type VersionStatus = { tool: string; schema_version: number } & EffectiveRow &
   Usage & {
+    /** Whether new runs get it when they are in no version's share. */
     default: boolean;
+    /** The running processes that keep it from being offered to new runs. */
+    waiting_for: Lacking[];
+    /** While a share divides new runs, and for as long as the window holds any of those. */
+    rollout: Comparison | null;
     /** The rows of running processes whose own tables make them differ from this one. */
     in_processes: (EffectiveRow & { processes: number })[];
     deprecated_at: string | null;
@@ -51,20 +59,33 @@ export type FleetStatus = {
   other_calls: ({ tool: string | null; schema_version: number | null } & Signals)[];
 };
 
+/** `runs` are all that the store has counted, since an interval is for a whole rollout. */
+type Rollouts = { deploys: LiveDeploy[]; runs: RunCount[] };
+
 /** `readings` are the counts of the window. */
-export function statusOf(fleet: Fleet, readings: Reading[]): FleetStatus {
+export function statusOf(
+  fleet: Fleet,
+  readings: Reading[],
+  rollouts: Rollouts = { deploys: [], runs: [] },
+): FleetStatus {
   const { seen, coverage, policy } = fleet;
   const byVersion = groupBy(readings, label);
   const verdicts = verdictsOn(fleet);
   const known = new Set(verdicts.map(label));
   const others = [...byVersion].filter(([key]) => !known.has(key));
+  const compared = new Set(runCountsOf(readings).map(({ offered }) => label(offered)));
+  const isCompared = (each: Verdict): boolean => dividesRuns(each.row) || compared.has(label(each));
   return {
     at: new Date(seen.now).toISOString(),
     window_seconds: policy.windowMs / 1000,
     covered_seconds: Math.floor(Math.min(coveredSince(coverage.spans, 0), policy.windowMs) / 1000),
     processes: { reporting: coverage.reporting, silent: coverage.silent },
     blockers: coverage.blockers,
-    versions: verdicts.map((each) => versionStatus(fleet, each, byVersion.get(label(each)) ?? [])),
+    versions: verdicts.map((each) => ({
+      ...versionStatus(fleet, each, byVersion.get(label(each)) ?? []),
+      ...gateOf(fleet, each, rollouts.deploys),
+      rollout: isCompared(each) ? compareArms(rollouts.runs, each) : null,
+    })),
     other_calls: others
       .toSorted(([a], [b]) => compareText(a, b))
       .map(([, group]) => ({
@@ -75,7 +96,15 @@ export function statusOf(fleet: Fleet, readings: Reading[]): FleetStatus {
   };
 }
 
-function versionStatus(fleet: Fleet, verdict: Verdict, readings: Reading[]): VersionStatus {
+function dividesRuns({ share = 100, status, killed }: EffectiveRow): boolean {
+  return share > 0 && share < 100 && status === "active" && killed === undefined;
+}
+
+function versionStatus(
+  fleet: Fleet,
+  verdict: Verdict,
+  readings: Reading[],
+): Omit<VersionStatus, "waiting_for" | "rollout"> {
   const lastCalls = fleet.seen.lastCalls.get(label(verdict)) ?? new Map<string, number>();
   const openRuns = fleet.seen.openRuns.get(label(verdict)) ?? new Map<string, number>();
   const byAgent = groupBy(readings, ({ agent }) => agent);
@@ -146,7 +175,17 @@ export async function inspect(
   const isOwn = fleet.coverage.blockers.every(({ code }) => code !== "other_project");
   const since = bucketOf(fleet.seen.now - policy.windowMs);
   const readings = isOwn ? readingsOf(await store.readCounts(since)) : [];
-  return { status: statusOf(fleet, readings), readings, spans: fleet.seen.spans };
+  const hasShares = Object.values(fleet.table).some((rows) =>
+    Object.values(rows).some(({ share }) => typeof share === "number"),
+  );
+  const needsAll = isOwn && (hasShares || runCountsOf(readings).length > 0);
+  const runs = needsAll ? runCountsOf(readingsOf(await store.readCounts(0))) : [];
+  const deploys = isOwn ? await readLiveDeploys(store) : [];
+  return {
+    status: statusOf(fleet, readings, { deploys, runs }),
+    readings,
+    spans: fleet.seen.spans,
+  };
 }
 
 export type Reading = Series & { signal: string; bucket: number; amount: number };
