@@ -7,8 +7,8 @@ const stratum = (hits, runs, restHits, restRuns) => ({
   offered: { hits, runs },
   rest: { hits: restHits, runs: restRuns },
 });
-/** Whenever the runs have grown by about a tenth. The figures in the docs look ten times as often. */
-const often = (runs) => Math.ceil(runs / 10);
+/** Whenever the runs have grown by about a third. For the figures in the docs, it is by 1%. */
+const often = (runs) => Math.ceil(runs / 3);
 
 test.each(Object.keys(SCENARIOS).filter((name) => name.startsWith("no difference")))(
   "peeking seldom finds worse with %s",

@@ -161,6 +161,20 @@ test("calls that a kill refused are not held against a version", async () => {
   expect(await runs()).toEqual([1, 0, 0]);
 });
 
+test("a run leaves its arm when migrate moves its pin, and a child run is in none", async () => {
+  const { join, runs } = fleet(shared(0.001));
+  const toolbox = join();
+  const run = await toolbox.start({ key: "a" });
+  await good((await toolbox.migrate(run.checkpoint())).run);
+  await bad(await toolbox.start({ parent: run.checkpoint() }));
+  toolbox.setRouting({ search: { 2: { share: 100 } } });
+  const migrated = await toolbox.migrate(run.checkpoint(), { to: "newest" });
+  expect(migrated.moved).toHaveLength(1);
+  await bad(migrated.run);
+  await toolbox.flush();
+  expect(await runs()).toEqual([1, 0, 0]);
+});
+
 test("a replacement is compared with the tool that it replaces", async () => {
   const tools = [
     toolEntry("find", 1, { replacedBy: { tool: "search", version: 1 } }),

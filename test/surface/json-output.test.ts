@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { sqliteStore } from "../../dist/runtime/integrations/sqlite.js";
 import { git } from "../history/project.js";
+import { toolboxOf } from "../store/fixture.js";
 import { repository, Scratch } from "../support/scratch.js";
 import { commands } from "./surface.js";
 
@@ -40,6 +41,27 @@ async function branchesThatBothPublished() {
   await commit("q: Type.Optional(Type.String()), ours");
   await git(project.root, "merge", "--strategy", "ours", "--no-edit", "main");
   return project;
+}
+
+/** Both arms have runs, and then a process starts that lacks the new version. */
+async function duringRollout(project, look) {
+  const { catalog } = await project.load();
+  const open = (own) => toolboxOf({ store: sqliteStore(project.path("rollout.db")) }, own);
+  await project.must("route", "search@2", "--share", "50", "--store", "rollout.db", "--create");
+  const toolbox = open(catalog);
+  for (const key of "abcdefghij") {
+    const run = await toolbox.start({ key });
+    await run.dispatch({ name: run.names.search, arguments: {} });
+  }
+  await toolbox.close();
+  const tools = catalog.tools.map((tool) => ({
+    ...tool,
+    versions: [{ ...tool.versions[0], next: undefined }],
+  }));
+  const older = open({ ...catalog, tools });
+  await older.flush();
+  await look();
+  await older.close();
 }
 
 beforeAll(async () => {
@@ -83,6 +105,7 @@ beforeAll(async () => {
   await toolbox.close();
 
   await record("sunset --store fleet.db");
+  await duringRollout(project, () => record("status --store rollout.db"));
   await record("route search@1 --kill temporary --store fleet.db");
   await record("status --store fleet.db");
   await record("route search@1 --status rejecting --store fleet.db");

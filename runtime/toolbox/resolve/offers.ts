@@ -1,13 +1,14 @@
 // A new run may be resumed by any process, so it is offered only what all of them hold.
 import { offersOf, type Offer, type RoutedTool } from "../../routing/resolve.js";
 import type { RoutingTable } from "../../routing/table.js";
-import type { ToolEntry } from "../../core/catalog.js";
 import { holds, knowsTool } from "../../store/deploys.js";
 import type { DeployRecord } from "../../store/records.js";
 
+type Hashed = { versions: { version: number; compiled?: { hash: string } }[] };
+
 export function offersInFleet(
   table: RoutingTable,
-  tool: RoutedTool & { entry: ToolEntry },
+  tool: RoutedTool & { entry: Hashed },
   now: number,
   peers: readonly DeployRecord[],
 ): Offer[] {
@@ -16,7 +17,7 @@ export function offersInFleet(
   const everywhere = new Set(
     entry.versions
       .filter(({ version, compiled }) =>
-        peers.every((deploy) => holds(deploy, name, version, compiled.hash)),
+        peers.every((deploy) => holds(deploy, name, version, compiled?.hash)),
       )
       .map(({ version }) => version),
   );

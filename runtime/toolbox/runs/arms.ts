@@ -4,6 +4,7 @@ import { isRecord, own } from "../../core/json.js";
 import { isInShare } from "../../routing/share.js";
 import type { Arm } from "../../store/records.js";
 import type { Route, Routes, ToolRoutes } from "../resolve/routes.js";
+import type { Manifest } from "./checkpoint.js";
 
 /** For a new run whose pins `key` has just chosen. A share of 0 chooses nothing. */
 export function armsOf(routes: Routes, pinned: readonly Route[], key: string): Arm[] {
@@ -31,11 +32,16 @@ function pinFor(routes: Routes, pinned: readonly Route[], tool: ToolRoutes): Rou
   );
 }
 
-/** A checkpoint's arms, less those whose pin has moved. They only feed counts, so damage drops them. */
-export function armsIn(checkpoint: unknown, pins: Readonly<Record<string, number>>): Arm[] {
+/** A checkpoint's arms, less those moved or withdrawn. They only feed counts, so damage drops them. */
+export function armsIn(checkpoint: unknown, { pins, withdrawn }: Manifest): Arm[] {
   const arms: unknown[] =
     isRecord(checkpoint) && Array.isArray(checkpoint.arms) ? checkpoint.arms : [];
-  return arms.filter(isArm).filter(({ pinned }) => own(pins, pinned.tool) === pinned.version);
+  return arms
+    .filter(isArm)
+    .filter(
+      ({ pinned }) =>
+        own(pins, pinned.tool) === pinned.version && !withdrawn?.includes(pinned.tool),
+    );
 }
 
 function isArm(value: unknown): value is Arm {

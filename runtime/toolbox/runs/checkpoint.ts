@@ -9,6 +9,7 @@ import {
 } from "../../core/catalog.js";
 import { canonicalJson, isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
+import type { Arm } from "../../store/records.js";
 
 export const CHECKPOINT_FORMAT = 2;
 
@@ -46,6 +47,8 @@ export type Checkpoint<F extends Format = Format> = Manifest<F> & {
   run_id: string;
   agent?: string;
   checksum: string;
+  /** The rollouts whose shares chose its pins, so that the run is counted there wherever it resumes. */
+  arms?: Arm[];
 };
 
 type RunIdentity = Pick<Checkpoint, "bundle_id" | "run_id" | "agent">;

@@ -77,7 +77,12 @@ export function openRun(
     },
     checkpoint() {
       lease.renew();
-      return writeCheckpoint(bundle.manifest, { bundle_id: bundle.id, run_id: lease.id, agent });
+      const saved = writeCheckpoint(bundle.manifest, {
+        bundle_id: bundle.id,
+        run_id: lease.id,
+        agent,
+      });
+      return lease.tally ? { ...saved, arms: lease.tally.forCheckpoint() } : saved;
     },
     end: async () => lease.end(),
   };

@@ -3,6 +3,7 @@ import type { Catalog, Format, ProjectTypes } from "../../core/catalog.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
 import type { LiveRouting } from "../../routing/live.js";
 import type { StoreLink } from "../../store/link.js";
+import type { Arm } from "../../store/records.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
 import type { Readiness } from "../readiness.js";
 import type { Agent, Agents } from "../resolve/agent.js";
@@ -10,6 +11,7 @@ import type { OpenDirectory } from "../resolve/directory.js";
 import type { Routes } from "../resolve/routes.js";
 import type { Bundle, Migrated, MigrateOptions, Run, StartOptions } from "../types.js";
 import { styleOf } from "../options.js";
+import { armsIn, armsOf } from "./arms.js";
 import { Bundles, type RenderedBundle } from "./bundles.js";
 import { isBundleId, readCheckpoint, readManifest, type Manifest } from "./checkpoint.js";
 import { optionsUnder, pinsToInherit, readParent } from "./inherit.js";
@@ -66,8 +68,8 @@ export class Runs {
     viewOf((await this.#pin(options, options?.key)).bundle);
 
   start = async (options: StartOptions = {}): Promise<AnyRun> => {
-    const { bundle, agent } = await this.#pin(options, options?.key ?? String(Math.random()));
-    return this.#open(bundle, agent);
+    const { bundle, agent, arms } = await this.#pin(options, options?.key ?? String(Math.random()));
+    return this.#open(bundle, arms, agent);
   };
 
   resume = async (saved: unknown, options?: { agent?: string }): Promise<AnyRun> => {
@@ -78,7 +80,7 @@ export class Runs {
       manifest,
       this.#ownPins(withdrawn, pinsOf),
     );
-    return this.#open(bundle, agent, runId, alsoAs);
+    return this.#open(bundle, armsIn(saved, bundle.manifest), agent, runId, alsoAs);
   };
 
   migrate = async (saved: unknown, options: AnyMigrateOptions = {}): Promise<AnyMigrated> => {
@@ -94,7 +96,7 @@ export class Runs {
     });
     const bundle = await this.#bundles.get(plan.pinned, plan.style, plan.kept);
     const rewritten = messagesAfter(plan, catalog, messages);
-    const run = await this.#open(bundle, agent, runId, alsoAs);
+    const run = await this.#open(bundle, armsIn(saved, bundle.manifest), agent, runId, alsoAs);
     return { run, ...rewritten, moved: plan.moves.map(reportOf), withdrawn: plan.withdrawn };
   };
 
@@ -127,7 +129,7 @@ export class Runs {
   async #pin(
     given: StartOptions,
     key: string | undefined,
-  ): Promise<{ bundle: RenderedBundle; agent: string | undefined }> {
+  ): Promise<{ bundle: RenderedBundle; agent: string | undefined; arms: Arm[] }> {
     requireKey(key);
     const { catalog, routes, agents, readiness, routing } = this.parts;
     const parent = given?.parent === undefined ? undefined : await readParent(given.parent);
@@ -144,7 +146,13 @@ export class Runs {
           style: wanted,
         };
     agent?.requireOwn(pinned);
-    return { bundle: await this.#bundles.get(pinned, style, withdrawn), agent: options.agent };
+    const isByKey = !parent && options.agent === undefined && options.pins === undefined;
+    const arms = isByKey && key !== undefined ? armsOf(routes, pinned, key) : [];
+    return {
+      bundle: await this.#bundles.get(pinned, style, withdrawn),
+      agent: options.agent,
+      arms,
+    };
   }
 
   async #load(bundleId: string): Promise<Manifest> {
@@ -162,11 +170,12 @@ export class Runs {
   /** `alsoAs` is the agent that a checkpoint of another agent is resumed for. Both limit its calls. */
   async #open(
     bundle: RenderedBundle,
+    arms: Arm[],
     agent?: string,
     runId?: string,
     alsoAs?: Agent,
   ): Promise<AnyRun> {
-    const lease = await this.parts.link.openLease(bundle.record, agent, runId);
+    const lease = await this.parts.link.openLease(bundle.record, agent, runId, arms);
     const own = this.parts.agents.declared(agent)?.narrow(bundle.directory) ?? bundle.directory;
     return openRun(this.#runHost, bundle, lease, agent, alsoAs?.narrow(own) ?? own);
   }
