@@ -11,7 +11,7 @@ const shared = (share, rest = {}) => catalogOf({ routing: { search: { 2: { share
 function fleet(catalog = shared(50), store = memoryStore()) {
   function join(own = catalog, through = store) {
     const toolbox = toolboxOf({ store: through, storeTiming }, own);
-    onTestFinished(async () => void (await toolbox.close()));
+    onTestFinished(() => toolbox.close());
     return toolbox;
   }
   async function status(tool = "search", version = 2) {
