@@ -1,7 +1,9 @@
 // toolpin installs beside the last two majors of each peer, and an integration checks its own.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { pathToFileURL } from "node:url";
+import { beforeAll, describe, expect, test } from "vitest";
+import { runStateCases } from "../deploys/agents-cases.js";
 import { home, must, pack } from "./installed.js";
 import { MCP_APPS } from "./mcp-apps.js";
 
@@ -96,6 +98,17 @@ test("beside ai 5 and @langchain/core 0.3, each integration names the version th
   expect(await evaluate(app, `(await import("toolpin/langchain")).toTools({});`)).toContain(
     "toolpin/langchain needs @langchain/core 1.0.0 or later",
   );
+});
+
+// From 0.15 on the SDK asks for Node 22, so the rest of the suite runs an earlier one.
+describe.each(["stable", "suffix"])("with the newest OpenAI Agents SDK", (scheme) => {
+  let sdk;
+  beforeAll(async () => {
+    const app = await appWith(`agents-${scheme}`, [`@openai/agents@${PEERS["@openai/agents"][0]}`]);
+    fs.writeFileSync(join(app, "sdk.mjs"), 'export * from "@openai/agents";');
+    sdk = pathToFileURL(join(app, "sdk.mjs")).href;
+  });
+  runStateCases(scheme, () => sdk);
 });
 
 test.each(Object.entries(MCP_APPS))(

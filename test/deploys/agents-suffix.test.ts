@@ -1,0 +1,3 @@
+import { runStateCases } from "./agents-cases.js";
+
+runStateCases("suffix");
