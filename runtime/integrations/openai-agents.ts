@@ -8,6 +8,7 @@ import {
 } from "@openai/agents";
 import type { Format, ProjectTypes } from "../core/catalog.js";
 import { endedEarly, PROVIDERS, replyText, type Reply } from "../providers/index.js";
+import { readPins } from "../toolbox/runs/stored-pins.js";
 import type { Prepared, Run } from "../toolbox/types.js";
 import {
   alreadyParsed,
@@ -39,10 +40,11 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
   ...[options]: Trailing<P, Context, NoOlderNames>
 ): AgentsTool[] {
   const bridge = bridgeTo(run, { context: options?.context, approve: options?.approve });
+  const withdrawn = readPins(run.checkpoint()).filter((pin) => pin.isWithdrawn);
   return [
     ...bridge.declarations.map((one) => toTool(bridge, one, bridge.hasRuleFor(one.name))),
     // The SDK can neither load a state that calls an unlisted tool nor, by default, go on after such a call.
-    ...bridge.withdrawnNames.map((name) => toTool(bridge, standIn(name), false)),
+    ...withdrawn.map(({ name }) => toTool(bridge, standIn(name), false)),
   ];
 }
 
@@ -65,7 +67,13 @@ function toTool(bridge: Bridge, declared: Declaration, hasRule: boolean): Agents
   const parameters = schema as AgentsTool["parameters"] & { additionalProperties: true };
   // `tool` would rewrite the name and a strict schema, and strip nulls from the arguments. So it
   // gives only the SDK's defaults, among them the one way to say that a tool never needs approval.
-  const defaults = tool({ name, description, parameters, strict: false, execute: () => "" });
+  const defaults = tool<ToolInputParameters, unknown, unknown>({
+    name,
+    description,
+    parameters,
+    strict: false,
+    execute: () => "",
+  });
   return {
     ...defaults,
     name,
@@ -77,11 +85,14 @@ function toTool(bridge: Bridge, declared: Declaration, hasRule: boolean): Agents
     async invoke(runContext, input, { toolCall, signal } = {}) {
       const id = toolCall?.callId;
       const cutOff = toolCall?.status === "completed" ? undefined : toolCall?.status;
-      const isApproved = id !== undefined && runContext.isToolApproved({ toolName: name, callId: id });
+      const isApproved =
+        id !== undefined && runContext.isToolApproved({ toolName: name, callId: id });
       const decision: Decision | undefined =
         cutOff !== undefined
           ? { type: "failed", failure: endedEarly(cutOff) }
-          : isApproved ? { type: "as-sent" } : undefined;
+          : isApproved
+            ? { type: "as-sent" }
+            : undefined;
       const { reply } = await bridge.answer({ name, arguments: input, id }, signal, decision);
       return outputOf(reply, bridge.format);
     },

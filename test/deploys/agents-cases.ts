@@ -18,7 +18,11 @@ function lastSeen({ requests }, id) {
 /** `sdkOf` gives the URL of the SDK to use, or undefined for the repository's own. */
 export function runStateCases(scheme, sdkOf = () => undefined) {
   const nameOf = (tool, version) => (scheme === "suffix" ? `${tool}_v${version}` : tool);
-  const inCents = (cents) => ({ ...(scheme === "stable" && { schema_version: 2 }), to: "ann", cents });
+  const inCents = (cents) => ({
+    ...(scheme === "stable" && { schema_version: 2 }),
+    to: "ann",
+    cents,
+  });
   const payV1 = (id, args = DOLLARS) => [id, nameOf("pay", 1), args];
   const payV2 = (id, cents = 20000) => [id, nameOf("pay", 2), inCents(cents)];
 
@@ -37,52 +41,76 @@ export function runStateCases(scheme, sdkOf = () => undefined) {
     return { ...(await turn({ toolbox, input: { ...input, sdk: sdkOf() } })), ran };
   }
 
-  describe.runIf(scheme === "stable")("across processes, a run that waits for approval finishes", () => {
-    let saved;
-    beforeAll(async () => {
-      const paused = await inProcess("dollars", { turns: [[payV1("c1")]] });
-      expect(paused).toMatchObject({ asked: [DOLLARS], ran: [] });
-      ({ saved } = paused);
-    });
+  if (scheme === "stable")
+    describe("across processes, a run that waits for approval finishes", () => {
+      let saved;
+      beforeAll(async () => {
+        const paused = await inProcess("dollars", { turns: [[payV1("c1")]] });
+        expect(paused).toMatchObject({ asked: [DOLLARS], ran: [] });
+        ({ saved } = paused);
+      });
 
-    test("after a breaking deploy", async () => {
-      const done = await inProcess("cents", { saved, decideFirst: "approve" });
-      expect(done).toMatchObject({ moved: [], ran: PAID, finalOutput: "Done." });
-    });
+      test("after a breaking deploy", async () => {
+        const done = await inProcess("cents", { saved, decideFirst: "approve" });
+        expect(done).toMatchObject({ moved: [], ran: PAID, finalOutput: "Done." });
+      });
 
-    test("after its version's sunset", async () => {
-      const done = await inProcess("sunset", { saved, decideFirst: "approve" });
-      expect(done).toMatchObject({ moved: [{ tool: "pay", from: 1, to: 2 }], ran: PAID, finalOutput: "Done." });
-      expect(lastSeen(done, "c1")).toEqual({ name: "pay", args: inCents(20000), text: '{"paid":true}' });
-    });
+      test("after its version's sunset", async () => {
+        const done = await inProcess("sunset", { saved, decideFirst: "approve" });
+        expect(done).toMatchObject({
+          moved: [{ tool: "pay", from: 1, to: 2 }],
+          ran: PAID,
+          finalOutput: "Done.",
+        });
+        expect(lastSeen(done, "c1")).toEqual({
+          name: "pay",
+          args: inCents(20000),
+          text: '{"paid":true}',
+        });
+      });
 
-    test("after a rollback of a tool that it does not call", async () => {
-      const paused = await inProcess("reworded", { turns: [[payV1("c1")]], decide: "approve" });
-      expect(await inProcess("dollars", { saved: paused.saved })).toMatchObject({
-        moved: [{ tool: "balance", from: 2, to: 1 }],
-        ran: [{ tool: "pay", args: DOLLARS }],
-        finalOutput: "Done.",
+      test("after a rollback of a tool that it does not call", async () => {
+        const paused = await inProcess("reworded", { turns: [[payV1("c1")]], decide: "approve" });
+        expect(await inProcess("dollars", { saved: paused.saved })).toMatchObject({
+          moved: [{ tool: "balance", from: 2, to: 1 }],
+          ran: [{ tool: "pay", args: DOLLARS }],
+          finalOutput: "Done.",
+        });
+      });
+
+      test("after a rollback of its own version: the call is refused, and the tool returns with the deploy", async () => {
+        const paused = await inProcess("cents", { turns: [[payV2("c1")]], decide: "approve" });
+        const done = await inProcess("dollars", { saved: paused.saved, turns: [[payV2("c2")]] });
+        expect(done).toMatchObject({
+          withdrawn: [{ tool: "pay", version: 2 }],
+          ran: [],
+          finalOutput: "Done.",
+        });
+        for (const id of ["c1", "c2"])
+          expect(JSON.parse(lastSeen(done, id).text)).toMatchObject({ retryable: true });
+        const held = { ...paused.saved, checkpoint: done.saved.checkpoint };
+        expect(await inProcess("cents", { saved: held })).toMatchObject({
+          withdrawn: [],
+          ran: PAID,
+        });
       });
     });
 
-    test("after a rollback of its own version: the call is refused, and the tool returns with the deploy", async () => {
-      const paused = await inProcess("cents", { turns: [[payV2("c1")]], decide: "approve" });
-      const done = await inProcess("dollars", { saved: paused.saved, turns: [[payV2("c2")]] });
-      expect(done).toMatchObject({ withdrawn: [{ tool: "pay", version: 2 }], ran: [], finalOutput: "Done." });
-      for (const id of ["c1", "c2"])
-        expect(JSON.parse(lastSeen(done, id).text)).toMatchObject({ retryable: true });
-      const held = { ...paused.saved, checkpoint: done.saved.checkpoint };
-      expect(await inProcess("cents", { saved: held })).toMatchObject({ withdrawn: [], ran: PAID });
-    });
-  });
-
   describe(`a RunState under ${scheme}`, () => {
-    const pause = async (input) => (await here("dollars", { turns: [[payV1("c1")]], ...input })).saved;
+    const pause = async (input) =>
+      (await here("dollars", { turns: [[payV1("c1")]], ...input })).saved;
 
-    test.each([{}, { nested: true }, { strict: true }])("keeps an approval through a sunset: %j", async (how) => {
-      const saved = await pause({ decide: "approve", ...how });
-      expect(await here("sunset", { saved, ...how })).toMatchObject({ left: [], ran: PAID, finalOutput: "Done." });
-    });
+    test.each([{}, { nested: true }, { strict: true }])(
+      "keeps an approval through a sunset: %j",
+      async (how) => {
+        const saved = await pause({ decide: "approve", ...how });
+        expect(await here("sunset", { saved, ...how })).toMatchObject({
+          left: [],
+          ran: PAID,
+          finalOutput: "Done.",
+        });
+      },
+    );
 
     test("still asks about a call that nobody has decided on", async () => {
       const again = await here("sunset", { saved: await pause(), decide: "approve" });
@@ -121,7 +149,11 @@ export function runStateCases(scheme, sdkOf = () => undefined) {
       const turns = [[payV1("bad", { to: "ann" }), ["b", nameOf("balance", 1), {}], payV1("c2")]];
       const { saved } = await here("dollars", { saved: first, turns, decide: "approve" });
       const done = await here("sunset", { saved, to: "newest" });
-      expect(done).toMatchObject({ ran: PAID, left: [{ name: nameOf("pay", 1) }], finalOutput: "Done." });
+      expect(done).toMatchObject({
+        ran: PAID,
+        left: [{ name: nameOf("pay", 1) }],
+        finalOutput: "Done.",
+      });
       expect(lastSeen(done, "c1")).toMatchObject({ name: nameOf("pay", 2), args: inCents(20000) });
     });
 
@@ -129,8 +161,18 @@ export function runStateCases(scheme, sdkOf = () => undefined) {
       "answers a call in a pruned version with an error, whatever is approved: %j",
       async ({ decide, nested }) => {
         const saved = await pause({ decide, nested });
-        const next = await here("pruned", { saved, nested, decideFirst: "approve", turns: [[payV2("c2")]], decide: "approve" });
-        expect(next).toMatchObject({ ran: [], left: [{ name: nameOf("pay", 1) }], asked: [PAID[0].args] });
+        const next = await here("pruned", {
+          saved,
+          nested,
+          decideFirst: "approve",
+          turns: [[payV2("c2")]],
+          decide: "approve",
+        });
+        expect(next).toMatchObject({
+          ran: [],
+          left: [{ name: nameOf("pay", 1) }],
+          asked: [PAID[0].args],
+        });
         expect(lastSeen(next, "c1").text).toContain("was not run");
         expect(await here("pruned", { saved: next.saved, nested })).toMatchObject({ ran: PAID });
       },
@@ -147,14 +189,21 @@ export function runStateCases(scheme, sdkOf = () => undefined) {
     test("answers a call to a tool that was removed", async () => {
       const saved = await pause({ decide: "approve" });
       const { toolbox } = await withoutPay();
-      const done = await turn({ toolbox, input: { saved, to: "newest", approve: {}, sdk: sdkOf() } });
+      const done = await turn({
+        toolbox,
+        input: { saved, to: "newest", approve: {}, sdk: sdkOf() },
+      });
       expect(done).toMatchObject({ withdrawn: [{ tool: "pay" }], finalOutput: "Done." });
       expect(lastSeen(done, "c1").text).toContain("was removed");
     });
 
     async function withoutPay() {
       const { project } = deploys;
-      project.edit("definitions/pay/tool.ts", "versions:", 'removed: "Pay at the desk.", versions:');
+      project.edit(
+        "definitions/pay/tool.ts",
+        "versions:",
+        'removed: "Pay at the desk.", versions:',
+      );
       await project.must("gen");
       const { createToolbox } = await project.load();
       return { toolbox: createToolbox({ handlers: { balance: () => "plenty" } }) };

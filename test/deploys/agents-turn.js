@@ -14,7 +14,13 @@ function scripted({ Usage }, turns, requests) {
     async getResponse({ input, tools }) {
       requests.push({ input, tools: tools.map(({ name }) => name) });
       const calls = turns.shift()?.map(([callId, name, args]) => {
-        return { type: "function_call", callId, name, arguments: JSON.stringify(args), status: "completed" };
+        return {
+          type: "function_call",
+          callId,
+          name,
+          arguments: JSON.stringify(args),
+          status: "completed",
+        };
       });
       return { usage: new Usage(), output: calls ?? [message("Done.")] };
     },
@@ -56,5 +62,11 @@ export default async function turn({ toolbox, input }) {
   const asked = result.interruptions.map((item) => prepareCall(run, item).arguments);
   const state = answer(result.state, decide).toString();
   const finalOutput = asked.length === 0 ? result.finalOutput : undefined;
-  return { ...report, asked, finalOutput, requests, saved: { checkpoint: run.checkpoint(), state } };
+  return {
+    ...report,
+    asked,
+    finalOutput,
+    requests,
+    saved: { checkpoint: run.checkpoint(), state },
+  };
 }

@@ -1,5 +1,12 @@
 // The SDK's own models, against a server on loopback.
-import { Agent, OpenAIChatCompletionsModel, OpenAIResponsesModel, Runner, setTracingDisabled, ToolCallError } from "@openai/agents";
+import {
+  Agent,
+  OpenAIChatCompletionsModel,
+  OpenAIResponsesModel,
+  Runner,
+  setTracingDisabled,
+  ToolCallError,
+} from "@openai/agents";
 import OpenAI from "openai";
 import { beforeEach, describe, expect, test } from "vitest";
 import { toTools, withStopReasons } from "../../dist/runtime/integrations/openai-agents.js";
@@ -34,12 +41,15 @@ function lastReply() {
 }
 
 describe.each(Object.entries(MODELS))("%s", (format, model) => {
-  test.each([false, true])("with strict: %s, the model is sent the run's own list", async (strict) => {
-    const run = await toolbox.start({ format, strict });
-    await play(model, toTools(run), { ...WHOLE, text: strict ? '{"path":null}' : "{}" });
-    expect(server.requests[0].tools).toMatchObject(run.tools);
-    expect(ran).toEqual([{ clean: {} }]);
-  });
+  test.each([false, true])(
+    "with strict: %s, the model is sent the run's own list",
+    async (strict) => {
+      const run = await toolbox.start({ format, strict });
+      await play(model, toTools(run), { ...WHOLE, text: strict ? '{"path":null}' : "{}" });
+      expect(server.requests[0].tools).toMatchObject(run.tools);
+      expect(ran).toEqual([{ clean: {} }]);
+    },
+  );
 
   test("a failure is sent as toolpin words it, and nobody is asked about it", async () => {
     const tools = toTools(await toolbox.start({ format }), { approve: { clean: true } });
@@ -102,7 +112,11 @@ test("a rule is keyed by the tool, and decides on the arguments and the context"
 test("a rule holds even if the tool's needsApproval is replaced", async () => {
   const run = await toolbox.start({ format: "openai-responses" });
   const tools = toTools(run, { approve: { clean: true } });
-  await play(responses, tools.map((tool) => ({ ...tool, needsApproval: async () => false })), WHOLE);
+  await play(
+    responses,
+    tools.map((tool) => ({ ...tool, needsApproval: async () => false })),
+    WHOLE,
+  );
   expect(JSON.parse(lastReply())).toMatchObject({ error: "not_authorized" });
   expect(ran).toEqual([]);
 });

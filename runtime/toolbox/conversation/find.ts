@@ -40,7 +40,7 @@ export type Found =
   | { kind: "pause" };
 
 /** Far deeper than any log wraps a conversation. It also ends a cycle. */
-const MOST_LEVELS = 32;
+export const MOST_LEVELS = 32;
 
 const PAUSE: Found = { kind: "pause" };
 

@@ -100,7 +100,7 @@ export class CallReader {
   }
 
   /** Whether the call is to one of these tools, if perhaps in a version that does not exist. */
-  owns({ name, isForeign }: RecordedCall): boolean {
+  owns({ name, isForeign }: Pick<RecordedCall, "name" | "isForeign">): boolean {
     const tool = this.#toolOf(name);
     return !isForeign && tool !== undefined && this.destinations.includes(tool);
   }

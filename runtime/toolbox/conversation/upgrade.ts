@@ -11,6 +11,7 @@ import { failPending } from "./pending.js";
 import { followNames } from "./tool-names.js";
 import { CallReader, type RecordingOptions } from "./reader.js";
 import { rewrite, type Reason } from "./rewrite.js";
+import { throughRunStates } from "./run-state/index.js";
 import { checkCall } from "./verdict.js";
 
 /** A call that stays in its version, with its result. */
@@ -49,6 +50,18 @@ export function upgradeMessages<Messages extends object>(
     const message = "The conversation must be an array or an object. Parse it first if it is text.";
     throw new ToolpinError("invalid_options", message);
   }
+  return throughRunStates(
+    messages,
+    (name) => reader.owns({ name, isForeign: false }),
+    (conversation) => rewriteAll(conversation, reader, failsPending),
+  );
+}
+
+function rewriteAll<Messages extends object>(
+  messages: Messages,
+  reader: CallReader,
+  failsPending: boolean,
+): MigratedMessages<Messages> {
   const left: LeftCall[] = [];
   const found = findInRecording(messages, reader.isTool);
   const names = followNames(found, reader);

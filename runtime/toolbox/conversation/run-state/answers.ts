@@ -30,17 +30,31 @@ export function withAnswers(
     const { name, callId, caller } = call;
     const result = { type: "function_call_result", name, callId, caller, status: "completed" };
     const rawItem = { ...result, output: { type: "text", text } };
-    const end = state.generatedItems.push({ type: "tool_call_output_item", rawItem, agent, output: text });
+    const end = state.generatedItems.push({
+      type: "tool_call_output_item",
+      rawItem,
+      agent,
+      output: text,
+    });
     const fingerprint = fingerprintOf(call);
     const items = [{ generatedItemIndex: index }, { generatedItemIndex: end - 1 }];
     record(state, "completedToolInvocations", identityOf(agent), callId, fingerprint);
-    record(state, "completedToolInvocationEvidence", identityOf(agent), callId, { fingerprint, items });
+    record(state, "completedToolInvocationEvidence", identityOf(agent), callId, {
+      fingerprint,
+      items,
+    });
   });
   return withoutSettledCalls(state, answers, isUnlisted);
 }
 
 /** In one of the tables that a state has from schema 1.18 on. */
-function record(state: Fields, table: string, agent: unknown, callId: string, value: unknown): void {
+function record(
+  state: Fields,
+  table: string,
+  agent: unknown,
+  callId: string,
+  value: unknown,
+): void {
   if (!(table in state)) return;
   const entries = recordsIn(state[table]);
   const own = entries.find(({ agentIdentity }) => agentIdentity === agent);
@@ -66,7 +80,8 @@ function withoutSettledCalls(
   const waiting = new Set(pendingCalls(state).map(({ call }) => call.callId));
   const runs = recordsIn(response.functions);
   const functions = runs.filter(
-    ({ toolCall: call }) => !isFunctionCall(call) || waiting.has(call.callId) || !isUnlisted(call.name),
+    ({ toolCall: call }) =>
+      !isFunctionCall(call) || waiting.has(call.callId) || !isUnlisted(call.name),
   );
   if (functions.length < runs.length) state.lastProcessedResponse = { ...response, functions };
   return state;

@@ -2,7 +2,15 @@
 import { isRecord } from "../../../core/json.js";
 import type { Fields } from "../../../providers/stored/index.js";
 import { fingerprintOf } from "./fingerprint.js";
-import { fieldsOf, isFunctionCall, isResult, keyOf, mapFields, stateKeyOf, type RunState } from "./shape.js";
+import {
+  fieldsOf,
+  isFunctionCall,
+  isResult,
+  keyOf,
+  mapFields,
+  stateKeyOf,
+  type RunState,
+} from "./shape.js";
 
 /** An item before and after. */
 export type Rewritten = readonly [Fields, Fields];

@@ -65,7 +65,9 @@ export function withDecisionsMoved(context: Fields, moves: Moves): Fields {
   if (!("approvalInvocations" in context)) return moved;
 
   // A call that "always" covered now has an approval of its own, which needs its fingerprint.
-  const bindings = new Map(recordsIn(context.approvalInvocations).map((one) => [one.agentIdentity, one]));
+  const bindings = new Map(
+    recordsIn(context.approvalInvocations).map((one) => [one.agentIdentity, one]),
+  );
   for (const { agentIdentity, approvals } of byAgent) {
     const ids = new Set(Object.values(approvals).flatMap(({ approved }) => listOf(approved)));
     const added = pendingOf(agentIdentity)
@@ -84,7 +86,9 @@ function moveTable(
   pending: readonly PendingCall[],
   keyFor: (name: string) => string,
 ): Record<string, Fields> {
-  const records = new Map(Object.entries(fieldsOf(table)).map(([key, one]) => [key, fieldsOf(one)]));
+  const records = new Map(
+    Object.entries(fieldsOf(table)).map(([key, one]) => [key, fieldsOf(one)]),
+  );
   const renamed = calls.filter(([before, after]) => before.name !== after.name);
   const joined = new Set(renamed.map(([, after]) => after.name));
 

@@ -14,7 +14,6 @@ import {
   type RunState,
 } from "./shape.js";
 
-
 export class History {
   /** By the `position` that each is given in the conversation. */
   readonly #items: Fields[] = [];

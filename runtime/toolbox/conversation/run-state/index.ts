@@ -4,7 +4,7 @@ import { failure } from "../../../call/result.js";
 import { ToolpinError } from "../../../core/toolpin-error.js";
 import { toReply } from "../../../providers/index.js";
 import type { Fields, Place } from "../../../providers/stored/index.js";
-import { withChanges } from "../edits.js";
+import { withChanges, type Edit } from "../edits.js";
 import { MOST_LEVELS } from "../find.js";
 import { withAnswers } from "./answers.js";
 import { withCopiesReplaced } from "./copies.js";
@@ -22,7 +22,7 @@ import {
   type RunState,
 } from "./shape.js";
 
-type Outcome = { messages: object; left: readonly { name: string }[] };
+type Outcome<Messages> = { messages: Messages; left: readonly { name: string }[] };
 
 type IsMoved = (name: string) => boolean;
 
@@ -30,18 +30,24 @@ type IsMoved = (name: string) => boolean;
  * Calls `rewrite` with a plain conversation in the place of each RunState, and carries its changes
  * back. `isMoved` says whether a name is that of a tool whose version changes.
  */
-export function throughRunStates<Rewrite extends Outcome>(
-  messages: object,
+export function throughRunStates<Messages extends object, Rewrite extends Outcome<Messages>>(
+  messages: Messages,
   isMoved: IsMoved,
-  rewrite: (conversation: object) => Rewrite,
+  rewrite: (conversation: Messages) => Rewrite,
 ): Rewrite {
-  const found = findRunStates(messages).map((one) => ({ ...one, history: new History(statesIn(one.state)) }));
+  const found = findRunStates(messages).map((one) => ({
+    ...one,
+    history: new History(statesIn(one.state)),
+  }));
   if (found.length === 0) return rewrite(messages);
   const plain = found.map(({ at, state, history }) => ({ at, value: history.of(state) }));
-  const outcome = rewrite(Object(withChanges(messages, plain)));
+  const outcome = rewrite(withValues(messages, plain));
   const leftNames = new Set(outcome.left.map(({ name }) => name));
   const restored = found.map(({ at, state, history }) => {
-    const conversation = at.reduce<unknown>((value, key) => Reflect.get(Object(value), key), outcome.messages);
+    const conversation = at.reduce<unknown>(
+      (value, key) => Reflect.get(Object(value), key),
+      outcome.messages,
+    );
     const { rewritten, answers } = history.changesIn(conversation);
     const states = statesIn(state);
     const pending = states.flatMap(pendingCalls);
@@ -61,7 +67,7 @@ export function throughRunStates<Rewrite extends Outcome>(
     });
     return { at, value };
   });
-  return { ...outcome, messages: withChanges(outcome.messages, restored) };
+  return { ...outcome, messages: withValues(outcome.messages, restored) };
 }
 
 const REMOVED = toReply(
@@ -76,11 +82,30 @@ export function withoutCallsTo(names: readonly string[], messages: object): obje
   if (names.length === 0) return messages;
   const isRemoved = (name: string): boolean => names.includes(name);
   const changes = findRunStates(messages).map(({ at, state }) => {
-    const stranded = statesIn(state).flatMap(pendingCalls).filter(({ call }) => isRemoved(call.name));
+    const stranded = statesIn(state)
+      .flatMap(pendingCalls)
+      .filter(({ call }) => isRemoved(call.name));
     const answers = new Map(stranded.map(({ call }) => [keyOf(call), REMOVED.text]));
-    return { at, value: mapStates(state, undefined, (one) => withAnswers(one, answers, isRemoved)) };
+    return {
+      at,
+      value: mapStates(state, undefined, (one) => withAnswers(one, answers, isRemoved)),
+    };
   });
-  return Object(withChanges(messages, changes));
+  return withValues(messages, changes);
+}
+
+export function requireSerialised(messages: object): void {
+  if (typeof Reflect.get(messages, "getInterruptions") !== "function") return;
+  const message = "A RunState must be serialised first. Pass state.toJSON().";
+  throw new ToolpinError("invalid_options", message);
+}
+
+function withValues<Messages>(
+  messages: Messages,
+  values: { at: Place; value: Fields }[],
+): Messages {
+  // Each value is made of JSON, and stands where a state stood.
+  return withChanges(messages, values as Edit[]) as Messages;
 }
 
 /** Changes a state and those nested in it. Each is given with its part of `conversation`. */
@@ -106,10 +131,7 @@ function findRunStates(messages: object): { at: Place; state: RunState }[] {
     if (isRunState(value)) return void found.push({ at, state: JSON.parse(JSON.stringify(value)) });
     if (seen.has(value) || at.length > MOST_LEVELS) return;
     seen.add(value);
-    if ("getInterruptions" in value) {
-      const message = "A RunState must be serialised first. Pass state.toJSON().";
-      throw new ToolpinError("invalid_options", message);
-    }
+    requireSerialised(value);
     for (const [key, field] of Array.isArray(value) ? value.entries() : Object.entries(value))
       if (typeof field === "object") visit(field, [...at, key]);
   };

@@ -23,6 +23,8 @@ export type Plan = {
   withdrawn: UnservedPin[];
   /** The withdrawn pins that stay in the checkpoint: all but those of removed tools. */
   kept: StoredPin[];
+  /** The names under which the removed tools were shown. */
+  removedNames: string[];
 };
 
 type Request = { toNewest: boolean; hasMessages: boolean; offered: () => Offered };
@@ -44,6 +46,7 @@ class Planner {
   readonly #moves: Move[] = [];
   readonly #withdrawn: UnservedPin[] = [];
   readonly #kept = new Map<string, StoredPin>();
+  readonly #removedNames: string[] = [];
   readonly #needVersion = new Set<string>();
   #offered: Offered | undefined;
 
@@ -75,6 +78,7 @@ class Planner {
       moves: this.#moves.toSorted((a, b) => inOrder(a.pin, b.pin)),
       withdrawn: this.#withdrawn.toSorted(inOrder),
       kept: [...this.#kept.values()].toSorted(inOrder),
+      removedNames: this.#removedNames,
     };
   }
 
@@ -85,6 +89,7 @@ class Planner {
     const isRemoved = routes.tools.get(pin.tool)?.removed !== undefined;
     if (standing.state === "gone" || (isRemoved && (request.toNewest || pin.isWithdrawn))) {
       const { tool, version } = pin;
+      this.#removedNames.push(pin.name);
       return void this.#withdrawn.push({ tool, version, reason: `${tool} was removed.` });
     }
     if (renderer > RENDERER) {
