@@ -186,6 +186,37 @@ export function runStateCases(scheme, sdkOf = () => undefined) {
       expect(lastSeen(done, "b")).toMatchObject({ name: nameOf("balance", 1), text: "plenty" });
     });
 
+    test("when one tool replaces another, 'always approve' of either does not cover the other", async () => {
+      const { project, bundles } = deploys;
+      const input = "input: Type.Object({ iban: Type.String(), cents: Type.Integer() })";
+      const replaced = 'replacedBy: { tool: "pay", version: 2, changes: [renamed("iban", "to")] },';
+      for (const [deploy, head] of Object.entries({ apart: "", merged: replaced })) {
+        project.tool("wire", `${head} versions: { 1: { ${input} } }`);
+        await project.must("gen");
+        bundles[deploy] = await project.bundle("generated/index.ts");
+      }
+      project.remove("definitions/wire");
+      const paid = [];
+      const handlers = { pay: (args) => paid.push(args), balance: () => "plenty" };
+      const on = async (deploy, given, more = {}) => {
+        const { toolbox } = await deploys.open(deploy, { handlers: { ...handlers, ...more } });
+        return turn({ toolbox, input: { ...given, sdk: sdkOf() } });
+      };
+      const apart = (given) =>
+        on("apart", { ...given, approve: { pay: true, wire: true } }, { wire: () => 0 });
+      const [to, cents] = ['é "12" \\', -1050];
+      const wire = ["w", nameOf("wire", 1), { iban: to, cents }];
+
+      const { saved } = await apart({ turns: [[wire]], decide: "always" });
+      const next = await on("merged", { saved, to: "newest", turns: [[payV2("c1", 7)]] });
+      expect([paid.splice(0), next.asked]).toEqual([[{ to, cents }], [{ to: "ann", cents: 7 }]]);
+
+      const first = await apart({ turns: [[payV2("c1", 7)]], decide: "always" });
+      const second = await apart({ saved: first.saved, turns: [[wire]] });
+      const third = await on("merged", { saved: second.saved, to: "newest" });
+      expect([paid, third.asked]).toEqual([[{ to: "ann", cents: 7 }], [{ to, cents }]]);
+    });
+
     test("answers a call to a tool that was removed", async () => {
       const saved = await pause({ decide: "approve" });
       const { toolbox } = await withoutPay();
