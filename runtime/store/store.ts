@@ -84,7 +84,7 @@ export function retentionOf({ retentionDays = 90 }: StoreOptions): number {
 export type StoreTiming = {
   /** How often counts are sent: 10 s. With 0 they go at `toolbox.flush()`, as serverless needs. */
   flushIntervalMs?: number;
-  /** How often the routing revision is read: 500 ms. With 0, only at `toolbox.flush()`. */
+  /** How often routing and the live deploys are read: 500 ms. With 0, only at `toolbox.flush()`. */
   pollIntervalMs?: number;
   /** The longest that a first call waits for the live table, or `start` for its bundle: 2 s. */
   waitMs?: number;
