@@ -1,12 +1,9 @@
-// The AI SDK keeps only the model's own call and a yes or no. So an approval of the prepared call
-// travels in the response's `reason`, the one field that survives both UI and model messages.
+// Writes and reads the AI SDK's answers to requests for approval.
 import type { ModelMessage, ToolApprovalResponse } from "ai";
-import { isJsonText, isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
+import { approvedIn, reasonFor } from "../../providers/stored/index.js";
 import type { Approved } from "../../toolbox/types.js";
 import { UNREADABLE, type Decision } from "./bridge.js";
-
-const MARK = "toolpin:";
 
 /** Where someone might put an edit. The SDK would ignore it, and run the unedited call. */
 const STRAY_EDITS = ["arguments", "args", "input", "editedAction"];
@@ -24,8 +21,7 @@ export function approvalResponse(approvalId: string, approved: Approved): ToolAp
       "approvalResponse was given a call that could not be prepared, so there are no arguments to approve. Check prepared.ok first, and give prepareCall the same options as toTools.",
     );
   }
-  const { tool, schema_version, arguments: args } = approved;
-  const reason = MARK + JSON.stringify({ tool, schema_version, arguments: args });
+  const reason = reasonFor(approved);
   return { type: "tool-approval-response", approvalId, approved: true, reason };
 }
 
@@ -51,12 +47,7 @@ export function decisionOn(callId: string, messages: ModelMessage[] = []): Decis
 function readResponse(response: ToolApprovalResponse): Decision {
   const isYes: unknown = response.approved;
   if (isYes !== true || STRAY_EDITS.some((key) => key in response)) return UNREADABLE;
-  if (!response.reason?.startsWith(MARK)) return { type: "as-sent" };
-  const text = response.reason.slice(MARK.length);
-  const value: unknown = isJsonText(text) && JSON.parse(text);
-  if (!isRecord(value)) return UNREADABLE;
-  const { tool, schema_version, arguments: args } = value;
-  return typeof tool === "string" && typeof schema_version === "number" && isRecord(args)
-    ? { type: "prepared", approved: { tool, schema_version, arguments: args } }
-    : UNREADABLE;
+  const approved = approvedIn(response.reason);
+  if (approved === undefined) return { type: "as-sent" };
+  return approved === "unreadable" ? UNREADABLE : { type: "prepared", approved };
 }

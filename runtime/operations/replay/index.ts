@@ -11,4 +11,4 @@ export type { Edit } from "../../toolbox/conversation/edits.js";
 export { rewrite, type Reason } from "../../toolbox/conversation/rewrite.js";
 export { followNames } from "../../toolbox/conversation/tool-names.js";
 export { describeFault, checkCall, type Verdict } from "../../toolbox/conversation/verdict.js";
-export { asWritten } from "../../toolbox/conversation/rewrite.js";
+export { asWritten } from "../../toolbox/conversation/as-written.js";

@@ -55,6 +55,8 @@ function define(target: Fields, key: PropertyKey, value: unknown, enumerable = t
 function kwargsFor(copy: Fields, original: Fields, kwargs: Fields): Fields {
   return Object.fromEntries(
     Object.entries(kwargs).map(([key, given]) => {
+      // A message that was made from another's fields keeps that one's too.
+      if (key === "lc_kwargs" && isRecord(given)) return [key, kwargsFor(copy, original, given)];
       const field = key === "contentBlocks" ? "content" : key;
       const isChanged = Object.hasOwn(copy, field) && copy[field] !== original[field];
       return [key, isChanged && given !== undefined ? copy[field] : given];

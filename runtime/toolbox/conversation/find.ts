@@ -94,8 +94,7 @@ export function findInRecording(recording: unknown, isTool: (name: string) => bo
   }
 
   function visitFields(item: Fields, at: Place, within: Within): void {
-    const isRequest = HISTORY_KEYS.some((key) => item[key] !== undefined);
-    const inner = isRequest ? { ...within, isInRequest: true } : within;
+    const inner = holdsHistory(item) ? { ...within, isInRequest: true } : within;
     for (const [key, field] of Object.entries(item)) {
       // A live LangChain message keeps a second reference to its fields.
       if (key === "lc_kwargs") continue;
@@ -156,7 +155,9 @@ function readBareCall(
   isTool: (name: string) => boolean,
 ): StoredCall | undefined {
   // Jobs and workflows have a name and `args` too, which may hold a conversation.
-  const hasArgs = item.args !== undefined && typeof item.name === "string" && isTool(item.name);
+  const { name, args } = item;
+  const isLogged = isOutermost(at) && isRecord(args) && !holdsHistory(args);
+  const hasArgs = args !== undefined && typeof name === "string" && (isLogged || isTool(name));
   if (!hasArguments(item) && !hasArgs && !isBareName(item, at)) return undefined;
   const argumentsKey = hasArgs && !hasArguments(item) ? "args" : "arguments";
   const call = callIn(item, at, { argumentsKey });
@@ -171,6 +172,15 @@ function readBareCall(
 
 /** A record of a call with no arguments, as opposed to anything else that has a name. */
 function isBareName(item: Fields, at: Place): boolean {
-  const isOutermost = at.every((key) => typeof key === "number");
-  return isOutermost && Object.keys(item).every((key) => /^(name|schema_version|id)$/.test(key));
+  return (
+    isOutermost(at) && Object.keys(item).every((key) => /^(name|schema_version|id)$/.test(key))
+  );
+}
+
+function isOutermost(at: Place): boolean {
+  return at.every((key) => typeof key === "number");
+}
+
+function holdsHistory(item: Fields): boolean {
+  return HISTORY_KEYS.some((key) => item[key] !== undefined);
 }

@@ -63,7 +63,9 @@ export class Pairing<Source> {
   }
 
   #ask(call: RecordedCall, source: Source): Exchange<Source> {
-    const isMentioned = call.id !== undefined && this.#early.delete(call.id);
+    // Such a call says by itself whether it has a result.
+    const isSelfContained = call.failInPlace !== undefined;
+    const isMentioned = !isSelfContained && call.id !== undefined && this.#early.delete(call.id);
     const exchange: Exchange<Source> = {
       call,
       source,
@@ -71,6 +73,7 @@ export class Pairing<Source> {
       approvals: call.approval ? [{ ...call.approval, source }] : [],
     };
     if (call.result !== undefined) return { ...exchange, answer: { result: call.result, source } };
+    if (isSelfContained) return exchange;
     const earlier = call.id === undefined ? undefined : this.#waiting.get(`id ${call.id}`);
     const [twin] = earlier?.exchanges ?? [];
     if (twin !== undefined && earlier?.turn !== call.list && isSameCall(twin.call, call)) {

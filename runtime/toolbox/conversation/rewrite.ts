@@ -1,32 +1,19 @@
-// What to change in one call, and in its result, to put them in the newest version.
-import {
-  acceptArguments,
-  Failed,
-  labelOf,
-  linksOf,
-  readArguments,
-  type ValidCall,
-} from "../../call/index.js";
+// What to change in one call, and in its result, to put them in the version that they go to.
+import { Failed, readArguments, type ValidCall } from "../../call/index.js";
 import { TAG_KEYS, type Tag } from "../../core/catalog.js";
-import { cloneJson } from "../../core/json-copy.js";
-import {
-  isJsonObject,
-  own,
-  sameJson,
-  setOwn,
-  type Json,
-  type JsonObject,
-} from "../../core/json.js";
-import { follow, valueAt, type Path } from "../../core/path.js";
-import { Matcher, type Shape } from "../../schema/view/index.js";
+import { isJsonObject, sameJson, type Json, type JsonObject } from "../../core/json.js";
+import { valueAt } from "../../core/path.js";
 import { listedTag } from "../resolve/names.js";
 import { carryApprovals, Lapsed, type ApprovalEdit } from "./approvals.js";
+import { asWritten } from "./as-written.js";
+import { inEveryCopy } from "./copies.js";
 import type { Edit } from "./edits.js";
-import type { Place, RecordedCall, RecordedResult } from "./find.js";
+import type { Place, RecordedCall } from "./find.js";
 import { isBare, type Exchange } from "./pairing.js";
 import type { CallReader } from "./reader.js";
-import { NoNewerForm, upgradeResult } from "./result.js";
-import { isFailure, readStored } from "./stored-result.js";
+import { resultEdits } from "./result-edits.js";
+import { NoNewerForm } from "./result.js";
+import { isFailure } from "./stored-result.js";
 import { describeFault, faultOf, type Fault, type Verdict } from "./verdict.js";
 
 /** Besides a fault: its result says that it `failed` or has no newer form, or its shape is `unreadable`. */
@@ -51,38 +38,6 @@ export function rewrite<Source>(
   const edits = inEveryCopy(call, reader, accepted, (copy, own) => respell(copy, own, reader));
   if (edits instanceof Failed) return { ...leftFor(edits), call: [], result: [], approvals: [] };
   return { ...change, call: edits, result: [], approvals: [] };
-}
-
-/** The edits of a call and of each copy, whose arguments may differ from it, as after a person's edit. */
-function inEveryCopy(
-  call: RecordedCall,
-  reader: CallReader,
-  validCall: ValidCall,
-  editsOf: (copy: RecordedCall, validCall: ValidCall) => Edit[] | Failed,
-): Edit[] | Failed {
-  const main = editsOf(call, validCall);
-  if (main instanceof Failed || main.length === 0) return main;
-  const edits = [...main];
-  for (const found of call.copies ?? []) {
-    // A streamed block may be stored with none of its text.
-    const isBlank = found.arguments === "";
-    const { format, schema_version } = call;
-    const copy = {
-      ...found,
-      format,
-      schema_version,
-      isInFramework: true,
-      ...(isBlank && { arguments: JSON.stringify(readArguments(call.arguments)) }),
-    };
-    const isSame = sameJson(readArguments(copy.arguments), readArguments(call.arguments));
-    let own = isSame ? validCall : reader.accept(copy);
-    if (!isSame && !(own instanceof Failed) && validCall.at !== validCall.from)
-      own = reader.destinations.upgrade(own);
-    const more = own instanceof Failed ? own : editsOf(copy, own);
-    if (more instanceof Failed) return more;
-    edits.push(...more.filter(({ at }) => !isBlank || at.at(-1) !== copy.argumentsKey));
-  }
-  return edits;
 }
 
 function leftFor(failed: Failed): Left {
@@ -148,29 +103,6 @@ function upgrade<Source>(
   };
 }
 
-function resultEdits(
-  result: RecordedResult,
-  call: RecordedCall,
-  upgraded: ValidCall,
-  reader: CallReader,
-): Edit[] | NoNewerForm {
-  const edits: Edit[] = [];
-  for (const body of [result.body, ...(result.copies ?? [])]) {
-    const more = bodyEdits({ ...result, body }, upgraded);
-    if (more instanceof NoNewerForm) return more;
-    edits.push(...more);
-  }
-  const name = reader.nameFor(call.name, upgraded.at);
-  if (result.name === call.name && name !== call.name)
-    edits.push({ at: [...result.at, result.nameKey], value: name });
-  const { stamp } = result;
-  const { tool, version } = upgraded.at;
-  if (stamp && stamp.tool !== tool) edits.push({ at: [...stamp.at, "tool"], value: tool });
-  if (stamp && stamp.version !== version)
-    edits.push({ at: [...stamp.at, "schema_version"], value: version });
-  return edits;
-}
-
 /** Nothing for a call that is in the newest version already, and named and tagged as that. */
 function callEdits(
   call: RecordedCall,
@@ -224,58 +156,4 @@ function hasOnlyTag(call: RecordedCall, { sent }: ValidCall, tag: Tag | undefine
   return TAG_KEYS.every(
     (key) => key in sent || valueAt(args, [key]) === (key === tag?.key ? tag.value : undefined),
   );
-}
-
-function bodyEdits(result: RecordedResult, validCall: ValidCall): Edit[] | NoNewerForm {
-  const { from, given } = validCall;
-  if (given === undefined) return [];
-  const stored = readStored(result, from);
-  if (stored === undefined)
-    return new NoNewerForm(`Its result does not fit the output of ${labelOf(from)}.`);
-  const newer = upgradeResult(validCall, stored.value);
-  if (newer instanceof NoNewerForm) return newer;
-  return sameJson(newer, stored.value) ? [] : [{ at: stored.at, value: stored.write(newer) }];
-}
-
-/**
- * A copy of a call's arguments as a model would write them: in the schema's order, and without
- * the defaults that the caller left out and this version fills in anyway. An older default stays.
- */
-export function asWritten(validCall: ValidCall, call: RecordedCall): JsonObject {
-  const { at, args } = validCall;
-  const { shape: root, hasDefaults } = at.prepared;
-  const matcher = new Matcher(root.root);
-  const sent = hasDefaults ? readArguments(call.arguments) : null;
-  const links = linksOf(validCall);
-  const wasSent = (path: Path): boolean => {
-    const older = links.reduceRight((newer, { declared }) => follow(newer, declared.back), path);
-    return sent instanceof Failed || (valueAt(sent, older) ?? null) !== null;
-  };
-
-  function write(shape: Shape, value: Json, path: Path): Json {
-    if (isJsonObject(value)) return writeFields(shape, value, path);
-    if (!Array.isArray(value)) return value;
-    const chosen = shape.choose(value, matcher);
-    return value.map((item, index) => write(chosen.item(index), item, [...path, index]));
-  }
-
-  function writeFields(shape: Shape, value: JsonObject, path: Path): JsonObject {
-    const chosen = shape.choose(value, matcher);
-    const fields: JsonObject = {};
-    for (const name of new Set([...chosen.names, ...Object.keys(value)])) {
-      const field = own(value, name);
-      if (field === undefined) continue;
-      const isDefault = chosen.defaults.some(
-        (one) => one.name === name && sameJson(one.value, field),
-      );
-      if (isDefault && !chosen.required.has(name) && !wasSent([...path, name])) continue;
-      setOwn(fields, name, write(chosen.field(name), field, [...path, name]));
-    }
-    return fields;
-  }
-
-  const written = writeFields(root, args, []);
-  if (!hasDefaults) return written;
-  const again = acceptArguments(at, cloneJson(written));
-  return !(again instanceof Failed) && sameJson(again.args, args) ? written : cloneJson(args);
 }

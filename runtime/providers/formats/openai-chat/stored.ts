@@ -1,5 +1,13 @@
+import { isRecord } from "../../../core/json.js";
 import type { ListShape } from "../../stored/list-shape.js";
-import { callIn, hasArguments, resultIn, type MessageReader } from "../../stored/messages.js";
+import {
+  callIn,
+  hasArguments,
+  resultIn,
+  textOf,
+  type Fields,
+  type MessageReader,
+} from "../../stored/messages.js";
 
 export const listShape: ListShape = {
   // Of a line in a batch.
@@ -25,7 +33,15 @@ export const messageReader: MessageReader = {
       ? { ...call, format: CALL.format }
       : undefined,
   result: (item, at) =>
-    (item.role === "tool" || item.role === "function") && !Array.isArray(item.parts)
+    (item.role === "tool" || item.role === "function") && !holdsParts(item)
       ? resultIn(item, at, item.tool_call_id, "content")
       : undefined,
 };
+
+/** Gemini, OpenTelemetry and the AI SDK use the same role, with each result in a part of its own. */
+function holdsParts({ parts, content, tool_call_id }: Fields): boolean {
+  if (Array.isArray(parts)) return true;
+  const isSdkPart = (part: unknown): boolean =>
+    isRecord(part) && textOf(part.type)?.startsWith("tool-") === true;
+  return tool_call_id === undefined && Array.isArray(content) && content.every(isSdkPart);
+}
