@@ -3,7 +3,6 @@ import type { Catalog } from "../../../core/catalog.js";
 import { isRecord } from "../../../core/json.js";
 import { quote } from "../../../core/text.js";
 import { ToolpinError } from "../../../core/toolpin-error.js";
-import { requireSerialised, withoutCallsTo } from "../../conversation/run-state/index.js";
 import { migrateMessages, type MigratedMessages } from "../../conversation/upgrade.js";
 import type { MovedPin } from "../../types.js";
 import type { Move, Plan } from "./plan.js";
@@ -26,17 +25,22 @@ export function reportOf({ pin, target }: Move): MovedPin {
 }
 
 export function messagesAfter(
-  { moves, style, removedNames }: Plan,
+  { moves, pinned, kept, style }: Plan,
   catalog: Catalog,
   given: object | undefined,
 ): Omit<MigratedMessages<object | undefined>, "upgraded"> {
-  if (given === undefined) return { messages: given, left: [] };
-  requireSerialised(given);
-  const loadable = withoutCallsTo(removedNames, given);
-  if (moves.length === 0) return { messages: loadable, left: [] };
+  if (given === undefined || moves.length === 0) return { messages: given, left: [] };
   const { scheme, strict, renderer, tool_format: format } = style;
-  const { messages, left } = migrateMessages(catalog, loadable, {
-    from: Object.fromEntries(moves.map(({ pin, origin }) => [pin.tool, origin.version])),
+  const pins = [...pinned.map(({ id }) => id), ...kept, ...moves.map(({ pin }) => pin)];
+  const from = new Map(pins.map(({ tool, version }) => [tool, version]));
+  const reworded = moves.filter(({ pin, origin }) => origin.version !== pin.version);
+  // A call that does not state its version may be from before such a pin, which so says nothing of it.
+  for (const { pin, origin } of moves) {
+    if (pin.needsVersion && origin.version === pin.version) from.delete(pin.tool);
+  }
+  const { messages, left } = migrateMessages(catalog, given, {
+    from: Object.fromEntries(from),
+    readAs: Object.fromEntries(reworded.map(({ pin, origin }) => [pin.tool, origin.version])),
     to: Object.fromEntries(moves.map(({ pin, target }) => [pin.tool, target.id])),
     scheme,
     strict,
