@@ -42,7 +42,7 @@ export default defineAgents({ support: { search: 2, issue_read: 3 }, research: {
     "files",
     `versions: { ${FILES} 2: {
       input: Type.Object({ path: Type.String() }),
-      splitsInto: [{ tool: "erase", version: 1 }],
+      splitsInto: { erase: 1 },
     } }`,
   );
   project.write(

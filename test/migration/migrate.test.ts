@@ -12,7 +12,9 @@ const stored = (run) => JSON.parse(JSON.stringify(run.checkpoint()));
 const pending = (name, args) => [
   {
     role: "assistant",
-    tool_calls: [{ id: "1", type: "function", function: { name, arguments: JSON.stringify(args) } }],
+    tool_calls: [
+      { id: "1", type: "function", function: { name, arguments: JSON.stringify(args) } },
+    ],
   },
 ];
 const callIn = (messages) => messages[0].tool_calls[0].function;
@@ -87,6 +89,9 @@ describe("up", () => {
     const { run, messages } = await toolbox.migrate(stored(before), {
       messages: pending("pay", dollars),
     });
+    const other = { ...approved, arguments: { to: "Ann", dollars: 200 } };
+    const refused = await run.dispatch(callIn(messages), { approved: other });
+    expect(refused).toMatchObject({ error: "not_authorized" });
     await run.dispatch(callIn(messages), { approved });
     expect(ran).toEqual([{ tool: "pay", args: { to: "Ann", cents: 200 } }]);
   });
@@ -159,7 +164,9 @@ describe("down", () => {
     expect(await run.dispatch(callIn([message]))).toMatchObject({ retryable: true });
     expect(ran).toHaveLength(1);
 
-    const again = await toolbox.migrate(stored(await toolbox.resume(stored(run))), { to: "newest" });
+    const again = await toolbox.migrate(stored(await toolbox.resume(stored(run))), {
+      to: "newest",
+    });
     expect(again.withdrawn).toEqual(withdrawn);
     const back = await (await open("cents")).toolbox.migrate(stored(again.run));
     expect(back).toMatchObject({ moved: [], withdrawn: [], run: { pins: { pay: 2, balance: 1 } } });

@@ -35,7 +35,8 @@ export function withApproval(
     return failed("not_authorized", route.id, { message: UNCHECKED, hint, retryable: true });
   }
   const version = versionApproved(admitted, approved);
-  if (version === undefined) return forAnotherTool(admitted);
+  if (version === undefined)
+    return predatesMigration(admitted, approved, limits) ? admitted : forAnotherTool(admitted);
   if (isCarriedPast(accepted, version)) {
     const message = "The call has an argument that the approval did not cover, so it was not run.";
     return failed("not_authorized", route.id, { message, hint: ASK_AGAIN });
@@ -66,6 +67,26 @@ export function withApproval(
   // A split that came after the approval may send the edited arguments elsewhere.
   if (validCall.at.tool !== version.tool) return forAnotherTool(admitted);
   return { ...admitted, accepted: replaced, validCall };
+}
+
+/** Whether the approval is in a version before the call's, and gives the handler the same arguments. */
+function predatesMigration(
+  admitted: Admitted,
+  approved: Record<string, unknown>,
+  limits: Limits | undefined,
+): boolean {
+  const { owner, version } = admitted.route;
+  const earlier = [...owner.routes.values()].find(
+    (each) => each.version === approved.schema_version && each.version < version,
+  )?.linked;
+  if (earlier === undefined || earlier.tool !== approved.tool) return false;
+  const read = readArguments(approved.arguments, limits, earlier);
+  const accepted = read instanceof Failed ? read : acceptArguments(earlier, read, { limits });
+  const granted = accepted instanceof Failed ? accepted : upgradeArguments(accepted);
+  const wanted = inNewestVersion(admitted);
+  if (granted instanceof Failed || wanted instanceof Failed) return false;
+  const isSameTool = granted.at === wanted.at && wanted.at.tool === earlier.tool;
+  return isSameTool && sameJson(granted.args, wanted.args);
 }
 
 function forAnotherTool({ route }: Admitted): Failed {
