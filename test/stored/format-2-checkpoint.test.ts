@@ -6,7 +6,7 @@ import { Scratch } from "../support/scratch.js";
 
 test("a checkpoint of format 2 opens with the same bytes, and each of its tables still acts", async () => {
   const project = new Scratch();
-  cpSync(join(import.meta.dirname, "checkpoint-2"), project.root, { recursive: true });
+  cpSync(join(import.meta.dirname, "format-2-checkpoint"), project.root, { recursive: true });
   const checkpoint = JSON.parse(project.read("checkpoint.json"));
   const open = async () => {
     await project.must("gen");
