@@ -168,7 +168,8 @@ test("a migrated run never gives the handler other arguments than the original m
       const answer = await run.dispatch(callIn(messages));
       if (answer.ok) expect(answer.result).toEqual(meant);
       if (migrated.withdrawn.length > 0) {
-        expect(answer).toMatchObject({ ok: false, retryable: true });
+        // A call that an earlier move left behind is not the pin's, and will never run.
+        expect(answer).toMatchObject({ ok: false, ...(withMessages && { retryable: true }) });
         expect(run.checkpoint().pins).toEqual(saved.pins);
         seen.withdrawn += 1;
       } else {

@@ -3,6 +3,7 @@ import type { Catalog } from "../../../core/catalog.js";
 import { isRecord } from "../../../core/json.js";
 import { quote } from "../../../core/text.js";
 import { ToolpinError } from "../../../core/toolpin-error.js";
+import { requireSerialised, withoutCallsTo } from "../../conversation/run-state/index.js";
 import { migrateMessages, type MigratedMessages } from "../../conversation/upgrade.js";
 import type { MovedPin } from "../../types.js";
 import type { Move, Plan } from "./plan.js";
@@ -25,11 +26,14 @@ export function reportOf({ pin, target }: Move): MovedPin {
 }
 
 export function messagesAfter(
-  { moves, pinned, kept, style }: Plan,
+  { moves, pinned, kept, style, removedNames }: Plan,
   catalog: Catalog,
   given: object | undefined,
 ): Omit<MigratedMessages<object | undefined>, "upgraded"> {
-  if (given === undefined || moves.length === 0) return { messages: given, left: [] };
+  if (given === undefined) return { messages: given, left: [] };
+  requireSerialised(given);
+  const loadable = withoutCallsTo(removedNames, given);
+  if (moves.length === 0) return { messages: loadable, left: [] };
   const { scheme, strict, renderer, tool_format: format } = style;
   const pins = [...pinned.map(({ id }) => id), ...kept, ...moves.map(({ pin }) => pin)];
   const from = new Map(pins.map(({ tool, version }) => [tool, version]));
@@ -38,7 +42,7 @@ export function messagesAfter(
   for (const { pin, origin } of moves) {
     if (pin.needsVersion && origin.version === pin.version) from.delete(pin.tool);
   }
-  const { messages, left } = migrateMessages(catalog, given, {
+  const { messages, left } = migrateMessages(catalog, loadable, {
     from: Object.fromEntries(from),
     readAs: Object.fromEntries(reworded.map(({ pin, origin }) => [pin.tool, origin.version])),
     to: Object.fromEntries(moves.map(({ pin, target }) => [pin.tool, target.id])),
