@@ -26,12 +26,7 @@ import {
   type RespondOptions,
   type StreamOptions,
 } from "./frameworks/langchain-tools.js";
-import {
-  Thread,
-  type Settings,
-  type ThreadRun,
-  type ThreadState,
-} from "./frameworks/langgraph-thread.js";
+import { Thread, type ThreadRun, type ThreadState } from "./frameworks/langgraph-thread.js";
 import type { ApprovalRules } from "./frameworks/rules.js";
 
 export type { ApprovalRequest } from "./frameworks/langchain-review.js";
@@ -134,7 +129,7 @@ export function toMiddleware<P extends ProjectTypes, Context>(
   options: NoInfer<GraphOptions<P, Context>> = {},
 ): Middleware {
   const threadIn = threadsOf(toolbox, options);
-  const bridgeFor = oneBridgeForEachTurn();
+  const bridgeFor = oneBridgeForEachTurn(threadIn);
   return {
     name: "toolpin",
     stateSchema,
@@ -163,23 +158,28 @@ export function toMiddleware<P extends ProjectTypes, Context>(
       const { state, tool, toolCall } = request;
       const message = tool ? undefined : callingMessage(state, toolCall.id);
       if (message === undefined) return handler(request);
-      const bridge = await bridgeFor(threadIn(state, getConfig()), message);
+      const bridge = await bridgeFor(state, message);
       if (!bridge.owns(toolCall.name)) return handler(request);
       return handler({ ...request, tool: unlistedTool(bridge, toolCall.name) });
     },
   };
 }
 
-/** The calls of a turn start together, and must share a bridge to ask the same questions. */
-function oneBridgeForEachTurn(): (thread: Thread, message: AIMessage) => Promise<Bridge> {
-  const opening = new WeakMap<AIMessage, { settings: Settings; bridge: Promise<Bridge> }>();
-  return (thread, message) => {
-    const { settings } = thread;
-    const known = opening.get(message);
-    if (known && known.settings.key === settings.key && known.settings.context === settings.context)
-      return known.bridge;
-    const bridge = thread.forCalls(message).finally(() => opening.delete(message));
-    opening.set(message, { settings, bridge });
+type ThreadIn = (state: ThreadState, config: LangGraphRunnableConfig) => Thread;
+
+/** The calls of a turn must share a bridge, to keep their order and to ask the same questions. */
+function oneBridgeForEachTurn(
+  threadIn: ThreadIn,
+): (state: ThreadState, message: AIMessage) => Promise<Bridge> {
+  const turns = new WeakMap<BaseMessage[], { identity: unknown[]; bridge: Promise<Bridge> }>();
+  return (state, message) => {
+    const config = getConfig();
+    const identity = [message, config.context, config.configurable?.thread_id];
+    const known = turns.get(state.messages);
+    if (known?.identity.every((part, index) => part === identity[index])) return known.bridge;
+    const bridge = threadIn(state, config).forCalls(message);
+    turns.set(state.messages, { identity, bridge });
+    bridge.catch(() => turns.delete(state.messages));
     return bridge;
   };
 }
@@ -187,7 +187,7 @@ function oneBridgeForEachTurn(): (thread: Thread, message: AIMessage) => Promise
 function threadsOf<P extends ProjectTypes, Context>(
   typedToolbox: Toolbox<P, Context>,
   typedOptions: GraphOptions<P, Context>,
-): (state: ThreadState, config: LangGraphRunnableConfig) => Thread {
+): ThreadIn {
   // Calls are untyped, so the project's types have nothing to check past this point.
   const toolbox = typedToolbox as unknown as Toolbox<ProjectTypes, unknown>;
   const options = typedOptions as GraphOptions<ProjectTypes, unknown>;

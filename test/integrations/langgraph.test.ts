@@ -1,8 +1,9 @@
 // Under `plain` a call does not say its version, so only the thread's run can tell how to read it.
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
-import { createAgent } from "langchain";
+import { createAgent, tool } from "langchain";
 import { beforeAll, describe, expect, test } from "vitest";
 import { toMiddleware } from "../../dist/runtime/integrations/langchain.js";
+import * as langgraph from "../../dist/runtime/integrations/langgraph.js";
 import { GRAPH_WAYS } from "../access/frameworks.js";
 import { asking, GRAPHS, ObedientModel, summary, yes } from "../deploys/graphs.js";
 import { buildDeploys } from "../deploys/project.js";
@@ -125,6 +126,34 @@ describe.each(Object.entries(GRAPHS))("%s", (_kind, build) => {
     },
   );
 });
+
+test.each(["v1", "v2"])(
+  "createAgent %s asks once about a turn, beside a tool of the user's own",
+  async (version) => {
+    const own = tool(() => "noon", { name: "clock", schema: { type: "object", properties: {} } });
+    const on = threadOf((toolbox, options, model, checkpointer) => {
+      const middleware = [langgraph.toMiddleware(toolbox, options)];
+      return createAgent({ model, checkpointer, version, tools: [own], middleware });
+    });
+    const options = { approve, context: () => ({ isNew: true }) };
+    const toBob = { to: "bob", dollars: 3 };
+    const calls = [
+      ["balance", {}],
+      ["pay", dollars],
+      ["clock", {}],
+      ["pay", toBob],
+    ];
+    const paused = await (await on("dollars", options)).send(asking(...calls));
+    expect(summary(paused).asked).toEqual([dollars, toBob]);
+    const { send, ran } = await on("sunset", options);
+    const state = await send(
+      new Command({ resume: { decisions: [{ type: "reject" }, { type: "approve" }] } }),
+    );
+    expect(ran).toEqual([{ tool: "pay", args: { to: "bob", cents: 300 } }]);
+    expect(summary(state).told.filter((status) => status === "error")).toHaveLength(1);
+    expect(summary(state).told).toHaveLength(4);
+  },
+);
 
 describe("a thread that was paused with no run in its state", () => {
   async function paused() {

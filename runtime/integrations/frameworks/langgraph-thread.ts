@@ -22,7 +22,7 @@ export type ThreadState = { messages: BaseMessage[]; toolpin?: ThreadRun | undef
 
 type AnyRun = Run<ProjectTypes, unknown>;
 
-export type Settings = Pick<FrameworkOptions<ProjectTypes, unknown>, "approve" | "context"> & {
+type Settings = Pick<FrameworkOptions<ProjectTypes, unknown>, "approve" | "context"> & {
   start: StartOptions;
   key: string | undefined;
   to: "newest" | undefined;
@@ -37,7 +37,7 @@ export class Thread {
   constructor(
     private readonly toolbox: Toolbox<ProjectTypes, unknown>,
     private readonly state: ThreadState,
-    readonly settings: Settings,
+    private readonly settings: Settings,
   ) {}
 
   /** The run that the model is to be shown, with the conversation in that run's versions. */
