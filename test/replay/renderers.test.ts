@@ -1,6 +1,7 @@
 // Under OpenAI's strict mode, renderers differ on a null in a field that is optional and nullable.
 import { beforeAll, expect, test } from "vitest";
 import { upgradeConversation } from "../../dist/runtime/operations/replay/upgrade-conversation.js";
+import { migrateMessages } from "../../dist/runtime/toolbox/conversation/upgrade.js";
 import { Scratch } from "../support/scratch.js";
 import { CONVERSATIONS, jsonLines } from "./project.js";
 
@@ -38,6 +39,16 @@ test.each([
   [undefined, { to: { set_to_null: true }, tag: null }, { owner: CLEAR, tag: null }],
 ])("renderer %s: %j is %j", (renderer, args, wanted) => {
   expect(upgrade(args, renderer).conversation).toEqual(chat("assign_v2", wanted));
+});
+
+test("a migrated run keeps its renderer, and so its spelling of null", () => {
+  const { messages } = migrateMessages(catalog, chat("assign_v1", { to: null, tag: "a" }), {
+    from: { assign: 1 },
+    to: { assign: { tool: "assign", version: 2 } },
+    strict: true,
+    renderer: 1,
+  });
+  expect(messages).toEqual(chat("assign_v2", { owner: null, tag: "a" }));
 });
 
 test.each([null, "a"])("with no renderer, a call with two meanings is left (tag: %s)", (tag) => {
