@@ -181,5 +181,6 @@ test("a migrated run never gives the handler other arguments than the original m
     }
   });
   await fc.assert(property, { seed: SEED, numRuns: 500, endOnFailure: true });
-  for (const [outcome, count] of Object.entries(seen)) expect(count, outcome).toBeGreaterThan(3);
+  for (const [outcome, count] of Object.entries(seen))
+    expect([outcome, count > 3]).toEqual([outcome, true]);
 }, 120_000);
