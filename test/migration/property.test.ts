@@ -163,7 +163,10 @@ test("a migrated run never gives the handler other arguments than the original m
       expect((await toolbox.resume(run.checkpoint())).tools).toEqual(run.tools);
       if (move) seen[move.to < move.from ? "down" : "up"] += 1;
       // A call that could not follow its pin has been answered.
-      if (messages.length > 1) return void expect(migrated.left).toHaveLength(1);
+      if (messages.length > 1) {
+        expect(migrated.left).toHaveLength(1);
+        break;
+      }
 
       const answer = await run.dispatch(callIn(messages));
       if (answer.ok) expect(answer.result).toEqual(meant);
