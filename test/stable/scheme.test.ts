@@ -45,7 +45,7 @@ describe("listing", () => {
     const checkpoint = JSON.parse(JSON.stringify(started.checkpoint()));
     const via = await serve(generated).toolbox.resume(checkpoint);
     expect([checkpoint.format, JSON.stringify(via.tools)]).toEqual([
-      1,
+      2,
       JSON.stringify(started.tools),
     ]);
 
