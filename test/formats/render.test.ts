@@ -27,13 +27,18 @@ describe("mcp", () => {
   test.each([
     [object({ id: text }), true],
     [{ anyOf: [object({ id: text }), object({ error: text })] }, true],
-    [{ $ref: "#/$defs/A", $defs: { A: object({}) } }, true],
     [{ type: "array", items: text }, false],
     [{ anyOf: [object({}), { type: "null" }] }, false],
     [{}, false],
   ])("lists the output schema %j only if every result is an object", (output, listed) => {
     const [entry] = renderTools("mcp", [tool(object({}), {}, { output })]).tools;
     expect(entry.outputSchema).toEqual(listed ? { ...output, type: "object" } : undefined);
+  });
+
+  test("lists an output schema that is only a reference as the object that it refers to", () => {
+    const output = { $ref: "#/$defs/A", $defs: { A: object({}) } };
+    const [entry] = renderTools("mcp", [tool(object({}), {}, { output })]).tools;
+    expect(entry.outputSchema).toEqual(object({}));
   });
 });
 
