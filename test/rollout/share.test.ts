@@ -35,6 +35,15 @@ test("a share grows without reshuffling, and is independent between tools", asyn
   }
 });
 
+test("migrating to the newest with no key leaves each run in its arm", async () => {
+  const toolbox = toolboxOf({}, catalogOf({ routing: { search: { 2: { share: 50 } } } }));
+  for (const key of keys.slice(0, 40)) {
+    const started = await toolbox.start({ key });
+    const { run } = await toolbox.migrate(started.checkpoint(), { to: "newest" });
+    expect(run.pins).toEqual(started.pins);
+  }
+});
+
 test("every release chooses the same keys", async () => {
   const toolbox = toolboxOf({}, catalogOf({ routing: { search: { 2: { share: 10 } } } }));
   const chosen = (await keysGetting(toolbox, "search", 2)).slice(0, 4);

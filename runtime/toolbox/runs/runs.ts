@@ -89,10 +89,12 @@ export class Runs {
     const { manifest, agent, runId, alsoAs, pinsOf } = await this.#read(saved, options.agent);
     const { messages, to, key } = options;
     requireKey(key);
+    // A run that a share has placed already must not be drawn again, which would exceed the share.
+    const drawnBy = key ?? (armsIn(saved, manifest).length > 0 ? undefined : runId);
     const plan = planMigration(routes, manifest, this.#ownPins(readPins(manifest), pinsOf), {
       toNewest: to === "newest",
       hasMessages: messages !== undefined,
-      offered: () => offeredTo(routes, catalog.agents, agent, key ?? runId),
+      offered: () => offeredTo(routes, catalog.agents, agent, drawnBy),
     });
     const bundle = await this.#bundles.get(plan.pinned, plan.style, plan.kept);
     const rewritten = messagesAfter(plan, catalog, messages);
