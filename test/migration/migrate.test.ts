@@ -129,6 +129,17 @@ describe("up", () => {
     expect(messages[1]).toMatchObject({ role: "tool", tool_call_id: "1" });
   });
 
+  test("under plain, such a call is renamed, so that serving it again is refused", async () => {
+    const { toolbox } = await open("pruned");
+    const saved = await startOn("dollars", { scheme: "plain" });
+    // These arguments would fit the new version.
+    const given = pending("pay", { to: "Ann", cents: 2 });
+    const { run, messages } = await toolbox.migrate(saved, { messages: given });
+    expect(callIn(messages).name).toBe("pay_v1");
+    expect(await run.dispatch(callIn(messages))).toMatchObject({ error: "unknown_schema_version" });
+    expect(await run.dispatch(callIn(given))).toMatchObject({ ok: true });
+  });
+
   test("a bundle id migrates, and the store learns the run's new bundle", async () => {
     const store = memoryStore();
     const before = await (await open("dollars", { store })).toolbox.start({ format });

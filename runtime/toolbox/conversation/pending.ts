@@ -14,19 +14,31 @@ const REPLY = toReply(
   }),
 );
 
-export function failPending(root: unknown, exchanges: Exchange<unknown>[]): Change[] {
+/** `olderName` is for a scheme in which nothing else says that a call is in an older version. */
+export function failPending(
+  root: unknown,
+  exchanges: Exchange<unknown>[],
+  olderName: (name: string) => string,
+): Change[] {
   // A yes that stayed would run the call in spite of its answer.
   const approvals = exchanges.flatMap(({ approvals }) =>
     approvals.map(({ at }): Change => ({ at, remove: true })),
   );
-  const calls = exchanges.map(({ call }) => call);
+  // A hand-written loop may give its last turn to `respond` again, answered or not. Frameworks do not.
+  const renames: Change[] = [];
+  const calls = exchanges.map(({ call }) => {
+    const name = call.format === undefined ? call.name : olderName(call.name);
+    if (name === call.name || call.writeFailures || call.failInPlace) return call;
+    renames.push({ at: [...call.at, "name"], value: name });
+    return { ...call, name };
+  });
   const inPlace = calls.flatMap((call) => call.failInPlace?.(REPLY.text) ?? []);
   const placed = calls.flatMap((call) => {
     const gap = call.failInPlace ? undefined : gapAfter(root, call);
     return gap === undefined ? [] : [{ call, gap }];
   });
   const turns = [...groupBy(placed, ({ gap }) => JSON.stringify(gap)).values()];
-  return [...approvals, ...inPlace, ...turns.flatMap((turn) => answersTo(root, turn))];
+  return [...approvals, ...renames, ...inPlace, ...turns.flatMap((turn) => answersTo(root, turn))];
 }
 
 function answersTo(root: unknown, turn: { call: RecordedCall; gap: Place }[]): Change[] {

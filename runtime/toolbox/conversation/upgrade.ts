@@ -1,7 +1,9 @@
 // Rewrites a whole conversation, for `upgradeConversation` and for `migrate`.
 import type { Catalog } from "../../core/catalog.js";
+import { own } from "../../core/json.js";
 import { formatPath } from "../../core/path.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
+import { suffixName } from "../resolve/names.js";
 import { isDenied } from "./approvals.js";
 import type { PinMoves } from "./destinations.js";
 import { withChanges, type Change } from "./edits.js";
@@ -36,15 +38,22 @@ export function migrateMessages<Messages extends object>(
   messages: Messages,
   { from, to, readAs, ...options }: MessageMigration,
 ): MigratedMessages<Messages> {
-  return upgradeMessages(messages, new CallReader(catalog, options, { from, to, readAs }), {
-    failsPending: true,
-  });
+  const olderName = (name: string): string => {
+    const version = options.scheme === "plain" ? own(from, name) : undefined;
+    return version === undefined ? name : suffixName(name, version);
+  };
+  return upgradeMessages(
+    messages,
+    new CallReader(catalog, options, { from, to, readAs }),
+    olderName,
+  );
 }
 
+/** With `olderName`, a pending call that is left is answered with an error, under that name. */
 export function upgradeMessages<Messages extends object>(
   messages: Messages,
   reader: CallReader,
-  { failsPending = false } = {},
+  olderName?: (name: string) => string,
 ): MigratedMessages<Messages> {
   if (typeof messages !== "object" || messages === null) {
     const message = "The conversation must be an array or an object. Parse it first if it is text.";
@@ -53,14 +62,14 @@ export function upgradeMessages<Messages extends object>(
   return throughRunStates(
     messages,
     (name) => reader.owns({ name, isForeign: false }),
-    (conversation) => rewriteAll(conversation, reader, failsPending),
+    (conversation) => rewriteAll(conversation, reader, olderName),
   );
 }
 
 function rewriteAll<Messages extends object>(
   messages: Messages,
   reader: CallReader,
-  failsPending: boolean,
+  olderName: ((name: string) => string) | undefined,
 ): MigratedMessages<Messages> {
   const left: LeftCall[] = [];
   const found = findInRecording(messages, reader.isTool);
@@ -76,14 +85,15 @@ function rewriteAll<Messages extends object>(
     if (change.reason !== undefined) {
       const { reason, message } = change;
       left.push({ path: formatPath(call.at), name: call.name, reason, message });
-      if (failsPending && isPending(exchange)) stranded.push(exchange);
+      if (isPending(exchange)) stranded.push(exchange);
     } else if (change.call.length + change.result.length > 0) {
       upgraded += 1;
     }
   }
   for (const { at, name, message } of names.left)
     left.push({ path: formatPath(at), name, reason: "unreadable", message });
-  const changed = withChanges(messages, [...edits, ...failPending(messages, stranded)]);
+  if (olderName !== undefined) edits.push(...failPending(messages, stranded, olderName));
+  const changed = withChanges(messages, edits);
   // Whatever is written is in the conversation's own shape.
   return { messages: changed as Messages, upgraded, left };
 }

@@ -26,7 +26,7 @@ test("in a pruned version it is answered with an error, and the call beside it s
   const { messages, left } = await toolbox.migrate(checkpoint, { messages: stored });
   expect(left).toMatchObject([{ name: "pay", reason: "unknown_version" }]);
   expect(messages).toEqual([
-    ...stored,
+    ...JSON.parse(JSON.stringify(stored).replace('"name":"pay"', '"name":"pay_v1"')),
     { role: "tool", tool_call_id: "a", content: expect.stringContaining("was not run") },
   ]);
 });
