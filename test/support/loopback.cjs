@@ -82,7 +82,7 @@ function refusal(host) {
   return new Error(`A test may not connect to ${host}. Give the client a server on 127.0.0.1.`);
 }
 
-if (!(INSTALLED in net.Socket.prototype.connect)) {
+if (!(INSTALLED in Reflect.get(net.Socket.prototype, "connect"))) {
   guard({ net, dns, dgram });
   net.Socket.prototype.connect[INSTALLED] = true;
 }
