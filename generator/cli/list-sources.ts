@@ -1,12 +1,13 @@
 // The files and servers from which `import` and `diff` read tool lists.
 import { parseArgs } from "node:util";
-import { InvalidArgumentError, type Command } from "commander";
+import type { Command } from "commander";
 import type { ServerAddress } from "../commands/import/server.js";
+import { secondsUpTo } from "./seconds.js";
 
 /** A file's path, or a server. */
 export type ListSource = string | ServerAddress;
 
-const MAX_SECONDS = 3600;
+const parseSeconds = secondsUpTo(3600);
 
 export function withServerOptions(command: Command): Command {
   return command
@@ -14,11 +15,6 @@ export function withServerOptions(command: Command): Command {
     .option("--url <url>", "read an MCP server's list over Streamable HTTP; may be repeated")
     .option("--header <header>", 'send "Name: value" to the --url before it; may be repeated')
     .option("--timeout <seconds>", "how long each server has to list its tools", parseSeconds, 30);
-}
-
-function parseSeconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= MAX_SECONDS) return Number(text);
-  throw new InvalidArgumentError(`Give a number of seconds, up to ${MAX_SECONDS}.`);
 }
 
 /** In the order of the command line. Each header goes to one URL only. */

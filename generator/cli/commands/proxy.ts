@@ -4,6 +4,7 @@ import { printableLines } from "../../../runtime/core/text.js";
 import type { ServerAddress } from "../../commands/import/address.js";
 import { runProxy } from "../../commands/proxy/proxy.js";
 import { report, type Report } from "../report.js";
+import { secondsUpTo } from "../seconds.js";
 import { storeOption } from "../store-options.js";
 
 type Options = {
@@ -21,7 +22,7 @@ type Options = {
   timeout: number;
 };
 
-const MAX_SECONDS = 86_400;
+const parseSeconds = secondsUpTo(86_400);
 
 // There is no --json, since stdout belongs to the protocol.
 export const command: Command = new Command("proxy")
@@ -91,11 +92,6 @@ function collect(value: string, earlier: string[] = []): string[] {
 function parsePort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("Give a number from 0 to 65535.");
-}
-
-function parseSeconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= MAX_SECONDS) return Number(text);
-  throw new InvalidArgumentError(`Give a number of seconds, up to ${MAX_SECONDS}.`);
 }
 
 function parseFolder(path: string): string {
