@@ -1,11 +1,10 @@
 // What keeps the calls of a reviewed contract from going to an upstream tool as they are.
 import type { Contract } from "../../../../runtime/core/catalog.js";
 import { own, type JsonObject } from "../../../../runtime/core/json.js";
-import type { SchemaObject } from "../../../../runtime/core/schema-types.js";
 import { quote } from "../../../../runtime/core/text.js";
 import { modernise } from "../../../../runtime/schema/modernise.js";
 import { describedUnitChange, type Described } from "../../../adapters/described-units.js";
-import { fieldsAt, indexFields, unitChangeAt } from "../../../adapters/field-index.js";
+import { fieldsAt, indexFields, unitChangeAt, type Roots } from "../../../adapters/field-index.js";
 import { statedDefaults } from "../../../adapters/stated-default.js";
 import { compareContracts } from "../../../analysis/diff/compare.js";
 
@@ -19,18 +18,18 @@ export function compareWithUpstream(
     findings
       .filter(({ impact }) => (impact === "breaking") === isBreaking)
       .map(({ message }) => message);
+  const [older, newer] = [described(reviewed), described(upstream)];
   const breaks = [
     ...messages(true),
-    ...changesInWords(reviewed.input, upstream.input),
-    ...changesInWords(reviewed.output ?? {}, upstream.output ?? {}),
-    ...unitsInDescription(reviewed, upstream),
+    ...changesInWords({ source: older.input, target: newer.input }),
+    ...changesInWords({ source: older.output ?? {}, target: newer.output ?? {} }),
+    ...unitsInDescription(older, newer),
   ];
   return { breaks, others: messages(false) };
 }
 
 /** A schema does not show a unit, nor a default that only a description gives. */
-function changesInWords(older: SchemaObject, newer: SchemaObject): string[] {
-  const roots = { source: modernise(older), target: modernise(newer) };
+function changesInWords(roots: Roots): string[] {
   return [...indexFields(roots.source)].flatMap(([name, [field]]) => {
     if (field === undefined) return [];
     const { path } = field;
@@ -45,8 +44,7 @@ function changesInWords(older: SchemaObject, newer: SchemaObject): string[] {
   });
 }
 
-function unitsInDescription(reviewed: Contract, upstream: Contract): string[] {
-  const [older, newer] = [described(reviewed), described(upstream)];
+function unitsInDescription(older: Described, newer: Described): string[] {
   return (["input", "output"] as const).flatMap((side) => {
     const roots = { source: older[side] ?? {}, target: newer[side] ?? {} };
     return [...indexFields(roots.source)].flatMap(([name, [field]]) => {
