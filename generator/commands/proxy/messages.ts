@@ -7,24 +7,22 @@ import type {
   RequestId,
 } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
-import { isId } from "./gate/messages.js";
+import { CANCELLED, isId, PROTOCOL_VERSION } from "./gate/messages.js";
 
 export {
+  CANCELLED,
+  CLIENT_CAPABILITIES,
+  CLIENT_INFO,
   INTERNAL_ERROR,
   INVALID_REQUEST,
   isId,
   LIST_CHANGED,
+  LISTEN,
+  PROTOCOL_VERSION,
   SUBSCRIPTION,
 } from "./gate/messages.js";
 
 export type Log = (line: string) => void;
-
-export const PROTOCOL_VERSION = "io.modelcontextprotocol/protocolVersion";
-export const CLIENT_INFO = "io.modelcontextprotocol/clientInfo";
-export const CLIENT_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
-
-export const CANCELLED = "notifications/cancelled";
-export const LISTEN = "subscriptions/listen";
 
 export const METHOD_NOT_FOUND = -32601;
 

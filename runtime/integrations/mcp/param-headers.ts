@@ -17,7 +17,7 @@ export type HeaderReader = { get(name: string): string | null | undefined };
 type Marked = { header: string; path: Path };
 type Fault = { isMissing: boolean; text: string };
 
-const HEADER_MISMATCH = -32020;
+export const HEADER_MISMATCH = -32020;
 const ENCODED = /^=\?base64\?(.*)\?=$/s;
 const SAFE_IN_HEADER = /^[!-~](?:[ -~]*[!-~])?$/;
 const DECIMAL = /^-?\d+(?:\.\d+)?$/;

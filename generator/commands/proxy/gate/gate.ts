@@ -16,6 +16,7 @@ import type { Forwarding, Front } from "./front.js";
 import { ListWatch } from "./list-watch.js";
 import {
   at,
+  CANCELLED,
   envelopeOf,
   INTERNAL_ERROR,
   INVALID_PARAMS,
@@ -23,6 +24,7 @@ import {
   isId,
   isRequest,
   LIST_CHANGED,
+  LISTEN,
   SUBSCRIPTION,
   type Answer,
   type Fields,
@@ -87,7 +89,7 @@ export class Gate {
     if (isRequest(message)) return this.#onRequest(message, extra);
     // With no id it would get no answer, but a server might still run it.
     if (message.method === "tools/call") return;
-    const cancelled = message.method === "notifications/cancelled" && message.params?.requestId;
+    const cancelled = message.method === CANCELLED && message.params?.requestId;
     if (isId(cancelled)) this.#cancel(cancelled);
     this.parts.toUpstream(message, extra);
     if (message.method === "notifications/initialized" && this.#hasTools)
@@ -129,7 +131,7 @@ export class Gate {
     const _meta = envelopeOf(this.#watch.origin?.message);
     const params = { notifications: { toolsListChanged: true }, _meta };
     const id = this.#own.newId("listen");
-    this.parts.toUpstream({ jsonrpc: "2.0", id, method: "subscriptions/listen", params }, extra);
+    this.parts.toUpstream({ jsonrpc: "2.0", id, method: LISTEN, params }, extra);
   }
 
   #onRequest(request: Request, extra: unknown): void {
@@ -141,7 +143,7 @@ export class Gate {
     const open: Open = { request };
     this.#open.set(id, open);
     this.#watch.origin = { message: request, extra };
-    if (method === "subscriptions/listen") this.#announcer.subscribe(request);
+    if (method === LISTEN) this.#announcer.subscribe(request);
     if (method !== "tools/call" && method !== "tools/list")
       return this.parts.toUpstream(request, extra);
     const answer = method === "tools/call" ? this.#call(open, extra) : this.#list(request, extra);

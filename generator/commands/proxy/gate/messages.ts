@@ -34,12 +34,13 @@ export const INTERNAL_ERROR = -32603;
 export const LIST_CHANGED = "notifications/tools/list_changed";
 export const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
 
-const REVISION = "io.modelcontextprotocol/protocolVersion";
-const ENVELOPE = [
-  REVISION,
-  "io.modelcontextprotocol/clientInfo",
-  "io.modelcontextprotocol/clientCapabilities",
-];
+export const CANCELLED = "notifications/cancelled";
+export const LISTEN = "subscriptions/listen";
+
+export const PROTOCOL_VERSION = "io.modelcontextprotocol/protocolVersion";
+export const CLIENT_INFO = "io.modelcontextprotocol/clientInfo";
+export const CLIENT_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
+const ENVELOPE = [PROTOCOL_VERSION, CLIENT_INFO, CLIENT_CAPABILITIES];
 
 export function isRequest(message: Message): message is Request {
   return message.method !== undefined && message.id !== undefined && message.id !== null;
@@ -57,6 +58,6 @@ export function at(value: unknown, ...keys: string[]): unknown {
 /** What every request repeats since revision 2026-07-28. Undefined for one of an earlier revision. */
 export function envelopeOf(request: Message | undefined): Fields | undefined {
   const meta = request?.params?._meta;
-  if (!isRecord(meta) || meta[REVISION] === undefined) return undefined;
+  if (!isRecord(meta) || meta[PROTOCOL_VERSION] === undefined) return undefined;
   return Object.fromEntries(Object.entries(meta).filter(([key]) => ENVELOPE.includes(key)));
 }

@@ -1,7 +1,14 @@
 // Reads the upstream's whole tool list, with requests of the gate's own.
 import { randomUUID } from "node:crypto";
 import { within } from "../../../../runtime/core/time.js";
-import { INTERNAL_ERROR, type Answer, type Fields, type Id, type Message } from "./messages.js";
+import {
+  CANCELLED,
+  INTERNAL_ERROR,
+  type Answer,
+  type Fields,
+  type Id,
+  type Message,
+} from "./messages.js";
 
 const MAX_PAGES = 1000;
 const MAX_TOOLS = 100_000;
@@ -65,7 +72,7 @@ export class OwnRequests {
     try {
       send({ jsonrpc: "2.0", id, method: "tools/list", params });
       return await within(this.timeoutMs, answer, () => {
-        send({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: id } });
+        send({ jsonrpc: "2.0", method: CANCELLED, params: { requestId: id } });
         return failure(
           `The upstream server did not list its tools within ${this.timeoutMs / 1000} s.`,
         );
