@@ -160,4 +160,26 @@ describe("the project", () => {
     expect(tools.map(({ description }) => description)).toEqual(["Does echo."]);
     expect({ ...own.snapshot(), "events.jsonl": "" }).toEqual(before);
   });
+
+  test("is narrowed by --agent, and obeys a kill in --store", async () => {
+    const own = new Scratch({
+      "events.jsonl": "",
+      "toolpin.config.json": '{ "scheme": "stable" }',
+      "definitions/agents.ts": `import { defineAgents } from "toolpin";
+        export default defineAgents({ reader: { echo: 1 } });`,
+    });
+    own.tool("echo", `versions: { ${first} }`).tool("write", `versions: { ${first} }`);
+    await own.must("publish");
+    await own.must("route", "echo@1", "--kill", "temporary", "--store", "fleet.db", "--create");
+    const connect = (...flags) => v1([...child("v1"), "--project", own.root, ...flags]);
+    const names = async (client) => (await client.listTools()).tools.map(({ name }) => name);
+
+    const everyone = await connect();
+    expect((await names(everyone)).toSorted()).toEqual(["echo", "write"]);
+    expect(await call(everyone, "echo", "hello")).toBe("hello");
+    expect(await names(await connect("--agent", "reader"))).toEqual(["echo"]);
+    const killed = await connect("--store", "fleet.db");
+    const { content } = await killed.callTool({ name: "echo", arguments: { value: "hello" } });
+    expect(JSON.parse(content[0].text).error).toBe("schema_version_killed");
+  });
 });
