@@ -1,9 +1,9 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts", "generated/**/*.test.ts"],
-    exclude: ["test/corpus/**", "test/package/**"],
+    exclude: [...configDefaults.exclude, "test/corpus/**", "test/package/**"],
     setupFiles: ["test/support/setup.ts"],
     // Many tests run gen, tsc or a server in a real process.
     testTimeout: 180_000,
