@@ -5,7 +5,7 @@ import { parseEnvelope } from "../../../runtime/core/json-text/read.js";
 import { isJsonText } from "../../../runtime/core/json.js";
 import type { Edit, Place } from "../../../runtime/operations/replay/index.js";
 import { jsonProblem } from "../../support/json-file.js";
-import { inputError, ProblemsError } from "../../support/problem.js";
+import { inputError, ProblemsError, type Problem } from "../../support/problem.js";
 
 /** A part of a file. Written out one after another, the parts' `bytes` are the file again. */
 export type Entry = {
@@ -27,6 +27,13 @@ const NEWLINE = 0x0a;
 const BETWEEN_DOCUMENTS = /(?<=^[\]}]\r?\n)(?=\s*^[[{])/m;
 
 const decoder = new TextDecoder("utf-8", { fatal: true });
+
+export function findFileProblems(file: string): Problem[] {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (stats !== undefined && !stats.isDirectory()) return [];
+  const message = stats === undefined ? "There is no such file." : "This is a folder.";
+  return [{ code: "file-unreadable", file, message, remedy: "Check the path.", unreadable: true }];
+}
 
 /** In batches, since a promise for each line would cost more than to check it. */
 export async function* readEntries(file: string): AsyncGenerator<Entry[]> {

@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { isRecord } from "../../../runtime/core/json.js";
 import {
   CallReader,
@@ -20,10 +19,10 @@ import { loadProject } from "../../load/project.js";
 import { PlanCache } from "../../plan/cache.js";
 import { loadCatalog, planProject } from "../../plan/plan.js";
 import { saveEdits } from "../../support/files.js";
-import { inputError, stopOn, type Problem } from "../../support/problem.js";
+import { inputError, stopOn } from "../../support/problem.js";
 import { generate } from "../gen/generate.js";
 import { DraftTrials, type DraftReport } from "./drafts.js";
-import { EntryText, readEntries, type Entry } from "./entries.js";
+import { EntryText, findFileProblems, readEntries, type Entry } from "./entries.js";
 import { Output } from "./output.js";
 import { Redactor } from "./redact.js";
 import { FixtureCandidates, type Saved } from "./save.js";
@@ -105,13 +104,6 @@ export async function replay(
     ...(saving && { saved: saving.saved.sort(byVersion) }),
     ...(isWritten && { upgrade: { out, upgraded: upgrade.upgraded, failed: upgrade.failed } }),
   };
-}
-
-function findFileProblems(file: string): Problem[] {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  if (stats !== undefined && !stats.isDirectory()) return [];
-  const message = stats === undefined ? "There is no such file." : "This is a folder.";
-  return [{ code: "file-unreadable", file, message, remedy: "Check the path.", unreadable: true }];
 }
 
 /** Where each message has a line of its own, how far below a call its result is looked for. */
