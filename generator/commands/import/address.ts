@@ -26,14 +26,14 @@ export function parseCommand(commandLine: string): ServerCommand {
   return { label: `stdio:${command}`, command, args };
 }
 
-export function parseEndpoint(address: string, headerLines: string[]): Endpoint {
+export function parseEndpoint(
+  address: string,
+  headerLines: string[],
+  example = "http://localhost:3000/mcp",
+): Endpoint {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url === undefined || !["http:", "https:"].includes(url.protocol)) {
-    throw usage(
-      "--url",
-      "This is not an HTTP address.",
-      "Give one such as http://localhost:3000/mcp.",
-    );
+    throw usage("--url", "This is not an HTTP address.", `Give one such as ${example}.`);
   }
   const headers = parseHeaders(headerLines);
   const credentials = [url.username, url.password].map((text) => unescape(text));

@@ -1,0 +1,28 @@
+import type { JsonObject } from "../../../../runtime/core/json.js";
+
+/** In the form of Chat Completions. */
+export type ModelRequest = { messages: readonly object[]; tools: readonly object[] };
+
+export type Usage = { input: number; output: number };
+
+/** `response` is a chat completion, with each call's arguments as the model wrote them. */
+export type Completion = { response: JsonObject; usage?: Usage };
+
+export type Answer = ({ ok: true; cached: boolean } & Completion) | { ok: false; error: string };
+
+/** What is left out is the provider's to choose. */
+export type Sampling = { temperature?: number; maxTokens?: number };
+
+/** One way to reach a model. */
+export type Provider = {
+  /** Safe to print. */
+  label: string;
+  /** Changes whenever the answers might. It may hold a key, so only its hash is stored. */
+  identity: string;
+  /** What no message may show. */
+  secrets: string[];
+  /** What the user should check when the provider refuses the key, or knows no such model. */
+  remedies: { key: string; address: string };
+  /** Makes one attempt. */
+  send(request: ModelRequest, signal: AbortSignal): Promise<Completion>;
+};
