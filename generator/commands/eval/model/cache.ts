@@ -1,5 +1,5 @@
 // Keeps each answer in a file of its own, so that runs can share a folder and stop at any point.
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord } from "../../../../runtime/core/json.js";
 import { isFile, listFolder, writeFiles } from "../../../support/files.js";
@@ -35,6 +35,7 @@ export class AnswerCache {
   /** Stops the run if it cannot, since whatever was paid for next would be lost too. */
   write(key: string, completion: Completion): void {
     try {
+      mkdirSync(this.folder, { recursive: true });
       const files = new Map([[`${key}.json`, JSON.stringify(completion)]]);
       // Answers quote the cases. A folder that already holds files may be one that the user commits.
       if (!isFile(this.folder, ".gitignore") && listFolder(this.folder, ".").length === 0)
