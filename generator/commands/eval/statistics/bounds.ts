@@ -34,7 +34,7 @@ export function lowerBound(tally: Tally): number {
   }));
   let [low, high] = [1e-9, 1e6];
   let mean = 0;
-  for (let step = 0; step < 40; step++) {
+  for (let step = 0; step < 30; step++) {
     const offset = Math.sqrt(low * high);
     const at =
       sumOver(shifted, (x) => x / (offset + x)) / sumOver(shifted, (x) => 1 / (offset + x));
@@ -52,8 +52,12 @@ export function upperBound(tally: Tally): number {
   return -lowerBound(tally.map(({ value, count }) => ({ value: -value, count })));
 }
 
-/** An upper bound from the spread that the sign-flip test assumes, with no allowance for more. */
+/**
+ * A less cautious upper bound, from the spread that the sign-flip test assumes. It adds half a case
+ * at each of -1 and 1, as Agresti and Min do for paired proportions. Without them, many small
+ * losses too often pass for a drop when a rare large gain, which the sample missed, makes up for them.
+ */
 export function signFlipUpperBound(tally: Tally): number {
-  const spread = Math.sqrt(sumOver(tally, (x) => x * x));
+  const spread = Math.sqrt(1 + sumOver(tally, (x) => x * x));
   return (sumOver(tally, (x) => x) + Z_ALPHA * spread) / sumOver(tally, () => 1);
 }

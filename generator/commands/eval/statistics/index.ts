@@ -45,7 +45,8 @@ export function comparePaired(
   const tally = tallyOf(differences);
   const p = signFlipP(differences);
   const low = lowerBound(tally);
-  // `upperBound` is too cautious to show the drops that the test shows, so the test chooses.
+  // `upperBound` is too cautious to show most drops of ten points in 50 cases. Where the test
+  // finds a drop, the interval ends at a bound that reasons as the test does.
   const worse = p <= ALPHA && signFlipUpperBound(tally) < 0;
   const high = worse ? signFlipUpperBound(tally) : Math.max(0, upperBound(tally));
   const verdict = worse ? "worse" : low > -margin ? "no_worse" : "inconclusive";

@@ -1,7 +1,9 @@
-import { lowerBound, sumOver, Z_ALPHA, type Tally } from "./bounds.js";
+import { lowerBound, signFlipUpperBound, sumOver, type Tally } from "./bounds.js";
 
 /** The normal quantile for an 80% chance of a verdict. */
 const Z_POWER = 0.8416212335729143;
+/** With fewer losses the exact test cannot reject: four in a row have a chance of 1 in 16. */
+const FEWEST_LOSSES = 5;
 const MOST_CASES = 1_000_000;
 
 /**
@@ -13,14 +15,12 @@ export function casesToSettle(tally: Tally, margin: number): number | undefined 
   if (cases === 0) return undefined;
   const mean = sumOver(tally, (x) => x) / cases;
   const deviation = Math.sqrt(sumOver(tally, (x) => (x - mean) ** 2) / cases);
-  const rootMeanSquare = Math.hypot(mean, deviation);
 
   for (let total = roundUp(cases + 1); total <= MOST_CASES; total = roundUp(total + 1)) {
     const luck = (Z_POWER * deviation) / Math.sqrt(total);
-    // The second term is the continuity correction: the exact test moves in whole cases.
-    const threshold = (Z_ALPHA / Math.sqrt(total) + 1 / total) * rootMeanSquare;
-    if (mean + luck + threshold < 0) return total;
     const larger = tally.map(({ value, count }) => ({ value, count: (count * total) / cases }));
+    const losses = sumOver(larger, (x) => (x < 0 ? 1 : 0));
+    if (losses >= FEWEST_LOSSES && signFlipUpperBound(larger) + luck < 0) return total;
     if (mean - luck > -margin && lowerBound(larger) - luck > -margin) return total;
   }
   return undefined;
