@@ -94,6 +94,7 @@ beforeAll(async () => {
   project.edit("definitions/search/tool.ts", "{ defineTool }", "{ defineTool, renamed }");
   await record("gen");
   await record("replay calls.jsonl --save");
+  await record("replay calls.jsonl --cases cases.jsonl");
   await record("replay calls.jsonl --upgrade --out upgraded.jsonl");
   await record("gen");
   await record("publish");

@@ -7,6 +7,7 @@ import type { DraftReport } from "../../commands/replay/drafts.js";
 import { replay, type ReplayOptions, type ReplayReport } from "../../commands/replay/replay.js";
 import type { Failure, FailureKind } from "../../commands/replay/tally.js";
 import { section, table } from "../../support/table.js";
+import { CASES_WARNING, casesLines } from "../cases-report.js";
 import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
 
 type Pins = Record<string, number>;
@@ -46,12 +47,17 @@ export const command: Command = newCommand(
   .option("--save", "keep a few calls of distinct shapes as fixtures")
   .option("--upgrade", "rewrite the file into the newest versions")
   .option("--out <file>", "where --upgrade writes")
+  .option("--cases <file>", "cut the conversations into cases for eval, in this new file")
   .action((files: string[], options: Options) => report(options, () => run(files, options)));
 
 async function run(files: string[], options: Options): Promise<Report> {
-  const { upgrade = false, out } = options;
+  const { upgrade = false, out, cases } = options;
   if (upgrade !== (out !== undefined) || out === "" || (upgrade && files.length > 1)) {
     const message = "To upgrade, give one file: toolpin replay <file> --upgrade --out <new file>.";
+    throw new ToolpinError("invalid_options", message);
+  }
+  if (cases === "" || (upgrade && cases !== undefined)) {
+    const message = "To cut cases, leave out --upgrade: toolpin replay <file> --cases <new file>.";
     throw new ToolpinError("invalid_options", message);
   }
   const found = await replay(process.cwd(), files, {
@@ -59,13 +65,20 @@ async function run(files: string[], options: Options): Promise<Report> {
     pins: options.pin,
     onProgress: (calls) => showProgress(`Replayed ${plural(calls, "call")}`),
   });
-  const exitCode = exitCodeOf(found, upgrade || options.allowInvalid === true);
-  const warnings = found.saved?.length ? [SAVED_WARNING] : [];
+  const exitCode = exitCodeOf(
+    found,
+    upgrade || cases !== undefined || options.allowInvalid === true,
+  );
+  const warnings = [
+    ...(found.saved?.length ? [SAVED_WARNING] : []),
+    ...(found.cases?.written ? [CASES_WARNING] : []),
+  ];
   return { exitCode, text: replayText(found), json: { ok: exitCode === 0, ...found, warnings } };
 }
 
 function exitCodeOf(found: ReplayReport, allowsInvalid: boolean): Report["exitCode"] {
   if (found.empty_files.length > 0) return 2;
+  if (found.cases?.written === 0) return 1;
   const { invalid, ...others } = found.failure_counts;
   const hasFindings = Object.values(others).some(Boolean) || (invalid > 0 && !allowsInvalid);
   // With no valid call at all, a wrong pin or the wrong project is likelier than a pass.
@@ -118,6 +131,7 @@ function replayText(report: ReplayReport): string {
       other_tools.length > 0 ? [ranking(other_tools.map(({ name, calls }) => [name, calls]))] : [],
     ),
     ...savedLines(report),
+    ...(report.cases ? casesLines(report.cases) : []),
     "",
     ...conclusion(report),
   ];

@@ -22,9 +22,9 @@ import { Matcher, type Shape } from "../../../runtime/schema/view/index.js";
 import type { SecretPlaces } from "./secret-places.js";
 import { calledAs } from "./tally.js";
 
-const PLACEHOLDER = "redacted";
+export const PLACEHOLDER = "redacted";
 /** A shorter secret would be found in other values by chance. */
-const SHORTEST_SOUGHT = 4;
+export const SHORTEST_SOUGHT = 4;
 const WITHHELD = "The reason is not shown, since it may quote a secret.";
 
 type Sampler = (schema: SchemaObject) => { value: Json }[];
@@ -44,16 +44,30 @@ export class Redactor {
     return new Redactor(places, sampleValues);
   }
 
-  /** The secrets in a valid call, as text. An adapter may have copied one into a field of its own. */
+  /** The secrets in a call that are long enough to be sought in other values. */
   secretsOf(version: LinkedVersion, args: Json): string[] {
+    return this.everySecretOf(version, args).filter(({ length }) => length >= SHORTEST_SOUGHT);
+  }
+
+  /** As text. An adapter may have copied one into a field of its own. */
+  everySecretOf(version: LinkedVersion, args: Json): string[] {
     if (this.places.isEmpty) return [];
     const upgraded = attempt(version, args);
     const top = upgraded instanceof Failed ? [] : [{ at: upgraded.at, args: upgraded.args }];
-    return [{ at: version, args }, ...top]
-      .flatMap((call) =>
-        this.places.in(call.at, call.args).flatMap((path) => textsIn(valueAt(call.args, path))),
-      )
-      .filter(({ length }) => length >= SHORTEST_SOUGHT);
+    return [{ at: version, args }, ...top].flatMap((call) =>
+      this.places.in(call.at, call.args).flatMap((path) => textsIn(valueAt(call.args, path))),
+    );
+  }
+
+  /** The same for an invalid call. If its version is not known, any version's marks count. */
+  markedIn(tool: string, version: number | undefined, args: Json): string[] {
+    return (version === undefined ? this.places.versionsOf(tool) : [version])
+      .flatMap((each) => this.places.in({ tool, version: each }, args))
+      .flatMap((path) => textsIn(valueAt(args, path)));
+  }
+
+  markedInResult(tool: string, result: Json): string[] {
+    return this.places.inResult(tool, result).flatMap((path) => textsIn(valueAt(result, path)));
   }
 
   /**

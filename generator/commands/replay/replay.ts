@@ -21,6 +21,7 @@ import { loadCatalog, planProject } from "../../plan/plan.js";
 import { saveEdits } from "../../support/files.js";
 import { inputError, stopOn } from "../../support/problem.js";
 import { generate } from "../gen/generate.js";
+import { CaseCutter, type CasesReport } from "./cases/cutter.js";
 import { DraftTrials, type DraftReport } from "./drafts.js";
 import { EntryText, findFileProblems, readEntries, type Entry } from "./entries.js";
 import { Output } from "./output.js";
@@ -40,6 +41,8 @@ export type ReplayOptions = RecordingOptions & {
   save?: boolean;
   /** Where to write the one file, upgraded. */
   out?: string;
+  /** Where to write the conversations, cut into cases. Not together with `out`. */
+  cases?: string;
   maxFailures: number;
   onProgress?: (calls: number) => void;
 };
@@ -55,6 +58,7 @@ export type ReplayReport = {
   empty_files: string[];
   saved?: Saved[];
   upgrade?: { out: string; upgraded: number; failed: number };
+  cases?: CasesReport;
 };
 
 /** Runs the definitions and adapters as they are now, whatever state generated/ is in. */
@@ -70,24 +74,43 @@ export async function replay(
   stopOn(problems);
 
   const { out, save, maxFailures, onProgress } = options;
-  const reader = new CallReader(await loadCatalog(project, plan), options);
+  const catalog = await loadCatalog(project, plan);
+  const reader = new CallReader(catalog, options);
   const secretPlaces = new SecretPlaces(project, plan);
   const redactor = await Redactor.for(secretPlaces);
-  const output = out === undefined ? undefined : await Output.open(out, files[0] ?? "");
+  const output = out === undefined ? undefined : await Output.open(out, files, "--out");
+  const cutter =
+    options.cases === undefined
+      ? undefined
+      : await CaseCutter.open(options.cases, files, { catalog, reader, redactor });
   const [tally, drafts] = [new Tally(maxFailures), new DraftTrials(project, secretPlaces)];
   const candidates = save ? new FixtureCandidates() : undefined;
   const upgrade = output && { output, upgraded: 0, failed: 0 };
-  const parts: Replay = { reader, redactor, tally, drafts, candidates, upgrade, onProgress };
+  const parts: Replay = {
+    reader,
+    redactor,
+    tally,
+    drafts,
+    candidates,
+    upgrade,
+    cutter,
+    onProgress,
+  };
   const emptyFiles: string[] = [];
+  let cases: CasesReport | undefined;
   try {
     for (const file of files) {
       const before = tally.calls;
       await new FileReplay(file, parts).run();
       if (tally.calls === before) emptyFiles.push(file);
     }
-    if (emptyFiles.length === 0) await output?.keep();
+    if (emptyFiles.length === 0) {
+      await output?.keep();
+      cases = await cutter?.write();
+    }
   } finally {
     await output?.discard();
+    await cutter?.discard();
   }
 
   const saving = candidates?.plan(project, redactor);
@@ -103,6 +126,7 @@ export async function replay(
     empty_files: emptyFiles,
     ...(saving && { saved: saving.saved.sort(byVersion) }),
     ...(isWritten && { upgrade: { out, upgraded: upgrade.upgraded, failed: upgrade.failed } }),
+    ...(cases && { cases }),
   };
 }
 
@@ -119,6 +143,7 @@ type Replay = {
   drafts: DraftTrials;
   candidates: FixtureCandidates | undefined;
   upgrade: Upgrade | undefined;
+  cutter: CaseCutter | undefined;
   onProgress: ((calls: number) => void) | undefined;
 };
 
@@ -154,8 +179,9 @@ class FileReplay {
 
   #hold(entry: Entry): void {
     const text = new EntryText(entry);
-    const { reader, upgrade, tally } = this.replay;
+    const { reader, upgrade, tally, cutter } = this.replay;
     const found = findInRecording(entry.value, reader.isTool);
+    cutter?.add(this.file, entry);
     if (upgrade !== undefined) {
       const { edits, left } = followNames(found, reader);
       text.edits.push(...edits);

@@ -23,7 +23,7 @@ import {
 import type { Plan } from "../../plan/plan.js";
 import { adaptedSteps } from "../../plan/run-fixtures.js";
 import type { Project, Version } from "../../project/model.js";
-import { branchesOf, findVersion } from "../../project/steps.js";
+import { branchesOf, findTool, findVersion } from "../../project/steps.js";
 
 /** One way across a step. */
 type Crossing = {
@@ -41,6 +41,7 @@ export class SecretPlaces {
   readonly #marked = new Map<Version, ReadonlySet<Schema>>();
   /** The versions that have a mark, or are connected with one that has. */
   readonly #affected = new Set<Version>();
+  readonly #markedOutputs = new Map<Version, SchemaObject>();
 
   constructor(
     private readonly project: Project,
@@ -51,6 +52,9 @@ export class SecretPlaces {
       this.#marked.set(version, marked);
       this.#crossings.set(version, []);
       if (marked.size > 0) this.#affected.add(version);
+      const { output } = version;
+      if (output && schemasReaching(output, isMarked).size > 0)
+        this.#markedOutputs.set(version, output);
     }
     for (const { step, adapter } of adaptedSteps(project, plan, project.tools)) {
       const moves = readMoves(adapter.renames);
@@ -70,6 +74,10 @@ export class SecretPlaces {
     return this.#affected.size === 0;
   }
 
+  versionsOf(tool: string): number[] {
+    return findTool(this.project, tool)?.versions.map(({ number }) => number) ?? [];
+  }
+
   /** The outermost secret places in `args`, which need not be valid. */
   in(id: VersionId, args: Json): Path[] {
     const version = findVersion(this.project, id);
@@ -82,6 +90,20 @@ export class SecretPlaces {
       );
     };
     return visit(args, []);
+  }
+
+  /** The outermost places in a result that the output of any of the tool's versions marks. */
+  inResult(tool: string, result: Json): Path[] {
+    const outputs = (findTool(this.project, tool)?.versions ?? [])
+      .map((version) => this.#markedOutputs.get(version))
+      .filter((output) => output !== undefined);
+    const visit = (value: Json, path: Path): Path[] => {
+      if (outputs.some((output) => partsAlong(output, path).at(-1)?.some(isMarked))) return [path];
+      return [...keysOf(value)].flatMap((key) =>
+        visit(valueAt(value, [key]) ?? null, [...path, key]),
+      );
+    };
+    return outputs.length === 0 ? [] : visit(result, []);
   }
 
   /** The outermost secret place on the way to `path`. The keys below it are secret too. */

@@ -12,3 +12,10 @@ export { rewrite, type Reason } from "../../toolbox/conversation/rewrite.js";
 export { followNames } from "../../toolbox/conversation/tool-names.js";
 export { describeFault, checkCall, type Verdict } from "../../toolbox/conversation/verdict.js";
 export { asWritten } from "../../toolbox/conversation/as-written.js";
+export type { Found, FoundRequest, RecordedResult } from "../../toolbox/conversation/find.js";
+export {
+  isFailure,
+  possibleResults,
+  readStored,
+} from "../../toolbox/conversation/stored-result.js";
+export { readPart, type Role, type StoredMessage } from "../../providers/stored/index.js";

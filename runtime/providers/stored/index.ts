@@ -15,5 +15,9 @@ export type {
   RepeatedCalls,
   StoredApproval,
   StoredCall,
+  StoredMessage,
+  StoredRequest,
+  Role,
 } from "./messages.js";
+export { messageIn, readPart } from "./speech.js";
 export { recordsIn } from "./result-forms.js";

@@ -27,6 +27,8 @@ export type StoredCall = {
   name: string;
   arguments: unknown;
   schema_version: unknown;
+  /** Under `stable`, `schema_version` names that very version, and not its major. */
+  isVersionExact?: boolean;
   id: string | undefined;
   /** Made to a kind of tool that toolpin never renders, whatever its name. */
   isForeign: boolean;
@@ -45,6 +47,21 @@ export type StoredCall = {
   writeFailures?: (answers: Answer[]) => unknown[];
   /** The same for a call that holds its own result. */
   failInPlace?: (text: string) => Change[];
+};
+
+export type Role = "system" | "user" | "assistant" | "tool";
+
+/** `content` is text or a list of parts, among which may be calls and results. */
+export type StoredMessage = { kind: "message"; role: Role; at: Place; content: Body };
+
+/** What a request says outside its list of messages. */
+export type StoredRequest = {
+  /** The system prompt, as text or as parts. */
+  system?: unknown;
+  /** A user's text, in place of the list. */
+  prompt?: string | undefined;
+  /** The provider holds the earlier messages. */
+  isContinued?: boolean;
 };
 
 /** A request for approval, its answer, or both. An answer alone has no `callId`. */
@@ -79,6 +96,8 @@ export type RecordedResult = {
   nameKey: string;
   isFlaggedError: boolean;
   body: Body | undefined;
+  /** What a failure says, where it has no `body`. */
+  error?: unknown;
   /** The other places that hold the result. */
   copies?: Body[];
   /** The object in which toolpin noted the `tool` and `schema_version` that answered. */
@@ -95,6 +114,10 @@ export type MessageReader = {
   call?(item: Fields, at: Place): StoredCall | undefined;
   result?(item: Fields, at: Place): RecordedResult | undefined;
   approval?(item: Fields, at: Place): StoredApproval | undefined;
+  /** Only for a message that has no `role` to say whose it is. */
+  message?(item: Fields, at: Place): StoredMessage | undefined;
+  /** Asked about each object that holds a conversation. */
+  request?(item: Fields): StoredRequest | undefined;
   references?(item: Fields, at: Place): Reference[];
   repeatsCalls?(item: Fields, at: Place): RepeatedCalls | undefined;
   /** A `{ name, arguments }` that no reader took for a call, if its place or its keys tell more. */

@@ -2,14 +2,14 @@
 import { isJsonText, isRecord, sameJson } from "../../core/json.js";
 import { firstBlock, type Fields, type Place, type RecordedResult } from "./messages.js";
 
-type Form = Pick<RecordedResult, "body" | "copies" | "stamp" | "isFlaggedError">;
+type Form = Pick<RecordedResult, "body" | "copies" | "stamp" | "isFlaggedError" | "error">;
 
 /** What `dispatch` returned, which toolpin's integrations store whole. */
 export function dispatchResultIn(value: unknown, at: Place): Form | undefined {
   if (!isRecord(value)) return undefined;
   const { ok, tool, schema_version: version, result } = value;
   if (ok === false && typeof value.http_status === "number")
-    return { isFlaggedError: true, body: undefined };
+    return { isFlaggedError: true, body: undefined, error: value };
   if (ok !== true || typeof tool !== "string" || typeof version !== "number") return undefined;
   const body = result === undefined ? undefined : { at: [...at, "result"], value: result };
   return { isFlaggedError: false, body, stamp: { at, tool, version } };

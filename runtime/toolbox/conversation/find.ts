@@ -5,6 +5,7 @@ import {
   callIn,
   FRAMEWORK_READERS,
   hasArguments,
+  messageIn,
   resultIn,
   type Fields,
   type MessageReader,
@@ -13,6 +14,8 @@ import {
   type Reference,
   type StoredApproval,
   type StoredCall,
+  type StoredMessage,
+  type StoredRequest,
 } from "../../providers/stored/index.js";
 import { joinCopies } from "./copies.js";
 import { choiceIn, definitionIn, lookAlikeIn, type Definition } from "./look-alikes.js";
@@ -29,6 +32,8 @@ export type RecordedCall = StoredCall & {
 /** A call's id on something of no known shape. */
 export type Mention = { kind: "mention"; id: string };
 
+export type FoundRequest = StoredRequest & { kind: "request"; at: Place };
+
 /** After a `pause`, a new turn begins. */
 export type Found =
   | RecordedCall
@@ -37,6 +42,8 @@ export type Found =
   | Reference
   | Definition
   | Mention
+  | StoredMessage
+  | FoundRequest
   | { kind: "pause" };
 
 /** Far deeper than any log wraps a conversation. It also ends a cycle. */
@@ -63,9 +70,14 @@ type Within = { list?: unknown; isInRequest?: boolean };
 
 /**
  * In the order written. Arguments and results are not searched: what is in them is data. `isTool`
- * says whether a name is one of the project's.
+ * says whether a name is one of the project's. With `withMessages`, each request and message is found
+ * too, before what is in it.
  */
-export function findInRecording(recording: unknown, isTool: (name: string) => boolean): Found[] {
+export function findInRecording(
+  recording: unknown,
+  isTool: (name: string) => boolean,
+  { withMessages = false } = {},
+): Found[] {
   const found: Found[] = [];
 
   function visit(value: unknown, at: Place, within: Within): void {
@@ -81,6 +93,7 @@ export function findInRecording(recording: unknown, isTool: (name: string) => bo
     if (!isRecord(value) || ArrayBuffer.isView(value) || read(value, at, within)) return;
     if (value.role === "user" || READERS.some((reader) => reader.startsTurn?.(value)))
       found.push(PAUSE);
+    if (withMessages) readMessage(value, at);
     const answered = firstAnswer((reader) => reader.mention?.(value));
     if (answered !== undefined) found.push({ kind: "mention", id: answered });
     const start = found.length;
@@ -91,6 +104,13 @@ export function findInRecording(recording: unknown, isTool: (name: string) => bo
     const calls = inside.filter((item) => item.kind === "call");
     for (const call of joinCopies(calls, at.length, repeated)) found.push({ ...call, list: value });
     for (const item of inside) if (item.kind !== "call") found.push(item);
+  }
+
+  function readMessage(item: Fields, at: Place): void {
+    const message = firstAnswer((reader) => reader.message?.(item, at)) ?? messageIn(item, at);
+    if (message !== undefined) found.push(message);
+    else if (holdsHistory(item))
+      found.push({ kind: "request", at, ...firstAnswer((reader) => reader.request?.(item)) });
   }
 
   function visitFields(item: Fields, at: Place, within: Within): void {

@@ -57,6 +57,7 @@ export class CallReader {
   readonly aliases: Aliases;
   readonly #pins: ReadonlyMap<ToolRoutes, Route>;
   readonly #routes: Routes;
+  readonly #open: Directory;
   readonly #answered: Directory;
   readonly #unanswered: Directory;
   readonly #admission: Admission;
@@ -85,6 +86,7 @@ export class CallReader {
     this.destinations = new Destinations(routes, moves);
     this.aliases = new Aliases(this.scheme, options.stripPrefix, moves);
     this.#pins = pins;
+    this.#open = open;
     this.#routes = routes;
     this.#isStrict = options.strict ?? catalog.strict;
     this.#limits = policyOf(options).limits;
@@ -145,8 +147,16 @@ export class CallReader {
       const message = "Its arguments were still being streamed.";
       return failed("arguments_truncated", undefined, { message, hint: "Send it again." });
     }
-    const accepted = this.#read(result ? this.#answered : this.#unanswered, call);
-    if (this.scheme !== "stable" || result === undefined || accepted instanceof Failed)
+    const accepted = this.#read(
+      this.#exactly(call) ?? (result ? this.#answered : this.#unanswered),
+      call,
+    );
+    if (
+      this.scheme !== "stable" ||
+      call.isVersionExact ||
+      result === undefined ||
+      accepted instanceof Failed
+    )
       return accepted;
     return inVersionOf(result, accepted);
   }
@@ -171,6 +181,14 @@ export class CallReader {
       message: `Strict mode has no way to write these arguments for ${labelOf(meant.at)}.`,
       hint: "Keep the call in its own version.",
     });
+  }
+
+  /** Under `stable` a number would mean the newest version of its major, unless it is the pin. */
+  #exactly({ name, schema_version: version, isVersionExact }: RecordedCall): Directory | undefined {
+    if (!isVersionExact || this.scheme !== "stable" || typeof version !== "number")
+      return undefined;
+    const route = this.#toolOf(name)?.routes.get(version);
+    return route && new RecordedDirectory(this.#open, new Map([[route.owner, route]]), true);
   }
 
   #toolOf(recorded: string): ToolRoutes | undefined {

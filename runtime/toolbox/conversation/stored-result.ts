@@ -22,6 +22,14 @@ export function readStored(
     .find(({ value }) => compiled.acceptsOutput?.(value) ?? true);
 }
 
+/** Each value that the result may be, whatever its version's output. */
+export function possibleResults({ body }: RecordedResult): Json[] {
+  if (body === undefined) return [];
+  const { wrapper, value, at } = body;
+  const inner = wrapper !== undefined && isRecord(value) ? [{ at, value: value[wrapper] }] : [];
+  return [body, ...inner].flatMap(readingsOf).map((stored) => stored.value);
+}
+
 /** OpenAI has no flag for a failure, so it is also told by the ways in which failures are written. */
 export function isFailure(result: RecordedResult, version: LinkedVersion): boolean {
   if (result.isFlaggedError) return true;

@@ -34,10 +34,11 @@ export function readExpect(expect: Json | undefined, faults: Fault[]): RecordedC
     const isStray = misspelt.length === 0 && call.arguments === undefined;
     faults.push(...(isStray ? stray.map((key) => unknownKey('"expect"', key, known)) : misspelt));
   }
-  if (call.arguments === undefined) return call;
+  const exact = { ...call, isVersionExact: call.schema_version !== undefined };
+  if (call.arguments === undefined) return exact;
   const args = readArguments(call.arguments);
   if (args instanceof Failed)
     return fail(`The arguments in "expect" cannot be read. ${args.failure.message}`);
   if (!isJsonObject(args)) return fail('The arguments in "expect" are not an object.');
-  return { ...call, arguments: args };
+  return { ...exact, arguments: args };
 }

@@ -1,2 +1,3 @@
-export type { Case, ChatMessage, ChatToolCall } from "./case.js";
+export type { ChatMessage, ChatToolCall } from "../../replay/cases/chat.js";
+export type { Case } from "./case.js";
 export { readCases } from "./read.js";

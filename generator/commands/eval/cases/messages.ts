@@ -2,7 +2,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../../../../runtime/core/json.js";
 import { listOf, quote } from "../../../../runtime/core/text.js";
 import { findInRecording } from "../../../../runtime/operations/replay/index.js";
-import type { ChatMessage, ChatToolCall } from "./case.js";
+import type { ChatMessage, ChatToolCall } from "../../replay/cases/chat.js";
 import { misspeltKeys, type Fault } from "./keys.js";
 
 const ROLES = ["system", "developer", "user", "assistant", "tool"] as const;
@@ -77,7 +77,7 @@ function readCall(item: Json): ChatToolCall[] {
 }
 
 /** Each call needs its result before the next message, and the model's turn must come next. */
-export function findOrderFaults(messages: readonly ChatMessage[]): Fault[] {
+function findOrderFaults(messages: readonly ChatMessage[]): Fault[] {
   const remedy = 'Put one "tool" message for each call right after the message that makes it.';
   const unanswered = (id: string): Fault[] => [
     { message: `The call ${quote(id)} has no result.`, remedy },

@@ -3,7 +3,13 @@ import { canonicalJson, isJsonObject, type Json } from "../../../../runtime/core
 import { grouped, quote } from "../../../../runtime/core/text.js";
 import { inputError, stopOn, type Problem } from "../../../support/problem.js";
 import { EntryText, findFileProblems, readEntries, type Entry } from "../../replay/entries.js";
-import { MOST_CASES, MOST_MEBIBYTES, questionOf, type Case, type ChatMessage } from "./case.js";
+import {
+  MOST_CASES,
+  MOST_MEBIBYTES,
+  questionOf,
+  type ChatMessage,
+} from "../../replay/cases/chat.js";
+import type { Case } from "./case.js";
 import { readExpect } from "./expect.js";
 import { unknownKey, type Fault } from "./keys.js";
 import { readMessages } from "./messages.js";

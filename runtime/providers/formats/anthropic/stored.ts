@@ -25,6 +25,8 @@ export const messageReader: MessageReader = {
       : undefined,
   result: (item, at) =>
     item.type === "tool_result" ? resultIn(item, at, item.tool_use_id, "content") : undefined,
+  // Bedrock's requests, and the AI SDK's, keep it under the same key.
+  request: ({ system, messages }) => (system && messages ? { system } : undefined),
   references({ type, content }, at) {
     const isSearch = type === "tool_search_tool_result" && isRecord(content);
     if (!isSearch && type !== "tool_result") return [];

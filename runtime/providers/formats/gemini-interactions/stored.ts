@@ -6,6 +6,7 @@ import {
   type Fields,
   type MessageReader,
 } from "../../stored/messages.js";
+import { messageIn } from "../../stored/speech.js";
 
 /** Its list is the plain `{ tools: [{ name, parameters }] }`. */
 export const listShape: ListShape = {};
@@ -21,6 +22,14 @@ export const messageReader: MessageReader = {
       : undefined,
   result: (item, at) =>
     item.type === "function_result" ? resultIn(item, at, item.call_id, "result") : undefined,
+  message: (item, at) =>
+    item.type === "user_input" || item.type === "model_output"
+      ? messageIn(item, at, item.type === "user_input" ? "user" : "model")
+      : undefined,
+  request: ({ system_instruction: system, input, previous_interaction_id: previous }) =>
+    input !== undefined && (system || previous)
+      ? { system, prompt: textOf(input), isContinued: Boolean(previous) }
+      : undefined,
   isOpaque: ({ type }) => SERVER_STEP.test(textOf(type) ?? ""),
   startsTurn: ({ type }) => type === "user_input",
 };

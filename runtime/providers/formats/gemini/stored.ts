@@ -4,10 +4,12 @@ import type { ListShape } from "../../stored/list-shape.js";
 import {
   callIn,
   resultIn,
+  textOf,
   type Body,
   type MessageReader,
   type Place,
 } from "../../stored/messages.js";
+import { messageIn } from "../../stored/speech.js";
 import { fromGeminiSchema, hasGeminiType } from "./openapi-schema.js";
 
 const LISTS = ["functionDeclarations", "function_declarations"];
@@ -40,6 +42,18 @@ export const messageReader: MessageReader = {
       return { ...resultIn(holder, [...at, key], holder.id, "response"), body };
     }
     return undefined;
+  },
+  message: (item, at) =>
+    !item.role && at.at(-2) === "contents" ? messageIn(item, at, "user") : undefined,
+  request(item) {
+    if (item.contents === undefined) return undefined;
+    const config = isRecord(item.config) ? item.config : item;
+    const system = config.systemInstruction ?? config.system_instruction;
+    return {
+      system: isRecord(system) ? (system.parts ?? [system]) : system,
+      prompt: textOf(item.contents),
+      isContinued: Boolean(config.cachedContent ?? config.cached_content),
+    };
   },
 };
 

@@ -21,8 +21,11 @@ const CALL = { format: "openai-chat", argumentsKey: "arguments" } as const;
 export const messageReader: MessageReader = {
   call(item, at) {
     // A tool's definition also has a `function`, but no arguments and no id.
-    if (hasArguments(item.function) || (item.type === "function" && item.id))
-      return callIn(item.function, [...at, "function"], { ...CALL, id: item.id });
+    if (hasArguments(item.function) || (item.type === "function" && item.id)) {
+      const call = callIn(item.function, [...at, "function"], { ...CALL, id: item.id });
+      // No provider writes a version there. The cases of `eval` do.
+      return call?.schema_version === undefined ? call : { ...call, isVersionExact: true };
+    }
     return hasArguments(item.function_call)
       ? callIn(item.function_call, [...at, "function_call"], CALL)
       : undefined;

@@ -1,5 +1,5 @@
 import type { ListShape } from "../../stored/list-shape.js";
-import { callIn, resultIn, type MessageReader } from "../../stored/messages.js";
+import { callIn, resultIn, textOf, type MessageReader } from "../../stored/messages.js";
 
 export const listShape: ListShape = {
   // Of a line in a batch.
@@ -18,6 +18,14 @@ export const messageReader: MessageReader = {
           isForeign: Boolean(item.namespace) && item.namespace !== item.name,
         })
       : undefined,
+  request: ({ instructions, input, previous_response_id: previous, conversation }) =>
+    input === undefined
+      ? undefined
+      : {
+          system: instructions,
+          prompt: textOf(input),
+          isContinued: Boolean(previous ?? conversation),
+        },
   // With a label, OpenAI's own connector ran it.
   bareCall: (call, item) => (item.server_label ? { ...call, isForeign: true } : undefined),
   result: (item, at) =>

@@ -51,7 +51,8 @@ export const uiMessageReader: MessageReader = {
 function uiResult(part: Fields, at: Place, isDynamic: boolean): RecordedResult | undefined {
   if (!textOf(part.state)?.startsWith("output-")) return undefined;
   const result = { ...resultIn(part, at, part.toolCallId, "output"), name: undefined };
-  if (part.state !== "output-available") return { ...result, isFlaggedError: true };
+  if (part.state !== "output-available")
+    return { ...result, isFlaggedError: true, error: part.errorText };
   return { ...result, ...rawOutput(part.output, [...at, "output"], isDynamic) };
 }
 
@@ -96,7 +97,7 @@ export const modelMessageReader: MessageReader = {
       argumentsAt: "input" in part ? [...at, "input"] : undefined,
     };
     if (part.type === "tool-error" || part.isError === true)
-      return { ...result, isFlaggedError: true };
+      return { ...result, isFlaggedError: true, error: part.error ?? part[key] };
     // A step's own record repeats the input, and holds the output as the tool returned it.
     const isRaw = key === "result" || "input" in part;
     const sent = isRaw ? undefined : modelOutput(part.output, [...at, key]);
@@ -114,7 +115,7 @@ function modelOutput(output: unknown, at: Place): Partial<RecordedResult> | unde
   if (!isRecord(output)) return undefined;
   const { type, value } = output;
   if (type === "error-text" || type === "error-json" || type === "execution-denied")
-    return { isFlaggedError: true };
+    return { isFlaggedError: true, error: value ?? output.reason };
   if (type === "content") return { body: firstBlock(value, [...at, "value"]) };
   // Without its tools, `convertToModelMessages` passes on a UI part's output as it is.
   return type === "text" || type === "json" ? rawOutput(value, [...at, "value"], false) : undefined;

@@ -11,6 +11,7 @@ import {
   type Place,
 } from "../messages.js";
 import { dispatchResultIn } from "../result-forms.js";
+import { messageIn } from "../speech.js";
 
 const CALL_TYPES = /^(tool_call|tool_call_chunk|invalid_tool_call)$/;
 
@@ -33,6 +34,17 @@ export const langChainReader: MessageReader = {
       copies: artifact?.body && [artifact.body],
       stamp: artifact?.stamp,
     };
+  },
+  message(item, at) {
+    const { type, id, lc } = item;
+    const key = lc === undefined ? "data" : "kwargs";
+    const name = lc !== undefined && Array.isArray(id) ? textOf(id.at(-1)) : textOf(type);
+    const speaker = /^(human|ai|system)(message(chunk)?)?$/.exec(name?.toLowerCase() ?? "")?.[1];
+    if (speaker === undefined) return undefined;
+    const fields = item[key];
+    if (!isRecord(fields)) return "content" in item ? messageIn(item, at, speaker) : undefined;
+    const message = messageIn(fields, [...at, key], speaker);
+    return message && { ...message, at };
   },
   // A message holds each call in `tool_calls`, and again wherever its provider's package put it.
   repeatsCalls(item, at) {
