@@ -1,4 +1,4 @@
-// Translates between Chat Completions and the AI SDK's language model specification (2 and 3).
+// Translates between Chat Completions and the AI SDK's language model specification (2 to 4).
 // The model is called directly: `generateText` would parse the arguments and retry on its own.
 import {
   isJsonObject,
@@ -53,7 +53,7 @@ export async function generate(
   const generated = await model.doGenerate({
     // A copy, since a middleware may edit what it is given.
     ...structuredClone({
-      prompt: toPrompt(records(request.messages)),
+      prompt: toPrompt(records(request.messages), model.specificationVersion),
       ...(tools.length > 0 && { tools, toolChoice: { type: "auto" } }),
     }),
     temperature,
@@ -86,11 +86,7 @@ function toCompletion({ content, finishReason, usage }: Generated): Completion {
   // Anthropic and Google refuse a next turn that lacks the signatures of the model's reasoning.
   if (parts.some(({ providerMetadata }) => providerMetadata !== undefined))
     message.provider_content = parts;
-  // A provider that names no reason has still sent a whole response.
-  const isUnnamed = unified === "unknown" || (unified === "other" && raw === undefined);
-  const named =
-    own(FINISH_REASONS, unified) ?? (["other", "error"].includes(unified) ? raw : unified);
-  const choice = { index: 0, message, finish_reason: isUnnamed ? null : (named ?? unified) };
+  const choice = { index: 0, message, finish_reason: chatFinishReason(unified, raw) };
   const [input, output] = [usage?.inputTokens, usage?.outputTokens].map((tokens) =>
     typeof tokens === "object" ? tokens.total : tokens,
   );
@@ -100,9 +96,15 @@ function toCompletion({ content, finishReason, usage }: Generated): Completion {
   };
 }
 
+function chatFinishReason(unified: string, raw: string | undefined): string | null {
+  // `null` is how a whole response names no reason.
+  if (["other", "error", "unknown"].includes(unified)) return raw ?? null;
+  return own(FINISH_REASONS, unified) ?? unified;
+}
+
 type Fields = Record<string, unknown>;
 
-function toPrompt(messages: Fields[]): Fields[] {
+function toPrompt(messages: Fields[], specification: string): Fields[] {
   const toolNames = new Map<unknown, unknown>();
   const prompt: Fields[] = [];
   let results: Fields[] = [];
@@ -111,7 +113,7 @@ function toPrompt(messages: Fields[]): Fields[] {
     if (role === "system" || role === "developer") {
       prompt.push({ role: "system", content: textOf(content) });
     } else if (role === "user") {
-      prompt.push({ role, content: partsOf(content).map(userPart) });
+      prompt.push({ role, content: partsOf(content).map((part) => userPart(part, specification)) });
     } else if (role === "assistant") {
       const parts = assistantParts(message);
       for (const { toolCallId, toolName } of parts) toolNames.set(toolCallId, toolName);
@@ -160,12 +162,13 @@ function inputOf(written: unknown): unknown {
   }
 }
 
-function userPart(part: Fields): Fields {
+function userPart(part: Fields, specification: string): Fields {
   const url = isRecord(part.image_url) ? part.image_url.url : undefined;
   if (typeof url !== "string") return { type: "text", text: textOf([part]) };
   const [prefix, mediaType] = /^data:([^;,]+);base64,/.exec(url) ?? [];
   if (prefix === undefined) throw unsupported("An image that is not a data: URL");
-  return { type: "file", mediaType, data: url.slice(prefix.length) };
+  const data = url.slice(prefix.length);
+  return { type: "file", mediaType, data: specification === "v4" ? { type: "data", data } : data };
 }
 
 function textOf(content: unknown): string {

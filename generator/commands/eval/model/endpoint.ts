@@ -9,6 +9,7 @@ export type EndpointOptions = { url: string; model: string; apiKeyEnv?: string }
 
 const OWN_KEY = "TOOLPIN_API_KEY";
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
+const NOT_A_COMPLETION = "The response is not a finished chat completion";
 
 export function openEndpoint(options: EndpointOptions, sampling: Sampling): Provider {
   const { model } = options;
@@ -40,7 +41,6 @@ export function openEndpoint(options: EndpointOptions, sampling: Sampling): Prov
     const text = await readBody(response);
     const { status } = response;
     if (response.ok) return readCompletion(text, response.headers);
-    if (status < 400) throw redirected(response, url);
     if (status === 400 && "max_tokens" in sent && /use .?max_completion_tokens/i.test(text)) {
       limitName = "max_completion_tokens";
       return send(request, signal);
@@ -88,13 +88,6 @@ export function findKey(url: URL, named?: string): { variable: string; value: st
   });
 }
 
-function redirected({ status, headers }: Response, from: URL): Failure {
-  const location = headers.get("location") ?? "";
-  const target = URL.canParse(location, from.href) ? new URL(location, from) : from;
-  const where = target.origin === from.origin ? "another path" : target.origin;
-  return new Failure("address", `HTTP ${status}: a redirect to ${where}, which is not followed`);
-}
-
 async function readBody({ body }: Response): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -130,5 +123,3 @@ function readCompletion(text: string, headers: Headers): Completion {
   const isCounted = typeof input === "number" && typeof output === "number";
   return { response, ...(isCounted && { usage: { input, output } }) };
 }
-
-const NOT_A_COMPLETION = "The response is not a finished chat completion";

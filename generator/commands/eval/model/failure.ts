@@ -33,7 +33,7 @@ export class Failure extends Error {
 
 const NO_CREDIT = /insufficient_quota|credit balance is too low/i;
 /** Google and xAI refuse a key with status 400. */
-const BAD_KEY = /API_KEY_INVALID|API key not valid|(?:invalid|incorrect)[ _]API[ _]key/i;
+const BAD_KEY = /API key not valid|(?:invalid|incorrect)[ _]API[ _]key/i;
 const BAD_MODEL =
   /model_not_found|unsupported_parameter|(?:invalid|unknown) model|not a valid model|\bmodel \S+ (?:not found|does not exist)|does not support tools/i;
 const UNREACHABLE =
@@ -41,9 +41,11 @@ const UNREACHABLE =
 const CONNECTION_LOST = /^(?:ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_|HPE_)/;
 
 export function httpFailure(status: number, headers: Headers, body: string): Failure {
-  const said = errorText(body);
-  const message = said === "" ? `HTTP ${status}` : `HTTP ${status}: ${said}`;
-  return new Failure(kindOf(status, body), message, retryAfter(headers, body, status));
+  const { said, code } = readError(body);
+  const reason = status < 400 ? "a redirect, which is not followed" : said;
+  const message = reason === "" ? `HTTP ${status}` : `HTTP ${status}: ${reason}`;
+  // The rest of the body may quote the prompt or the model, which can say anything.
+  return new Failure(kindOf(status, `${code} ${said}`), message, retryAfter(headers, body, status));
 }
 
 /** Reads what `fetch` or an AI SDK provider threw. */
@@ -69,15 +71,15 @@ export function failureOf(thrown: unknown): Failure {
   return new Failure("request", messageOf(thrown));
 }
 
-function kindOf(status: number, body: string): FailureKind {
-  if (status === 402 || NO_CREDIT.test(body)) return "credit";
-  if (status === 429) return "rate-limit";
+function kindOf(status: number, text: string): FailureKind {
   if (status === 500) return "server-error";
   if (status === 408 || status === 409 || status > 501) return "unavailable";
+  if (status === 402 || NO_CREDIT.test(text)) return "credit";
+  if (status === 429) return "rate-limit";
   // OpenRouter answers 403 to a single prompt that its moderation flags.
-  if (status === 403 && /flagged|moderation/i.test(body)) return "request";
-  if (status === 401 || status === 403 || BAD_KEY.test(body)) return "key";
-  if (status < 400 || [404, 405, 501].includes(status) || BAD_MODEL.test(body)) return "address";
+  if (status === 403 && /flagged|moderation/i.test(text)) return "request";
+  if (status === 401 || status === 403 || BAD_KEY.test(text)) return "key";
+  if (status < 400 || [404, 405, 501].includes(status) || BAD_MODEL.test(text)) return "address";
   return "request";
 }
 
@@ -90,16 +92,17 @@ function systemCode(error: unknown): string {
   return "";
 }
 
-/** The sentence in an error's body. A web page has none, and repeats the address that was asked for. */
-function errorText(body: string): string {
+/** A web page is left out, since it repeats the address that was asked for. */
+function readError(body: string): { said: string; code: string } {
   let value: unknown;
   try {
     value = JSON.parse(body);
   } catch {
-    return body.trimStart().startsWith("<") ? "" : body.trim();
+    return { said: body.trimStart().startsWith("<") ? "" : body.trim(), code: "" };
   }
   if (Array.isArray(value)) value = value[0];
   if (isRecord(value)) value = value.error ?? value;
+  const code = isRecord(value) && typeof value.code === "string" ? value.code : "";
   if (isRecord(value)) value = value.message ?? value.detail ?? value;
-  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  return { said: typeof value === "string" ? value : (JSON.stringify(value) ?? ""), code };
 }

@@ -5,13 +5,15 @@ import { compareText, isRecord } from "../../../../runtime/core/json.js";
 import { loadModules, type LoadedModules } from "../../../load/modules.js";
 import { isFile, readText, relativePath } from "../../../support/files.js";
 import { inputError, ProblemsError } from "../../../support/problem.js";
+import { parseEndpoint } from "../../import/address.js";
 import { generate, type LanguageModel } from "./ai-sdk.js";
+import { guardFetch, withoutRedirects } from "./redirects.js";
 import { Secrets } from "./secrets.js";
 import type { Provider, Sampling } from "./types.js";
 
 type Graph = LoadedModules<never>["graph"];
 
-const SPECIFICATIONS = ["v2", "v3"];
+const SPECIFICATIONS = ["v2", "v3", "v4"];
 const KEY_VARIABLE = /(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)/i;
 /** Providers read these without the module naming them. */
 const ADDRESS_VARIABLE = /_BASE_URL$|^AZURE_RESOURCE_NAME$|^GOOGLE_VERTEX_|^AWS_REGION$/;
@@ -30,6 +32,7 @@ export async function openModule(
     const remedy = "Pass the path of a module that exports an AI SDK model.";
     throw inputError({ code: "bad-usage", file, message: "There is no such file.", remedy });
   }
+  guardFetch();
   const { modules, problems, graph } = await loadModules(root, [file]);
   const source = [...graph.values()].map(({ text }) => text).join("\n");
   const secrets = findSecrets(source);
@@ -40,7 +43,7 @@ export async function openModule(
     );
   }
   const exports = modules.get(file);
-  const model = requireModel(exports?.model ?? exports?.default, file);
+  const model = requireModel(exports?.default ?? exports?.model, file);
   const { provider, modelId } = model;
   return {
     label: `${modelId} from ${file}`,
@@ -50,7 +53,7 @@ export async function openModule(
       key: "Check the key that the module gives its provider.",
       address: "Check the model's id and the provider's address in the module.",
     },
-    send: (request, signal) => generate(model, request, sampling, signal),
+    send: (request, signal) => withoutRedirects(() => generate(model, request, sampling, signal)),
   };
 }
 
@@ -64,8 +67,8 @@ function requireModel(exported: unknown, file: string): LanguageModel {
     return refuse("The module's default export is not an AI SDK language model.");
   if (SPECIFICATIONS.includes(exported.specificationVersion)) return exported;
   return refuse(
-    `The model follows specification ${exported.specificationVersion}, and eval reads ${SPECIFICATIONS.join(" and ")}.`,
-    "Use a provider package for AI SDK 5 or 6, or pass --url.",
+    `The model follows specification ${exported.specificationVersion}, and eval reads ${SPECIFICATIONS.join(", ")}.`,
+    "Use a provider package for AI SDK 5, 6 or 7, or pass --url.",
   );
 }
 
@@ -113,5 +116,9 @@ function findSecrets(source: string): string[] {
     KEY_VARIABLE.test(name) && value.length >= 8 ? [value.trim()] : [],
   );
   const literals = [...source.matchAll(KEY_LITERAL)].flatMap(([, value]) => value ?? []);
-  return [...variables, ...literals].filter(Boolean);
+  const written = [source, ...settingsRead(source).map(([, value]) => value)].join("\n");
+  const inAddresses = (written.match(/https?:\/\/[^\s"'`]+/g) ?? [])
+    .filter((address) => URL.canParse(address))
+    .flatMap((address) => parseEndpoint(address, []).secrets);
+  return [...variables, ...literals, ...inAddresses].filter(Boolean);
 }

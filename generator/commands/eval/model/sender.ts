@@ -32,6 +32,8 @@ const ATTEMPTS: Record<FailureKind, number> = {
 const LONGEST_WAIT = 5 * MINUTE;
 /** How many failures, with no answer between them, show that the fault is not in the requests. */
 const HOPELESS = 10;
+/** One case that is too slow, in the forms of both arms, is no outage. */
+const CONVERSATIONS_IN_OUTAGE = 3;
 const RESUME = "Run the command again later. Cached answers are not asked for again.";
 
 export class Sender {
@@ -42,6 +44,7 @@ export class Sender {
   private hasAnswered = false;
   private hasCachedAnswers = false;
   private outagesInARow = 0;
+  /** Since the last answer. One bad case fails in every trial, so its trials count once. */
   private readonly failedConversations = new Set<string>();
 
   constructor(
@@ -69,6 +72,7 @@ export class Sender {
         }
         this.hasAnswered = true;
         this.outagesInARow = 0;
+        this.failedConversations.clear();
         keep?.(outcome);
         return { ok: true, ...outcome, cached: false };
       } catch (error) {
@@ -126,7 +130,7 @@ export class Sender {
     });
     try {
       const sent = this.provider.send(request, attempt.signal);
-      return this.secrets.hideInAnswer(await Promise.race([aborted, sent]));
+      return this.secrets.hideInAnswer(await Promise.race([aborted, sent]), request);
     } catch (error) {
       const { kind, message, waitMs } = failureOf(error);
       return new Failure(kind, this.secrets.hideInError(message), waitMs);
@@ -145,12 +149,15 @@ export class Sender {
       const remedy = this.hasAnswered ? RESUME : remedies.address;
       this.stop(`The server cannot be reached: ${message}`, remedy);
     }
-    if ((kind === "unavailable" || kind === "rate-limit") && ++this.outagesInARow >= HOPELESS)
-      this.stop(`${HOPELESS} requests in a row got no answer. ${message}`, RESUME);
-    if (this.hasAnswered || this.hasCachedAnswers) return;
-    // One bad case fails in every trial, so its trials count once.
-    this.failedConversations.add(hashText(JSON.stringify(request.messages)));
-    if (this.failedConversations.size >= HOPELESS) {
+    const { size } = this.failedConversations.add(hashText(JSON.stringify(request.messages)));
+    if (kind === "unavailable" || kind === "rate-limit") this.outagesInARow++;
+    if (this.outagesInARow >= HOPELESS && size >= CONVERSATIONS_IN_OUTAGE) {
+      this.stop(
+        `${this.outagesInARow} requests in a row got no answer. ${message}`,
+        `${RESUME} For a slow or busy model, lower --concurrency or --max-tokens.`,
+      );
+    }
+    if (size >= HOPELESS && !this.hasAnswered && !this.hasCachedAnswers) {
       this.stop(
         `The first ${HOPELESS} conversations all failed. ${message}`,
         "Check that the model can call tools, and that it takes these schemas and settings.",
