@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { FORMATS, FORMER_SCHEMES, SCHEMES } from "../../runtime/core/catalog.js";
 import { isJsonObject, type Json } from "../../runtime/core/json.js";
+import { quote } from "../../runtime/core/text.js";
 import type { Config } from "../project/model.js";
 import { readText, relativePath, type Files } from "../support/files.js";
 import { parseJson } from "../support/json-file.js";
@@ -8,7 +9,18 @@ import { stopOn, type Problem } from "../support/problem.js";
 
 export const CONFIG_FILE = "toolpin.config.json";
 
-const KEYS = ["project", "definitions", "generated", "scheme", "formerScheme", "format", "strict"];
+const KEYS = [
+  "project",
+  "definitions",
+  "generated",
+  "scheme",
+  "formerScheme",
+  "format",
+  "strict",
+  "prompts",
+  "promptServers",
+  "promptExceptions",
+];
 
 /** The settings of the project whose package.json is in `root`. The file is optional, and may be planned in `overlay`. */
 export function loadConfig(root: string, overlay?: Files): Config {
@@ -53,6 +65,29 @@ export function loadConfig(root: string, overlay?: Files): Config {
     return { name: packageName(root), stated: false };
   }
 
+  function texts(key: string, value: Json | undefined, example: string): string[] {
+    if (value === undefined) return [];
+    const isText = (item: Json): item is string => typeof item === "string" && item !== "";
+    if (Array.isArray(value) && value.every(isText)) return value;
+    complain(key, `"${key}" cannot hold ${quote(value)}.`, `Write it like ${example}.`);
+    return [];
+  }
+
+  function prompts(): Config["prompts"] {
+    const globs = texts("prompts", given.prompts, '["prompts/**/*.md"]');
+    if (globs.length > 0 && globs.every((glob) => glob.startsWith("!")))
+      complain("prompts", '"prompts" only leaves files out.', "Add a glob of the files to check.");
+    const [key, example] = ["promptExceptions", '{ "prompts/support.md": ["get_issue"] }'];
+    const { promptExceptions = {} } = given;
+    if (!isJsonObject(promptExceptions))
+      complain(key, `"${key}" is not an object.`, `Write it like ${example}.`);
+    const exceptions = Object.entries(isJsonObject(promptExceptions) ? promptExceptions : {}).map(
+      ([file, words]) => [relativePath(root, file), texts(key, words, example)] as const,
+    );
+    const servers = texts("promptServers", given.promptServers, '["github"]');
+    return { globs, servers, exceptions: Object.fromEntries(exceptions) };
+  }
+
   for (const key of Object.keys(given).filter(
     (name) => name !== "$schema" && !KEYS.includes(name),
   )) {
@@ -67,6 +102,7 @@ export function loadConfig(root: string, overlay?: Files): Config {
     formerScheme: choice("formerScheme", FORMER_SCHEMES),
     format: choice("format", FORMATS) ?? "mcp",
     strict: choice("strict", [true, false]) ?? false,
+    prompts: prompts(),
   };
   if (config.formerScheme !== undefined && config.scheme !== "stable") {
     const message = '"formerScheme" is for a project that has moved to the "stable" scheme.';

@@ -25,6 +25,16 @@ export type Config = {
   formerScheme?: FormerScheme;
   format: Format;
   strict: boolean;
+  prompts: PromptSettings;
+};
+
+/** The prompts, skills and allow-lists that `check` reads. */
+export type PromptSettings = {
+  globs: string[];
+  /** What hosts call this project's server. With none, a tool's name counts under any server. */
+  servers: string[];
+  /** By file, the old names that it holds on purpose. */
+  exceptions: Record<string, string[]>;
 };
 
 /** How a version's schemas were written. */

@@ -20,3 +20,4 @@ export type {
 export { isCarriedPast } from "./chain/carried-past.js";
 export { upgradeArguments, upgradeOneStep } from "./chain/upgrade.js";
 export { labelOf, linksBetween, linkVersions, type Link, type LinkedVersion } from "./version.js";
+export { collectOldNames, type History } from "./changes/old-names.js";

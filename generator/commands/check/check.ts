@@ -1,4 +1,4 @@
-// The checks of the working tree: stale output, drafts, fixtures and pins.
+// The checks of the working tree: stale output, drafts, fixtures, pins and prompts.
 import { firstFew } from "../../../runtime/core/text.js";
 import {
   defaultVersion,
@@ -19,6 +19,7 @@ import { collecting, type Findings, type Problem } from "../../support/problem.j
 import { checkAgainst } from "./against.js";
 import { checkDeclarations } from "./declarations.js";
 import { findUntraceableNames, isLeftOutOfGit } from "./ignored-output.js";
+import { findPromptProblems } from "./prompts/index.js";
 
 export type CheckOptions = Progress & { against?: string; allowDrafts?: boolean };
 
@@ -47,6 +48,7 @@ export async function check(root: string, options: CheckOptions = {}): Promise<V
     ...(allowDrafts ? [] : tools.flatMap((tool) => findDrafts(project, tool))),
     ...findFixtureProblems(project, plan, entries, tools),
     ...findClosedPins(project, Date.now()),
+    ...findPromptProblems(project, plan, Date.now()),
   ];
   return {
     problems: uniqueProblems(problems),
@@ -83,8 +85,8 @@ function findDrafts(project: Project, tool: Tool): Problem[] {
 
 /** Two stages that read one broken file both report it. */
 function uniqueProblems(problems: Problem[]): Problem[] {
-  const keyOf = ({ code, file, line, at, message }: Problem): string =>
-    JSON.stringify([code, file, line, at, message]);
+  const keyOf = ({ code, file, line, column, at, message }: Problem): string =>
+    JSON.stringify([code, file, line, column, at, message]);
   return [...new Map(problems.map((problem) => [keyOf(problem), problem])).values()];
 }
 

@@ -20,10 +20,18 @@ import { TypedValue } from "./typed-value.js";
 /** Where a caller of this version would put a field that is gone, and where it is now, if anywhere. */
 type OldName = { from: Path; to: Path | undefined };
 
+/** The steps that lead to a version. A `LinkedVersion` is one of these. */
+export type History = {
+  arrivals: readonly {
+    from: History;
+    declared: { renames: Move[]; drops: { path: Path }[]; ignores: Path[] };
+  }[];
+};
+
 /** The names that steps before `version` renamed or dropped, as `renames` and `drops` in its paths. */
 export function oldNamesOf(version: LinkedVersion): Changes | undefined {
   if (!version.prepared.isOpen) return undefined;
-  const names = collect(version);
+  const names = collectOldNames(version);
   if (names.length === 0) return undefined;
   const renames = names.flatMap(({ from, to }) => (to ? [{ from, to }] : []));
   const drops = names.flatMap(({ from, to }) => (to ? [] : [{ path: from }]));
@@ -31,7 +39,7 @@ export function oldNamesOf(version: LinkedVersion): Changes | undefined {
 }
 
 /** Where a name has gone more than once, the latest step says what became of it. */
-function collect({ arrivals }: LinkedVersion): OldName[] {
+export function collectOldNames({ arrivals }: History): OldName[] {
   const names = arrivals.flatMap(({ declared, from: older }): OldName[] => {
     const { renames, drops, ignores } = declared;
     const gone = [...drops.map(({ path }) => path), ...ignores];
@@ -40,7 +48,7 @@ function collect({ arrivals }: LinkedVersion): OldName[] {
     return [
       ...renames.map(({ from }) => ({ from, to: from })),
       ...gone.map((from) => ({ from, to: undefined })),
-      ...collect(older),
+      ...collectOldNames(older),
     ].map(({ from, to }) => ({ from: underNewParent(from, renames), to: current(to) }));
   });
   const latest = new Map(names.toReversed().map((name) => [formatPath(name.from), name]));
