@@ -16,6 +16,7 @@ const COMMANDS = [
   "publish",
   "check",
   "replay",
+  "eval",
   "proxy",
   "status",
   "route",

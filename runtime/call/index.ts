@@ -1,6 +1,7 @@
 // One call, from raw arguments to the handler and back. Each stage returns a `Failed` or its value:
 //   readArguments -> acceptArguments -> upgradeArguments -> (the handler) -> downgradeResult
 export { acceptArguments, type Policy } from "./accept/accept.js";
+export { AliasClash, resolveAliases } from "./accept/aliases.js";
 export { downgradeResult } from "./chain/downgrade.js";
 export { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
 export { nearMiss } from "../core/near-miss.js";

@@ -10,4 +10,4 @@ export { REACH, type Reach } from "./resolve/reach.js";
 export { internalsOf } from "./internals.js";
 export { openToolbox } from "./toolbox.js";
 export type { ToolboxEvent } from "./events.js";
-export type { HandlerCall, Toolbox, ToolboxOptions } from "./types.js";
+export type { HandlerCall, Run, Toolbox, ToolboxOptions } from "./types.js";

@@ -115,6 +115,12 @@ export class CallReader {
     return tool && this.destinations.of(tool);
   }
 
+  /** Oldest first, without the pruned ones. `tool` is a tool's own name. */
+  versionsOf(tool: string): LinkedVersion[] {
+    const routes = this.#routes.tools.get(tool)?.routes.values() ?? [];
+    return [...routes].flatMap(({ linked }) => linked ?? []);
+  }
+
   pinOf(name: string): Route | undefined {
     const tool = this.#toolOf(name);
     return tool && this.#pins.get(tool);
