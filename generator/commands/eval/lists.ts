@@ -104,7 +104,7 @@ function isReplacedBy(older: LinkedVersion, newer: LinkedVersion): boolean {
 /** Lists the newer of the two in place of what it replaces, with the tools that were split off on the way. */
 function moveUp(list: List, one: LinkedVersion, other = one): void {
   const version = other.version > one.version ? other : one;
-  for (const older of [...list.values()]) {
+  for (const older of Array.from(list.values())) {
     if (older.tool !== version.tool && !isReplacedBy(older, version)) continue;
     if (older.tool !== version.tool) list.delete(older.tool);
     for (const { branches = [] } of waysUp(older, version)[0] ?? [])
