@@ -1,12 +1,12 @@
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 /** A model on loopback. `answer` gives calls as `[name, arguments]`, text, or an HTTP status. */
 export async function chatServer(answer) {
-  const requests: any[] = [];
+  const requests = [];
   const server = createServer(async (request, response) => {
-    const body: any = await json(request);
+    const body = JSON.parse(await text(request));
     requests.push(body);
     const tools = Object.fromEntries(body.tools.map((tool) => [tool.function.name, tool.function]));
     const prompt = body.messages.findLast(({ role }) => role === "user").content;
