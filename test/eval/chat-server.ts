@@ -1,6 +1,5 @@
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
 
 /** A model on loopback. `answer` gives calls as `[name, arguments]`, text, or an HTTP status. */
 export async function chatServer(answer) {
@@ -34,7 +33,7 @@ export async function chatServer(answer) {
     );
   });
   await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
-  onTestFinished(() => void server.close().closeAllConnections());
   const { port } = server.address() as { port: number };
-  return { requests, flags: ["--url", `http://127.0.0.1:${port}/v1`, "--model", "mock"] };
+  const close = () => server.close().closeAllConnections();
+  return { requests, close, flags: ["--url", `http://127.0.0.1:${port}/v1`, "--model", "mock"] };
 }

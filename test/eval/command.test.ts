@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { jsonLines } from "../replay/project.js";
 import { Scratch } from "../support/scratch.js";
 import { chatServer } from "./chat-server.js";
@@ -42,13 +42,19 @@ function rightAnswer({ prompt, tools }) {
   return ["search", isDraft(tools) ? { schema_version: 2, query: n } : { q: n }];
 }
 
+async function serve(answer) {
+  const server = await chatServer(answer);
+  onTestFinished(server.close);
+  return server;
+}
+
 async function evaluate(server, ...flags) {
   const outcome = await project.cli("eval", "cases.jsonl", ...server.flags, ...flags);
   return { ...outcome, json: flags.includes("--json") && JSON.parse(outcome.stdout) };
 }
 
 test("a draft that takes a neighbour's calls is worse, and a second run asks nothing", async () => {
-  const server = await chatServer((request) =>
+  const server = await serve((request) =>
     isDraft(request.tools) && request.prompt.startsWith("order")
       ? ["search", { schema_version: 2, query: "@all | <img src=x> `\u001b[2J\n# a\\|b" }]
       : rightAnswer(request),
@@ -89,7 +95,7 @@ test("a draft that takes a neighbour's calls is worse, and a second run asks not
 }, 60_000);
 
 test("a refused call gets its hint and one more turn", async () => {
-  const server = await chatServer((request) =>
+  const server = await serve((request) =>
     isDraft(request.tools) && request.prompt === "docs 0" && !request.isRetry
       ? ["search", { query: "0" }]
       : rightAnswer(request),
@@ -114,7 +120,7 @@ test("a refused call gets its hint and one more turn", async () => {
 
 test("provider errors are not wrong answers, and many of them cannot pass", async () => {
   const failing = (pattern) =>
-    chatServer((request) =>
+    serve((request) =>
       isDraft(request.tools) && pattern.test(request.prompt) ? 400 : rightAnswer(request),
     );
   const flags = ["--json", "--trials=1", "--no-cache", "--margin=0.5"];
@@ -133,14 +139,14 @@ test("provider errors are not wrong answers, and many of them cannot pass", asyn
 }, 60_000);
 
 test("a model that calls nothing cannot pass", async () => {
-  const server = await chatServer(() => "Sorry.");
+  const server = await serve(() => "Sorry.");
   const { code, stdout } = await evaluate(server, "--trials=1", "--no-cache", "--margin=0.5");
   expect(code).toBe(2);
   expect(stdout).toContain("Verdict: inconclusive. The baseline gets too few cases right");
 }, 60_000);
 
 test("bad keys and equal arms stop it before any request", async () => {
-  const server = await chatServer(rightAnswer);
+  const server = await serve(rightAnswer);
   project.write(
     "bad.jsonl",
     jsonLines(

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { sqliteStore } from "../../dist/runtime/integrations/sqlite.js";
+import { chatServer } from "../eval/chat-server.js";
 import { git } from "../history/project.js";
 import { toolboxOf } from "../store/fixture.js";
 import { repository, Scratch } from "../support/scratch.js";
@@ -14,7 +15,7 @@ const recorded = readFileSync(join(repository, "test/surface/json-keys.txt"), "u
 const printed = new Set();
 
 /** These hold the user's own names and values. */
-const USER_DATA = ["witness", "errors"];
+const USER_DATA = ["witness", "errors", "pins"];
 
 function keysOf(value, path) {
   if (Array.isArray(value)) return value.flatMap((item) => keysOf(item, `${path}[]`));
@@ -64,6 +65,24 @@ async function duringRollout(project, look) {
   await older.close();
 }
 
+/** A model that answers in every way that eval reports on. */
+async function withModel(project, look) {
+  const prompts = ["wrong", "invalid", "silent", "failing"];
+  const cases = prompts.map((prompt) => ({
+    prompt,
+    expect: { name: "search_v1", arguments: { q: "a" } },
+  }));
+  project.write("eval.jsonl", cases.map((each) => JSON.stringify(each)).join("\n"));
+  const { flags, close } = await chatServer(({ prompt, tools }) => {
+    const [name] = Object.keys(tools);
+    const field = name === "search_v1" ? "q" : "query";
+    return { wrong: [name, { [field]: "b" }], invalid: [name, {}], silent: "No.", failing: 400 }[
+      prompt
+    ];
+  });
+  await look([...flags, "--trials=1"]).finally(close);
+}
+
 beforeAll(async () => {
   const inputSchema = { type: "object", properties: { q: { type: "string" } }, required: ["q"] };
   const calls = [{ q: "a" }, { q: 1 }].map((args) => ({ name: "search_v1", arguments: args }));
@@ -93,6 +112,7 @@ beforeAll(async () => {
   project.edit("definitions/search/tool.ts", "2: {", '2: { changes: [renamed("q", "query")],');
   project.edit("definitions/search/tool.ts", "{ defineTool }", "{ defineTool, renamed }");
   await record("gen");
+  await withModel(project, (flags) => record(["eval", "eval.jsonl", ...flags]));
   await record("replay calls.jsonl --save");
   await record("replay calls.jsonl --cases cases.jsonl");
   await record("replay calls.jsonl --upgrade --out upgraded.jsonl");

@@ -58,6 +58,7 @@ export function chooseLists(
     if (successor !== undefined && !isReplacementPublished(project, tool))
       moveUp(candidate, candidate.get(successor.tool) ?? successor, successor);
   }
+  for (const { name, removed } of project.tools) if (removed !== undefined) candidate.delete(name);
   const lists = { baseline, candidate };
   return byArm((arm) => withPins(lists[arm], options[arm] ?? {}, versions));
 }

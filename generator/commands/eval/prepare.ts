@@ -8,6 +8,7 @@ import { inputError, stopOn, type Problem } from "../../support/problem.js";
 import { Arm } from "./arm.js";
 import { CaseFault } from "./case-fault.js";
 import { readCases, type Case, type ChatMessage } from "./cases/index.js";
+import { withoutDraftRemovals, withRenamedValues } from "./catalog.js";
 import { messagesFor } from "./history.js";
 import { liftKey, type Key } from "./keys/key.js";
 import { ARMS, byArm, chooseLists, type ByArm, type ListOptions } from "./lists.js";
@@ -32,8 +33,8 @@ export async function prepare(root: string, file: string, options: ListOptions):
   const plan = await planProject(project, { reuse: (tool) => cache.reuse(project, tool) });
   // Exit code 1 is for the verdict.
   stopOn([...inDefinitions, ...plan.problems].map((each) => ({ ...each, unreadable: true })));
-  const catalog = await loadCatalog(project, plan);
-  const versions = new Versions(catalog, options.agent);
+  const catalog = withoutDraftRemovals(await loadCatalog(project, plan), project);
+  const versions = new Versions(withRenamedValues(catalog, plan), options.agent);
   const lists = chooseLists(project, versions, options);
   for (const arm of ARMS) if (lists[arm].size === 0) throw emptyList(arm);
   const arms = {
