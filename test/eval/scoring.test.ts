@@ -5,7 +5,8 @@ import { scoreAnswer } from "../../dist/generator/commands/eval/score.js";
 import { jsonLines } from "../replay/project.js";
 import { Scratch } from "../support/scratch.js";
 
-const oneOf = (...values) => `Type.Union([${values.map((each) => `Type.Literal("${each}")`)}])`;
+const oneOf = (...values) =>
+  `Type.Union([${values.map((each) => `Type.Literal("${each}")`).join()}])`;
 
 /** Each tool's first version, which is published, and what is added to it as a draft. */
 const TOOLS = {
