@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
-/** A model on loopback. `answer` gives calls as `[name, arguments]`, text, or an HTTP status. */
+/** A model on loopback. `answer` gives calls as `[name, arguments]`, text, an HTTP status, or `{ status, body }`. */
 export async function chatServer(answer) {
   const requests = [];
   const server = createServer(async (request, response) => {
@@ -14,6 +14,10 @@ export async function chatServer(answer) {
     if (typeof given === "number") {
       response.statusCode = given;
       return response.end('{"error":{"message":"The prompt is too long."}}');
+    }
+    if (given.body !== undefined) {
+      response.statusCode = given.status;
+      return response.end(JSON.stringify(given.body));
     }
     const isText = typeof given === "string";
     const tool_calls = isText

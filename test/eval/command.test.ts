@@ -138,6 +138,68 @@ test("provider errors are not wrong answers, and many of them cannot pass", asyn
   expect(many.json.unreliable).toContain("8 of 17 trials");
 }, 60_000);
 
+const failingInDraft = (pattern, failure) =>
+  serve((request) =>
+    isDraft(request.tools) && pattern.test(request.prompt) ? failure : rightAnswer(request),
+  );
+
+test.each([
+  [400, { code: "tool_use_failed", message: "Failed to call a function." }],
+  [500, { code: 500, message: "Failed to parse input at pos 12: <tool_call>" }],
+  [500, { message: "error parsing tool call: raw='{', err=unexpected end of JSON input" }],
+])(
+  "a malformed call that comes as HTTP %i is a wrong answer: %j",
+  async (status, error) => {
+    const server = await failingInDraft(/docs|hello/, { status, body: { error } });
+    const { code, json } = await evaluate(server, "--json", "--trials=1");
+    expect(code).toBe(1);
+    expect(json).toMatchObject({
+      verdict: "worse",
+      measures: { correct: { cases: 17, candidate: 8 / 17 }, valid: { cases: 16, candidate: 0.5 } },
+      candidate: { provider_errors: 0, cut_off: 0 },
+      confusions: [],
+    });
+    const { stdout } = await evaluate(server, "--trials=1");
+    expect(stdout).toContain(`0/1 malformed call: HTTP ${status}: ${error.message}`);
+    expect(server.requests).toHaveLength(34);
+  },
+  60_000,
+);
+
+test("errors in the candidate alone cannot turn a drop into a pass", async () => {
+  const order = (n) => ({ prompt: `order ${n}`, expect: { name: "order" } });
+  project.write("many.jsonl", jsonLines(...Array.from({ length: 80 }, (_, n) => order(n))));
+  const run = ({ flags }) =>
+    project.cli("eval", "many.jsonl", ...flags, "--trials=1", "--no-cache");
+
+  const seven = await run(await failingInDraft(/ [1-7]0$/, 400));
+  expect(seven.code).toBe(2);
+  expect(seven.stdout).toContain(
+    "inconclusive. Provider errors took 7 of 80 trials. If the candidate's",
+  );
+  const two = await run(await failingInDraft(/ [12]0$/, 400));
+  expect(two.code).toBe(0);
+  expect(two.stdout).toContain("inconclusive. The trials that provider errors took could hide");
+  const both = await run(
+    await serve((request) => (/ [1-7]0$/.test(request.prompt) ? 400 : rightAnswer(request))),
+  );
+  expect(both.stdout).toContain("Verdict: no_worse.");
+}, 60_000);
+
+test.each([
+  [null, 16 / 17],
+  ["Hello, and", 1],
+])(
+  "where no call is expected, an answer cut off at %j scores %d",
+  async (content, candidate) => {
+    const choices = [{ message: { role: "assistant", content }, finish_reason: "length" }];
+    const server = await failingInDraft(/hello/, { status: 200, body: { choices } });
+    const { json } = await evaluate(server, "--json", "--trials=1", "--no-cache");
+    expect(json).toMatchObject({ measures: { correct: { candidate } }, candidate: { cut_off: 1 } });
+  },
+  60_000,
+);
+
 test("a model that calls nothing cannot pass", async () => {
   const server = await serve(() => "Sorry.");
   const { code, stdout } = await evaluate(server, "--trials=1", "--no-cache", "--margin=0.5");

@@ -12,7 +12,7 @@ export type AnswerResult = {
   outcome: Outcome;
   /** The scored call, with its arguments as the model wrote them. */
   call: { name: string; arguments: string } | null;
-  /** What the model said, where it made no call. */
+  /** What the model said, where it made no call, or the provider, where it could not read one. */
   text?: string;
   /** The code of a refusal. */
   error?: string;
@@ -72,7 +72,7 @@ function answerOf({ score, message: { content } }: Turn): AnswerResult {
   const { call, correct, tool, valid, wrongFields } = score;
   if (call === undefined) {
     const text = clip(typeof content === "string" ? content : "", LONGEST_TEXT);
-    return { outcome: correct ? "correct" : "no_call", call: null, text };
+    return { outcome: correct ? "correct" : valid ? "no_call" : "invalid", call: null, text };
   }
   const { name, arguments: args = {}, error } = call;
   const written = typeof args === "string" ? args : JSON.stringify(args);

@@ -10,13 +10,18 @@ export type Score = {
   /** The right tool, in a valid call, with the expected arguments. */
   correct: boolean;
   tool: boolean;
-  /** Whether the scored call was accepted. An answer with no call has nothing invalid in it. */
+  /** Whether the scored call was accepted. With no call, false only if the provider could not read one. */
   valid: boolean;
   /** The expected values that the right tool got otherwise. */
   wrongFields: string[];
   /** The call that was scored. */
   call: ReadCall | undefined;
 };
+
+/** An answer that holds no call, and yet is no choice to make none. */
+export function noAnswer({ valid }: Pick<Score, "valid">): Score {
+  return { correct: false, tool: false, valid, wrongFields: [], call: undefined };
+}
 
 /** Of several calls, the one that comes closest to the key is scored. `null` expects none. */
 export function scoreAnswer(key: Key | null, calls: readonly ReadCall[]): Score {

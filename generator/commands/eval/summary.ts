@@ -2,7 +2,7 @@
 import { groupBy } from "../../../runtime/core/lists.js";
 import { plural } from "../../../runtime/core/text.js";
 import { caseResult, type CaseResult } from "./case-result.js";
-import { ARMS, byArm, type ByArm } from "./lists.js";
+import { ARMS, byArm, type ArmName, type ByArm } from "./lists.js";
 import type { Prepared, ReadyCase } from "./prepare.js";
 import { comparePaired, type Verdict } from "./statistics/index.js";
 import { isError, type ProviderError, type Trial, type Turn } from "./trial.js";
@@ -61,7 +61,8 @@ export type EvalReport = ByArm<ArmReport> & {
 const MEASURES = {
   correct: ({ first }) => first.score.correct,
   tool: ({ first }) => first.score.tool,
-  valid: ({ first }) => (first.calls.length > 0 ? first.score.valid : undefined),
+  valid: ({ first }) =>
+    first.calls.length === 0 && first.score.valid ? undefined : first.score.valid,
   arguments: ({ first: { score } }, { key }) =>
     key?.leaves.length && score.tool && score.valid ? score.correct : undefined,
   correct_after_hint: ({ first, retry = first }) =>
@@ -72,6 +73,8 @@ export type MeasureName = keyof typeof MEASURES;
 
 /** Errors need not fall at random, so beyond this share of trials the rest may not stand for them. */
 const MOST_LOST = 0.1;
+
+export const RUN_AGAIN = "Run it again: the answers so far are kept, unless the cache is off.";
 
 export function summarise(
   { arms, skipped, repeated }: Prepared,
@@ -91,13 +94,16 @@ export function summarise(
   const { verdict, baseline, casesToSettle } = comparePaired(scores("correct"), { margin });
   const asked = runs.length * trials;
   const lost = asked - sum(answered.map(({ pairs }) => pairs.length));
-  const unreliable = whyUnreliable(lost, asked, baseline, margin);
+  const atWorst = comparePaired(runs.flatMap(worstScores), { margin }).verdict;
+  const hidesDrop = atWorst === "worse" && verdict !== "worse";
+  const unreliable = whyUnreliable({ lost, asked, hidesDrop, baseline, margin });
+  const canPass = unreliable === null && atWorst === "no_worse";
   const errors = byArm((arm) =>
     runs.flatMap(({ pairs }) => pairs.flatMap((pair) => errorsOf(pair[arm]))),
   );
   const messages = [...groupBy([...errors.baseline, ...errors.candidate], (message) => message)];
   return {
-    verdict: unreliable !== null && verdict === "no_worse" ? "inconclusive" : verdict,
+    verdict: verdict === "no_worse" && !canPass ? "inconclusive" : verdict,
     unreliable,
     cases_to_settle: unreliable === null ? (casesToSettle ?? null) : null,
     margin,
@@ -131,14 +137,24 @@ export function summarise(
   };
 }
 
-function whyUnreliable(
-  lost: number,
-  asked: number,
-  baseline: number,
-  margin: number,
-): string | null {
-  if (lost > asked * MOST_LOST)
-    return `Provider errors took ${lost} of ${plural(asked, "trial")}. Run it again: the answers so far are kept, unless the cache is off.`;
+/**
+ * A case's scores if each error in one arm alone goes against the candidate, as it should where the
+ * candidate's list caused it. Nothing if every trial failed in both arms.
+ */
+function worstScores({ pairs }: CaseRun): ByArm<number>[] {
+  const told = pairs.filter((pair) => !ARMS.every((arm) => isError(pair[arm])));
+  const passes = (outcome: Trial | ProviderError, arm: ArmName): boolean =>
+    isError(outcome) ? arm === "baseline" : outcome.first.score.correct;
+  if (told.length === 0) return [];
+  return [byArm((arm) => told.filter((pair) => passes(pair[arm], arm)).length / told.length)];
+}
+
+type Doubts = { lost: number; asked: number; hidesDrop: boolean; baseline: number; margin: number };
+
+function whyUnreliable({ lost, asked, hidesDrop, baseline, margin }: Doubts): string | null {
+  const took = `Provider errors took ${lost} of ${plural(asked, "trial")}`;
+  if (lost > asked * MOST_LOST) return `${took}. ${RUN_AGAIN}`;
+  if (hidesDrop) return `${took}. If the candidate's list caused them, it is worse. ${RUN_AGAIN}`;
   return baseline > margin
     ? null
     : "The baseline gets too few cases right for a drop to show. Check the answer keys, --max-tokens, and that the model can call tools.";
@@ -198,8 +214,9 @@ function confusionsOf(answered: AnsweredCase[]): Confusion[] {
     for (const [arm, { first }] of pairs.flatMap((pair) =>
       ARMS.map((arm) => [arm, pair[arm]] as const),
     )) {
-      const { tool: isRight, call } = first.score;
-      if (isRight) continue;
+      const { tool: isRight, valid, call } = first.score;
+      // With no call, only a choice to make none, where one is expected, went elsewhere.
+      if (isRight || (call === undefined && (!valid || expected === null))) continue;
       const called = call ? (call.lifted?.tool ?? call.version?.top.tool ?? call.name) : null;
       const id = JSON.stringify([expected, called]);
       const confusion = found.get(id) ?? { expected, called, baseline: 0, candidate: 0 };

@@ -5,8 +5,8 @@ import { messageOf } from "../../support/problem.js";
 import type { Arm, Reading } from "./arm.js";
 import type { ChatMessage } from "./cases/index.js";
 import type { Key } from "./keys/key.js";
-import type { Answer, ModelRequest, Usage } from "./model/index.js";
-import { scoreAnswer, type Score } from "./score.js";
+import { MALFORMED_CALL, type Answer, type ModelRequest, type Usage } from "./model/index.js";
+import { noAnswer, scoreAnswer, type Score } from "./score.js";
 
 export type Ask = (request: ModelRequest) => Promise<Answer>;
 
@@ -39,12 +39,18 @@ export async function runTrial(
     } catch (thrown) {
       return { error: messageOf(thrown) };
     }
-    return { ...reading, score: scoreAnswer(key, reading.calls), message, usage };
+    if (valueAt(response, ["choices", 0, "finish_reason"]) === MALFORMED_CALL)
+      return { calls: [], isCutOff: false, score: noAnswer({ valid: false }), message, usage };
+    const hasText = typeof message.content === "string" && message.content.trim() !== "";
+    const neverBegan = reading.isCutOff && reading.calls.length === 0 && !hasText;
+    const score = neverBegan ? noAnswer({ valid: true }) : scoreAnswer(key, reading.calls);
+    return { ...reading, score, message, usage };
   }
 
   const first = await turn(messages);
   if (isError(first)) return first;
-  if (first.score.valid) return { first };
+  // A hint is the reply to a call, so a call that the provider kept back gets none.
+  if (first.score.valid || first.calls.length === 0) return { first };
   return { first, retry: await turn([...messages, ...withReplies(first, messages.length)]) };
 }
 

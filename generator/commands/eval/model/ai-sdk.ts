@@ -8,7 +8,7 @@ import {
   type JsonObject,
 } from "../../../../runtime/core/json.js";
 import { Failure } from "./failure.js";
-import type { Completion, ModelRequest, Sampling } from "./types.js";
+import { MALFORMED_CALL, type Completion, type ModelRequest, type Sampling } from "./types.js";
 
 export type LanguageModel = {
   specificationVersion: string;
@@ -67,7 +67,7 @@ function toCompletion({ content, finishReason, usage }: Generated): Completion {
   const { unified, raw } =
     typeof finishReason === "string" ? { unified: finishReason, raw: undefined } : finishReason;
   // Gemini's MALFORMED_FUNCTION_CALL is the model's own mistake, which eval is there to count.
-  if (unified === "error" && raw !== "MALFORMED_FUNCTION_CALL")
+  if (unified === "error" && raw !== MALFORMED_CALL)
     throw new Failure("server-error", `The answer ended in an error (${raw ?? "no reason given"})`);
   const parts = content.filter(
     ({ type, providerExecuted }) =>

@@ -31,6 +31,15 @@ export class Failure extends Error {
   }
 }
 
+/** The model answered, but the server could not read its call, and sent an error in its place. */
+export class MalformedCall extends Error {}
+
+/**
+ * Groq's codes, then the words of llama.cpp, Ollama and Bedrock. llama.cpp's "Failed to parse tool
+ * call arguments" is not among them: it is about a call in the request.
+ */
+const MALFORMED =
+  /^(?:tool_use_failed|output_parse_failed) |Failed to parse input at pos|error parsing tool call|invalid sequence as part of ToolUse/i;
 const NO_CREDIT = /insufficient_quota|credit balance is too low/i;
 /** Google and xAI refuse a key with status 400. */
 const BAD_KEY = /API key not valid|(?:invalid|incorrect)[ _]API[ _]key/i;
@@ -40,17 +49,23 @@ const UNREACHABLE =
   /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH)$|CERT|SSL|TLS|UNABLE_TO_VERIFY|CONNECT_TIMEOUT/;
 const CONNECTION_LOST = /^(?:ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_|HPE_)/;
 
-export function httpFailure(status: number, headers: Headers, body: string): Failure {
+export function httpFailure(
+  status: number,
+  headers: Headers,
+  body: string,
+): Failure | MalformedCall {
   const { said, code } = readError(body);
   const reason = status < 400 ? "a redirect, which is not followed" : said;
   const message = reason === "" ? `HTTP ${status}` : `HTTP ${status}: ${reason}`;
   // The rest of the body may quote the prompt or the model, which can say anything.
-  return new Failure(kindOf(status, `${code} ${said}`), message, retryAfter(headers, body, status));
+  const text = `${code} ${said}`;
+  if (MALFORMED.test(text)) return new MalformedCall(message);
+  return new Failure(kindOf(status, text), message, retryAfter(headers, body, status));
 }
 
 /** Reads what `fetch` or an AI SDK provider threw. */
-export function failureOf(thrown: unknown): Failure {
-  if (thrown instanceof Failure) return thrown;
+export function failureOf(thrown: unknown): Failure | MalformedCall {
+  if (thrown instanceof Failure || thrown instanceof MalformedCall) return thrown;
   if (!isRecord(thrown)) return new Failure("request", messageOf(thrown));
   const { statusCode, responseHeaders, responseBody, name } = thrown;
   if (typeof statusCode === "number" && statusCode >= 300) {

@@ -8,7 +8,7 @@ import { openModule } from "./module.js";
 import { Sender, type Pace } from "./sender.js";
 import type { Answer, ModelRequest, Sampling } from "./types.js";
 
-export type { Answer, ModelRequest, Usage } from "./types.js";
+export { MALFORMED_CALL, type Answer, type ModelRequest, type Usage } from "./types.js";
 
 export type ModelOptions = (EndpointOptions | { module: string }) &
   Sampling &

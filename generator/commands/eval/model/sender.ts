@@ -5,9 +5,15 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { MINUTE, SECOND } from "../../../../runtime/core/time.js";
 import { hashText } from "../../../support/hash.js";
 import { inputError } from "../../../support/problem.js";
-import { Failure, failureOf, type FailureKind } from "./failure.js";
+import { Failure, failureOf, MalformedCall, type FailureKind } from "./failure.js";
 import { Secrets } from "./secrets.js";
-import type { Answer, Completion, ModelRequest, Provider } from "./types.js";
+import {
+  MALFORMED_CALL,
+  type Answer,
+  type Completion,
+  type ModelRequest,
+  type Provider,
+} from "./types.js";
 
 export type Pace = {
   concurrency: number;
@@ -35,6 +41,12 @@ const HOPELESS = 10;
 /** One case that is too slow, in the forms of both arms, is no outage. */
 const CONVERSATIONS_IN_OUTAGE = 3;
 const RESUME = "Run the command again later. Cached answers are not asked for again.";
+
+function malformedAnswer(content: string): Completion {
+  const message = { role: "assistant", content };
+  const choices = [{ index: 0, message, finish_reason: MALFORMED_CALL }];
+  return { response: { object: "chat.completion", choices } };
+}
 
 export class Sender {
   private readonly limit: LimitFunction;
@@ -132,8 +144,11 @@ export class Sender {
       const sent = this.provider.send(request, attempt.signal);
       return this.secrets.hideInAnswer(await Promise.race([aborted, sent]), request);
     } catch (error) {
-      const { kind, message, waitMs } = failureOf(error);
-      return new Failure(kind, this.secrets.hideInError(message), waitMs);
+      const failure = failureOf(error);
+      const message = this.secrets.hideInError(failure.message);
+      // Another attempt would give the model a second chance, and hide its mistake.
+      if (failure instanceof MalformedCall) return malformedAnswer(message);
+      return new Failure(failure.kind, message, failure.waitMs);
     } finally {
       clearTimeout(timer);
       this.stopped.signal.removeEventListener("abort", abort);

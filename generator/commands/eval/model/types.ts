@@ -8,6 +8,9 @@ export type Usage = { input: number; output: number };
 /** `response` is a chat completion, with each call's arguments as the model wrote them. */
 export type Completion = { response: JsonObject; usage?: Usage };
 
+/** The finish reason of an answer whose call the provider could not read. The name is Gemini's. */
+export const MALFORMED_CALL = "MALFORMED_FUNCTION_CALL";
+
 export type Answer = ({ ok: true; cached: boolean } & Completion) | { ok: false; error: string };
 
 /** What is left out is the provider's to choose. */

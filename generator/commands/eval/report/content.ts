@@ -4,7 +4,7 @@ import { clip, grouped, listed, plural } from "../../../../runtime/core/text.js"
 import type { AnswerResult, CaseResult } from "../case-result.js";
 import { ARMS, type ArmName } from "../lists.js";
 import { CONFIDENCE } from "../statistics/index.js";
-import type { ArmReport, EvalReport, MeasureName } from "../summary.js";
+import { RUN_AGAIN, type ArmReport, type EvalReport, type MeasureName } from "../summary.js";
 
 export type Literal = (text: string) => string;
 
@@ -129,7 +129,7 @@ function faultOf(
   { outcome, call, error, wrong_fields = [] }: AnswerResult,
   literal: Literal,
 ): string {
-  if (call === null) return "no call:";
+  if (call === null) return outcome === "invalid" ? "malformed call:" : "no call:";
   if (outcome === "wrong_arguments") return `wrong ${listed(wrong_fields.map(literal), 3)}:`;
   if (outcome === "invalid") return `refused (${error}):`;
   return outcome === "wrong_tool" ? "wrong tool:" : "";
@@ -169,6 +169,9 @@ export function verdictReason(report: EvalReport): string {
   }
   if (unreliable !== null) return unreliable;
   if (verdict === "no_worse") return `These cases rule out ${drop}.`;
+  const isHeldBackByErrors = (measures.correct?.interval[0] ?? -1) > -margin;
+  if (isHeldBackByErrors)
+    return `The trials that provider errors took could hide ${drop}. ${RUN_AGAIN}`;
   const more =
     cases_to_settle === null
       ? ""
