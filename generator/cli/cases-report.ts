@@ -17,7 +17,7 @@ const SKIPS: [Skip, string][] = [
   ["secret", "made or followed a call whose secret has no valid stand-in"],
   ["no_prompt", "had no user's message before"],
   ["not_text", "followed something other than text, such as an image or a provider's own tool"],
-  ["incomplete", "followed a gap in the recording, such as a missing result"],
+  ["incomplete", "ended early, or followed a gap in the recording, such as a missing result"],
   ["repeated", "repeated another case"],
   ["conflicting", "answered the same messages in different ways"],
 ];

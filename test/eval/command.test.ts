@@ -200,6 +200,12 @@ test.each([
   60_000,
 );
 
+test("a call to a tool that is not listed shows its refusal", async () => {
+  const server = await failingInDraft(/order 0/, ["get_order", { id: "0" }]);
+  const { stdout } = await evaluate(server, "--trials=1", "--no-cache");
+  expect(stdout).toContain("0/1 wrong tool, refused (unknown_tool): get_order");
+}, 60_000);
+
 test("a model that calls nothing cannot pass", async () => {
   const server = await serve(() => "Sorry.");
   const { code, stdout } = await evaluate(server, "--trials=1", "--no-cache", "--margin=0.5");

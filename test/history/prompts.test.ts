@@ -294,3 +294,21 @@ describe("check", () => {
     expect(() => loadConfig(root)).toThrow(`"${Object.keys(settings)[0]}"`);
   });
 });
+
+test("a renamed field that was converted needs a new value too", async () => {
+  const scratch = new Scratch({ "toolpin.config.json": '{ "scheme": "stable" }' }).tool(
+    "pay_bill",
+    `versions: {
+      1: { input: ${fields("amount to")} },
+      2: { input: ${fields("cents payee")},
+           changes: [renamed("amount", "cents"), converted("cents"), renamed("to", "payee")] },
+      3: { input: ${fields("total payee")}, changes: [renamed("cents", "total")] },
+    }`,
+    'import { converted } from "toolpin";',
+  );
+  const found = (await scannerOf(scratch))()('pay_bill(amount="5", to="a")');
+  expect(found.map(({ remedy }) => remedy)).toEqual([
+    'Write "total", and convert the value: it has changed its meaning too.',
+    'Write "payee".',
+  ]);
+});

@@ -205,6 +205,35 @@ test("a turn that makes no sound key is counted", async () => {
   });
 });
 
+test.each([
+  ["length", "stop", (finish_reason) => ({ choices: [{ message: said("Let"), finish_reason }] })],
+  ["max_tokens", "end_turn", (stop_reason) => ({ ...said("Let"), stop_reason })],
+  [
+    "max_tokens",
+    "end_turn",
+    (stopReason) => ({ output: { message: said([{ text: "Let" }]) }, stopReason }),
+  ],
+  [
+    "MAX_TOKENS",
+    "STOP",
+    (finishReason) => ({
+      candidates: [{ content: { role: "model", parts: [{ text: "Let" }] }, finishReason }],
+    }),
+  ],
+  [
+    "incomplete",
+    "completed",
+    (status) => ({ output: [{ type: "message", ...said("Let"), status }] }),
+  ],
+])("an answer that ended with %s is no key, and one with %s is", async (early, normal, respond) => {
+  const record = (reason) => ({ request: { messages: [user(reason)] }, response: respond(reason) });
+  const { cases, skipped } = await cut(
+    jsonLines(record(early), record(normal), [user("Go"), ...turn(find("x"))]),
+  );
+  expect(cases).toMatchObject([{ expect: null, messages: [user(normal)] }, { expect: key("x") }]);
+  expect(skipped).toEqual({ incomplete: 1 });
+});
+
 test("a result keeps all of its text, and says that it failed", async () => {
   const [call, answer] = CONVERSATIONS.anthropic([{ ...find("1", "No seats."), failed: true }]);
   answer.content[0].content.push({ type: "text", text: "Try later." });

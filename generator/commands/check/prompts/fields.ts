@@ -5,6 +5,7 @@ import { groupBy } from "../../../../runtime/core/lists.js";
 import {
   formatPath,
   isUnder,
+  moved,
   readMoves,
   readPath,
   type Move,
@@ -22,7 +23,7 @@ import type { Fault } from "./names.js";
 /** A fault, and the word at `offset` that has it. */
 export type Finding = Fault & { word: string; offset: number };
 
-type Fields = { renames: Move[]; topNames: Set<Path[number] | undefined> };
+type Fields = { renames: Move[]; converted: Path[]; topNames: Set<Path[number] | undefined> };
 
 export class RenamedFields {
   private readonly stepsInto: Map<string, StepPlan[]>;
@@ -49,7 +50,7 @@ export class RenamedFields {
 
   /** `parent` is in the version's own names, also where the example has older ones. */
   private findOld(version: Version, keys: Key[], parent: Path): Finding[] {
-    const { renames } = this.fieldsOf(version);
+    const { renames, converted } = this.fieldsOf(version);
     if (renames.length === 0) return [];
     return keys.flatMap(({ name, offset, children }): Finding[] => {
       const path: Path = [...parent, name];
@@ -59,7 +60,9 @@ export class RenamedFields {
         return within;
       if (isAlias(version, rename)) return within;
       const message = `${nameOf(rename.from)} is not a field of ${labelOf(idOf(version))}: it was renamed.`;
-      const remedy = `Write ${nameOf(rename.to)}.`;
+      const remedy = converted.some((each) => isUnder(rename.to, each))
+        ? `Write ${nameOf(rename.to)}, and convert the value: it has changed its meaning too.`
+        : `Write ${nameOf(rename.to)}.`;
       return [{ code: "prompt-field-renamed", message, remedy, word: name, offset }, ...within];
     });
   }
@@ -73,25 +76,38 @@ export class RenamedFields {
     );
     const fields = {
       renames,
+      converted: this.convertedIn(idOf(version)),
       topNames: new Set([...TAG_KEYS, ...names.map(({ from }) => from[0])]),
     };
     this.fields.set(version, fields);
     return fields;
   }
 
+  /** The fields that some step has converted, under this version's names. */
+  private convertedIn(id: VersionId, later: StepPlan[] = []): Path[] {
+    return this.stepsBefore(id, later).flatMap((step) => {
+      const renames = readMoves(step.adapter.renames);
+      const earlier = this.convertedIn(step.from, [...later, step]);
+      return [...step.adapter.converts.map(readPath), ...earlier].map((path) =>
+        moved(path, renames),
+      );
+    });
+  }
+
   /** `later` holds the steps already taken, since a broken project's replacements may form a circle. */
+  private stepsBefore(id: VersionId, later: StepPlan[]): StepPlan[] {
+    return (this.stepsInto.get(labelOf(id)) ?? []).filter((step) => !later.includes(step));
+  }
+
   private historyOf(id: VersionId, later: StepPlan[] = []): History {
-    const steps = this.stepsInto.get(labelOf(id)) ?? [];
-    const arrivals = steps
-      .filter((step) => !later.includes(step))
-      .map((step) => ({
-        from: this.historyOf(step.from, [...later, step]),
-        declared: {
-          renames: readMoves(step.adapter.renames),
-          drops: step.adapter.drops.map(({ path }) => ({ path: readPath(path) })),
-          ignores: step.adapter.ignores.map(readPath),
-        },
-      }));
+    const arrivals = this.stepsBefore(id, later).map((step) => ({
+      from: this.historyOf(step.from, [...later, step]),
+      declared: {
+        renames: readMoves(step.adapter.renames),
+        drops: step.adapter.drops.map(({ path }) => ({ path: readPath(path) })),
+        ignores: step.adapter.ignores.map(readPath),
+      },
+    }));
     return { arrivals };
   }
 }

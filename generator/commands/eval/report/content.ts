@@ -132,7 +132,8 @@ function faultOf(
   if (call === null) return outcome === "invalid" ? "malformed call:" : "no call:";
   if (outcome === "wrong_arguments") return `wrong ${listed(wrong_fields.map(literal), 3)}:`;
   if (outcome === "invalid") return `refused (${error}):`;
-  return outcome === "wrong_tool" ? "wrong tool:" : "";
+  if (outcome !== "wrong_tool") return "";
+  return error === undefined ? "wrong tool:" : `wrong tool, refused (${error}):`;
 }
 
 export function noteLines(report: EvalReport, literal: Literal): string[] {

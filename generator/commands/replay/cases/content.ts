@@ -1,5 +1,6 @@
 // Turns what the conversation reader found into steps, which are the same for every format.
 import { isRecord } from "../../../../runtime/core/json.js";
+import { earlyStopReason } from "../../../../runtime/providers/index.js";
 import { startsWith } from "../../../../runtime/core/path.js";
 import {
   readPart,
@@ -28,6 +29,19 @@ export function valueIn(root: unknown, at: Place): unknown {
   for (const key of at)
     value = typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;
   return value;
+}
+
+const STOP_REASON_KEYS = ["finish_reason", "finishReason", "stop_reason", "stopReason"];
+
+/** Whether the answer at `at` was cut off. Its reason is on it, or on an object that wraps it alone. */
+export function isCutOff(root: unknown, at: Place): boolean {
+  const holder = valueIn(root, at);
+  if (!isRecord(holder)) return false;
+  const reason = STOP_REASON_KEYS.map((key) => holder[key]).find(
+    (each) => typeof each === "string",
+  );
+  if (reason !== undefined) return earlyStopReason(reason) !== undefined;
+  return holder.status === "incomplete" || (at.length > 0 && isCutOff(root, at.slice(0, -1)));
 }
 
 /** A message's steps in the order written. `inside` is what was found in it. */

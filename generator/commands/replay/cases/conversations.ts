@@ -9,6 +9,7 @@ import {
 } from "../../../../runtime/operations/replay/index.js";
 import { EntryText, type Entry } from "../entries.js";
 import {
+  isCutOff,
   partsOf,
   readMessage,
   stepsOfOther,
@@ -119,6 +120,7 @@ export class Conversations {
       if (exchange !== undefined) return [{ kind: "call", exchange }];
       return found.kind === "result" ? [{ kind: "break" }] : [];
     };
+    if (role === "assistant" && isCutOff(root, head.at)) this.#push([INCOMPLETE]);
     if (role === "user") this.#pairing.add([{ kind: "pause" }], root);
     this.#push(head.kind === "message" ? readMessage(head, inside, stepsOf) : stepsOf(head));
   }
