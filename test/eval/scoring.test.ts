@@ -71,8 +71,9 @@ beforeAll(async () => {
     project.tool(name, `versions: { 1: { input: ${input} } },`);
   project.write(
     "definitions/pay/adapters/v1-to-v2.ts",
-    `import { refuse } from "toolpin";
+    `import { refuse, todo } from "toolpin";
 export const upgrade = ({ dollars, first, last }) =>
+  dollars === 666 ? todo("convert it") :
   dollars === 13 ? refuse("Unlucky.") : { cents: dollars * 100, name: first + " " + last, currency: "USD" };`,
   );
   project.write(
@@ -309,6 +310,12 @@ test("every case that cannot be scored is a problem at its line", async () => {
       (pattern, index) => [index + 1, expect.stringMatching(pattern)],
     ),
   );
+});
+
+test("an unfinished adapter is blamed, and not the case", async () => {
+  const call = { name: "pay_v1", arguments: { dollars: 666, first: "A", last: "B" } };
+  const { problems } = await prepared([{ prompt: "Pay.", expect: call }]).catch((error) => error);
+  expect(problems).toMatchObject([{ remedy: expect.stringMatching(/^Finish or correct/) }]);
 });
 
 const shownIn = (messages) => {

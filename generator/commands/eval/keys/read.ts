@@ -43,7 +43,11 @@ export function readKey(call: RecordedCall, versions: Versions): Lifted & { give
   }
   if (failed !== undefined) {
     const message = `The expected call does not reach the newest version. ${describeFault(failed)}`;
-    throw new CaseFault(message, "Give all of its arguments, change them, or remove the case.");
+    const remedy =
+      failed.failure.error === "adapter_error"
+        ? "Finish or correct that adapter. If it needs an argument that the case leaves out, give it."
+        : "Give all of its arguments, change them, or remove the case.";
+    throw new CaseFault(message, remedy);
   }
   throw new CaseFault(
     `The expected call does not fit ${labelOf(version)}. ${mismatchOf(version, given)}`,
