@@ -13,7 +13,7 @@ const TODO_REQUESTS = {
 const PROMPTS = {
   get_current_weather: ({ location, unit }) =>
     `What is the weather like in ${location} right now${unit ? `, in ${unit}` : ""}?`,
-  Weather_1_GetWeather: ({ city, date }) => `What is the weather like in ${city} on ${date}?`,
+  Weather_1_GetWeather: ({ city, date }) => `What is the forecast for ${city} on ${date}?`,
   todo: ({ type, content }) => TODO_REQUESTS[type](content),
   Movies_3_FindMovies: ({ genre, directed_by, cast }) =>
     [

@@ -15,18 +15,19 @@ async function startRun({ corpus }) {
   return toolbox.start({ format: "openai-chat" });
 }
 
+/** Every fourth case, for the parts that take several turns. */
+const sampleOfCases = ({ corpus }) => corpus.cases.filter((_, index) => index % 4 === 0);
 const messageOf = (response) => response.choices[0].message;
 const wasServed = (replies) =>
   replies.length > 0 && replies.every(({ content }) => content.includes(HANDLER_TEXT));
 const hasTag = (call) => Number(JSON.parse(call.function.arguments).schema_version) === 2;
 
 /** Asks for the next turn with no grammar, and answers it through `respond`. */
-async function freeTurn(settings, run, messages, seed) {
-  const response = await askUnconstrained(settings, { messages, tools: run.tools }, seed);
+async function freeTurn(settings, run, messages, options) {
+  const response = await askUnconstrained(settings, { messages, tools: run.tools }, options);
   const replies = await run.respond(response);
-  const conversation = [...messages, messageOf(response), ...replies];
-  settings.record(conversation);
-  return { conversation, calls: messageOf(response).tool_calls ?? [], served: wasServed(replies) };
+  settings.record([...messages, messageOf(response), ...replies]);
+  return { calls: messageOf(response).tool_calls ?? [], served: wasServed(replies) };
 }
 
 /** Whole loops through the official client: a call, its result, and an answer in words. */
@@ -34,8 +35,7 @@ export async function loop(settings) {
   const run = await startRun(settings);
   const client = new OpenAI({ baseURL: `${settings.origin}/v1`, apiKey: "unused" });
   const loops = [];
-  for (const [seed, { prompt }] of settings.corpus.cases.entries()) {
-    if (seed % 4 !== 0) continue;
+  for (const [seed, { prompt }] of sampleOfCases(settings).entries()) {
     const messages = [{ role: "user", content: prompt }];
     for (let turn = 0; turn < 4 && messages.at(-1).role !== "assistant"; turn += 1) {
       const response = await client.chat.completions.create({
@@ -68,11 +68,8 @@ export async function tag(settings) {
   const run = await startRun(settings);
   const turns = [];
   for (const [seed, { prompt }] of settings.corpus.cases.entries())
-    turns.push(await freeTurn(settings, run, [{ role: "user", content: prompt }], seed));
+    turns.push(await freeTurn(settings, run, [{ role: "user", content: prompt }], { seed }));
   const called = turns.filter(({ calls }) => calls.length > 0);
-  const retries = [];
-  for (const [seed, { conversation }] of called.filter(({ served }) => !served).entries())
-    retries.push(await freeTurn(settings, run, conversation, seed));
   printRate(
     "Prompts answered with a call",
     turns.map(({ calls }) => calls.length > 0),
@@ -85,37 +82,28 @@ export async function tag(settings) {
     "Calls served at the first try",
     called.map(({ served }) => served),
   );
-  printRate(
-    "Corrected after a hint: its own mistakes",
-    retries.map(({ served }) => served),
-  );
 }
 
 /** Wrong calls, made from a case's key. They are put in the model's mouth, and really refused. */
 const MISTAKES = {
   "no tag": ({ name, arguments: args }) => renameKey(args, RENAMES[name].rename),
-  "a call in the older major": ({ arguments: args }) => args,
+  "older arguments": ({ arguments: args }) => args,
 };
 
 export async function hints(settings) {
   const run = await startRun(settings);
   for (const [mistake, wrongArguments] of Object.entries(MISTAKES)) {
-    const turns = [];
-    for (const [seed, { prompt, expect }] of settings.corpus.cases.entries()) {
-      if (seed % 2 !== 0) continue;
+    const free = [];
+    const madeToCall = [];
+    for (const [seed, { prompt, expect }] of sampleOfCases(settings).entries()) {
       const wrong = completion([{ name: expect.name, arguments: wrongArguments(expect) }]);
       const refusal = await run.respond(wrong);
       if (wasServed(refusal)) throw new Error(`A call with ${mistake} was served: ${prompt}`);
       const messages = [{ role: "user", content: prompt }, messageOf(wrong), ...refusal];
-      turns.push(await freeTurn(settings, run, messages, seed));
+      free.push((await freeTurn(settings, run, messages, { seed })).served);
+      madeToCall.push((await freeTurn(settings, run, messages, { seed, mustCall: true })).served);
     }
-    printRate(
-      `Called again after a hint: ${mistake}`,
-      turns.map(({ calls }) => calls.length > 0),
-    );
-    printRate(
-      `Corrected after a hint: ${mistake}`,
-      turns.map(({ served }) => served),
-    );
+    printRate(`Corrected after the hint for ${mistake}`, free);
+    printRate(`The same, when made to call again`, madeToCall);
   }
 }

@@ -33,14 +33,17 @@ export function completion(calls, text) {
   return { object: "chat.completion", choices: [choice] };
 }
 
-export async function askUnconstrained({ origin, temperature, maxTokens }, request, seed) {
+/** With `mustCall`, the answer is begun with the marker, and the rest is still the model's own. */
+export async function askUnconstrained(settings, request, { seed, mustCall = false }) {
+  const { origin, temperature, maxTokens } = settings;
+  const opening = mustCall ? CALL_MARKER : "";
   const { prompt } = await post(`${origin}/apply-template`, request);
   const { content } = await post(`${origin}/completion`, {
-    prompt,
+    prompt: prompt + opening,
     temperature,
     seed,
     n_predict: maxTokens,
     preserved_tokens: [CALL_MARKER],
   });
-  return completion(callsIn(content), content);
+  return completion(callsIn(opening + content), content);
 }
