@@ -45,8 +45,8 @@ function renameInSchema(schema, [from, to]) {
   };
 }
 
-/** The project's toolbox, with `handler` behind every tool. */
-export async function loadToolbox(root, tools, handler) {
+/** The project's toolbox, whose handlers return `results`, by tool name. */
+export async function loadToolbox(root, results) {
   buildSync({
     absWorkingDir: root,
     entryPoints: ["generated/index.ts"],
@@ -56,5 +56,6 @@ export async function loadToolbox(root, tools, handler) {
     outfile: "bundle.js",
   });
   const { createToolbox } = await import(pathToFileURL(join(root, "bundle.js")).href);
-  return createToolbox({ handlers: Object.fromEntries(tools.map(({ name }) => [name, handler])) });
+  const handlers = Object.entries(results).map(([name, result]) => [name, () => result]);
+  return createToolbox({ handlers: Object.fromEntries(handlers) });
 }

@@ -16,6 +16,7 @@ const { values, positionals } = parseArgs({
     template: { type: "string" },
     url: { type: "string" },
     trials: { type: "string", default: "1" },
+    cache: { type: "string" },
     transcript: { type: "string" },
   },
 });
@@ -30,6 +31,7 @@ if (
   --template <file>    with --gguf, a chat template in place of the model's own
   --url <url>          in place of --gguf, a llama-server that is running on loopback
   --trials <n>         for eval (default: 1)
+  --cache <folder>     keeps eval's answers for another run with the same --url
   --transcript <file>  adds the conversations of the other parts to this JSON Lines file`);
   process.exit(2);
 }
@@ -39,6 +41,7 @@ const settings = {
   origin: values.url ? loopbackOrigin(values.url) : await startServer(values.gguf, values.template),
   model: "local",
   trials: values.trials,
+  cache: values.cache,
   temperature: 0.7,
   maxTokens: 80,
   record(messages) {

@@ -5,13 +5,18 @@ import { draft, loadToolbox, publishedProject, renameKey } from "./project.js";
 import { printRate } from "./rates.js";
 import { askUnconstrained, completion } from "./unconstrained.js";
 
-/** No prompt holds this, so an answer that does has come from the handler. */
-const HANDLER_TEXT = "Zephyr";
+/** What each handler returns. No prompt holds a value, so an answer that does has read the result. */
+const RESULTS = {
+  get_current_weather: { conditions: "hail" },
+  Weather_1_GetWeather: { conditions: "fog" },
+  todo: { tasks_left: 17 },
+  Movies_3_FindMovies: { title: "Zephyr" },
+};
 
 async function startRun({ corpus }) {
   const root = publishedProject(corpus);
   draft(root, corpus.tools, RENAMES);
-  const toolbox = await loadToolbox(root, corpus.tools, () => ({ result: HANDLER_TEXT }));
+  const toolbox = await loadToolbox(root, RESULTS);
   return toolbox.start({ format: "openai-chat" });
 }
 
@@ -19,7 +24,11 @@ async function startRun({ corpus }) {
 const sampleOfCases = ({ corpus }) => corpus.cases.filter((_, index) => index % 4 === 0);
 const messageOf = (response) => response.choices[0].message;
 const wasServed = (replies) =>
-  replies.length > 0 && replies.every(({ content }) => content.includes(HANDLER_TEXT));
+  replies.length > 0 && replies.every(({ content }) => JSON.parse(content).error === undefined);
+const quotesResult = (answer, reply) =>
+  Object.values(JSON.parse(reply.content)).every((value) =>
+    answer.content.toLowerCase().includes(String(value).toLowerCase()),
+  );
 const hasTag = (call) => Number(JSON.parse(call.function.arguments).schema_version) === 2;
 
 /** Asks for the next turn with no grammar, and answers it through `respond`. */
@@ -52,7 +61,7 @@ export async function loop(settings) {
     const last = messages.at(-1);
     const whole =
       last.role === "assistant" && wasServed(messages.filter(({ role }) => role === "tool"));
-    loops.push({ whole, quoted: whole && last.content.includes(HANDLER_TEXT) });
+    loops.push({ whole, quoted: whole && quotesResult(last, messages.at(-2)) });
   }
   printRate(
     "Loops with a served call and then an answer",
@@ -84,26 +93,20 @@ export async function tag(settings) {
   );
 }
 
-/** Wrong calls, made from a case's key. They are put in the model's mouth, and really refused. */
-const MISTAKES = {
-  "no tag": ({ name, arguments: args }) => renameKey(args, RENAMES[name].rename),
-  "older arguments": ({ arguments: args }) => args,
-};
-
+/** Each conversation begins with the right call less its tag, and with the run's real refusal. */
 export async function hints(settings) {
   const run = await startRun(settings);
-  for (const [mistake, wrongArguments] of Object.entries(MISTAKES)) {
-    const free = [];
-    const madeToCall = [];
-    for (const [seed, { prompt, expect }] of sampleOfCases(settings).entries()) {
-      const wrong = completion([{ name: expect.name, arguments: wrongArguments(expect) }]);
-      const refusal = await run.respond(wrong);
-      if (wasServed(refusal)) throw new Error(`A call with ${mistake} was served: ${prompt}`);
-      const messages = [{ role: "user", content: prompt }, messageOf(wrong), ...refusal];
-      free.push((await freeTurn(settings, run, messages, { seed })).served);
-      madeToCall.push((await freeTurn(settings, run, messages, { seed, mustCall: true })).served);
-    }
-    printRate(`Corrected after the hint for ${mistake}`, free);
-    printRate(`The same, when made to call again`, madeToCall);
+  const free = [];
+  const madeToCall = [];
+  for (const [seed, { prompt, expect }] of sampleOfCases(settings).entries()) {
+    const args = renameKey(expect.arguments, RENAMES[expect.name].rename);
+    const untagged = completion([{ name: expect.name, arguments: args }]);
+    const refusal = await run.respond(untagged);
+    if (wasServed(refusal)) throw new Error(`A call with no tag was served: ${prompt}`);
+    const messages = [{ role: "user", content: prompt }, messageOf(untagged), ...refusal];
+    free.push((await freeTurn(settings, run, messages, { seed })).served);
+    madeToCall.push((await freeTurn(settings, run, messages, { seed, mustCall: true })).served);
   }
+  printRate("Corrected after the hint", free);
+  printRate("Corrected when made to call again", madeToCall);
 }
