@@ -52,7 +52,14 @@ export type Project = {
   };
 };
 
-/** Serves calls in every version with `options.handlers`. */
+/**
+ * Serves calls in every version with `options.handlers`, which see only the newest. Make one
+ * toolbox for the process.
+ *
+ * @example
+ * const toolbox = createToolbox({ handlers });
+ * const run = await toolbox.start(); // The model gets run.tools, and run.respond answers it.
+ */
 export function createToolbox<Context = undefined>(
   options: ToolboxOptions<Project, Context> & { handlers: Handlers<Context> },
 ): Toolbox<Project, Context> {

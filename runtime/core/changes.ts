@@ -30,7 +30,12 @@ export type Change = Repeatable &
 
 /**
  * The field at `from` in the previous version is the field at `to` in this one. With `alias`, both
- * names are accepted and described, until a breaking step or until `withdrawnAliases` names the old one.
+ * names are accepted and described, until a breaking step or until `withdrawnAliases` names the old
+ * one.
+ *
+ * @example
+ * renamed("body", "details"); // An older call's { body: "Hi" } becomes { details: "Hi" }.
+ * renamed("id", "ticket_id", { side: "output" }); // Older callers still get `id`.
  */
 export function renamed(
   from: string,
@@ -52,6 +57,9 @@ export function renamed(
 /**
  * Older calls that lack `path` get `value`, and their result carries a warning. On the output side,
  * older callers get `value` for a field that this version no longer returns.
+ *
+ * @example
+ * backfilled("priority", "medium"); // An older call's {} becomes { priority: "medium" }.
  */
 export function backfilled(
   path: string,
@@ -61,7 +69,12 @@ export function backfilled(
   return identified({ kind: "backfilled", side: options.side ?? "input", path, value }, options);
 }
 
-/** Maps the previous version's values at `path` to this version's: `{ urgent: "high" }`. */
+/**
+ * Maps the previous version's values at `path` to this version's.
+ *
+ * @example
+ * renamedValues("priority", { urgent: "high" }); // An older call's "urgent" becomes "high".
+ */
 export function renamedValues(
   path: string,
   values: Record<string, Json>,
@@ -99,7 +112,7 @@ export function dropped(
  * gets a todo for this field.
  *
  * @example
- * changes: [renamed("amount", "amount_cents"), converted("amount_cents")];
+ * const changes = [renamed("amount", "amount_cents"), converted("amount_cents")];
  */
 export function converted(path: string, options: { side?: Side } & Repeatable = {}): Change {
   return identified({ kind: "converted", side: options.side ?? "input", path }, options);
@@ -119,12 +132,20 @@ export function sameMeaning(path: string, options: { side?: Side } & Repeatable 
 /**
  * The argument at `path` is the same one that an earlier version dropped. An older call's value is
  * carried across the versions that lack it.
+ *
+ * @example
+ * returned("cc"); // v2 dropped `cc` and v3 has it again, so a v1 call's `cc` reaches v3.
  */
 export function returned(path: string, options: Repeatable = {}): Change {
   return identified({ kind: "returned", side: "input", path }, options);
 }
 
-/** The field at `path` only shares its name with one that an earlier version removed. */
+/**
+ * The field at `path` only shares its name with one that an earlier version removed.
+ *
+ * @example
+ * reused("owner"); // In v1 it was a person, and here it is a team.
+ */
 export function reused(path: string, options: { side?: Side } & Repeatable = {}): Change {
   return identified({ kind: "reused", side: options.side ?? "input", path }, options);
 }

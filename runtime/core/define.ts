@@ -64,10 +64,37 @@ export type VersionedToolDefinition<Inputs> = Omit<ToolDefinition, "versions"> &
   };
 };
 
-/** Declares a tool and its history. Default-export it from `definitions/<tool>/tool.ts`. */
+/**
+ * Declares a tool and its history. Default-export it from `definitions/<tool>/tool.ts`.
+ *
+ * @example
+ * export default defineTool({
+ *   name: "search",
+ *   versions: {
+ *     1: { description: "Search the docs.", input: Type.Object({ q: Type.String() }) },
+ *     2: {
+ *       description: "Search the docs.",
+ *       input: Type.Object({ query: Type.String() }),
+ *       changes: [renamed("q", "query")],
+ *     },
+ *   },
+ * });
+ */
 export function defineTool<Inputs extends Record<keyof Inputs, object>>(
   tool: VersionedToolDefinition<Inputs>,
 ): VersionedToolDefinition<Inputs>;
+/**
+ * Declares a tool in the short form: its newest version alone. The older versions are read from its
+ * published files. Default-export it from `definitions/<tool>/tool.ts`.
+ *
+ * @example
+ * export default defineTool({
+ *   name: "search",
+ *   description: "Search the docs.",
+ *   input: Type.Object({ query: Type.String() }),
+ *   changes: [renamed("q", "query")],
+ * });
+ */
 export function defineTool<Input extends object>(
   tool: ShortToolDefinition<Input>,
 ): ShortToolDefinition<Input>;
@@ -78,6 +105,9 @@ export function defineTool(tool: object): object {
 /**
  * Declares each agent's tools and versions. Default-export it from `definitions/agents.ts`. gen
  * checks the pins; pass the generated `Pins` type to have the editor check them too.
+ *
+ * @example
+ * export default defineAgents<Pins>({ support: { search_docs: 2, create_ticket: 2 } });
  */
 export function defineAgents<Pins extends object = Record<string, number>>(
   agents: Record<string, NoInfer<Pins>>,

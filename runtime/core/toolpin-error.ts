@@ -13,7 +13,13 @@ export type ToolpinErrorCode =
 /** A pin that this deploy cannot serve. `reason` is a sentence, for people. */
 export type UnservedPin = { tool: string; version: number; reason: string };
 
-/** A failure that the application must handle. A failed call is a result instead, never this. */
+/**
+ * A failure that the application must handle. A failed call is a result instead, never this.
+ *
+ * @example
+ * const isTemporary = (error: unknown) =>
+ *   error instanceof ToolpinError && error.code === "routing_unavailable";
+ */
 export class ToolpinError extends Error {
   override readonly name: string = "ToolpinError";
   /** When `resume` refuses a run for its pins: each one at fault. */

@@ -36,6 +36,9 @@ const OLDEST_RELEASES = ["6.0.260", "7.0.70"];
 /**
  * A run's tools for the AI SDK, by the names that the model sees. A tool's output is the result of
  * `dispatch`. A failure is thrown: its message is for the model, and its `cause` is the failure.
+ *
+ * @example
+ * await generateText({ model, messages, tools: toTools(run), stopWhen: stepCountIs(10) });
  */
 export function toTools<P extends ProjectTypes, Context, F extends Format>(
   run: RunInAnyFormat<P, Context, F>,

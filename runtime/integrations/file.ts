@@ -7,6 +7,9 @@ import type { RoutingSource } from "../routing/source.js";
 /**
  * Routing overrides from a JSON file, for the `routing` option. The file is read again every
  * `ttlMs`, which, unlike file-system events, also sees a swapped symlink or a network volume.
+ *
+ * @example
+ * const toolbox = createToolbox({ handlers, routing: routingFile("/etc/app/routing.json") });
  */
 export function routingFile(path: string | URL, options: { ttlMs?: number } = {}): RoutingSource {
   const file = typeof path === "string" ? resolve(path) : path;

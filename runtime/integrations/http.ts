@@ -23,7 +23,9 @@ export type HttpOptions<Context, Rest extends unknown[] = unknown[]> = EndpointO
    * An agent in agents.ts. The client then lists and calls only its tools, whatever the query says.
    *
    * @example
-   * agent: (request, { role }) => (role === "staff" ? "support" : "research")
+   * createHandler(toolbox, {
+   *   agent: async (request) => ((await isStaff(request)) ? "support" : "research"),
+   * });
    */
   agent?: string | AgentOf<Context>;
 };
@@ -32,7 +34,14 @@ type Trailing<Context, Rest extends unknown[]> = undefined extends Context
   ? [options?: HttpOptions<NoInfer<Context>, Rest>]
   : [options: HttpOptions<NoInfer<Context>, Rest> & { context: unknown }];
 
-/** A Fetch-API handler to mount at any one path: GET lists a bundle, and POST dispatches a call. */
+/**
+ * A Fetch-API handler to mount at any one path: GET lists a bundle, and POST dispatches a call. It
+ * lets every request in, unless `context` refuses it.
+ *
+ * @example
+ * const handler = createHandler(toolbox, { agent: "support" });
+ * export default { fetch: handler };
+ */
 export function createHandler<P extends ProjectTypes, Context, Rest extends unknown[] = unknown[]>(
   toolbox: Toolbox<P, Context>,
   ...[given]: Trailing<Context, Rest>

@@ -36,6 +36,9 @@ type Middleware = {
 /**
  * A run's tools for LangChain. A failure is a `ToolMessage` with the status `"error"`, and each
  * message's `artifact` is the result of `dispatch`.
+ *
+ * @example
+ * const agent = createAgent({ model, tools: toTools(run) });
  */
 export function toTools<P extends ProjectTypes, Context, F extends Format>(
   run: RunInAnyFormat<P, Context, F>,
@@ -44,7 +47,12 @@ export function toTools<P extends ProjectTypes, Context, F extends Format>(
   return toolsOf(checkedBridge(run, options));
 }
 
-/** The same tools as middleware for `createAgent`, which is what lets it serve `olderNames`. */
+/**
+ * The same tools as middleware for `createAgent`, which is what lets it serve `olderNames`.
+ *
+ * @example
+ * const agent = createAgent({ model, middleware: [toMiddleware(run, { olderNames: toolbox })] });
+ */
 export function toMiddleware<P extends ProjectTypes, Context, F extends Format>(
   run: RunInAnyFormat<P, Context, F>,
   ...[options]: Trailing<P, Context, StreamOptions>
@@ -63,7 +71,13 @@ export function toMiddleware<P extends ProjectTypes, Context, F extends Format>(
   };
 }
 
-/** For a loop of your own: answers each call in a message, in turn, with the messages to append. */
+/**
+ * For a loop of your own: answers each call in a message, in turn, with the messages to append.
+ *
+ * @example
+ * const message = await model.bindTools(toTools(run)).invoke(messages);
+ * messages.push(message, ...(await respond(run, message)));
+ */
 export async function respond<P extends ProjectTypes, Context, F extends Format>(
   run: RunInAnyFormat<P, Context, F>,
   message: AIMessage,

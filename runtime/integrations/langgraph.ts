@@ -72,7 +72,15 @@ type Nodes = {
   toolNode: (state: State, config: LangGraphRunnableConfig) => Promise<Update>;
 };
 
-/** The nodes of a `StateGraph` whose state has `ToolpinAnnotation`'s keys. */
+/**
+ * The nodes of a `StateGraph` whose state has `ToolpinAnnotation`'s keys.
+ *
+ * @example
+ * const { modelNode, toolNode } = toNodes(toolbox, { agent: "support", format: "anthropic" });
+ * const graph = new StateGraph(ToolpinAnnotation)
+ *   .addNode("model", modelNode((tools, { messages }) => model.bindTools(tools).invoke(messages)))
+ *   .addNode("tools", toolNode);
+ */
 export function toNodes<P extends ProjectTypes, Context>(
   toolbox: Toolbox<P, Context>,
   options: NoInfer<GraphOptions<P, Context>> & Pick<RespondOptions, "otherTools"> = {},
@@ -123,7 +131,13 @@ type Middleware = {
   ) => Promise<ToolMessage | Command>;
 };
 
-/** Middleware for a `createAgent` that is built once. Each thread has its own run, in its state. */
+/**
+ * Middleware for a `createAgent` that is built once. Each thread has its own run, in its state.
+ *
+ * @example
+ * const middleware = [toMiddleware(toolbox, { agent: "support", format: "anthropic" })];
+ * const agent = createAgent({ model, middleware, checkpointer: new MemorySaver() });
+ */
 export function toMiddleware<P extends ProjectTypes, Context>(
   toolbox: Toolbox<P, Context>,
   options: NoInfer<GraphOptions<P, Context>> = {},

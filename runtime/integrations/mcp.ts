@@ -50,6 +50,11 @@ type Trailing<Context, Request> = undefined extends Context
  * Lists the default versions on a `Server` or `McpServer` of either official SDK, and answers every
  * version that is still served. The server's own tools keep working beside them. Call it before the
  * server connects. A server that has its own `tools/call` handler needs a toolbox with `authorize`.
+ *
+ * @example
+ * const server = new McpServer({ name: "helpdesk", version: "1.0.0" });
+ * serve(server, toolbox);
+ * await server.connect(new StdioServerTransport());
  */
 export function serve<P extends ProjectTypes, Context, Request = McpRequestContext>(
   target: SdkServer<Request> | { readonly server: SdkServer<Request> },

@@ -34,7 +34,14 @@ export type AgentsOptions<P extends ProjectTypes = ProjectTypes, Context = undef
   "olderNames"
 >;
 
-/** A run's tools for the OpenAI Agents SDK. A failure is the tool's output, as the model should see it. */
+/**
+ * A run's tools for the OpenAI Agents SDK. A failure is the tool's output, as the model should see
+ * it.
+ *
+ * @example
+ * const run = await toolbox.start({ format: "openai-responses" });
+ * const agent = new Agent({ name: "support", model: withStopReasons(model), tools: toTools(run) });
+ */
 export function toTools<P extends ProjectTypes, Context, F extends Format>(
   run: Run<P, Context, F>,
   ...[options]: Trailing<P, Context, NoOlderNames>

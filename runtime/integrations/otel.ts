@@ -23,7 +23,12 @@ const DURATION_BUCKETS = [
   0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56, 5.12, 10.24, 20.48, 40.96, 81.92,
 ];
 
-/** A toolbox's `telemetry` option: a span for each call, and the signals as metrics. */
+/**
+ * A toolbox's `telemetry` option: a span for each call, and the signals as metrics.
+ *
+ * @example
+ * const toolbox = createToolbox({ handlers, telemetry: openTelemetry() });
+ */
 export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
   requirePeer("metrics" in api, {
     user: "openTelemetry",

@@ -28,14 +28,14 @@ import { pairs, type Command, type Session } from "./stores/redis-session.js";
 const BUCKETS_AT_ONCE = 48;
 
 /**
- * A store for a fleet, on one Redis server, a cluster, or a primary that sentinels watch. It follows
- * a failover. Needs the `redis` package. Projects that share a database each add `prefix=<name>`.
+ * A store for a fleet, on one Redis server, a cluster, or a primary that sentinels watch. It
+ * follows a failover. Needs the `redis` package. Projects that share a database each add
+ * `prefix=<name>`.
  *
- * ```ts
+ * @example
  * redisStore("redis://user:password@cache.internal:6379/0?prefix=shop");
  * redisStore("rediss://node1:6379,node2:6379?cluster=true");
  * redisStore("redis://sentinel1:26379,sentinel2:26379?sentinel=mymaster");
- * ```
  */
 export function redisStore(url: string, options: StoreOptions = {}): Store {
   requirePeer("RESP_TYPES" in redisPackage, { user: "redisStore", peer: "redis", oldest: "5" });

@@ -20,7 +20,12 @@ export type SqliteStoreOptions = StoreOptions & {
   create?: boolean;
 };
 
-/** A store in one file, shared by the processes of one machine. Needs the `libsql` package. */
+/**
+ * A store in one file, shared by the processes of one machine. Needs the `libsql` package.
+ *
+ * @example
+ * const toolbox = createToolbox({ handlers, store: sqliteStore("fleet.db") });
+ */
 export function sqliteStore(path: string, options: SqliteStoreOptions = {}): Store {
   if (typeof path !== "string" || path === "" || path === ":memory:" || path.includes("://")) {
     throw new ToolpinError("invalid_options", "sqliteStore needs the path of a local file.");

@@ -22,6 +22,10 @@ export type WithContent<Result> = {
 /**
  * In a handler: returns images or resources beside the result. The result is checked and converted
  * for older callers as usual; the content is passed on. Give `undefined` to return content alone.
+ *
+ * @example
+ * const chart = (base64: string) =>
+ *   withContent({ points: 12 }, [{ type: "image", mimeType: "image/png", data: base64 }]);
  */
 export function withContent<Result>(
   result: Result,

@@ -28,6 +28,11 @@ export function isStream(value: unknown): value is AnyStream {
 /**
  * Builds the response that a stream's events add up to. If the stream has no proper end, the
  * response is marked as unfinished, and `respond` runs none of its calls.
+ *
+ * @example
+ * const stream = await anthropic.messages.create({ ...request, tools: run.tools, stream: true });
+ * const response = await assembleResponse("anthropic", stream);
+ * messages.push({ role: "assistant", content: response.content }, ...(await run.respond(response)));
  */
 export function assembleResponse<F extends Format, Event extends Streamed<F>["event"]>(
   format: F,

@@ -94,7 +94,10 @@ export type AccessRequest<
  * Only `true` lets a call run. A string is the reason that the model is given.
  *
  * @example
- * authorize: (call) => call.tool !== "refund" || call.arguments.cents <= 5000 || "Over the limit."
+ * createToolbox({
+ *   handlers,
+ *   authorize: (call) => call.tool !== "send_invoice" || call.arguments.amount <= 5000 || "Too much.",
+ * });
  */
 export type Authorize<P extends ProjectTypes = ProjectTypes, Context = undefined> = (
   request: AccessRequest<P, Context>,
@@ -215,18 +218,48 @@ export type Run<
   /** Stays the same when the run is resumed from a checkpoint. */
   readonly id: string;
   readonly agent: string | undefined;
-  /** A failure is a result. It rejects only with what `rethrow` chooses. */
+  /**
+   * Checks one call against the version that this run pins, upgrades it and runs the handler. A
+   * failure is a result. It rejects only with what `rethrow` chooses.
+   *
+   * @example
+   * const result = await run.dispatch({ name: run.names.get_order, arguments: '{"order_id":"ord_1234"}' });
+   * if (!result.ok) console.log(result.error, result.hint);
+   */
   dispatch: (call: ToolCall, ...options: Trailing<Context, ApprovalOptions>) => Promise<ToolResult>;
-  /** Answers every call in a provider's response or stream, with the messages to append. */
+  /**
+   * Answers every call in a provider's response or stream, with the messages to append. If the
+   * response ended early, none of its calls runs.
+   *
+   * @example
+   * const response = await anthropic.messages.create({ ...request, tools: run.tools });
+   * messages.push({ role: "assistant", content: response.content }, ...(await run.respond(response)));
+   */
   respond: (
     response: ModelResponse<F> | ModelStream<F>,
     ...options: Trailing<Context, RespondOptions>
   ) => Promise<ResultMessage<F>[]>;
-  /** All of `dispatch` but `authorize` and the handler. It is not counted and sends no event. */
+  /**
+   * All of `dispatch` but `authorize` and the handler. It is not counted and sends no event.
+   *
+   * @example
+   * const prepared = run.prepare(call);
+   * if (prepared.ok && (await askUser(prepared))) await run.dispatch(call, { approved: prepared });
+   */
   prepare: (call: ToolCall) => Prepared<P>;
-  /** Plain JSON; enough to resume with no store. */
+  /**
+   * Plain JSON that is enough to resume this run with no store. Save it with the conversation.
+   *
+   * @example
+   * const saved = JSON.stringify({ checkpoint: run.checkpoint(), messages });
+   */
   checkpoint: () => Checkpoint<F>;
-  /** Tells the fleet that this run no longer needs its versions. */
+  /**
+   * Tells the fleet that this run no longer needs its versions.
+   *
+   * @example
+   * if (response.stop_reason === "end_turn") await run.end();
+   */
   end: () => Promise<void>;
 };
 
@@ -268,13 +301,24 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   readonly agents: readonly string[];
   /** Whether `authorize` was given. */
   readonly hasAuthorize: boolean;
-  /** Throws `unknown_agent`, `pin_refused`, `unsupported_schema` or `routing_unavailable`. */
+  /**
+   * Opens a run, which pins one version of each of its tools. Throws `unknown_agent`,
+   * `pin_refused`, `unsupported_schema` or `routing_unavailable`.
+   *
+   * @example
+   * const run = await toolbox.start({ agent: "support", format: "anthropic" });
+   * const response = await anthropic.messages.create({ ...request, tools: run.tools });
+   */
   start: <F extends Format = P["format"]>(
     options?: StartOptions<P, F>,
   ) => Promise<Run<P, Context, F>>;
   /**
-   * Takes a checkpoint or, where there is a store, a bundle id. Throws `bundle_expired`,
-   * `bundle_unavailable`, `invalid_checkpoint` or `routing_unavailable`.
+   * Reopens a run with exactly the versions that it had. Takes a checkpoint or, where there is a
+   * store, a bundle id. Throws `bundle_expired`, `bundle_unavailable`, `invalid_checkpoint` or
+   * `routing_unavailable`.
+   *
+   * @example
+   * const run = await toolbox.resume(checkpoint);
    */
   resume: {
     <F extends Format = P["format"]>(
@@ -287,6 +331,10 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   /**
    * Resumes a run on any deploy: a pin that `resume` would refuse is moved or withdrawn. Throws
    * `invalid_checkpoint`, `routing_unavailable` or, for an unknown bundle id, `bundle_unavailable`.
+   *
+   * @example
+   * const migrated = await toolbox.migrate(checkpoint, { messages });
+   * const saved = { checkpoint: migrated.run.checkpoint(), messages: migrated.messages };
    */
   migrate: {
     <F extends Format = P["format"], Messages extends object | undefined = undefined>(
@@ -298,9 +346,20 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
       options?: MigrateOptions<Messages>,
     ): Promise<Migrated<P, Context, Format, Messages>>;
   };
-  /** The bundle that `start` would pin now, with no run opened. */
+  /**
+   * The bundle that `start` would pin now, with no run opened.
+   *
+   * @example
+   * const { tools, pins } = await toolbox.list({ agent: "support", format: "openai-chat" });
+   */
   list: <F extends Format = P["format"]>(options?: StartOptions<P, F>) => Promise<Bundle<P, F>>;
-  /** Serves a call that names its own version. A failure is a result, unless `rethrow` chooses it. */
+  /**
+   * Serves a call that names its own version. A failure is a result, unless `rethrow` chooses it.
+   *
+   * @example
+   * const call = { name: "search_docs", schema_version: 1, arguments: { query: "refunds" } };
+   * const result = await toolbox.dispatch(call);
+   */
   dispatch: (
     call: ToolCall,
     ...options: Trailing<Context, DispatchOptions & ApprovalOptions>
@@ -311,7 +370,12 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
   has: (name: string) => boolean;
   /** For a readiness probe: whether calls are served. Until they are, it waits as a call does. */
   ready: () => Promise<boolean>;
-  /** Replaces the table last given here, at once. Throws `invalid_routing`, changing nothing. */
+  /**
+   * Replaces the table last given here, at once. Throws `invalid_routing`, changing nothing.
+   *
+   * @example
+   * toolbox.setRouting({ send_invoice: { 1: { status: "deprecated" } } });
+   */
   setRouting: (table: WrittenRouting) => void;
   /** Calls `listener` after each change of routing. Returns the function that unsubscribes. */
   onRoutingChange: (listener: () => unknown) => () => void;
@@ -322,6 +386,11 @@ export type Toolbox<P extends ProjectTypes = ProjectTypes, Context = undefined> 
    * the counts are kept for later.
    */
   flush: () => Promise<boolean>;
-  /** Drains, flushes, stops polling and closes the store. Resolves as `flush` does. */
+  /**
+   * Drains, flushes, stops polling and closes the store. Resolves as `flush` does.
+   *
+   * @example
+   * process.once("SIGTERM", () => void toolbox.close());
+   */
   close: () => Promise<boolean>;
 };

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { repository, Scratch } from "../support/scratch.js";
+import { hoverExampleFiles, hoverExamples } from "./hover-examples.js";
 
 const read = (file) => readFileSync(join(repository, file), "utf8");
 const pages = [
@@ -35,6 +36,20 @@ test("every ts block compiles against the example project", async () => {
     }
   }
   expect(await project.tsc()).toEqual([]);
+});
+
+// A project of its own, so that the manual's blocks cannot lean on the examples' global names.
+test("every @example of a doc comment compiles against the example project", async () => {
+  const project = new Scratch({ ...exampleProject(), ...hoverExampleFiles() });
+  expect(await project.tsc()).toEqual([]);
+});
+
+test("the entry file of each subpath has an @example", () => {
+  const entries = [...read("package.json").matchAll(/"\.\/([\w-]+)": "\.\/dist\/(\S+)\.js"/g)]
+    .filter(([, subpath]) => subpath !== "internal")
+    .map(([, , file]) => `${file}.ts`);
+  expect(entries).toContain("runtime/integrations/mcp.ts");
+  expect(hoverExamples.map(({ file }) => file)).toEqual(expect.arrayContaining(entries));
 });
 
 test.each(pages)("%s links only to files and headings that exist", (page) => {

@@ -12,7 +12,10 @@ const STRAY_EDITS = ["arguments", "args", "input", "editedAction"];
  * A yes to exactly this call: what `prepareCall` gave, with `arguments` edited or not.
  *
  * @example
- * messages.push({ role: "tool", content: [approvalResponse(request.approvalId, prepared)] });
+ * const prepared = prepareCall(run, request.toolCall);
+ * if (prepared.ok && (await askUser(prepared))) {
+ *   messages.push({ role: "tool", content: [approvalResponse(request.approvalId, prepared)] });
+ * }
  */
 export function approvalResponse(approvalId: string, approved: Approved): ToolApprovalResponse {
   if ("ok" in approved && approved.ok === false) {

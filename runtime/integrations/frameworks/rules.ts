@@ -14,7 +14,10 @@ type Rule<Args, Context> =
  * Which calls wait for a person, by the tool's own name. Only `false` lets a call run unasked.
  *
  * @example
- * approve: { pay: true, refund: (args, context) => args.cents > context.limit }
+ * const approve: ApprovalRules<Project> = {
+ *   send_invoice: true,
+ *   create_ticket: (args) => args.priority === "high",
+ * };
  */
 export type ApprovalRules<P extends ProjectTypes = ProjectTypes, Context = undefined> = {
   [Tool in keyof P["newest"]]?: Rule<

@@ -26,11 +26,13 @@ export type OptionsFor<Context, Request> = {
   /** `"stable"` in a stable project, and `"major"` in any other. */
   scheme?: McpScheme;
   /**
-   * An agent in agents.ts: the client then lists and calls only its tools. Any other name is refused,
-   * except in a project with no agents, where it is only a label.
+   * An agent in agents.ts: the client then lists and calls only its tools. Any other name is
+   * refused, except in a project with no agents, where it is only a label.
    *
    * @example
-   * agent: ({ http }) => (http?.authInfo?.scopes.includes("write") ? "support" : "research")
+   * serve(server, toolbox, {
+   *   agent: ({ http }) => (http?.authInfo?.scopes.includes("write") ? "support" : "research"),
+   * });
    */
   agent?: string | NameOf<Request>;
   /** Names a caller that has no `agent`, in counters and events. */

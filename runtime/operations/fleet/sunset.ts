@@ -39,8 +39,12 @@ const POLL_MS = 200;
 const LONGEST_WAIT = 2 * MINUTE;
 
 /**
- * Moves each old version one step towards deletion, if it has been seen to be idle for a whole window
- * since its last move. When there is a move to make, it first waits for each process's next report.
+ * Moves each old version one step towards deletion, if it has been seen to be idle for a whole
+ * window since its last move. When there is a move to make, it first waits for each process's next
+ * report.
+ *
+ * @example
+ * const { moves, blocked } = await sunset({ catalog, store, apply: true });
  */
 export async function sunset(options: SunsetOptions): Promise<SunsetReport> {
   const { catalog: project, store, apply = false, by = "sunset" } = options;

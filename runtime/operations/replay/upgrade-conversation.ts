@@ -14,8 +14,11 @@ export type UpgradedConversation<Conversation> = {
 };
 
 /**
- * Rewrites the calls and results of a stored conversation, or of any value that holds some, into the
- * newest versions. No handler runs, and `conversation` is not changed.
+ * Rewrites the calls and results of a stored conversation, or of any value that holds some, into
+ * the newest versions. No handler runs, and `conversation` is not changed.
+ *
+ * @example
+ * const { conversation, left } = upgradeConversation(catalog, messages, { agent: "support" });
  */
 export function upgradeConversation<Conversation extends object>(
   catalog: Catalog,
