@@ -13,14 +13,7 @@ import { hashText } from "../support/hash.js";
 import type { ToolPlan } from "./plan.js";
 
 /** Their releases can change the bytes that gen writes. */
-const LIBRARIES = [
-  "@eslint-community/regexpp",
-  "ajv",
-  "ajv-formats",
-  "handlebars",
-  "prettier",
-  "randexp",
-];
+const LIBRARIES = ["@eslint-community/regexpp", "ajv", "handlebars", "prettier", "randexp"];
 
 export class PlanCache {
   /** What this process last used, so that a watcher need not read the disk again. */
