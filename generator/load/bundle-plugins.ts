@@ -107,7 +107,7 @@ async function findPackage(
   { path, resolveDir, kind }: OnResolveArgs,
 ): Promise<string | undefined> {
   if (isBuiltin(path)) return path;
-  // The running copy, so that definitions and the generator agree, and `npx toolpin` needs no install.
+  // The running copy, so that definitions and the generator agree, and the project need not install one.
   if (/^toolpin(\/|$)/.test(path))
     return pathToFileURL(createRequire(import.meta.url).resolve(path)).href;
   // A planned file's folder may not exist yet.

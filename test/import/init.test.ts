@@ -89,6 +89,16 @@ test("follows the configured folders, and creates a missing package.json", () =>
   expect(files.get("src/handlers.ts")).toContain('from "./gen/index.js"');
 });
 
+test("where toolpin is not installed, init and import say to install it before npx", async () => {
+  const project = new Scratch({ "tools.json": '[{ "name": "ping", "inputSchema": {} }]' });
+  fs.unlinkSync(project.path("node_modules/toolpin"));
+  const install = "Next: npm install <toolpin's tarball or git URL>, then";
+  expect((await project.must("import", "tools.json")).stdout).toContain(
+    `${install} npx toolpin gen`,
+  );
+  expect((await project.must("init")).stdout).toContain(`${install} npm run gen`);
+});
+
 test("replaces nothing of the user's", () => {
   const project = new Scratch({
     "handlers.ts": "",

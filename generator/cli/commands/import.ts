@@ -14,6 +14,7 @@ import { recoverEdits } from "../../support/journal.js";
 import { stopOn } from "../../support/problem.js";
 import { paragraphs } from "../../support/table.js";
 import { sourcesOf, withServerOptions, type ListSource } from "../list-sources.js";
+import { nextStep } from "../next-step.js";
 import { newCommand, report, showProgress, type CommonOptions, type Report } from "../report.js";
 
 type Options = CommonOptions & { timeout: number; short?: boolean };
@@ -46,10 +47,10 @@ async function importLists(sources: ListSource[], { timeout, short }: Options): 
   await saveEdits(root, plan.files);
   const ok = plan.tools.every(({ held_back }) => held_back === undefined);
   const json = { ok, tools: plan.tools, notes: plan.notes };
-  return { exitCode: ok ? 0 : 1, text: describe(plan), json };
+  return { exitCode: ok ? 0 : 1, text: describe(root, plan), json };
 }
 
-function describe({ tools, notes, choseScheme }: ImportPlan): string {
+function describe(root: string, { tools, notes, choseScheme }: ImportPlan): string {
   const changed = tools.filter(({ status }) => status !== "unchanged");
   const held = tools.flatMap(({ name, held_back }) =>
     held_back === undefined
@@ -60,7 +61,13 @@ function describe({ tools, notes, choseScheme }: ImportPlan): string {
   const scheme = choseScheme
     ? [`${CONFIG_FILE} now has "scheme": "stable", so each tool keeps its name.`]
     : [];
-  return paragraphs([changed.flatMap(describeTool), scheme, noted, held, summary(tools, changed)]);
+  return paragraphs([
+    changed.flatMap(describeTool),
+    scheme,
+    noted,
+    held,
+    summary(root, tools, changed),
+  ]);
 }
 
 function describeTool({
@@ -80,17 +87,20 @@ function describeTool({
   ];
 }
 
-function summary(tools: ImportedTool[], changed: ImportedTool[]): string[] {
+function summary(root: string, tools: ImportedTool[], changed: ImportedTool[]): string[] {
   if (tools.length === 0) return ["Nothing to import: no tool is listed."];
   if (changed.length === 0 && tools.some(({ held_back }) => held_back)) return [];
   if (changed.length === 0)
     return [`Nothing to import: ${plural(tools.length, "tool")} unchanged.`];
   const versions = changed.reduce((count, { added }) => count + added.length, 0);
   if (versions === 0)
-    return [`Updated ${plural(changed.length, "tool")}.`, "Next: npx toolpin gen."];
+    return [`Updated ${plural(changed.length, "tool")}.`, nextStep(root, "npx toolpin gen.")];
   const rest = tools.length - changed.length;
   return [
     `Imported ${plural(versions, "version")} of ${plural(changed.length, "tool")}${rest > 0 ? `; ${rest} unchanged` : ""}.`,
-    "Next: npx toolpin gen, then npx toolpin publish to freeze what callers have already seen.",
+    nextStep(
+      root,
+      "npx toolpin gen, then npx toolpin publish to freeze what callers have already seen.",
+    ),
   ];
 }

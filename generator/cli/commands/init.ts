@@ -4,6 +4,7 @@ import { CONFIG_FILE } from "../../load/config.js";
 import { saveEdits } from "../../support/files.js";
 import { recoverEdits } from "../../support/journal.js";
 import { stopOn } from "../../support/problem.js";
+import { nextStep } from "../next-step.js";
 import { newCommand, report, type CommonOptions, type Report } from "../report.js";
 
 export const command: Command = newCommand(
@@ -24,7 +25,7 @@ async function init(): Promise<Report> {
     ),
     ...notes.map((note) => `Note: ${note}`),
     "",
-    `${files.size === 0 ? "Already set up. " : ""}Next: ${gen}`,
+    `${files.size === 0 ? "Already set up. " : ""}${nextStep(process.cwd(), gen)}`,
   ];
   return {
     exitCode: 0,

@@ -25,7 +25,7 @@ export function projectLibrary(root: string): Library | undefined {
 }
 
 /** `require.resolve` would also search NODE_PATH, where pnpm puts what the project cannot import. */
-function installedVersion(folder: string, name: string): string {
+export function installedVersion(folder: string, name: string): string {
   const { version } = manifestIn(join(folder, "node_modules", name));
   if (typeof version === "string") return version;
   return dirname(folder) === folder ? "" : installedVersion(dirname(folder), name);
