@@ -12,6 +12,9 @@ const pages = [
     .map((name) => `docs/${name}`),
 ];
 
+// These begin by building a project of their own, which test/package/manual.test.ts follows.
+const walks = ["docs/tutorial.md", "docs/adopting.md", "docs/proxy.md"];
+
 function exampleProject() {
   const files = ["definitions", "generated"].flatMap((folder) =>
     readdirSync(join(repository, folder), { recursive: true, encoding: "utf8" })
@@ -23,10 +26,11 @@ function exampleProject() {
 
 test("every ts block compiles against the example project", async () => {
   const project = new Scratch(exampleProject());
-  // The tutorial builds a project of its own, and is followed step by step in its own test.
-  for (const page of pages.filter((name) => name !== "docs/tutorial.md")) {
+  for (const page of pages) {
     const text = read(page);
+    const walkLength = walks.includes(page) ? text.split("The rest of this page is")[0].length : 0;
     for (const { 1: code, index } of text.matchAll(/^```ts\n([^]*?)^```$/gm)) {
+      if (index < walkLength) continue;
       const name = `${page.replace(/\W/g, "_")}_line_${text.slice(0, index).split("\n").length}.ts`;
       const shownPath = /^\/\/ (definitions\/\S+\.ts)/.exec(code)?.[1];
       project.write(

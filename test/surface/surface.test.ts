@@ -20,10 +20,10 @@ test("whatever is public is recorded in surface.txt, since it can never be remov
 });
 
 test("the page of commands has every flag", async () => {
-  const rows = read("docs/commands.md").split("\n");
+  const sections = read("docs/commands.md").split("\n## ");
   for (const command of await commands()) {
-    const row = rows.find((line) => line.startsWith(`| [\`${command.name()}`));
+    const section = sections.find((text) => text.startsWith(`${command.name()}\n`));
     const flags = command.options.map(({ long }) => long).filter((flag) => flag !== "--json");
-    expect(row.match(/--[a-z-]+/g) ?? []).toEqual(expect.arrayContaining(flags));
+    expect(section.match(/--[a-z-]+/g) ?? []).toEqual(expect.arrayContaining(flags));
   }
 });
