@@ -8,7 +8,13 @@ import { repository } from "../support/scratch.js";
 const read = (file) => readFileSync(join(repository, file), "utf8");
 const found = (text, pattern) =>
   [...text.matchAll(pattern)].map(([, code]) => code).toSorted(compareText);
-const sections = read("docs/codes.md").split(/^## /m);
+const listedUnder = (heading) =>
+  found(
+    read("docs/codes.md")
+      .split(/^## /m)
+      .find((text) => text.startsWith(heading)),
+    /^\| \[`(\S+)`\]\(\S+\) +\| \S/gm,
+  );
 
 test.each([
   ["Call errors", /^toolpin: ErrorCode = (\S+)/gm],
@@ -17,7 +23,10 @@ test.each([
   ["Sunset blockers", /^toolpin: SunsetReport\S+blockers\[\]\.code = (\S+)/gm],
   ["Problems", /^problem: (\S+)/gm],
 ])("the index of codes lists exactly the product's %s", (heading, pattern) => {
-  const section = sections.find((text) => text.startsWith(heading));
-  const listed = found(section, /^\| \[`(\S+)`\]\(\S+\) +\| \S/gm);
-  expect(listed).toEqual(found(read("test/surface/surface.txt"), pattern));
+  expect(listedUnder(heading)).toEqual(found(read("test/surface/surface.txt"), pattern));
+});
+
+test("the index of codes lists exactly the HTTP handler's own refusals", () => {
+  const source = read("runtime/integrations/http/endpoint.ts");
+  expect(listedUnder("HTTP refusals")).toEqual(found(source, /\bproblem\(\d+, "(\w+)"/g));
 });
