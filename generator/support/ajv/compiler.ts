@@ -1,10 +1,7 @@
-// ajv, extended through `addKeyword` only. Its version is pinned, since generated files hold its
-// output and `toolpin check` compares them byte for byte.
+// ajv, extended through its keywords and options only. Its version is pinned, since generated files
+// hold its output and `toolpin check` compares them byte for byte.
 import { _, Ajv, Name, type Code, type KeywordCxt } from "ajv";
-import standalone from "ajv/dist/standalone/index.js";
 import type { Schema } from "../../../runtime/core/schema-types.js";
-
-type Scalar = string | number | boolean | null;
 
 type Assertion = {
   type?: ("string" | "number" | "array")[];
@@ -18,12 +15,8 @@ type Assertion = {
  * functions that they name come from `toolpin/internal`.
  */
 const ASSERTIONS: Record<string, Assertion> = {
-  enum: {
-    passes: ({ data, schema }) =>
-      schema
-        .map((member: Scalar) => _`${data} === ${member}`)
-        .reduce((either: Code, next: Code) => _`${either} || ${next}`),
-  },
+  // Its one member is a function's name, so that no text of the user's is in ajv's code.
+  enum: { passes: ({ data, schema }) => _`${new Name(schema[0])}(${data})` },
   maxLength: {
     type: ["string"],
     passes: ({ data, schema }) =>
@@ -58,8 +51,31 @@ const ASSERTIONS: Record<string, Assertion> = {
   },
 };
 
-/** Compiles small draft-07 schemas with no references, each to an expression for its function. */
-export function createCompiler(): (schema: Schema) => string {
+/** ajv keeps all that it has compiled, so it is replaced after this many schemas. */
+const MOST_KEPT = 2000;
+
+let compiler: { compile: (schema: Schema) => string; known: Map<string, string> } | undefined;
+
+/**
+ * Compiles a small draft-07 schema, with no references or fields, to an expression for its function.
+ * Most of them recur in tool after tool, so each is compiled once.
+ */
+export function compileSchema(schema: Schema): string {
+  if (compiler === undefined || compiler.known.size >= MOST_KEPT)
+    compiler = { compile: createCompiler(), known: new Map() };
+  const key = JSON.stringify(schema);
+  const code = compiler.known.get(key) ?? compiler.compile(schema);
+  compiler.known.set(key, code);
+  return code;
+}
+
+function createCompiler(): (schema: Schema) => string {
+  let source = "";
+  // Only the text is wanted, so ajv is left an empty function to evaluate.
+  const capture = (code: string): string => {
+    source = code;
+    return "return () => true";
+  };
   const ajv = new Ajv({
     strict: false,
     strictNumbers: true,
@@ -67,35 +83,30 @@ export function createCompiler(): (schema: Schema) => string {
     validateSchema: false,
     messages: false,
     logger: false,
-    code: { source: true },
+    code: { process: capture },
   });
   for (const [keyword, assertion] of Object.entries(ASSERTIONS)) {
     const { type, post } = assertion;
     const code = (cxt: KeywordCxt): void => cxt.pass(_`(${assertion.passes(cxt)})`);
     ajv.removeKeyword(keyword).addKeyword({ keyword, type, post, code });
   }
-  ajv.removeKeyword("properties");
-  ajv.addKeyword({ keyword: "properties", type: "object", code: checkFieldsInTurn });
   ajv.addKeyword({ keyword: "quietly", code: checkWithoutErrors });
-
-  let count = 0;
   return (schema) => {
-    const key = `schema${count++}`;
-    ajv.addSchema({ quietly: schema }, key);
-    const code = standalone.default(ajv, { check: key });
-    return `(function (exports) {${code}return exports.check;})({})`;
+    ajv.compile({ quietly: schema });
+    return asVerdictOnly(source);
   };
 }
 
-/** ajv nests each field's check inside the one before, which a compiler then indents without end. */
-function checkFieldsInTurn(cxt: KeywordCxt): void {
-  const { gen, data, keyword } = cxt;
-  for (const [name, field] of Object.entries(cxt.schema)) {
-    if (field === true) continue;
-    gen.if(_`${data}[${name}] !== undefined`, () => {
-      cxt.subschema({ keyword, schemaProp: name, dataProp: name }, gen.name("valid"));
-    });
-  }
+/**
+ * ajv's function without its name, its second parameter and the errors that it reports. What is left
+ * depends on the schema alone, and is quicker to load.
+ */
+function asVerdictOnly(source: string): string {
+  const body = source
+    .slice(source.indexOf("{let vErrors"))
+    .replaceAll(/validate\d+\.errors = (?:vErrors|\[\{\}\]);/g, "")
+    .replace(/let vErrors = null;(?!.*vErrors)/, "");
+  return `(data) => ${body}`;
 }
 
 /** Faults are explained elsewhere, so a validator builds no error objects. */

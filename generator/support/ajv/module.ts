@@ -1,11 +1,10 @@
 import type { Schema } from "../../../runtime/core/schema-types.js";
-import { createCompiler } from "./compiler.js";
+import { compileSchema } from "./compiler.js";
 
 /** The declarations of one file of validators. What is asked for twice is declared once. */
 export class ValidatorModule {
   readonly lines: string[] = [];
   readonly #names = new Map<string, string>();
-  readonly #compile = createCompiler();
   #count = 0;
 
   newName(prefix: string): string {
@@ -14,7 +13,12 @@ export class ValidatorModule {
 
   /** The name of a constant that holds `expression`. */
   constant(prefix: string, expression: string): string {
-    return this.#declare(prefix, expression, () => expression);
+    const known = this.#names.get(expression);
+    if (known !== undefined) return known;
+    const name = this.newName(prefix);
+    this.#names.set(expression, name);
+    this.lines.push(`const ${name} = ${expression};`);
+    return name;
   }
 
   pattern(source: string): string {
@@ -23,16 +27,7 @@ export class ValidatorModule {
 
   /** The name of the function that ajv compiles from `schema`. */
   compiled(schema: Schema): string {
-    return this.#declare("check", `ajv ${JSON.stringify(schema)}`, () => this.#compile(schema));
-  }
-
-  #declare(prefix: string, key: string, expression: () => string): string {
-    const known = this.#names.get(key);
-    if (known !== undefined) return known;
-    const name = this.newName(prefix);
-    this.#names.set(key, name);
-    this.lines.push(`const ${name} = ${expression()};`);
-    return name;
+    return this.constant("check", compileSchema(schema));
   }
 }
 

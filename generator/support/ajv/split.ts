@@ -1,11 +1,13 @@
 // Splits a schema into small functions. ajv compiles the keywords that it judges rightly and in
 // linear time; the rest, and anything wide, becomes a call to a check from runtime/schema/checks.ts.
+// Each field has a function of its own, which the versions of a tool share.
 import { mapValues, own, type Json } from "../../../runtime/core/json.js";
 import type { Schema, SchemaObject } from "../../../runtime/core/schema-types.js";
 import { fits } from "../../../runtime/schema/faults.js";
 import { listedBy } from "../../../runtime/schema/keywords.js";
 import { isCheckedFormat } from "../../../runtime/schema/primitives.js";
 import { refTarget } from "../../../runtime/schema/refs.js";
+import { checkFields, checkMembers } from "./inline-checks.js";
 import { list, type ValidatorModule } from "./module.js";
 import { findRepeatedDefinitions, mayRepeatChecks } from "./repeats.js";
 import { isScalar, selectorFor } from "./tags.js";
@@ -57,14 +59,6 @@ export class Splitter {
   #check(schema: Schema): string {
     if (typeof schema === "boolean") return this.module.constant("check", `() => ${schema}`);
     const piece = this.#piece(schema);
-    // A union may have thousands of literals, each a branch for its description's sake.
-    if (
-      piece.enum !== undefined &&
-      Object.keys(piece).every((key) => key === "enum" || key === "type")
-    ) {
-      const members = piece.enum.filter((member) => fits(piece, member, piece));
-      return this.module.constant("check", listedIn(members));
-    }
     const [only, ...others] = Object.keys(piece).length === 1 ? (piece.calls ?? []) : [];
     return only !== undefined && others.length === 0 ? only : this.module.compiled(piece);
   }
@@ -80,12 +74,6 @@ export class Splitter {
     if (typeof schema === "boolean") return schema;
     const piece = this.#piece(schema);
     return JSON.stringify(piece).length > LONGEST_INLINE ? { calls: [this.#check(schema)] } : piece;
-  }
-
-  /** Inside a union ajv's code goes on after a fault, where a function returns at the first. */
-  #branch(schema: Schema): Schema {
-    const hasFields = typeof schema === "object" && schema.properties !== undefined;
-    return hasFields ? { calls: [this.#check(schema)] } : this.#inline(schema);
   }
 
   #piece(node: SchemaObject): Piece {
@@ -123,8 +111,16 @@ export class Splitter {
     for (const members of [node.const === undefined ? undefined : [node.const], node.enum]) {
       if (members === undefined) continue;
       const isShort = members.length > 0 && members.length <= MOST_INLINE.members;
-      if (isShort && members.every(isScalar) && piece.enum === undefined) piece.enum = members;
-      else this.#call(piece, listedIn(members));
+      if (!isShort || !members.every(isScalar) || piece.enum !== undefined) {
+        this.#call(piece, listedIn(members));
+      } else if (Object.keys(piece).every((key) => key === "type")) {
+        // A union may have thousands of literals, each a branch for its description's sake.
+        const typed = members.filter((member) => fits(piece, member, piece));
+        delete piece.type;
+        this.#call(piece, checkMembers(typed));
+      } else {
+        piece.enum = [this.module.constant("check", checkMembers(members))];
+      }
     }
   }
 
@@ -134,17 +130,18 @@ export class Splitter {
     const names = [...new Set([...Object.keys(properties), ...required])];
     const needsLookup =
       names.length > MOST_INLINE.fields ||
-      // ajv would find a field such as `constructor` on every object.
+      // A field such as `constructor` would be found on every object.
       names.some((name) => name in Object.prototype) ||
       (node.patternProperties ?? node.dependentRequired ?? node.dependentSchemas) !== undefined;
     if (needsLookup) return this.#call(piece, this.#fieldLookup(node));
-    if (node.properties !== undefined) {
-      piece.properties = mapValues(tagsFirst(properties), (field) => this.#inline(field));
-    }
-    if (required.length > 0) piece.required = required;
-    if (additionalProperties !== undefined) {
-      piece.additionalProperties = this.#inline(additionalProperties);
-    }
+    if (names.length === 0 && (additionalProperties ?? true) === true) return;
+    const isObject = piece.type === "object";
+    if (isObject) delete piece.type;
+    const checkOf = (field: Schema): string | boolean =>
+      typeof field === "boolean" ? field : this.#check(field);
+    const named = tagsFirst(properties).map(([name, field]) => ({ name, check: checkOf(field) }));
+    const others = checkOf(additionalProperties ?? true);
+    this.#call(piece, checkFields({ isObject, required, named, others }));
   }
 
   #fieldLookup(node: SchemaObject): string {
@@ -185,13 +182,13 @@ export class Splitter {
     }
     for (const keyword of ["not", "if", "then", "else"] as const) {
       const part = node[keyword];
-      if (part !== undefined) piece[keyword] = this.#branch(part);
+      if (part !== undefined) piece[keyword] = this.#inline(part);
     }
     for (const keyword of ["allOf", "anyOf", "oneOf"] as const) {
       const parts = node[keyword];
       if (parts === undefined) continue;
       if (parts.length <= MOST_INLINE.branches) {
-        piece[keyword] = parts.map((part) => this.#branch(part));
+        piece[keyword] = parts.map((part) => this.#inline(part));
       } else {
         const selector = selectorFor(keyword, parts, this.root, (part) => this.#check(part));
         this.#call(piece, `${keyword}(${selector})`);
@@ -205,8 +202,8 @@ function listedIn(members: Json[]): string {
 }
 
 /** A wrong branch of a union then fails before it has looked at anything large. */
-function tagsFirst(properties: Record<string, Schema>): Record<string, Schema> {
+function tagsFirst(properties: Record<string, Schema>): [string, Schema][] {
   const isTag = (field: Schema): number =>
     Number(typeof field === "object" && listedBy(field) !== undefined);
-  return Object.fromEntries(Object.entries(properties).sort(([, a], [, b]) => isTag(b) - isTag(a)));
+  return Object.entries(properties).sort(([, a], [, b]) => isTag(b) - isTag(a));
 }
