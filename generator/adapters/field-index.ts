@@ -17,8 +17,8 @@ export type IndexedField = {
   optional: boolean;
   default: Json | undefined;
   description: string;
-  /** Its own, or else those of the list or object that holds it. */
-  units: Units;
+  /** Its own, or else those of the list or object that holds it. Read when first asked for. */
+  readonly units: Units;
   isNumber: boolean;
 };
 
@@ -80,14 +80,17 @@ function buildIndex(root: SchemaObject): Map<string, IndexedField[]> {
       // The branches of a union often share a field.
       if (known.some((one) => one.schema === schema && one.optional === optional)) return;
       const description = descriptionOf(schema, root);
-      const own = unitsOf(key === EACH ? "" : key, description || titleOf(schema, root));
+      let own: Units | undefined;
       const field: IndexedField = {
         path,
         schema,
         optional,
         default: usableDefault(schema, root),
         description,
-        units: own.named.length + own.described.length > 0 ? own : parent.units,
+        get units() {
+          own ??= unitsOf(key === EACH ? "" : key, description || titleOf(schema, root));
+          return own.named.length + own.described.length > 0 ? own : parent.units;
+        },
         isNumber: isNumber(schema, root),
       };
       index.set(formatPath(path), [...known, field]);

@@ -82,8 +82,8 @@ function hasOwnUnit(version: Version, side: Side, path: Path): boolean {
   return fieldsAt(version[side] ?? {}, path).some(statesUnit);
 }
 
-function statesUnit({ isNumber, units }: IndexedField): boolean {
-  return isNumber && units.named.length + units.described.length > 0;
+function statesUnit(field: IndexedField): boolean {
+  return field.isNumber && field.units.named.length + field.units.described.length > 0;
 }
 
 /** A hand-written adapter may move `amount` to `amount_cents` with no `renamed` to say so. */

@@ -10,10 +10,11 @@ import {
 } from "../project/names.js";
 import { findTool } from "../project/steps.js";
 import { header, oneLine, stringLiteral } from "../support/code.js";
-import { bracketed, fitsLine } from "../support/layout.js";
-import { formatCode, render } from "../support/templates.js";
+import { bracketed } from "../support/layout.js";
+import { render } from "../support/templates.js";
 import { branchExports } from "./branches.js";
-import { stamp, tokensOf } from "./fingerprint.js";
+import { stamp, tokensOf, untouchedStamp } from "./fingerprint.js";
+import { laidOut } from "./laid-out.js";
 import type { Mapping } from "./mapping.js";
 import { versionLabels } from "./messages.js";
 import { printLambda } from "./print.js";
@@ -41,28 +42,35 @@ export function emitGenerated(
   conversions: Conversion[],
 ): Promise<string> {
   const file = generatedAdaptersPath(project.config, tool);
-  return emitModule(project, tool, file, `// ${header(tool.file)}`, conversions);
+  return laidOut(printModule(project, tool, file, `// ${header(tool.file)}`, conversions));
 }
 
+/** A `saved` stub that is up to date comes back as it is, in the layout of the user's formatter. */
 export async function emitStub(
   project: Project,
   step: Step,
   conversions: Conversion[],
+  saved?: string,
 ): Promise<string> {
   const [older, newer] = versionLabels(step).map(oneLine);
   const subject = step.from.tool === step.to.tool ? `${oneLine(step.from.tool)} ${older}` : older;
   const heading = `// Adapts ${subject} to ${newer}. Yours to edit: after any edit, gen never overwrites it.`;
   const file = adapterPath(project.config, step);
-  return stamp(await emitModule(project, step.tool, file, heading, conversions));
+  const isSaved = (stub: string): boolean =>
+    saved !== undefined && untouchedStamp(saved) === untouchedStamp(stub);
+  const code = printModule(project, step.tool, file, heading, conversions);
+  // A fingerprint ignores layout, so most stubs are found to be up to date with no formatting.
+  const fresh = stamp(isSaved(stamp(code)) ? code : await laidOut(code));
+  return saved !== undefined && isSaved(fresh) ? saved : fresh;
 }
 
-async function emitModule(
+function printModule(
   project: Project,
   tool: Tool,
   file: string,
   heading: string,
   conversions: Conversion[],
-): Promise<string> {
+): string {
   const needs = new Set<Need>();
   const imports = new Map<Tool, Set<string>>();
   const use = (owner: Tool, type: string): void => {
@@ -85,7 +93,7 @@ async function emitModule(
       takesArgs: name === "downgrade" || name === branchExports(step).downgrade,
     };
   });
-  const text = render("adapters", {
+  return render("adapters", {
     heading,
     signals: (["refuse", "todo"] as const).filter((need) => needs.has(need)).join(", "),
     imports: [...imports].map(([owner, types]) => {
@@ -102,10 +110,6 @@ async function emitModule(
     absent: needs.has("absent"),
     proved: needs.has("proved"),
   });
-  // Most steps only pass the arguments on, and for that Prettier need not even be loaded.
-  const isLaidOut =
-    functions.every(({ code }) => code === "(args) => args") && text.split("\n").every(fitsLine);
-  return isLaidOut ? text : formatCode(text);
 }
 
 function printConversion(conversion: Conversion, needs: Set<Need>): string {

@@ -149,11 +149,9 @@ class Planner {
       conversions.push({ ...downgrade, step: branch, direction: "downgrade", name });
       return { ...idOf(branch.to), downgrade: { file, name } };
     });
-    const fresh = await emitStub(this.project, step, conversions);
-    // A stub that is up to date keeps the layout that the user's formatter gave it.
-    const isCurrent = saved !== undefined && untouchedStamp(saved) === untouchedStamp(fresh);
-    if (!isCurrent) this.plan.stubs.set(file, fresh);
-    const { todos } = await inspectAdapter(file, isCurrent ? saved : fresh);
+    const stub = await emitStub(this.project, step, conversions, saved);
+    if (stub !== saved) this.plan.stubs.set(file, stub);
+    const { todos } = await inspectAdapter(file, stub);
     return {
       owner: "stub",
       file,

@@ -1,6 +1,7 @@
-// Prints a mapping as a TypeScript function. Prettier lays it out afterwards.
+// Prints a mapping as a TypeScript function. What is not plain, laid-out.ts leaves to Prettier.
 import { EACH, type Path } from "../../runtime/core/path.js";
 import { accessor, keyLiteral, stringLiteral, valueLiteral } from "../support/code.js";
+import { indented } from "../support/layout.js";
 import {
   isCertain,
   isWhole,
@@ -56,8 +57,8 @@ class Printer {
     const isAwaited = !isRead && (openings.length > 0 || !isWhole(mapping));
     if (isAwaited) first.push(`void ${parameter};`);
     const lines = isShort ? [`return ${printed.join("")};`] : printed;
-    const body =
-      isShort && first.length === 0 ? `(${printed.join("")})` : block([...first, ...lines]);
+    const value = mapping.kind === "carry" ? printed.join("") : `(${printed.join("")})`;
+    const body = isShort && first.length === 0 ? value : block([...first, ...lines]);
     return { parameter: isRead || isAwaited ? parameter : "", body };
   }
 
@@ -143,7 +144,7 @@ class Printer {
       before.push(...code.before);
       entries.push(code.value);
     }
-    const literal = `{${entries.length > 2 ? "\n" : ""}${entries.join(", ")}}`;
+    const literal = objectLiteral(entries);
     const assigned = mapping.fields.filter(isAssigned);
     if (assigned.length === 0) return { before, value: literal };
 
@@ -233,7 +234,12 @@ function plain(value: string): Code {
 }
 
 function block(lines: string[]): string {
-  return `{\n${lines.join("\n")}\n}`;
+  return `{\n${indented(lines.join("\n"))}\n}`;
+}
+
+function objectLiteral(entries: string[]): string {
+  if (entries.length > 2) return block(entries.map((entry) => `${entry},`));
+  return entries.length === 0 ? "{}" : `{ ${entries.join(", ")} }`;
 }
 
 /** An optional field is assigned after its object is made, so that it is never `undefined`. */

@@ -1,6 +1,5 @@
-import type { Schema, SchemaObject } from "../../runtime/core/schema-types.js";
-import { withoutKeywords } from "../../runtime/schema/walk.js";
-import { mapSubschemas } from "../../runtime/schema/walk.js";
+import type { SchemaObject } from "../../runtime/core/schema-types.js";
+import { undescribed } from "../analysis/undescribed.js";
 import type { Version } from "../project/model.js";
 import { schemaHash } from "../support/hash.js";
 
@@ -28,9 +27,4 @@ export function withNewestWording(versions: Version[]): Version[] {
 
 function newerIfReworded(older: SchemaObject, newer: SchemaObject | undefined): SchemaObject {
   return newer && schemaHash(undescribed(older)) === schemaHash(undescribed(newer)) ? newer : older;
-}
-
-function undescribed(schema: Schema): Schema {
-  if (typeof schema === "boolean") return schema;
-  return mapSubschemas(withoutKeywords(schema, "description"), undescribed);
 }

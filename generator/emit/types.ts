@@ -122,13 +122,22 @@ function versionAliases(version: Version, declare: Declare): Alias[] {
 /** A type that reads the same as an earlier one becomes an alias of it, so long histories stay short. */
 function declarer(): Declare {
   const declared = new Map<string, string>();
+  const printed = new Map<string, Alias[]>();
   return (name, doc, root, filled) => {
     if (root === undefined) return [{ doc, name, members: ["unknown"] }];
-    const key = JSON.stringify(aliasesFor("", "", root, filled));
+    // Versions share schemas, and one with no default reads the same whether filled or not.
+    const text = JSON.stringify(root);
+    const subject = `${filled && text.includes('"default":')} ${text}`;
+    const unnamed = printed.get(subject) ?? aliasesFor("", "", root, filled);
+    printed.set(subject, unnamed);
+    const key = JSON.stringify(unnamed);
     const earlier = declared.get(key);
     if (earlier !== undefined) return [{ doc, name, members: [earlier] }];
     declared.set(key, name);
-    return aliasesFor(name, doc, root, filled);
+    // Only the types of definitions have the name inside them.
+    return root.$defs === undefined
+      ? unnamed.map(({ members }) => ({ doc, name, members }))
+      : aliasesFor(name, doc, root, filled);
   };
 }
 

@@ -4,6 +4,7 @@ import * as checks from "../../runtime/schema/checks.js";
 import * as primitives from "../../runtime/schema/primitives.js";
 import { ValidatorModule } from "./ajv/module.js";
 import { Splitter } from "./ajv/split.js";
+import { remembering } from "./remembering.js";
 
 const { compilePattern, fitsFormat, hasUniqueItems, isMultipleOf, textLength } = primitives;
 
@@ -30,8 +31,15 @@ export function helpersIn(code: string): string[] {
     .sort();
 }
 
+/** A version is the newer side of one step and the older side of the next. */
+const recentValidators = remembering<checks.Check>(8);
+
 /** Runs the code that gen would write. It takes milliseconds; `fits` is quicker for a few values. */
 export function compileValidator(schema: SchemaObject): checks.Check {
+  return recentValidators(JSON.stringify(schema), () => compileAfresh(schema));
+}
+
+function compileAfresh(schema: SchemaObject): checks.Check {
   const source = new ValidatorSource();
   const validator = source.add(schema);
   const load = compileFunction(`${source.code}\nreturn ${validator};`, Object.keys(HELPERS));

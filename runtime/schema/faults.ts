@@ -49,6 +49,7 @@ export function fits(
   root: SchemaObject,
   remembers = true,
 ): boolean {
+  if (plainlyFits(schema, value)) return true;
   return new Interpreter(root, undefined, remembers).faults(schema, value, []).next().done === true;
 }
 
@@ -102,6 +103,7 @@ export class Interpreter {
   *#innerFaults(schema: SchemaObject, value: unknown, path: Path): Faults {
     if (Array.isArray(value)) yield* this.#itemFaults(schema, value, path);
     else if (isRecord(value)) yield* this.#fieldFaults(schema, value, path);
+    if (!hasParts(schema)) return;
     const accepts = (part: Schema): boolean => this.#fits(part, value);
     const target = schema.$ref === undefined ? true : refTarget(schema.$ref, this.root);
     if (!this.remembers || !accepts(target)) yield* this.faults(target, value, path);
@@ -129,7 +131,8 @@ export class Interpreter {
 
   *#itemFaults(schema: SchemaObject, value: unknown[], path: Path): Faults {
     for (const [index, item] of value.entries()) {
-      yield* this.faults(schemaOfItem(schema, index), item, [...path, index]);
+      const expected = schemaOfItem(schema, index);
+      if (!plainlyFits(expected, item)) yield* this.faults(expected, item, [...path, index]);
     }
     const { contains, minContains = 1, maxContains = Infinity } = schema;
     if (contains === undefined) return;
@@ -154,7 +157,9 @@ export class Interpreter {
         if (schema.additionalProperties === false) yield fault("additionalProperties", name);
         else expected.push(schema.additionalProperties ?? true);
       }
-      for (const part of expected) yield* this.faults(part, field, [...path, name]);
+      for (const part of expected)
+        if (!plainlyFits(part, field)) yield* this.faults(part, field, [...path, name]);
+      if ((schema.dependentRequired ?? schema.dependentSchemas) === undefined) continue;
       for (const needed of missing(own(schema.dependentRequired, name))) {
         yield fault("dependentRequired", needed);
       }
@@ -195,6 +200,17 @@ export class Interpreter {
     const isDescribed = (part.prefixItems?.[key] ?? part.items) !== undefined;
     return isDescribed || this.#fits(part.contains ?? false, member);
   }
+}
+
+/** Settles most values with no generator. Where it says no, the value may still fit. */
+function plainlyFits(schema: Schema, value: unknown): boolean {
+  if (typeof schema === "boolean") return schema;
+  const isScalar = typeof value !== "object" || value === null;
+  return isScalar && !hasParts(schema) && failedKeyword(schema, value) === undefined;
+}
+
+function hasParts({ $ref, allOf, anyOf, oneOf, not, if: condition }: SchemaObject): boolean {
+  return ($ref ?? allOf ?? anyOf ?? oneOf ?? not ?? condition) !== undefined;
 }
 
 function failedKeyword(schema: SchemaObject, value: unknown): string | undefined {

@@ -116,7 +116,8 @@ test.each([
     source.add(schemaOf(size));
     return source.code.length;
   });
-  expect(large).toBeLessThan(12 * small);
+  // Ten times as many, and each name is a digit longer.
+  expect(large).toBeLessThan(13 * small);
   expect(verdictWithin(20, schemaOf(count), (watched) => watched({ n0: 49 }))).toBe(true);
   expect(verdictWithin(20, schemaOf(count), (watched) => watched({ n0: 1e6 }))).toBe(false);
 });

@@ -2,10 +2,12 @@ import { canonicalJson, type Json } from "../../../runtime/core/json.js";
 import { formatPath } from "../../../runtime/core/path.js";
 import type { SchemaObject } from "../../../runtime/core/schema-types.js";
 import { compileValidator } from "../../support/ajv.js";
+import { remembering } from "../../support/remembering.js";
 import { callsOf } from "../prover/declared.js";
 import { mentionsUnevaluated, prepare, whole } from "../prover/prepare.js";
 import type { Term } from "../prover/shape.js";
 import { Space } from "../prover/space.js";
+import { undescribed } from "../undescribed.js";
 import { find } from "./limited.js";
 import { placesIn, wholeValues, type Place } from "./places.js";
 import { Builder, positionAt } from "./values.js";
@@ -17,12 +19,21 @@ const MOST_SAMPLES = 100;
 /** In characters of JSON. A schema that demands more still gets its least value. */
 const LARGEST_SAMPLE = 16_000;
 
+/** Neighbouring versions often differ only in wording. A few cover an input and an output. */
+const recentSamples = remembering<Sample[]>(8);
+
 /**
  * Distinct valid values of a whole modern schema, with unique names; the same on every machine. They
  * are the least, the fullest, and then each enum value, union branch and bound. There are none if no
  * value can be found.
  */
 export function sampleValues(schema: SchemaObject): Sample[] {
+  // Recursion is noticed by spelling, so beside a reference even a description counts.
+  const bare = schema.$defs === undefined ? undescribed(schema) : schema;
+  return [...recentSamples(JSON.stringify(bare), () => makeSamples(bare))];
+}
+
+function makeSamples(schema: SchemaObject): Sample[] {
   const { body, definitions } = prepare(whole(schema));
   const builder = new Builder(new Space({ $defs: definitions }));
   const isValid = mentionsUnevaluated(schema)

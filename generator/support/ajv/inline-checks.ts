@@ -1,5 +1,5 @@
 // The code for a few fields or members: one test after another. These two hold the user's own names
-// and values, so they differ from tool to tool, and compiling each with ajv would be a third of gen.
+// and values, so they differ from tool to tool, and compiling each with ajv would be a quarter of gen.
 import type { Json } from "../../../runtime/core/json.js";
 import { accessor, stringLiteral, valueLiteral } from "../code.js";
 

@@ -26,7 +26,8 @@ function findFields(node: SchemaObject): Map<string, Schema> {
 /** The schemas that `properties` and `patternProperties` give a field; none if it is additional. */
 export function fieldSchemas(node: SchemaObject, name: string): Schema[] {
   const declared = own(node.properties, name);
-  const matched = Object.entries(node.patternProperties ?? {})
+  if (!node.patternProperties) return declared === undefined ? [] : [declared];
+  const matched = Object.entries(node.patternProperties)
     .filter(([pattern]) => compilePattern(pattern).test(name))
     .map(([, field]) => field);
   return declared === undefined ? matched : [declared, ...matched];
