@@ -51,6 +51,16 @@ export function backgroundTimer(work: () => void, delayMs: number): Timer {
   return timer;
 }
 
+/** False while a Cloudflare Worker loads its modules: there, a timer or any I/O throws. */
+export function allowsTimers(): boolean {
+  try {
+    clearTimeout(setTimeout(() => {}));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export const UNITS = { d: DAY, h: HOUR, m: MINUTE, s: SECOND } as const;
 
 /** Rounded down, so that a window that is nearly full never reads as full. */

@@ -1,6 +1,6 @@
 import type { VersionId } from "../core/catalog.js";
 import { sameJson } from "../core/json.js";
-import { backgroundTimer, type Timer } from "../core/time.js";
+import { allowsTimers, backgroundTimer, type Timer } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { nextSunset } from "./resolve.js";
 import { unmatchedFault, unmatchedRows } from "./unmatched.js";
@@ -202,7 +202,7 @@ export class LiveRouting {
 
   #awaitSunset(): void {
     clearTimeout(this.#sunsetTimer);
-    if (!this.#isAnnouncing || this.#sunsetAt === Infinity) return;
+    if (!this.#isAnnouncing || this.#sunsetAt === Infinity || !allowsTimers()) return;
     this.#sunsetTimer = backgroundTimer(
       () => {
         this.tick();

@@ -1,4 +1,4 @@
-import { backgroundTimer, within, type Timer } from "../core/time.js";
+import { allowsTimers, backgroundTimer, within, type Timer } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 
 /** Somewhere to fetch routing overrides from, such as a flag service or a key-value store. */
@@ -66,7 +66,9 @@ export class Poller {
   }
 
   #load(): Promise<void> {
-    return this.#closed ? Promise.resolve() : (this.#loaded = this.#attempt());
+    // If it is too early for this host, the first call starts the load.
+    if (this.#closed || !allowsTimers()) return Promise.resolve();
+    return (this.#loaded = this.#attempt());
   }
 
   async #attempt(): Promise<void> {
