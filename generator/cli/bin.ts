@@ -22,6 +22,7 @@ const COMMANDS = [
   "route",
   "sunset",
   "prune",
+  "copy-runtime",
 ];
 
 const { version }: { version: string } = createRequire(import.meta.url)("toolpin/package.json");

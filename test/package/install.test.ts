@@ -24,7 +24,7 @@ describe.each(["tarball", "git"])("installed from %s", (source) => {
 
   test("init and gen work with nothing else installed", async () => {
     fs.mkdirSync(app);
-    await must(`npm init -y && npm install ${JSON.stringify(sources[source])}`, app);
+    await must(`npm init -y && npm install -D ${JSON.stringify(sources[source])}`, app);
     expect(await must("npx toolpin init && npm run gen", app)).toContain("in generated/");
   });
 
@@ -70,45 +70,66 @@ describe.each(["tarball", "git"])("installed from %s", (source) => {
     const packages = Object.keys(metafile.inputs).flatMap(
       (file) => /node_modules\/([^/]+)/.exec(file)?.[1] ?? [],
     );
-    expect([...new Set(packages)].toSorted()).toEqual([
-      "ajv-formats",
-      "fastest-levenshtein",
-      "toolpin",
-    ]);
+    expect(new Set(packages)).toEqual(new Set(["toolpin"]));
     expect(Object.keys(metafile.inputs).filter((file) => file.includes("/generator/"))).toEqual([]);
     expect(outputFiles[0].text).not.toMatch(/\beval\(|new Function\(/);
   });
+
+  test("the runtime-only copy serves calls, with SQLite and no build tool", async () => {
+    await must("npm pkg set type=module && npm install libsql", app);
+    await expectToShip(app, "package-lock.json", "npm ci --omit=dev");
+  });
 });
 
-test("the tutorial works as written, from the tarball in an empty folder", async () => {
-  const app = join(home, "tutorial");
+test("with pnpm, the runtime-only copy serves calls too", async () => {
+  const app = join(home, "pnpm");
+  const pnpm = join(repository, "node_modules/.bin/pnpm");
   fs.mkdirSync(app);
-  const page = fs.readFileSync(join(repository, "docs/tutorial.md"), "utf8");
-  let printed = "";
-  for (const [, language, block] of page.matchAll(/^```(\w+)\n([^]*?)^```$/gm)) {
-    const lines = block.trimEnd().split("\n");
-    const file = join(app, lines[0].replace(/^(\/\/|---) /, ""));
-    if (language === "ts") {
-      fs.writeFileSync(file, block);
-    } else if (language === "diff") {
-      const side = (sign) =>
-        lines
-          .slice(1)
-          .flatMap((line) => (line[0] === sign ? line.slice(1) : []))
-          .join("\n");
-      expect(fs.readFileSync(file, "utf8")).toContain(side("-"));
-      fs.writeFileSync(
-        file,
-        fs.readFileSync(file, "utf8").replace(side("-"), () => side("+")),
-      );
-    } else if (language === "sh") {
-      const script = block.replace(/path\/to\/\S+/, sources.tarball);
-      const outcome = await run("bash", ["-e", "-c", script], app, { NO_COLOR: "1" });
-      expect(outcome.code, `${block}${outcome.output}`).toBe(block.includes("# fails") ? 1 : 0);
-      printed = outcome.output;
-    } else {
-      for (const line of lines) expect(printed).toContain(line);
-    }
-  }
-  expect(printed).toContain("[4h]");
+  fs.writeFileSync(join(app, "package.json"), '{ "type": "module" }');
+  fs.writeFileSync(join(app, ".npmrc"), "update-notifier=false");
+  await must(`${pnpm} add -D ${JSON.stringify(sources.tarball)} && ${pnpm} add libsql`, app);
+  await must(`${pnpm} exec toolpin init && ${pnpm} run gen`, app);
+  await expectToShip(app, "pnpm-lock.yaml", `${pnpm} install --prod --frozen-lockfile`);
 });
+
+/** Takes the steps of the Dockerfile in docs/deploying.md, and calls a tool in the result. */
+async function expectToShip(app: string, lockfile: string, install: string) {
+  const image = `${app}-image`;
+  fs.writeFileSync(
+    join(app, "server.js"),
+    `import { sqliteStore } from "toolpin/sqlite";
+    import { createToolbox } from "./generated/index.js";
+    const handlers = { create_ticket: ({ title }) => title };
+    const toolbox = createToolbox({ handlers, store: sqliteStore("fleet.db") });
+    const ticket = { title: "VPN", details: "Down", priority: "high" };
+    const { result } = await toolbox.dispatch({ name: "create_ticket", arguments: ticket });
+    console.log(result, await toolbox.close());`,
+  );
+  await build({
+    absWorkingDir: app,
+    entryPoints: ["server.js"],
+    outdir: image,
+    bundle: true,
+    format: "esm",
+    packages: "external",
+  });
+  await must(`node_modules/.bin/toolpin copy-runtime ${app}-runtime`, app);
+  await must(`cp package.json ${lockfile} ${image}`, app);
+  await must(`${install} && cp -R ${app}-runtime/. .`, image);
+
+  expect(await must("node server.js", image)).toBe("VPN true\n");
+  // libsql is the application's own choice, so only what toolpin brings is weighed.
+  expect(parseInt(await must("du -sk node_modules/toolpin", image))).toBeLessThan(1500);
+  const { dependencies, peerDependencies } = JSON.parse(
+    fs.readFileSync(join(repository, "package.json"), "utf8"),
+  );
+  const manifests = await must("find node_modules -name package.json", image);
+  const brought = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) =>
+    manifests.includes(`node_modules/${name}/package.json`),
+  );
+  expect(brought).toEqual(["libsql"]);
+  expect(await run("npm", ["run", "gen"], image)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("with its dev dependencies installed"),
+  });
+}

@@ -107,6 +107,7 @@ beforeAll(async () => {
   for (const line of ["import tools.json", "init", "gen", "publish"]) await record(line);
   await record(["diff", "--stdio", "node server.js"]);
   await record("diff tools.json tools.json tools.json");
+  await record("copy-runtime shipped");
   project.edit("definitions/search/tool.ts", "q: Type.String()", "query: Type.String()");
   for (const line of ["bump", "gen", "diff", "check"]) await record(line);
   project.edit("definitions/search/tool.ts", "2: {", '2: { changes: [renamed("q", "query")],');
