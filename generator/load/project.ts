@@ -16,6 +16,7 @@ import type { ModuleCache } from "./module-cache.js";
 import { loadModules, type Exports } from "./modules.js";
 import { findRemovalProblems, withRemovals } from "./removed.js";
 import { findSplitProblems } from "./split-rules.js";
+import type { ToolCache } from "./tool-cache.js";
 import { findDuplicateVersions } from "./tool-rules.js";
 import { buildTool, declaredNumbers, type ToolSource } from "./tool.js";
 
@@ -27,14 +28,16 @@ export type LoadedProject = {
   sources: string[];
 };
 
+export type LoadCaches = { modules?: ModuleCache; tools?: ToolCache };
+
 /**
  * Reads and checks everything. It writes only to mend what a stopped command left. `overlay` stands
- * in for TypeScript and published files; a `cache` is for a project that has none.
+ * in for TypeScript and published files; `caches` are for a project that has none.
  */
 export async function loadProject(
   root: string,
   overlay: Files = new Map(),
-  cache?: ModuleCache,
+  caches: LoadCaches = {},
 ): Promise<LoadedProject> {
   const interrupted = recoverEdits(root);
   const config = loadConfig(root, overlay);
@@ -45,7 +48,7 @@ export async function loadProject(
     .filter(({ hasDefinition }) => hasDefinition)
     .map((found) => definitionPath(config, found, TOOL_FILE));
   const files = hasAgents ? [...toolFiles, agentsFile] : toolFiles;
-  const loaded = await (cache?.load(root, files) ?? loadModules(root, files, overlay));
+  const loaded = await (caches.modules?.load(root, files) ?? loadModules(root, files, overlay));
   problems.push(...loaded.problems);
   for (const file of toolFiles.filter((one) => loaded.modules.has(one))) {
     const text = overlay.get(file) ?? readText(root, file) ?? "";
@@ -63,9 +66,10 @@ export async function loadProject(
   problems.push(...findCollisions(config, sources));
 
   const names = typeNames(sources.map(({ definition }) => definition.name));
-  const built = sources.map((source) =>
-    buildTool(config, source, names.get(source.definition.name) ?? ""),
-  );
+  const built = sources.map((source) => {
+    const typeName = names.get(source.definition.name) ?? "";
+    return caches.tools?.build(config, source, typeName) ?? buildTool(config, source, typeName);
+  });
   problems.push(...built.flatMap((result) => result.problems));
   const sound = built.flatMap(({ tool }): Tool[] => (tool === undefined ? [] : [tool]));
 

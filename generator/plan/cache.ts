@@ -1,110 +1,70 @@
 // Keeps each tool's plan between runs of gen. The key is the content that the plan was made from:
-// the evaluated definitions (so shared imports count), the tool's routing rows, adapters and
-// fixtures, and toolpin's own code.
-import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+// the evaluated definitions (so shared imports count), and the tool's routing rows, adapters and
+// fixtures.
 import { own } from "../../runtime/core/json.js";
 import type { Project, Tool } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
 import { toolsReached } from "../project/steps.js";
-import { filesUnder, listFolder, readText, removeFiles, writeFiles } from "../support/files.js";
-import { hashText } from "../support/hash.js";
+import { cacheKey, DiskCache } from "../support/disk-cache.js";
+import { listFolder, readText, type Files } from "../support/files.js";
 import type { ToolPlan } from "./plan.js";
 
-/** Their releases can change the bytes that gen writes. */
-const LIBRARIES = ["@eslint-community/regexpp", "ajv", "handlebars", "prettier", "randexp"];
+/** What `reuse` found. With no plan, it keeps the files as they were before planning. */
+type Lookup = { key: string } | { tool: Tool; before: Files };
 
 export class PlanCache {
-  /** What this process last used, so that a watcher need not read the disk again. */
-  private remembered = new Map<string, ToolPlan>();
-  private keys = new Map<string, string>();
+  readonly #disk = new DiskCache<ToolPlan>("plans");
+  readonly #lookups = new Map<string, Lookup>();
 
   reuse(project: Project, tool: Tool): ToolPlan | undefined {
-    const key = keyOf(project, tool);
-    this.keys.set(tool.name, key);
-    return this.remembered.get(key) ?? readEntry(project, key);
+    const files = filesOf(project, tool);
+    const key = keyOf(project, tool, files);
+    const plan = this.#disk.read(project.config.root, key);
+    this.#lookups.set(tool.name, plan === undefined ? { tool, before: files } : { key });
+    return plan;
   }
 
-  /** Call it once the plans are written: the adapter files that they were made from may have changed. */
+  /** Call it once the plans are written, since their stubs are then part of their keys. */
   keep(project: Project, plans: ToolPlan[]): void {
-    this.remembered = new Map();
-    for (const [index, plan] of plans.entries()) {
-      const tool = project.tools[index];
-      const key = tool && plan.stubs.length > 0 ? keyOf(project, tool) : this.keys.get(plan.name);
-      if (key !== undefined) this.remembered.set(key, { ...plan, stubs: [] });
+    const entries = new Map<string, ToolPlan>();
+    for (const plan of plans) {
+      const key = this.#keyToKeep(project, plan);
+      if (key !== undefined) entries.set(key, { ...plan, stubs: [] });
     }
-    if (existsSync(resolve(project.config.root, "node_modules"))) this.save(project);
+    this.#disk.replace(project.config.root, entries);
   }
 
-  private save(project: Project): void {
-    const { root } = project.config;
-    const folder = cacheFolder(project);
-    const stored = new Set(listFolder(root, folder));
-    const fresh = [...this.remembered].filter(([key]) => !stored.has(key));
-    try {
-      writeFiles(
-        root,
-        new Map(fresh.map(([key, plan]) => [`${folder}/${key}`, JSON.stringify(plan)])),
-      );
-      removeFiles(
-        root,
-        [...stored].filter((key) => !this.remembered.has(key)).map((key) => `${folder}/${key}`),
-      );
-    } catch {
-      // node_modules may be read-only; gen is then only slower.
-    }
+  /** There is none if a file changed while the tool was planned, as the plan may be of either text. */
+  #keyToKeep(project: Project, plan: ToolPlan): string | undefined {
+    const lookup = this.#lookups.get(plan.name);
+    if (lookup === undefined || "key" in lookup) return lookup?.key;
+    const expected = new Map([...lookup.before, ...plan.stubs]);
+    const files = filesOf(project, lookup.tool);
+    const isAsExpected =
+      files.size === expected.size &&
+      [...files].every(([file, text]) => expected.get(file) === text);
+    return isAsExpected ? keyOf(project, lookup.tool, files) : undefined;
   }
 }
 
-/** Projects may share one node_modules. */
-function cacheFolder({ config }: Project): string {
-  return `node_modules/.cache/toolpin/${hashText(config.root).slice(0, 8)}`;
+function keyOf(project: Project, start: Tool, files: Files): string {
+  const tools = toolsReached(project, start.name);
+  const rows = tools.map(({ name }) => own(project.routing, name));
+  return cacheKey([JSON.stringify([project.config, tools, rows, [...files]])]);
 }
 
-function readEntry(project: Project, key: string): ToolPlan | undefined {
-  try {
-    return JSON.parse(
-      readFileSync(resolve(project.config.root, cacheFolder(project), key), "utf8"),
-    );
-  } catch {
-    return undefined;
-  }
-}
-
-function keyOf(project: Project, start: Tool): string {
+/** The adapters and fixtures of the tools that a call to `start` can reach. */
+function filesOf(project: Project, start: Tool): Files {
   const { config } = project;
-  const parts = [toolpinFingerprint(), JSON.stringify(config)];
+  const files: Files = new Map();
   for (const tool of toolsReached(project, start.name)) {
-    parts.push(JSON.stringify([tool, own(project.routing, tool.name)]));
     for (const folder of ["adapters", "fixtures"]) {
       const path = definitionPath(config, tool, folder);
       for (const name of listFolder(config.root, path)) {
-        parts.push(
-          name,
-          /\.(?:ts|json)$/.test(name) ? (readText(config.root, `${path}/${name}`) ?? "") : "",
-        );
+        const file = `${path}/${name}`;
+        files.set(file, /\.(?:ts|json)$/.test(name) ? (readText(config.root, file) ?? "") : "");
       }
     }
   }
-  return hashText(parts.join("\0"));
-}
-
-let fingerprint: string | undefined;
-
-/** By content, since a git install changes while its version number stays. */
-function toolpinFingerprint(): string {
-  if (fingerprint === undefined) {
-    const require = createRequire(import.meta.url);
-    const home = join(require.resolve("toolpin/package.json"), "..");
-    const code = ["dist", "generator/support/templates"]
-      .flatMap((folder) => filesUnder(home, folder))
-      .filter((file) => /\.(?:js|hbs)$/.test(file))
-      .map((file) => join(home, file));
-    const manifests = LIBRARIES.map((name) => require.resolve(`${name}/package.json`));
-    fingerprint = hashText(
-      [...code, ...manifests].map((path) => readFileSync(path, "utf8")).join("\0"),
-    );
-  }
-  return fingerprint;
+  return files;
 }

@@ -1,6 +1,6 @@
 import { untouchedStamp } from "../../adapters/fingerprint.js";
-import type { ModuleCache } from "../../load/module-cache.js";
-import { loadProject } from "../../load/project.js";
+import { loadProject, type LoadCaches } from "../../load/project.js";
+import { ToolCache } from "../../load/tool-cache.js";
 import { PlanCache } from "../../plan/cache.js";
 import { findDrift, foreignAmong } from "../../plan/drift.js";
 import { planProject, type Plan, type Progress, type StepPlan } from "../../plan/plan.js";
@@ -19,17 +19,23 @@ export type Generation = {
   edited: StepPlan[];
 };
 
-type GenerateOptions = Progress & {
-  cache?: PlanCache;
-  modules?: ModuleCache;
-  /** Told which files the definitions import, also when they have problems. */
-  onSources?: (files: string[]) => Promise<void>;
-};
+type GenerateOptions = Progress &
+  LoadCaches & {
+    cache?: PlanCache;
+    /** Told which files the definitions import, also when they have problems. */
+    onSources?: (files: string[]) => Promise<void>;
+  };
 
 /** Writes generated/. If there are problems it throws them all, and the disk is untouched. */
 export async function generate(root: string, options: GenerateOptions = {}): Promise<Generation> {
-  const { cache = new PlanCache(), onProgress, onSources } = options;
-  const { project, problems, sources } = await loadProject(root, undefined, options.modules);
+  const {
+    cache = new PlanCache(),
+    tools = new ToolCache(),
+    modules,
+    onProgress,
+    onSources,
+  } = options;
+  const { project, problems, sources } = await loadProject(root, undefined, { modules, tools });
   await onSources?.(sources);
   const { config } = project;
   const plan = await planProject(project, {
@@ -55,6 +61,7 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
     new Map([...[...plan.generated].filter(([file]) => changed.has(file)), ...plan.stubs]),
   );
   const unusedStubs = removeUnusedStubs(root, plan);
+  tools.keep(root);
   cache.keep(project, plan.tools);
   return { project, plan, written: [...changed], removed: [...leftover, ...unusedStubs], edited };
 }

@@ -2,6 +2,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import { watch, type FSWatcher } from "chokidar";
 import { CONFIG_FILE, loadConfig } from "../../load/config.js";
 import { ModuleCache } from "../../load/module-cache.js";
+import { ToolCache } from "../../load/tool-cache.js";
 import { PlanCache } from "../../plan/cache.js";
 import { generate, type Generation } from "./generate.js";
 
@@ -16,7 +17,7 @@ export async function watchProject(
   root: string,
   onRun: (run: () => Promise<Generation>) => Promise<void>,
 ): Promise<void> {
-  const [cache, modules] = [new PlanCache(), new ModuleCache()];
+  const caches = { cache: new PlanCache(), modules: new ModuleCache(), tools: new ToolCache() };
   const watched: string[] = [];
   let watcher: FSWatcher | undefined;
   let queue = Promise.resolve();
@@ -34,7 +35,7 @@ export async function watchProject(
 
   async function run(): Promise<Generation> {
     await include([loadConfig(root).definitions]);
-    return generate(root, { cache, modules, onSources: include });
+    return generate(root, { ...caches, onSources: include });
   }
 
   /** Resolves once changes are seen, so that none is lost between a run's report and the next edit. */
