@@ -4,6 +4,7 @@
 import * as fs from "node:fs";
 import { join, relative } from "node:path";
 import { build } from "rolldown";
+import { precompileTemplates } from "./precompile-templates.js";
 
 const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
@@ -50,6 +51,7 @@ const { output } = await build({
   input: Object.fromEntries(
     [...published, ...commands, ...INTERNAL].map((file) => [file.replace(/\.ts$/, ""), file]),
   ),
+  plugins: [precompileTemplates],
   platform: "neutral",
   resolve: { mainFields: ["module", "main"] },
   transform: { target: "es2023" },

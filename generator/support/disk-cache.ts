@@ -67,9 +67,8 @@ function toolpinFingerprint(): string {
   if (fingerprint === undefined) {
     const require = createRequire(import.meta.url);
     const home = join(require.resolve("toolpin/package.json"), "..");
-    const code = ["dist", "generator/support/templates"]
-      .flatMap((folder) => filesUnder(home, folder))
-      .filter((file) => /\.(?:js|hbs)$/.test(file))
+    const code = filesUnder(home, "dist")
+      .filter((file) => file.endsWith(".js"))
       .map((file) => join(home, file));
     const manifests = LIBRARIES.map((name) => require.resolve(`${name}/package.json`));
     // Node decides which patterns are valid.

@@ -1,4 +1,6 @@
 import { spawn } from "node:child_process";
+import { readdirSync, statSync, truncateSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { generate } from "../../dist/generator/commands/gen/generate.js";
 import { ModuleCache } from "../../dist/generator/load/module-cache.js";
@@ -214,4 +216,60 @@ test("a watcher's caches give the bytes of a cold gen, whatever a definition rea
   project.remove("node_modules/.cache");
   await project.must("gen");
   expect(project.snapshot("generated")).toEqual(watched);
+});
+
+test("a definition that reads a file or the environment is never served from the cache", async () => {
+  const project = new Scratch({ "text.md": "Old text." }).tool(
+    "a",
+    "versions: { 1: { description, input: Type.Object({ n: Type.Number({ maximum }) }) } }",
+    `import { readFileSync } from "node:fs";
+    const description = readFileSync(new URL("../../text.md", import.meta.url), "utf8");
+    const maximum = Number(process.env.TOOLPIN_TEST_MAXIMUM);`,
+  );
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const contractAfterGen = async () =>
+    (await generate(project.root)).project.tools[0].versions[0].contract;
+  vi.stubEnv("TOOLPIN_TEST_MAXIMUM", "5");
+  expect(await contractAfterGen()).toEqual(await contractAfterGen());
+  project.write("text.md", "New text.");
+  expect((await contractAfterGen()).description).toBe("New text.");
+  vi.stubEnv("TOOLPIN_TEST_MAXIMUM", "7");
+  expect((await contractAfterGen()).input.properties.n.maximum).toBe(7);
+  vi.stubEnv("TOOLPIN_TEST_MAXIMUM", "none");
+  await expect(contractAfterGen()).rejects.toMatchObject({
+    problems: [{ code: "invalid-schema" }],
+  });
+});
+
+test("a damaged cache costs nothing but time", async () => {
+  const project = twoTools();
+  await generate(project.root);
+  const first = project.snapshot("generated");
+  const folder = join(project.root, "node_modules/.cache/toolpin");
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+  expect(entries).toHaveLength(4);
+  for (const entry of entries) truncateSync(entry, 100);
+  project.remove("generated");
+  await generate(project.root);
+  expect(project.snapshot("generated")).toEqual(first);
+  for (const entry of entries) expect(statSync(entry).size).toBeGreaterThan(100);
+});
+
+test("an adapter that is saved while another's stub is planned does not get the earlier plan", async () => {
+  const fields = ["", "n: Type.Number()", "n: Type.Number(), m: Type.Number()"];
+  const versions = (count) =>
+    `versions: { ${fields
+      .slice(0, count)
+      .map((text, index) => `${index + 1}: { input: Type.Object({ ${text} }) }`)
+      .join(", ")} }`;
+  const project = new Scratch().tool("a", versions(2));
+  await generate(project.root);
+  project.tool("a", versions(3));
+  const file = "definitions/a/adapters/v1-to-v2.ts";
+  const mine = "export const upgrade = () => ({ n: 1 });\n";
+  await generate(project.root, { onProgress: () => project.write(file, mine) });
+  const { plan } = await generate(project.root);
+  expect(plan.tools[0].steps[0].adapter).toMatchObject({ owner: "user", todos: [] });
 });
