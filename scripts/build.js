@@ -34,7 +34,10 @@ const INTERNAL = [
   "runtime/toolbox/conversation/upgrade.ts",
 ];
 
-const published = [manifest.bin.toolpin, ...Object.values(manifest.exports)]
+const published = [
+  manifest.bin.toolpin,
+  ...Object.values({ ...manifest.exports, ...manifest.imports }),
+]
   .filter((file) => file.endsWith(".js"))
   .map((file) => file.replace(/^(\.\/)?dist\/(.*)\.js$/, "$2.ts"));
 const commands = fs

@@ -4,7 +4,7 @@
 import { own } from "../../runtime/core/json.js";
 import type { Project, Tool } from "../project/model.js";
 import { definitionPath } from "../project/names.js";
-import { toolsReached } from "../project/steps.js";
+import { toolsReached, toolsRelated } from "../project/steps.js";
 import { cacheKey, DiskCache } from "../support/disk-cache.js";
 import { listFolder, readText, type Files } from "../support/files.js";
 import type { ToolPlan } from "./plan.js";
@@ -48,7 +48,7 @@ export class PlanCache {
 }
 
 function keyOf(project: Project, start: Tool, files: Files): string {
-  const tools = toolsReached(project, start.name);
+  const tools = toolsRelated(project, start.name);
   const rows = tools.map(({ name }) => own(project.routing, name));
   return cacheKey([JSON.stringify([project.config, tools, rows, [...files]])]);
 }

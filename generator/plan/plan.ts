@@ -62,16 +62,17 @@ export async function planProject(
   project: Project,
   { reuse, onProgress }: PlanOptions = {},
 ): Promise<Plan> {
-  const tools: ToolPlan[] = [];
-  const fresh: ToolPlan[] = [];
-  for (const tool of project.tools) {
-    const reused = reuse?.(tool);
-    // Imported late: when every plan is reused, ajv and the emitters are never loaded.
-    const plan = reused ?? (await (await import("./plan-tool.js")).planTool(project, tool));
-    tools.push(plan);
-    if (reused === undefined) fresh.push(plan);
-    onProgress?.(tools.length, project.tools.length);
-  }
+  const reused = project.tools.map((tool) => reuse?.(tool));
+  const unplanned = project.tools.filter((_, index) => reused[index] === undefined);
+  let done = reused.length - unplanned.length;
+  const onPlanned = (): void => onProgress?.((done += 1), reused.length);
+  // Imported late: when every plan is reused, ajv and the emitters are never loaded.
+  const planned =
+    unplanned.length === 0
+      ? undefined
+      : await (await import("./plan-tools.js")).planTools(project, unplanned, { onPlanned });
+  const fresh = unplanned.flatMap((tool) => planned?.get(tool) ?? []);
+  const tools = project.tools.flatMap((tool, index) => reused[index] ?? planned?.get(tool) ?? []);
   const output: PlannedOutput = {
     generated: new Map([
       ...emitProjectFiles(project),

@@ -64,6 +64,18 @@ export function toolsReached(project: Tools, name: string): Tool[] {
   return [...names].flatMap((each) => findTool(project, each) ?? []);
 }
 
+/** All the tools that a tool's plan depends on: those that it reaches, and those that these replaced. */
+export function toolsRelated(project: Tools, name: string): Tool[] {
+  const related = new Set(toolsReached(project, name));
+  for (const { name: later } of related) {
+    for (const tool of project.tools) {
+      const replacement = tool.replacedBy ?? tool.tombstones.at(-1)?.replacedBy;
+      if (replacement?.tool === later) related.add(tool);
+    }
+  }
+  return [...related];
+}
+
 /** Every step from a version up to its handler, through any replacements but no branch of a split. */
 export function chainFrom(project: Project, start: Version): Step[] {
   const tool = findTool(project, start.tool);

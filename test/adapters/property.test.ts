@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileValidator } from "../../generator/support/ajv.js";
+import { formatCode } from "../../generator/support/templates.js";
 import { canonicalJson } from "../../runtime/core/json.js";
 import { modernise } from "../../runtime/schema/modernise.js";
 import { isRefusal } from "../../runtime/core/signals.js";
@@ -18,6 +19,8 @@ async function drawn(numRuns, options) {
   const steps = await build(
     edits.map(({ older, newer, changes }) => [{ [side]: older }, { [side]: newer, changes }]),
   );
+  // Plain adapters are laid out without Prettier.
+  for (const { code } of steps) expect(code).toBe(await formatCode(code));
   return edits.map((edit, index) => {
     const step = steps[index];
     const about = `${JSON.stringify([edit.older, edit.newer, edit.changes])}\n${step.code}`;
