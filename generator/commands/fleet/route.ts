@@ -1,5 +1,4 @@
 import { closest } from "fastest-levenshtein";
-import type { VersionId } from "../../../runtime/core/catalog.js";
 import {
   isJsonObject,
   own,
@@ -7,8 +6,6 @@ import {
   setOwn,
   type JsonObject,
 } from "../../../runtime/core/json.js";
-import { sum } from "../../../runtime/core/lists.js";
-import { plural } from "../../../runtime/core/text.js";
 import { HOUR } from "../../../runtime/core/time.js";
 import { ToolpinError } from "../../../runtime/core/toolpin-error.js";
 import {
@@ -16,8 +13,6 @@ import {
   effectiveTable,
   readReports,
   routed,
-  rowIn,
-  tableOf,
   type Decision,
   type FleetProject,
   type FleetTool,
@@ -25,14 +20,10 @@ import {
   type ProcessGroup,
 } from "../../../runtime/operations/fleet/index.js";
 import {
-  defaultVersion,
   effectiveRow,
-  isServed,
   mergeRouting,
-  offersOf,
   parseRouting,
   type RoutingRow,
-  type RoutingTable,
 } from "../../../runtime/routing/index.js";
 import {
   Claim,
@@ -40,6 +31,7 @@ import {
   type RoutingChange,
   type Store,
 } from "../../../runtime/store/index.js";
+import { consequences, inProcesses, unseenRevivals } from "./route-warnings.js";
 
 type Target = { tool: FleetTool; versions: number[] };
 
@@ -155,6 +147,7 @@ function decide(
   });
   const warnings = [
     ...consequences(project, after, request, now),
+    ...unseenRevivals(before, request, now),
     ...inProcesses(processes, parseRouting(table).table, after, request, now),
   ];
   if (parseRouting(table).faults.length > 0) {
@@ -165,96 +158,4 @@ function decide(
   const unchanged = versions.filter((version) => !recorded.includes(version));
   const written = changes.map((change) => ({ ...change, ...(reset && { reset }) }));
   return { table, changes: written, outcome: { changes, unchanged, warnings } };
-}
-
-function consequences(
-  project: FleetProject,
-  table: RoutingTable,
-  request: RouteRequest,
-  now: number,
-): string[] {
-  const { tool, versions, row } = request;
-  const warnings: string[] = [];
-  if (tool.removed !== undefined)
-    return [`${tool.name} is removed, so this row only acts in deploys from before that.`];
-  const offers = offersOf(table, routed(tool), now);
-  if (!tool.replacedBy && defaultVersion(table, routed(tool), now) === undefined) {
-    const outside = offers.some(({ share }) => share > 0) ? " outside its share" : "";
-    warnings.push(`${tool.name} has no version left for new runs${outside}.`);
-  }
-  for (const version of typeof row.share === "number" ? versions : []) {
-    if (offers.some((offer) => offer.version === version)) continue;
-    warnings.push(`New runs are not offered ${tool.name}@${version}, so its share has no effect.`);
-  }
-  if (Date.parse(row.sunset_at ?? "") <= now) {
-    warnings.push("That date has passed, so calls are refused from now on.");
-  }
-  for (const [agent, pins] of Object.entries(project.agents)) {
-    const pin = own(pins, tool.name);
-    if (pin === undefined || !versions.includes(pin)) continue;
-    const { status, killed } = effectiveRow(table, routed(tool), pin, now);
-    if (killed === undefined && isServed(status)) continue;
-    warnings.push(`The agent ${agent} is pinned to ${tool.name}@${pin}, which refuses calls.`);
-  }
-  return warnings;
-}
-
-/** Where a running process's own tables make the outcome differ from that under `expected`. */
-function inProcesses(
-  processes: ProcessGroup[],
-  overrides: RoutingTable,
-  expected: RoutingTable,
-  { tool, versions, row: { killed } }: RouteRequest,
-  now: number,
-): string[] {
-  const views = processes.map((group) => ({ ...group, table: tableOf(group, overrides) }));
-  const where = (what: string, holds: (view: (typeof views)[number]) => boolean): string[] => {
-    const count = sum(views.filter(holds).map((view) => view.count));
-    return count === 0 ? [] : [`In ${plural(count, "process", "processes")}, ${what}.`];
-  };
-  const isLost = (held: FleetTool, table: RoutingTable): boolean =>
-    held.name === tool.name &&
-    !held.replacedBy &&
-    !held.removed &&
-    defaultVersion(table, routed(held), now) === undefined;
-  const lost = where(`${tool.name} has no version left for new runs`, ({ tools, table }) =>
-    tools.some((held) => isLost(held, table)),
-  );
-  const differing = versions.flatMap((version) =>
-    where(
-      `another table gives ${tool.name}@${version} a different row. Run toolpin status`,
-      (view) => {
-        const row = rowIn(view, { tool: tool.name, version }, now);
-        return (
-          row !== undefined && !sameJson(row, effectiveRow(expected, routed(tool), version, now))
-        );
-      },
-    ),
-  );
-  const stillServed = (killed ? versions : []).flatMap((version) =>
-    routed(tool).versions.flatMap((other) =>
-      where(
-        `calls in ${tool.name}@${version} that come with no run are now served as ${tool.name}@${other}, which is in the same major. To refuse them, kill that too`,
-        (view) => standInFor({ tool: tool.name, version }, view, now) === other,
-      ),
-    ),
-  );
-  return [...(isLost(tool, expected) ? [] : lost), ...differing, ...stillServed];
-}
-
-/** Where a call names only its major, the newest served version of that major answers it. */
-function standInFor(
-  { tool, version }: VersionId,
-  view: ProcessGroup & { table: RoutingTable },
-  now: number,
-): number | undefined {
-  if (view.scheme !== "stable" && view.scheme !== "major") return undefined;
-  const held = view.tools.find(({ name }) => name === tool)?.versions ?? [];
-  const major = held.find((each) => each.version === version)?.major;
-  const served = held.filter((each) => {
-    const row = rowIn(view, { tool, version: each.version }, now);
-    return each.major === major && row && isServed(row.status) && row.killed === undefined;
-  });
-  const newest = served.at(-1)?.version;
-  return newest === version ? undefined : newest;
 }
