@@ -287,6 +287,25 @@ describe("what a model is told", () => {
     expect(told.join()).not.toMatch(/v\d|schema_version \d|differ/);
   });
 
+  test.each([
+    [{ killed: "temporary" }, "is switched off"],
+    [{ status: "rejecting" }, "is no longer available"],
+  ])("a pin with %j is told apart from the rest of its major", async (row, state) => {
+    const { toolbox } = serve(generated);
+    const run = await toolbox.start({ pins: { search: 4 } });
+    const call = { name: "search", arguments: { schema_version: 3, query: "a" } };
+    toolbox.setRouting({ search: { 4: row } });
+    expect(await run.dispatch(call)).toMatchObject({
+      message: expect.stringContaining(`This version of search ${state}`),
+      hint: expect.stringMatching(/A new run can use another version of it\.$/),
+    });
+    toolbox.setRouting({ search: { 3: row, 4: row } });
+    expect(await run.dispatch(call)).toMatchObject({
+      message: expect.stringContaining(`search with schema_version 3 ${state}`),
+      hint: expect.stringMatching(/A new run can use search with no schema_version\.$/),
+    });
+  });
+
   test("after it, the only number is the major", async () => {
     const run = await serve(generated).toolbox.start({ format: "anthropic", pins: { search: 4 } });
     const told = [

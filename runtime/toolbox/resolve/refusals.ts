@@ -112,6 +112,9 @@ export class Refusals {
     const { id, owner, row } = route;
     if (owner.removed !== undefined) return this.removed(owner, id.version);
     const label = labelFor(directory, route);
+    const subject = this.#isPinConfusable(directory, owner)
+      ? `This version of ${owner.name}`
+      : label;
     const instead = this.#instead(directory, owner) + this.#splitOff(directory, route);
     const common = {
       supported_versions: supportedFor(directory, owner),
@@ -123,7 +126,7 @@ export class Refusals {
       const next = successor && labelFor(directory, successor);
       const replaced = next && next !== label ? ` Its replacement is ${next}.` : "";
       return failed("unknown_schema_version", id, {
-        message: `${label} ${state}.${replaced}`,
+        message: `${subject} ${state}.${replaced}`,
         hint: instead,
         replaced_by: successor?.owner === owner ? undefined : successor?.owner.name,
         ...common,
@@ -133,7 +136,7 @@ export class Refusals {
     return failed("schema_version_killed", id, {
       http_status: isTemporary ? 409 : 410,
       retryable: isTemporary,
-      message: `${label} is switched off ${isTemporary ? "for now" : "for good"}, so the call was not run.`,
+      message: `${subject} is switched off ${isTemporary ? "for now" : "for good"}, so the call was not run.`,
       hint: `${isTemporary ? "It may return, but do not retry at once." : "Do not retry."} ${instead}`,
       ...common,
     });
@@ -217,8 +220,19 @@ export class Refusals {
     const route = this.#alternative(directory, tool);
     if (route !== undefined) return callTo(directory, route);
     const offered = this.#offered(directory, tool);
-    const newRun = offered ? ` A new run can use ${labelFor(directory, offered)}.` : "";
-    return `Go on without this tool, or tell the user.${newRun}`;
+    const goOn = "Go on without this tool, or tell the user.";
+    if (offered === undefined) return goOn;
+    const other = this.#isPinConfusable(directory, tool)
+      ? "another version of it"
+      : labelFor(directory, offered);
+    return `${goOn} A new run can use ${other}.`;
+  }
+
+  /** Under `stable`, the pin and the version that new runs get have one label if they share a major. */
+  #isPinConfusable(directory: Directory, tool: ToolRoutes): boolean {
+    const [pin, offered] = [directory.pins?.get(tool), this.#offered(directory, tool)];
+    if (pin === undefined || offered === undefined || pin.serving !== undefined) return false;
+    return labelFor(directory, pin) === labelFor(directory, offered);
   }
 }
 
