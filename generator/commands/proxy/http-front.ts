@@ -10,6 +10,7 @@ import {
   validateOriginHeader,
 } from "@modelcontextprotocol/server";
 import { isRecord } from "../../../runtime/core/json.js";
+import { PARSE_ERROR } from "../../../runtime/integrations/mcp/index.js";
 import { messageOf } from "../../support/problem.js";
 import { headerOf, readBody, refuse, type Refusal } from "./http-io.js";
 import { isId } from "./messages.js";
@@ -23,7 +24,6 @@ export type Listening = { port: number; host: string; allowedHosts: string[] };
 type Options = Listening & SharedOptions;
 
 const MAX_BODY_MIB = 4;
-const PARSE_ERROR = -32700;
 
 export class HttpFront {
   readonly #server: Server;

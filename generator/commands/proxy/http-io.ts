@@ -1,8 +1,7 @@
 // Between Node's HTTP server, JSON-RPC and the Fetch API that the SDK's transport speaks.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { RequestId } from "@modelcontextprotocol/client";
-
-export const SERVER_ERROR = -32000;
+import { SERVER_ERROR } from "../../../runtime/integrations/mcp/index.js";
 
 export type Refusal = { status: number; code?: number; message: string; data?: unknown };
 

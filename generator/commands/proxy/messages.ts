@@ -13,8 +13,6 @@ export {
   CANCELLED,
   CLIENT_CAPABILITIES,
   CLIENT_INFO,
-  INTERNAL_ERROR,
-  INVALID_REQUEST,
   isId,
   LIST_CHANGED,
   LISTEN,
@@ -23,8 +21,6 @@ export {
 } from "./gate/messages.js";
 
 export type Log = (line: string) => void;
-
-export const METHOD_NOT_FOUND = -32601;
 
 export function isMessage(value: unknown): value is JSONRPCMessage {
   if (!isRecord(value) || value.jsonrpc !== "2.0") return false;

@@ -7,16 +7,15 @@ import type {
   TransportSendOptions,
 } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
+import { INTERNAL_ERROR, METHOD_NOT_FOUND } from "../../../runtime/integrations/mcp/index.js";
 import {
   cancellation,
   cancelledBy,
   errorResponse,
-  INTERNAL_ERROR,
   isRequest,
-  LISTEN,
-  METHOD_NOT_FOUND,
-  SUBSCRIPTION,
   LIST_CHANGED,
+  LISTEN,
+  SUBSCRIPTION,
 } from "./messages.js";
 
 type Exchange = { request: JSONRPCRequest; deliver: (message: JSONRPCMessage) => void };

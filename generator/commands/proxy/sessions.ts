@@ -11,6 +11,7 @@ import {
   isInitializeRequest,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
+import { REQUEST_CANCELLED, SESSION_NOT_FOUND } from "../../../runtime/integrations/mcp/index.js";
 import { EventLog } from "./event-log.js";
 import { asFetchRequest, headerOf, refuse, sendFetchResponse } from "./http-io.js";
 import { cancelledBy, isMessage, isRequest } from "./messages.js";
@@ -20,8 +21,6 @@ const MAX_SESSIONS = 64;
 const IDLE_MS = 10 * 60_000;
 const MAX_WAITING = 100;
 const RETRY_MS = 1000;
-const SESSION_NOT_FOUND = -32001;
-const REQUEST_CANCELLED = -32800;
 
 /** These speak of the whole server, so they belong on the standalone stream. */
 const UNRELATED = /\/list_changed$|^notifications\/(resources\/updated|tasks\/status)$/;

@@ -1,13 +1,15 @@
 // One HTTP request of revision 2026-07-28, from its headers to its answer.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { JSONRPCMessage, JSONRPCRequest } from "@modelcontextprotocol/client";
-import { HEADER_MISMATCH } from "../../../runtime/integrations/mcp/index.js";
+import {
+  HEADER_MISMATCH,
+  METHOD_NOT_FOUND,
+  MISSING_CAPABILITY,
+  UNSUPPORTED_VERSION,
+} from "../../../runtime/integrations/mcp/index.js";
 import { headerOf, refuse, sendJson } from "./http-io.js";
-import { METHOD_NOT_FOUND } from "./messages.js";
 import type { Multiplexer } from "./multiplexer.js";
 
-const MISSING_CAPABILITY = -32021;
-const UNSUPPORTED_VERSION = -32022;
 const KEEP_ALIVE_MS = 15_000;
 
 /** The errors for which the specification sets an HTTP status. */

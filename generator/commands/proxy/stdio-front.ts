@@ -1,16 +1,9 @@
 import type { Readable, Writable } from "node:stream";
 import type { JSONRPCMessage, RequestId, Transport } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../runtime/core/json.js";
+import { INVALID_REQUEST } from "../../../runtime/integrations/mcp/index.js";
 import { asLine, MAX_MESSAGE_MIB, readMessages } from "./lines.js";
-import {
-  cancelledBy,
-  errorResponse,
-  INVALID_REQUEST,
-  isId,
-  isRequest,
-  LISTEN,
-  type Log,
-} from "./messages.js";
+import { cancelledBy, errorResponse, isId, isRequest, LISTEN, type Log } from "./messages.js";
 
 /** How long the requests of a client that has closed its end may still be answered. */
 const DRAIN_MS = 3000;

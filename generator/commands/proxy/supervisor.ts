@@ -6,6 +6,7 @@ import type {
   RequestId,
   Transport,
 } from "@modelcontextprotocol/client";
+import { INTERNAL_ERROR } from "../../../runtime/integrations/mcp/index.js";
 import { messageOf } from "../../support/problem.js";
 import type { Link, Upstream } from "./link.js";
 import {
@@ -14,12 +15,11 @@ import {
   CLIENT_CAPABILITIES,
   CLIENT_INFO,
   errorResponse,
-  INTERNAL_ERROR,
   isRequest,
   isStateless,
+  LIST_CHANGED,
   LISTEN,
   PROTOCOL_VERSION,
-  LIST_CHANGED,
   type Log,
 } from "./messages.js";
 import { Questions } from "./questions.js";

@@ -2,6 +2,7 @@
 // and neither hands a handler back, so this wraps `connect` and `setRequestHandler`.
 import { isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
+import { METHOD_NOT_FOUND } from "./json-rpc.js";
 import { CallHandlerWatch } from "./own-handler.js";
 import { Rerouter } from "./reroute.js";
 import { ToolRouter, type Position } from "./router.js";
@@ -10,7 +11,6 @@ import {
   identityOf,
   intercept,
   isV2,
-  METHOD_NOT_FOUND,
   type Deliver,
   type Handler,
   type McpServer,

@@ -1,9 +1,9 @@
 // A server's own `tools/call` handler may hold its access checks, and a toolbox's calls never reach it.
 import { ToolpinError } from "../../core/toolpin-error.js";
+import type { Fields } from "./json-rpc.js";
 import {
   handles,
   isUnhandled,
-  type Fields,
   type Handler,
   type McpServer,
   type SdkRequest,

@@ -7,6 +7,7 @@ import { formatPath, originOf, readMoves, valueAt, type Path } from "../../core/
 import { OpenDirectory, type Address } from "../../toolbox/resolve/directory.js";
 import type { Route, Routes } from "../../toolbox/resolve/routes.js";
 import { takeTag, versionIn } from "../../toolbox/resolve/tags.js";
+import { HEADER_MISMATCH } from "./json-rpc.js";
 
 /** The JSON-RPC error that goes with status 400. */
 export type HeaderMismatch = { code: number; message: string };
@@ -17,7 +18,6 @@ export type HeaderReader = { get(name: string): string | null | undefined };
 type Marked = { header: string; path: Path };
 type Fault = { isMissing: boolean; text: string };
 
-export const HEADER_MISMATCH = -32020;
 const ENCODED = /^=\?base64\?(.*)\?=$/s;
 const SAFE_IN_HEADER = /^[!-~](?:[ -~]*[!-~])?$/;
 const DECIMAL = /^-?\d+(?:\.\d+)?$/;

@@ -1,4 +1,5 @@
 // SDK v1 has no middleware. This gives it some, at the transport.
+import type { Id } from "./json-rpc.js";
 import { McpProtocolError } from "./tools.js";
 import {
   handles,
@@ -6,7 +7,6 @@ import {
   type Arrival,
   type Deliver,
   type Handler,
-  type Id,
   type Message,
   type Middleware,
   type Send,

@@ -1,13 +1,11 @@
 // Answers `tools/list` and `tools/call` from a server's toolboxes, and then from its own tools.
 import { isRecord } from "../../core/json.js";
 import { ToolpinError } from "../../core/toolpin-error.js";
+import { INTERNAL_ERROR, INVALID_PARAMS, type Fields } from "./json-rpc.js";
 import { PROBE, runAsRegisteredTool, type CallHandlerWatch, type Run } from "./own-handler.js";
 import {
-  INTERNAL_ERROR,
-  INVALID_PARAMS,
   isUnhandled,
   isV2,
-  type Fields,
   type Handler,
   type Message,
   type SdkRequest,

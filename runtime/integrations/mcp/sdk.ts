@@ -1,14 +1,7 @@
 // The public API of both SDKs that `serve` uses, by its structure, since either may be absent.
 import { isRecord } from "../../core/json.js";
-import { RPC_CODES } from "../../toolbox/dispatch/mcp/signals.js";
+import { METHOD_NOT_FOUND, type Fields, type Id, type RpcError } from "./json-rpc.js";
 import type { HeaderReader } from "./param-headers.js";
-
-export const INVALID_REQUEST = -32600;
-export const METHOD_NOT_FOUND = -32601;
-export const { invalidParams: INVALID_PARAMS, internalError: INTERNAL_ERROR } = RPC_CODES;
-
-export type Id = string | number;
-export type Fields = Record<string, unknown>;
 
 /** A JSON-RPC request, notification or response. */
 export type Message = {
@@ -17,7 +10,7 @@ export type Message = {
   method?: string;
   params?: Fields;
   result?: Fields;
-  error?: { code: number; message: string; data?: unknown };
+  error?: RpcError;
 };
 
 export type TaskStore = {

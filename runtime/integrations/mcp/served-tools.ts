@@ -5,15 +5,9 @@ import { internalsOf } from "../../toolbox/internals.js";
 import type { Routes } from "../../toolbox/resolve/routes.js";
 import { declaredAgent } from "../servers/agent.js";
 import { isResponse, throwIfRefusal } from "../servers/refusals.js";
+import { INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, type Fields } from "./json-rpc.js";
 import { ParamHeaderCheck, type HeaderMismatch, type HeaderReader } from "./param-headers.js";
-import {
-  identityOf,
-  INTERNAL_ERROR,
-  INVALID_PARAMS,
-  INVALID_REQUEST,
-  type Fields,
-  type SdkRequest,
-} from "./sdk.js";
+import { identityOf, type SdkRequest } from "./sdk.js";
 import { resultOfTask, Tasks } from "./tasks.js";
 import { McpProtocolError, McpTools, type McpScheme, type McpTool } from "./tools.js";
 import { watchLists, type AnyToolbox } from "./watch-lists.js";

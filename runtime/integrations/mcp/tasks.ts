@@ -1,6 +1,7 @@
 // A call that became a task gets its result from a later request, which must see its version too.
 import { isRecord } from "../../core/json.js";
-import type { Fields, TaskStore } from "./sdk.js";
+import type { Fields } from "./json-rpc.js";
+import type { TaskStore } from "./sdk.js";
 
 /** `isOlder` says that the result must be downgraded for its caller. */
 export type Finish = { (later: object): object; isOlder: boolean };

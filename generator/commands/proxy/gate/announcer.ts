@@ -1,10 +1,10 @@
 // Tells a client that its list has changed, in the way that its protocol revision has for that.
+import type { Id } from "../../../../runtime/integrations/mcp/index.js";
 import type { Front } from "./front.js";
 import {
   at,
   LIST_CHANGED,
   SUBSCRIPTION,
-  type Id,
   type Message,
   type Request,
   type SendOptions,

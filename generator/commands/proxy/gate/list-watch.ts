@@ -1,7 +1,8 @@
 // One connection's knowledge of the upstream's list, and when that is read again.
 import { repeat } from "../../../../runtime/core/time.js";
+import { SERVER_ERROR, type Fields } from "../../../../runtime/integrations/mcp/index.js";
 import type { Front } from "./front.js";
-import { envelopeOf, type Fields, type Message } from "./messages.js";
+import { envelopeOf, type Message } from "./messages.js";
 import type { Reviews } from "./reviews.js";
 import type { ListFailure, OwnRequests, UpstreamList } from "./upstream-list.js";
 
@@ -71,7 +72,8 @@ export class ListWatch {
     const list = await own.readList((message) => this.parts.toUpstream(message, extra), meta);
     if ("error" in list) return this.#failed(list);
     this.#lastFailure = undefined;
-    if (this.#isClosed) return { error: { code: -32000, message: "The connection was closed." } };
+    if (this.#isClosed)
+      return { error: { code: SERVER_ERROR, message: "The connection was closed." } };
     if (turn < this.#applied && this.#latest !== undefined) return this.#latest;
     const reading = { ...list, front: reviews.take(list.tools) };
     this.#applied = turn;

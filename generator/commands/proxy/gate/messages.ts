@@ -1,9 +1,6 @@
 // The parts of JSON-RPC and of the SDKs' `Transport` that the gate uses. SDK v1 and v2 both fit.
 import { isRecord } from "../../../../runtime/core/json.js";
-
-export type Id = string | number;
-export type Fields = Record<string, unknown>;
-export type RpcError = { code: number; message: string; data?: unknown };
+import type { Fields, Id, RpcError } from "../../../../runtime/integrations/mcp/index.js";
 
 export type Message = {
   jsonrpc: "2.0";
@@ -26,10 +23,6 @@ export type Transport = {
   onclose?(): void;
   onerror?(error: Error): void;
 };
-
-export const INVALID_REQUEST = -32600;
-export const INVALID_PARAMS = -32602;
-export const INTERNAL_ERROR = -32603;
 
 export const LIST_CHANGED = "notifications/tools/list_changed";
 export const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";

@@ -2,13 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { within } from "../../../../runtime/core/time.js";
 import {
-  CANCELLED,
   INTERNAL_ERROR,
-  type Answer,
   type Fields,
   type Id,
-  type Message,
-} from "./messages.js";
+} from "../../../../runtime/integrations/mcp/index.js";
+import { CANCELLED, type Answer, type Message } from "./messages.js";
 
 const MAX_PAGES = 1000;
 const MAX_TOOLS = 100_000;
