@@ -2,12 +2,11 @@
 import type { Contract, ToolEntry, VersionEntry } from "../../../../runtime/core/catalog.js";
 import { isRecord } from "../../../../runtime/core/json.js";
 import { groupBy } from "../../../../runtime/core/lists.js";
-import { modernise } from "../../../../runtime/schema/modernise.js";
-import { indexFields } from "../../../adapters/field-index.js";
 import { scanToolList, type ListedTool } from "../../import/tool-list.js";
 import { contractHash } from "../../../support/hash.js";
 import { messageOf } from "../../../support/problem.js";
 import { compareWithUpstream, loosenedHints, newlyNeedsTask } from "./breaks.js";
+import { declaresLaterField } from "./later-fields.js";
 
 /** `changes` holds one sentence for each difference. */
 export type Verdict =
@@ -79,7 +78,8 @@ function judgeChanged(versions: VersionEntry[], upstream: Contract): Verdict {
       refusal ??= refused(breaks);
       continue;
     }
-    if (hasLaterField(upstream, entry, versions.slice(index + 1))) break;
+    // An upstream with a later version's field has broken that version, and has not gone back to this one.
+    if (declaresLaterField(upstream, entry, versions.slice(index + 1))) break;
     const rival = versions
       .slice(0, versions.slice(0, index).findLastIndex(changesMeaning) + 1)
       .findLast((older) => compareWithUpstream(asListed(older), upstream).breaks.length === 0);
@@ -88,14 +88,6 @@ function judgeChanged(versions: VersionEntry[], upstream: Contract): Verdict {
     return refused([...others, `It fits both ${both}, whose values mean different things.`]);
   }
   return refusal ?? refused([]);
-}
-
-/** Such an upstream has broken the later version, and has not gone back to the one before. */
-function hasLaterField(upstream: Contract, entry: VersionEntry, later: VersionEntry[]): boolean {
-  const pathsOf = ({ input }: Contract): string[] => [...indexFields(modernise(input)).keys()];
-  const known = new Set(pathsOf(asListed(entry)));
-  const declaredLater = new Set(later.map(asListed).flatMap(pathsOf));
-  return pathsOf(upstream).some((path) => !known.has(path) && declaredLater.has(path));
 }
 
 function changesMeaning({ next }: VersionEntry): boolean {
