@@ -10,6 +10,7 @@ import {
 } from "../../../runtime/call/index.js";
 import { cloneJson } from "../../../runtime/core/json-copy.js";
 import { sameJson, type Json } from "../../../runtime/core/json.js";
+import { leavesOf } from "../../../runtime/core/leaves.js";
 import {
   asWritten,
   describeFault,
@@ -27,7 +28,7 @@ import {
 import { listedTag } from "../../../runtime/toolbox/index.js";
 import { CaseFault } from "./case-fault.js";
 import type { ChatMessage } from "./cases/index.js";
-import { followDown, fromLeaves, leavesOf, shapeAt } from "./leaves.js";
+import { followDown, fromLeaves, shapeAt } from "./leaves.js";
 import type { List } from "./lists.js";
 import { waysUp, type Versions } from "./versions.js";
 

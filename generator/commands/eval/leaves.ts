@@ -1,49 +1,26 @@
 // Arguments as their leaves, which is how they are followed from one version to another.
 import type { Link, LinkedVersion } from "../../../runtime/call/index.js";
-import {
-  isJsonObject,
-  own,
-  setOwn,
-  type Json,
-  type JsonObject,
-} from "../../../runtime/core/json.js";
+import type { Json, JsonObject } from "../../../runtime/core/json.js";
+import { withLeaf, type Leaf } from "../../../runtime/core/leaves.js";
 import {
   EACH,
   follow,
   formatPath,
   isUnder,
-  keysOf,
   samePath,
   valueAt,
   type Path,
 } from "../../../runtime/core/path.js";
 import { hasTypedRest, Matcher, type Shape } from "../../../runtime/schema/view/index.js";
 
-/** A value with nothing in it: a scalar, or an empty list or object. */
-export type Leaf = { path: Path; value: Json };
-
-export function leavesOf(value: Json, path: Path = []): Leaf[] {
-  const keys = [...keysOf(value)];
-  if (keys.length === 0) return path.length === 0 ? [] : [{ path, value }];
-  return keys.flatMap((key) => leavesOf(valueAt(value, [key]) ?? null, [...path, key]));
-}
-
 export function fromLeaves(leaves: readonly Leaf[]): JsonObject {
   const root: JsonObject = {};
-  for (const { path, value } of leaves) put(root, path, value);
-  return root;
-}
-
-function put(tree: Json | undefined, [key, ...rest]: Path, leaf: Json): Json {
-  if (key === undefined) return typeof leaf === "object" ? (tree ?? structuredClone(leaf)) : leaf;
-  if (typeof key === "number") {
-    const items = Array.isArray(tree) ? tree : [];
-    items[key] = put(items[key], rest, leaf);
-    return items;
+  for (const { path, value } of leaves) {
+    // An empty list or object does not replace one that other leaves have filled.
+    const held = typeof value === "object" ? valueAt(root, path) : undefined;
+    withLeaf(root, path, held ?? structuredClone(value));
   }
-  const fields = isJsonObject(tree) ? tree : {};
-  setOwn(fields, String(key), put(own(fields, String(key)), rest, leaf));
-  return fields;
+  return root;
 }
 
 /** The same for every item of a list: `tags[].id`. */

@@ -1,10 +1,10 @@
 // Scores one answer against a case's key.
 import { sameJson, type JsonObject } from "../../../runtime/core/json.js";
+import type { Leaf } from "../../../runtime/core/leaves.js";
 import { formatPath, valueAt, type Path } from "../../../runtime/core/path.js";
 import type { ReadCall } from "./arm.js";
 import type { Key } from "./keys/key.js";
 import { Reach } from "./keys/reach.js";
-import type { Leaf } from "./leaves.js";
 
 export type Score = {
   /** The right tool, in a valid call, with the expected arguments. */

@@ -5,7 +5,8 @@ import type { Given } from "../../call/valid-call.js";
 import { labelOf, type LinkedVersion } from "../../call/version.js";
 import type { Step } from "../../core/catalog.js";
 import { cloneJson } from "../../core/json-copy.js";
-import { isJsonObject, own, sameJson, setOwn, type Json } from "../../core/json.js";
+import { isJsonObject, sameJson, type Json } from "../../core/json.js";
+import { withLeaf } from "../../core/leaves.js";
 import {
   follow,
   keysOf,
@@ -109,16 +110,4 @@ function withDeclared({ output = {} }: Step, result: Json): Json {
   };
   visit(result, []);
   return rebuilt ?? null;
-}
-
-function withLeaf(tree: Json | undefined, [key, ...rest]: Path, leaf: Json): Json {
-  if (key === undefined) return leaf;
-  if (typeof key === "number") {
-    const items = Array.isArray(tree) ? tree : [];
-    items[key] = withLeaf(items[key], rest, leaf);
-    return items;
-  }
-  const fields = isJsonObject(tree) ? tree : {};
-  setOwn(fields, String(key), withLeaf(own(fields, String(key)), rest, leaf));
-  return fields;
 }

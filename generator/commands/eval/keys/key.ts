@@ -1,11 +1,12 @@
 // One answer key for both arms: what the newest version's handler should be given.
 import { linksOf, type LinkedVersion } from "../../../../runtime/call/index.js";
 import { isJsonObject, sameJson, type JsonObject } from "../../../../runtime/core/json.js";
+import { leavesOf, type Leaf } from "../../../../runtime/core/leaves.js";
 import { formatPath, valueAt } from "../../../../runtime/core/path.js";
 import { listOf, nameOf } from "../../../../runtime/core/text.js";
 import type { RecordedCall } from "../../../../runtime/operations/replay/index.js";
 import { CaseFault } from "../case-fault.js";
-import { leavesOf, patternOf, shapeAt, type Leaf } from "../leaves.js";
+import { patternOf, shapeAt } from "../leaves.js";
 import { ARMS, byArm, type ArmName, type ByArm, type List } from "../lists.js";
 import { waysUp, type Versions } from "../versions.js";
 import { effectOf, type Lifted } from "./probe.js";

@@ -15,9 +15,10 @@ import {
   type Json,
   type JsonObject,
 } from "../../../../runtime/core/json.js";
+import { leavesOf, type Leaf } from "../../../../runtime/core/leaves.js";
 import { valueAt, withValueAt } from "../../../../runtime/core/path.js";
 import { sampleValues } from "../../../analysis/samples/index.js";
-import { followUp, leavesOf, patternOf, type Leaf } from "../leaves.js";
+import { followUp, patternOf } from "../leaves.js";
 
 /** Valid arguments, and the same call in the newest version. */
 export type Lifted = { sent: JsonObject; top: ValidCall };

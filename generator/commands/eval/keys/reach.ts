@@ -1,9 +1,10 @@
 // What a call in one version can say to the newest version's handler, and what it cannot help saying.
 import { Failed, type Link, type LinkedVersion } from "../../../../runtime/call/index.js";
 import { sameJson, type JsonObject } from "../../../../runtime/core/json.js";
+import { leavesOf, type Leaf } from "../../../../runtime/core/leaves.js";
 import { valueAt } from "../../../../runtime/core/path.js";
 import { findFaults } from "../../../../runtime/schema/faults.js";
-import { followDown, fromLeaves, leavesOf, patternOf, shapeAt, type Leaf } from "../leaves.js";
+import { followDown, fromLeaves, patternOf, shapeAt } from "../leaves.js";
 import { waysUp } from "../versions.js";
 import { effectOf, lift, samplesOf } from "./probe.js";
 

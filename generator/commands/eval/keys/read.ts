@@ -8,11 +8,12 @@ import {
 } from "../../../../runtime/call/index.js";
 import { TAG_KEYS } from "../../../../runtime/core/catalog.js";
 import { isJsonObject, type Json, type JsonObject } from "../../../../runtime/core/json.js";
+import { leavesOf } from "../../../../runtime/core/leaves.js";
 import { nearMiss } from "../../../../runtime/core/near-miss.js";
 import { nameOf, quote } from "../../../../runtime/core/text.js";
 import { describeFault, type RecordedCall } from "../../../../runtime/operations/replay/index.js";
 import { CaseFault } from "../case-fault.js";
-import { leavesOf, shapeAt } from "../leaves.js";
+import { shapeAt } from "../leaves.js";
 import type { Versions } from "../versions.js";
 import { completions } from "./complete.js";
 import { lift, type Lifted } from "./probe.js";
