@@ -2,19 +2,17 @@
 import {
   acceptArguments,
   Failed,
+  failed,
   labelOf,
   readArguments,
   upgradeArguments,
   type LinkedVersion,
   type ValidCall,
 } from "../../call/index.js";
-import { failed } from "../../call/result.js";
 import { SCHEMES, type Catalog, type Format, type Scheme } from "../../core/catalog.js";
 import { cloneJson } from "../../core/json-copy.js";
-import { own, sameJson, type JsonObject } from "../../core/json.js";
+import { sameJson, type JsonObject } from "../../core/json.js";
 import type { Limits } from "../../core/limits.js";
-import { quote } from "../../core/text.js";
-import { ToolpinError } from "../../core/toolpin-error.js";
 import type { Undo } from "../../providers/index.js";
 import { Admission } from "../dispatch/admission.js";
 import { withApproval } from "../dispatch/approval.js";
@@ -28,8 +26,9 @@ import { Aliases } from "./aliases.js";
 import { Destinations, type PinMoves } from "./destinations.js";
 import { RecordedDirectory } from "./directory.js";
 import type { RecordedCall, RecordedResult } from "./find.js";
+import { knownPins, pinsOf } from "./recorded-pins.js";
 import { readStored } from "./stored-result.js";
-import { StrictReadings } from "./strict-readings.js";
+import { StrictReadings, unknownFormat, unknownRenderer } from "./strict-readings.js";
 
 /** How the calls were made. */
 export type RecordingOptions = {
@@ -274,22 +273,6 @@ function agree([first, ...others]: ValidCall[]): boolean {
   return others.every(({ args }) => sameJson(args, first?.args));
 }
 
-function unknownFormat(linked: LinkedVersion): Failed {
-  return failed("unknown_schema_version", linked, {
-    message:
-      "Providers' strict modes spell this call differently, and it does not say whose it is. Give its format, such as openai-chat or anthropic, with --format or the option format.",
-    hint: "Give the format.",
-  });
-}
-
-function unknownRenderer(linked: LinkedVersion): Failed {
-  return failed("unknown_schema_version", linked, {
-    message:
-      "In strict mode, a null in this call means null under renderer 1, and a field left out under renderer 2. Give the renderer that its run's checkpoint names, with --renderer or the option renderer.",
-    hint: "Give the renderer.",
-  });
-}
-
 /** A tag names only a major, so the stored result tells which of its versions answered. */
 function inVersionOf(result: RecordedResult, accepted: ValidCall): ValidCall {
   const { from, sent } = accepted;
@@ -301,38 +284,4 @@ function inVersionOf(result: RecordedResult, accepted: ValidCall): ValidCall {
     earlier = earlier.arrivals[0]?.from;
   }
   return accepted;
-}
-
-/** A checkpoint may pin what this deploy lacks. */
-function knownPins(routes: Routes, pins: PinMoves["from"]): Map<ToolRoutes, Route> {
-  const known = Object.entries(pins).flatMap(
-    ([tool, version]) => routes.find({ tool, version }) ?? [],
-  );
-  return new Map(known.map((route) => [route.owner, route]));
-}
-
-function pinsOf(
-  { agents }: Catalog,
-  routes: Routes,
-  { agent, pins }: RecordingOptions,
-): Map<ToolRoutes, Route> {
-  const agentPins = agent === undefined ? {} : own(agents, agent);
-  if (agentPins === undefined) {
-    const known = Object.keys(agents).join(", ") || "none";
-    throw new ToolpinError("unknown_agent", `agents.ts has no ${quote(agent)}. It has: ${known}.`);
-  }
-  const pinned = new Map<ToolRoutes, Route>();
-  for (const [tool, version] of [...Object.entries(agentPins), ...Object.entries(pins ?? {})]) {
-    if (version === undefined) continue;
-    const route = routes.find({ tool, version });
-    if (route === undefined) {
-      const versions = routes.tools.get(tool)?.versions.join(", ");
-      const remedy = versions
-        ? `Its versions are ${versions}.`
-        : "Use a tool's own name, unsuffixed.";
-      throw new ToolpinError("pin_refused", `There is no ${tool}@${version} to pin. ${remedy}`);
-    }
-    pinned.set(route.owner, route);
-  }
-  return pinned;
 }

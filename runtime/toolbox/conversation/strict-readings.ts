@@ -1,6 +1,12 @@
 // A recording does not say which renderer listed its tools, nor a bare call which provider made it,
 // and their strict modes differ.
-import { acceptArguments, Failed, type LinkedVersion, type ValidCall } from "../../call/index.js";
+import {
+  acceptArguments,
+  Failed,
+  failed,
+  type LinkedVersion,
+  type ValidCall,
+} from "../../call/index.js";
 import { FORMATS, type Format } from "../../core/catalog.js";
 import { cloneJson } from "../../core/json-copy.js";
 import { isJsonObject, sameJson, type Json, type JsonObject } from "../../core/json.js";
@@ -81,4 +87,20 @@ export class StrictReadings {
       .filter(isJsonObject)
       .find(isReadRightly);
   }
+}
+
+export function unknownFormat(linked: LinkedVersion): Failed {
+  return failed("unknown_schema_version", linked, {
+    message:
+      "Providers' strict modes spell this call differently, and it does not say whose it is. Give its format, such as openai-chat or anthropic, with --format or the option format.",
+    hint: "Give the format.",
+  });
+}
+
+export function unknownRenderer(linked: LinkedVersion): Failed {
+  return failed("unknown_schema_version", linked, {
+    message:
+      "In strict mode, a null in this call means null under renderer 1, and a field left out under renderer 2. Give the renderer that its run's checkpoint names, with --renderer or the option renderer.",
+    hint: "Give the renderer.",
+  });
 }
