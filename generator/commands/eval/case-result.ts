@@ -30,7 +30,7 @@ export type CaseResult = ByArm<{
   /** The last thing that the user said. */
   prompt: string;
   expect: { name: string; arguments: string | null } | null;
-  /** Those that both arms answered. */
+  /** The number of trials that both arms answered. */
   trials: number;
 };
 

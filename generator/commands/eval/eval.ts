@@ -71,7 +71,7 @@ async function runCases(
     return outcome;
   }
 
-  /** Both at once, so that a provider's drift touches them alike. They take turns to be first. */
+  /** Both arms are asked at once, so that a provider's drift touches them alike. They take turns to be first. */
   async function runPair(
     ready: ReadyCase,
     trial: number,

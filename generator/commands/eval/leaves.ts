@@ -23,7 +23,7 @@ export function fromLeaves(leaves: readonly Leaf[]): JsonObject {
   return root;
 }
 
-/** The same for every item of a list: `tags[].id`. */
+/** The path as text, without its list indexes: `tags[].id` for `tags[2].id`. */
 export function patternOf(path: Path): string {
   return formatPath(path.map((key) => (typeof key === "number" ? EACH : key)));
 }

@@ -126,7 +126,7 @@ function withPins(list: List, pins: PinChanges, versions: Versions): List {
     for (const { from, to } of linksBetween(version))
       if (from.tool !== to.tool && versions.of(to.tool)[0] === to) list.delete(to.tool);
   }
-  // What was asked for by name outlasts what another pin implies.
+  // A version that was asked for by name wins over one that another pin implies.
   for (const version of given) list.set(version.tool, version);
   for (const [tool, number] of Object.entries(pins)) if (number === null) list.delete(tool);
   return list;

@@ -206,7 +206,7 @@ function countsOf(trials: Trial[]): Omit<ArmReport, "pins" | "provider_errors"> 
   };
 }
 
-/** Those that grew most come first. Tools go by their newest names, so that both arms count alike. */
+/** The confusions that grew most come first. Tools go by their newest names, so that both arms count alike. */
 function confusionsOf(answered: AnsweredCase[]): Confusion[] {
   const found = new Map<string, Confusion>();
   for (const { ready, pairs } of answered) {

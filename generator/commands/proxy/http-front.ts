@@ -53,7 +53,7 @@ export class HttpFront {
     log(`Listening on http://${asInUrl(host)}:${bound.port}/mcp`);
     if (!/^127\.|^::1$/.test(bound.address))
       log("This address is not loopback, and the proxy asks its clients for no credentials.");
-    void this.#shared.survey();
+    void this.#shared.listToolsOnce();
   }
 
   async close(): Promise<void> {

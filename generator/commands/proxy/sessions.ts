@@ -22,7 +22,7 @@ const IDLE_MS = 10 * 60_000;
 const MAX_WAITING = 100;
 const RETRY_MS = 1000;
 
-/** These speak of the whole server, so they belong on the standalone stream. */
+/** These notifications concern the whole server, so they belong on the standalone stream. */
 const UNRELATED = /\/list_changed$|^notifications\/(resources\/updated|tasks\/status)$/;
 
 export class Sessions {

@@ -45,7 +45,7 @@ export class SharedUpstream {
   }
 
   /** Lists the tools once, so that the gate logs its verdicts before any client comes. */
-  async survey(): Promise<void> {
+  async listToolsOnce(): Promise<void> {
     const shared = await this.connection();
     if (shared instanceof Multiplexer) await ask(shared, "tools/list", STATELESS);
     if (shared !== NEEDS_HANDSHAKE || this.#isClosed) return;

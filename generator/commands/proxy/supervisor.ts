@@ -213,7 +213,7 @@ export class Supervisor {
     }
     this.#inFlight.delete(id);
     this.options.log(`The upstream server ${reason}, on ${request.method}.`);
-    // What answers next at this address may be another release.
+    // The next server to answer at this address may be another release.
     if (!wasTurnedDown && request.method !== "tools/list") this.#distrustList();
     this.#fail(request, reason, !wasTurnedDown, status);
   }

@@ -17,8 +17,8 @@ export type Verdict =
   | { kind: "overdue"; request: JSONRPCRequest; reason: string }
   | { kind: "ping"; about: JSONRPCRequest };
 
-/** These do no work that could take long, so a ping does not vouch for them. */
-const PROMPT = /^initialize$|^server\/discover$|\/list$/;
+/** These requests should be quick, so an answered ping does not extend their time limit. */
+const QUICK_METHODS = /^initialize$|^server\/discover$|\/list$/;
 
 export class Watchdog {
   #heardAt = 0;
@@ -41,7 +41,7 @@ export class Watchdog {
     const waiting = [...inFlight].filter(({ request }) => request.method !== LISTEN);
     const late = waiting.find(
       ({ request, since, sawStrayText }) =>
-        now - since > this.timeoutMs && (sawStrayText || PROMPT.test(request.method)),
+        now - since > this.timeoutMs && (sawStrayText || QUICK_METHODS.test(request.method)),
     );
     if (late !== undefined) {
       const { request, sawStrayText } = late;
@@ -55,7 +55,7 @@ export class Watchdog {
       return now - this.#pingedAt > half ? { kind: "hung", reason } : undefined;
     }
     const slow = waiting.find(
-      ({ request, since }) => now - since > half && !PROMPT.test(request.method),
+      ({ request, since }) => now - since > half && !QUICK_METHODS.test(request.method),
     );
     if (slow === undefined || now - this.#heardAt <= half) return undefined;
     this.#pingedAt = now;

@@ -1,4 +1,4 @@
-// What names a tool and looks like a call or a definition, in a shape that no reader knows.
+// Finds objects that name a tool and look like a call or a definition, in a shape that no reader knows.
 import { isRecord } from "../../core/json.js";
 import {
   callIn,

@@ -38,7 +38,7 @@ export type RecordingOptions = {
   /** The project's by default. */
   scheme?: Scheme;
   strict?: boolean;
-  /** That of the runs' checkpoints. Needed only for a strict call that renderers read differently. */
+  /** The renderer that the runs' checkpoints name. Needed only for a strict call that renderers read differently. */
   renderer?: number;
   /** Whose strict mode made the calls that are in no provider's shape. */
   format?: Format;
@@ -125,7 +125,7 @@ export class CallReader {
     return tool && this.#pins.get(tool);
   }
 
-  /** What takes the place of the name `recorded` in `version`. */
+  /** The name that a call recorded as `recorded` gets when it is rewritten to `version`. */
   nameFor(recorded: string, { entry, version }: LinkedVersion): string {
     return this.aliases.prefixOf(recorded) + wireName(this.scheme, entry, version);
   }

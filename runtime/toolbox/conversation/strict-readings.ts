@@ -27,7 +27,7 @@ const RENDERERS = Array.from({ length: RENDERER }, (_, index) => RENDERER - inde
 const STRICT_FORMATS = FORMATS.filter((format) => PROVIDERS[format].listing.strict !== undefined);
 
 export class StrictReadings {
-  /** Those that a call may be from, newest first. */
+  /** The renderers that a call may be from, newest first. */
   readonly renderers: number[];
   readonly #bareFormats: Format[];
   readonly #modes = new Map<string, StrictMode>();
@@ -50,7 +50,7 @@ export class StrictReadings {
     else this.#bareFormats = STRICT_FORMATS;
   }
 
-  /** Those that a call may be in. */
+  /** The formats that a call may be in. */
   formatsOf({ format }: RecordedCall): Format[] {
     return format === undefined ? this.#bareFormats : [format];
   }

@@ -24,7 +24,7 @@ export type Style = Pick<Manifest, "renderer" | "tool_format" | "scheme" | "stri
 export type RenderedBundle = {
   readonly id: string;
   readonly manifest: Manifest;
-  /** Those that are listed. The manifest also has the withdrawn ones. */
+  /** The pins that are listed. The manifest also has the withdrawn ones. */
   readonly pins: Readonly<Record<string, number>>;
   readonly names: Readonly<Record<string, string>>;
   /** The list as JSON text, which no caller can change. */

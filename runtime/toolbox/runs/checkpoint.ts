@@ -21,7 +21,7 @@ export type Manifest<F extends Format = Format> = {
   scheme: Scheme;
   strict: boolean;
   pins: Record<string, number>;
-  /** Of each pinned contract. */
+  /** The hash of each pinned contract. */
   hashes: Record<string, string>;
   /** Under `major` alone, where a later deploy could name the same version otherwise. */
   names?: Record<string, string>;

@@ -82,7 +82,7 @@ export function storedTagOf(scheme: Scheme, { owner, version }: Route): Tag | un
   return scheme === "stable" ? listedTag(scheme, owner.entry, version) : undefined;
 }
 
-/** Of the contract that the version has, or had until it was pruned. */
+/** The hash of the contract that the version has, or had until it was pruned. */
 export function hashOf({ linked, owner, version }: Route): string | undefined {
   const pruned = owner.entry.tombstones;
   return linked?.compiled.hash ?? pruned?.find((each) => each.version === version)?.hash;

@@ -21,7 +21,7 @@ export type Key = {
   leaves: Leaf[];
   /** The whole lifted call, with values that were only filled in. It gives the lengths of lists. */
   args: JsonObject;
-  /** What the key states, and neither arm is scored on. */
+  /** The values that the key states but that neither arm is scored on. */
   unscored: string[];
   /** The arms that list a tool for this call. */
   arms: ArmName[];

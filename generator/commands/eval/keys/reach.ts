@@ -1,4 +1,4 @@
-// What a call in one version can say to the newest version's handler, and what it cannot help saying.
+// Finds which of the newest version's arguments a call in one version can set, and which are fixed for it.
 import { Failed, type Link, type LinkedVersion } from "../../../../runtime/call/index.js";
 import { sameJson, type JsonObject } from "../../../../runtime/core/json.js";
 import { leavesOf, type Leaf } from "../../../../runtime/core/leaves.js";

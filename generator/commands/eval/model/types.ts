@@ -13,7 +13,7 @@ export const MALFORMED_CALL = "MALFORMED_FUNCTION_CALL";
 
 export type Answer = ({ ok: true; cached: boolean } & Completion) | { ok: false; error: string };
 
-/** What is left out is the provider's to choose. */
+/** The provider chooses any setting that is left out. */
 export type Sampling = { temperature?: number; maxTokens?: number };
 
 /** One way to reach a model. */
@@ -22,7 +22,7 @@ export type Provider = {
   label: string;
   /** Changes whenever the answers might. It may hold a key, so only its hash is stored. */
   identity: string;
-  /** What no message may show. */
+  /** Secrets, which must not appear in any message. */
   secrets: string[];
   /** What the user should check when the provider refuses the key, or knows no such model. */
   remedies: { key: string; address: string };

@@ -1,4 +1,4 @@
-// What keeps the calls of a reviewed contract from going to an upstream tool as they are.
+// Finds the differences in an upstream tool that would break calls made in a published version.
 import type { Contract } from "../../../../runtime/core/catalog.js";
 import { own, type JsonObject } from "../../../../runtime/core/json.js";
 import { quote } from "../../../../runtime/core/text.js";

@@ -37,7 +37,7 @@ function keepsSpelling({ from, to }: Link): boolean {
   return sameJson(assertionsOf(from.input, from.input), assertionsOf(to.input, from.input));
 }
 
-/** What `schema` asserts, less the fields that `older` lacks. */
+/** The assertions of `schema`, without the fields that `older` lacks. */
 function assertionsOf(schema: Schema, older: unknown): Schema {
   if (typeof schema === "boolean") return schema;
   const node: SchemaObject = withoutWording(schema, "$defs");
