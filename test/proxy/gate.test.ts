@@ -1,6 +1,10 @@
 // What the proxy does with each tool as its upstream changes.
 import { ProtocolError } from "@modelcontextprotocol/server";
-import { describe, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { DAY } from "../../runtime/core/time.js";
+import { sunset } from "../../runtime/operations/fleet/sunset.js";
+import { memoryStore } from "../../runtime/store/memory.js";
+import { signalsIn } from "../store/fixture.js";
 import { connectThrough, failureOf, object, projectOf, proxyOf, text } from "./gate-support.js";
 
 const search1 = {
@@ -246,4 +250,74 @@ test("a kill applies", async () => {
   expect(failureOf(await connection.call("search", { q: "a" })).error).toBe(
     "schema_version_killed",
   );
+});
+
+describe("lenient", () => {
+  test.each([
+    [{ wait: "5" }, { wait: 5 }],
+    [{ dry_run: "false" }, { dry_run: false }],
+    [{ wait: null, dry_run: null }, {}],
+  ])("gives the upstream %j as %j, which is otherwise refused", async (sent, repaired) => {
+    const strict = await setUp(NEW);
+    expect(failureOf(await strict.call("purge", { folder: "a", ...sent })).error).toBe(
+      "schema_mismatch",
+    );
+    expect(strict.upstream.calls).toEqual([]);
+
+    const { call, upstream } = await setUp(NEW, { lenient: true });
+    await call("purge", { folder: "a", ...sent });
+    expect(upstream.calls[0].arguments).toEqual({ folder: "a", ...repaired });
+  });
+
+  test("repairs at any depth, and adds no default there", async () => {
+    const rule = object({ wait, force: { type: "boolean", default: false } });
+    const tools = [
+      { name: "tidy", inputSchema: object({ rules: { type: "array", items: rule } }) },
+    ];
+    const { catalog } = await projectOf({ tools });
+    const { call, upstream } = await setUp(tools, { catalog, lenient: true });
+    await call("tidy", { rules: [{ wait: "5", force: null }, { force: false }] });
+    await call("tidy", { rules: '[{ "wait": 5 }, { "force": false }]' });
+    const repaired = { rules: [{ wait: 5 }, { force: false }] };
+    expect(upstream.calls.map((each) => each.arguments)).toEqual([repaired, repaired]);
+  });
+});
+
+describe("a sunset", () => {
+  const [oldCall, newCall] = [{ q: "a" }, { schema_version: 2, query: "a" }];
+  beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2030, 0, 1) }));
+  afterEach(() => vi.useRealTimers());
+
+  test("date ends a version's calls, which then do not reach the upstream", async () => {
+    const routing = { search: { 1: { sunset_at: "2030-01-02" } } };
+    const { call, upstream } = await setUp(NEW, { routing });
+    expect((await call("search", oldCall)).structuredContent).toEqual({ hits: 3 });
+    vi.setSystemTime(Date.now() + DAY);
+    expect(failureOf(await call("search", oldCall))).toMatchObject({
+      error: "unknown_schema_version",
+      hint: expect.stringContaining("schema_version 2"),
+    });
+    expect(upstream.calls).toHaveLength(1);
+    expect(await call("search", newCall)).toEqual(structured({ total: 3 }));
+  });
+
+  test("waits for the calls that the proxy counted, and retires the version that had none", async () => {
+    const store = memoryStore();
+    const storeTiming = { flushIntervalMs: 5, pollIntervalMs: 5 };
+    const { call } = await setUp(NEW, { store, storeTiming });
+    await call("search", newCall);
+    for (let day = 1; day <= 31; day++) {
+      vi.setSystemTime(Date.now() + DAY);
+      await call("search", oldCall);
+      await vi.waitFor(async () => expect((await signalsIn(store, 1)).calls).toBe(day), {
+        interval: 5,
+        timeout: 30_000,
+      });
+    }
+    const { moves, blocked } = await sunset({ catalog, store, apply: true });
+    expect(moves).toMatchObject([{ tool: "purge", schema_version: 1, to: "retired" }]);
+    expect(blocked).toMatchObject([
+      { tool: "search", schema_version: 1, blockers: [{ code: "recent_calls" }] },
+    ]);
+  });
 });

@@ -56,6 +56,15 @@ describe("a child that fails", () => {
   });
 });
 
+test("--lenient repairs a call that is otherwise refused", async () => {
+  const sent = { name: "echo", arguments: { value: null } };
+  const strict = await v1(child("v1"));
+  expect(JSON.parse((await strict.callTool(sent)).content[0].text).error).toBe("schema_mismatch");
+  const lenient = await v1([...child("v1"), "--lenient"]);
+  expect((await lenient.callTool(sent)).isError).toBeFalsy();
+  expect(events("called")).toHaveLength(1);
+});
+
 test("a call outlasts the timeout while its server answers pings or waits for the client", async () => {
   const client = await v1(impatient);
   expect(await call(client, "print", "A banner")).toBe("printed");

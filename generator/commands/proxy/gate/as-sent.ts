@@ -1,7 +1,7 @@
 // The toolbox fills in defaults, but a server may tell "left out" from "set to the default", as an
 // update that takes `null` for "clear it" does. So the upstream gets no default that nobody sent.
 import type { Contract, ToolEntry, VersionId } from "../../../../runtime/core/catalog.js";
-import { isJsonObject, isRecord, sameJson, type Json } from "../../../../runtime/core/json.js";
+import { isJsonObject, isRecord, own, sameJson, type Json } from "../../../../runtime/core/json.js";
 import { EACH, readPath, type Path } from "../../../../runtime/core/path.js";
 import { modernise } from "../../../../runtime/schema/modernise.js";
 import { fieldsAt } from "../../../adapters/field-index.js";
@@ -33,10 +33,25 @@ export function argumentsForwarder(
   return (args, sent, { tool, version }) => {
     if (tool !== spoken.tool || version !== spoken.version || aliases.length > 0)
       return strip(args, [], namesSent(sent, tools.get(tool), tools.get(spoken.tool)));
-    if (!isRecord(sent) || !isJsonObject(args)) return sent === undefined ? undefined : args;
-    // Only the version's tag is taken out.
-    return Object.fromEntries(Object.entries(sent).filter(([name]) => Object.hasOwn(args, name)));
+    if (!isRecord(sent)) return sent === undefined ? undefined : args;
+    return onlySent(args, sent);
   };
+}
+
+/** The fields of `sent` with their values in `args`: so with lenient repairs, and with no tag or default. */
+function onlySent(args: Json, sent: unknown): Json {
+  if (typeof args !== "object" || args === null) return args;
+  // A list or object that came as JSON text was repaired.
+  const given: unknown = typeof sent === "string" ? JSON.parse(sent) : sent;
+  if (Array.isArray(args))
+    return Array.isArray(given) ? args.map((item, index) => onlySent(item, given[index])) : args;
+  if (!isRecord(given)) return args;
+  const kept = Object.entries(given).flatMap(([name, member]): [string, Json][] => {
+    const value = own(args, name);
+    const isLeftOut = value === undefined || (member === null && value !== null);
+    return isLeftOut ? [] : [[name, onlySent(value, member)]];
+  });
+  return Object.fromEntries(kept);
 }
 
 /** The names of the fields that were sent, at any depth, and the names that steps give those. */
