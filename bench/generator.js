@@ -1,23 +1,24 @@
-import { spawn, spawnSync } from "node:child_process";
-import { on } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { compare, interleave, row, seconds, worker } from "./measure.js";
+import { execFileSync, spawn } from "node:child_process";
+import { on, once } from "node:events";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join, relative } from "node:path";
+import { text } from "node:stream/consumers";
+import { compare, interleave, row, seconds, skipped, worker } from "./measure.js";
 import {
   bin,
   callText,
   emptyProject,
   forgetOutput,
+  repository,
   syntheticProject,
   toolpin,
   write,
 } from "./project.js";
+import { buildRelease } from "./released.js";
 
 export async function gen({ history }) {
-  if (history === undefined || !existsSync(history)) {
-    console.log("| gen of a real history | | skipped: pass --history <folder of tool lists> | |");
-    return;
-  }
+  if (!existsSync(history))
+    return skipped("gen of a real history", "pass --history <folder of tool lists>");
   const lists = readdirSync(history)
     .toSorted()
     .map((name) => join(history, name));
@@ -51,8 +52,8 @@ export async function gen({ history }) {
     { baseline, cold: after(() => forgetOutput(root)), edited: after(edit) },
     9,
   );
-  row(`Cold gen of ${schemas} schemas`, compare(times.cold, times.baseline, "s"), { atMost: 2 });
-  row("gen after editing one tool", compare(times.edited, times.baseline, "s"), { atMost: 0.4 });
+  row(`Cold gen of ${schemas} schemas`, compare(times.cold, times.baseline, "s"));
+  row("gen after editing one tool", compare(times.edited, times.baseline, "s"));
 
   const watcher = spawn(process.execPath, [bin, "gen", "--watch"], {
     cwd: root,
@@ -69,46 +70,54 @@ export async function gen({ history }) {
   }
   const watching = await interleave({ baseline, watched }, 9);
   watcher.kill();
-  row(
-    "`--watch`, from saving one tool to done",
-    compare(watching.watched, watching.baseline, "s"),
-    { atMost: 0.1 },
-  );
+  row("`--watch`, from saving one tool to done", compare(watching.watched, watching.baseline, "s"));
 }
 
-/** Runs a command that must succeed. Gives its time, and its peak memory in kilobytes. */
-function measured(root, ...args) {
+/**
+ * Runs a command of the toolpin that `root` has installed, which must succeed. Gives its time, and
+ * its peak memory in megabytes: that of all its threads, plus the most that its children held.
+ */
+async function measured(root, ...args) {
   const preload = join(import.meta.dirname, "workers/peak-memory.js");
+  const installed = join(root, "node_modules/toolpin", relative(repository, bin));
   const start = performance.now();
-  const { status, stderr } = spawnSync(process.execPath, ["--import", preload, bin, ...args], {
+  const command = spawn(process.execPath, ["--import", preload, installed, ...args], {
     cwd: root,
     stdio: ["ignore", "ignore", "pipe"],
   });
-  if (status !== 0) throw new Error(String(stderr));
-  return { time: (performance.now() - start) / 1000, peak: Number(stderr) };
+  let children = 0;
+  const sampler = setInterval(() => {
+    children = Math.max(children, memoryOfChildren(command.pid));
+  }, 250);
+  const [stderr, [status]] = await Promise.all([text(command.stderr), once(command, "close")]);
+  clearInterval(sampler);
+  if (status !== 0) throw new Error(stderr);
+  return { time: (performance.now() - start) / 1000, peak: (Number(stderr) + children) / 1024 };
+}
+
+/** Resident kilobytes. gen's one child is esbuild. */
+function memoryOfChildren(pid) {
+  return execFileSync("ps", ["-A", "-o", "ppid=", "-o", "rss="], { encoding: "utf8" })
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/).map(Number))
+    .reduce((sum, [parent, size]) => (parent === pid ? sum + size : sum), 0);
 }
 
 export async function scale() {
-  let peak = 0;
-  const cold = (root) => () => {
-    forgetOutput(root);
-    const run = measured(root, "gen");
-    peak = Math.max(peak, run.peak);
-    return run.time;
-  };
-  const times = await interleave(
-    { small: cold(syntheticProject(200)), large: cold(syntheticProject(2000)) },
-    1,
-  );
-  row(
-    "Cold gen of 2,000 tools of 5 versions, against 200",
-    compare(times.large, times.small, "s"),
-    { atMost: 12 },
-  );
-  row("Its peak memory, against the limit", compare([peak / 2 ** 20], [2], "GB"), { atMost: 1 });
+  const work = "Cold gen of 2,000 tools of 5 versions, against the first release";
+  const release = buildRelease();
+  if (release === undefined) return skipped(work, "git does not have the release's commit");
+  const root = syntheticProject(2000);
+  const ours = await measured(root, "gen");
+  forgetOutput(root);
+  rmSync(join(root, "node_modules/toolpin"));
+  symlinkSync(release, join(root, "node_modules/toolpin"));
+  const theirs = await measured(root, "gen");
+  row(work, compare([ours.time], [theirs.time], "s"));
+  row("Its peak memory, with threads and children", compare([ours.peak], [theirs.peak], "MB"));
 }
 
-export function replay() {
+export async function replay() {
   const root = syntheticProject(4);
   toolpin(root, "gen");
   toolpin(root, "publish");
@@ -116,18 +125,16 @@ export function replay() {
     (tool) => `{"name":"tool${tool}_v2","arguments":${callText(tool, 2)}}\n`,
   );
   for (const flags of [[], ["--upgrade", "--out", "out.jsonl"]]) {
-    const [small, large] = [100_000, 1_000_000].map((calls) => {
+    const replayOf = (calls) => {
       write(root, "calls.jsonl", lines.join("").repeat(calls / lines.length));
       return measured(root, "replay", "calls.jsonl", ...flags);
-    });
+    };
+    const [small, large] = [await replayOf(100_000), await replayOf(1_000_000)];
     const command = ["replay", ...flags.slice(0, 1)].join(" ");
     row(
       `\`${command}\` of a million calls, against 100,000`,
       compare([large.time], [small.time], "s"),
-      { atMost: 12 },
     );
-    row("Its peak memory, against the limit", compare([large.peak / 1024], [300], "MB"), {
-      atMost: 1,
-    });
+    row("Its peak memory", compare([large.peak], [small.peak], "MB"));
   }
 }

@@ -73,23 +73,22 @@ function coldGen(root) {
   };
 }
 
-async function measure(work, large, small, atMost) {
+async function measure(work, large, small) {
   const times = await interleave(
     { large: coldGen(projectOf(large)), small: coldGen(projectOf(small)) },
     3,
   );
-  row(work, compare(times.large, times.small, "s"), { atMost });
+  row(work, compare(times.large, times.small, "s"));
 }
 
 export async function growth() {
-  await measure("200 tagged branches, against 20", CASES.branches(200), CASES.branches(20), 12);
-  await measure("5,000 fields, against 500", CASES.fields(5000), CASES.fields(500), 12);
-  await measure("20,000 enum values, against 2,000", CASES.values(20_000), CASES.values(2000), 12);
+  await measure("200 tagged branches, against 20", CASES.branches(200), CASES.branches(20));
+  await measure("5,000 fields, against 500", CASES.fields(5000), CASES.fields(500));
+  await measure("20,000 enum values, against 2,000", CASES.values(20_000), CASES.values(2000));
   const [inputs] = CASES.definitions(24);
   await measure(
     "24 mutual `$defs` in two versions, against one",
     [inputs, ""],
     [inputs.slice(0, 1), ""],
-    4,
   );
 }

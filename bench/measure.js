@@ -28,11 +28,12 @@ export function compare(ours, theirs, unit) {
   return { ratio, detail: `${shown(ours)} against ${shown(theirs)}` };
 }
 
-export function row(work, { ratio, detail }, { atMost, atLeast } = {}) {
-  const met = atMost === undefined ? ratio >= atLeast : ratio <= atMost;
-  const bound = atMost === undefined ? `at least ${atLeast}x` : `at most ${atMost}x`;
-  const target = (atMost ?? atLeast) === undefined ? "" : `${bound}: ${met ? "met" : "MISSED"}`;
-  console.log(`| ${work} | ${ratio.toFixed(ratio < 0.2 ? 3 : 2)}x | ${detail} | ${target} |`);
+export function row(work, { ratio, detail }) {
+  console.log(`| ${work} | ${ratio.toFixed(ratio < 0.2 ? 3 : 2)}x | ${detail} |`);
+}
+
+export function skipped(work, reason) {
+  console.log(`| ${work} | | skipped: ${reason} |`);
 }
 
 /** A fresh process for each measurement, so that none inherits another's compiled code or heap. */

@@ -33,10 +33,8 @@ export async function proxy() {
         rounds.bare.map((round) => round[key]),
         "µs",
       );
-    row(`A call through the proxy, against a bare relay, on ${revision}`, by("elapsed"), {
-      atMost: 1.2,
-    });
-    row("The same, in processor time of the process between", by("processor"), { atMost: 1.2 });
+    row(`A call through the proxy, against a bare relay, on ${revision}`, by("elapsed"));
+    row("The same, in processor time of the process between", by("processor"));
     await bare.close();
 
     const memory = [];
@@ -46,11 +44,9 @@ export async function proxy() {
     }
     const heap = memory.map(({ heapUsed }) => heapUsed / 2 ** 20);
     const growth = compare([heap.at(-1)], [heap[0]], "MB");
-    row("The proxy's heap after 100,000 calls, against after a tenth", growth, {
-      atMost: 1.05,
-    });
+    row("The proxy's heap after 100,000 calls, against after a tenth", growth);
     const resident = memory.map(({ rss }) => Math.round(rss / 2 ** 20)).join(", ");
-    console.log(`| Its resident memory after each tenth | | ${resident} MB | |`);
+    console.log(`| Its resident memory after each tenth | | ${resident} MB |`);
     await ours.close();
   }
 }

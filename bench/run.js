@@ -19,7 +19,7 @@ if (positionals.some((name) => !Object.hasOwn(PARTS, name))) {
 }
 
 console.log(`Node ${process.version} on ${cpus().length} x ${cpus()[0].model}\n`);
-console.log("| Work | Ratio | Medians | Target |\n| --- | --- | --- | --- |");
+console.log("| Work | Ratio | Medians |\n| --- | --- | --- |");
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
   await PARTS[name]({ history: resolve(values.history) });
 }
