@@ -20,14 +20,16 @@ const { build }: { build: typeof Build } = createRequire(import.meta.url)("esbui
 
 export type Exports = Record<string, unknown>;
 
+/** Each project file that was run, with the files and packages that it imports. */
+export type ImportGraph = Map<string, { text: string; imports: string[] }>;
+
 export type LoadedModules<Module> = {
   /** By file. One that failed is absent, and has a problem. */
   modules: Map<string, Module>;
   problems: Problem[];
   /** Every project file that was read or looked for, shared imports included. */
   sources: string[];
-  /** Each project file that was run, with the files and packages that it imports. */
-  graph: Map<string, { text: string; imports: string[] }>;
+  graph: ImportGraph;
 };
 
 const BUNDLE_NAME = "toolpin-bundle";
@@ -135,7 +137,7 @@ async function bundleFiles(
   const problems = warnings
     .filter(({ id, location }) => id === "duplicate-object-key" && location?.file.endsWith(".ts"))
     .map((warning) => buildProblem(root, warning));
-  const graph: Bundle["graph"] = new Map();
+  const graph: ImportGraph = new Map();
   for (const [file, { imports }] of Object.entries(metafile.inputs)) {
     const text = sources.get(file);
     if (text !== undefined) graph.set(file, { text, imports: imports.map(({ path }) => path) });

@@ -38,6 +38,7 @@ export class PlanCache {
   #keyToKeep(project: Project, plan: ToolPlan): string | undefined {
     const lookup = this.#lookups.get(plan.name);
     if (lookup === undefined || "key" in lookup) return lookup?.key;
+    if (plan.isUncacheable === true) return undefined;
     const expected = new Map([...lookup.before, ...plan.stubs]);
     const files = filesOf(project, lookup.tool);
     const isAsExpected =

@@ -39,6 +39,8 @@ export type ToolPlan = Findings & {
   majors: number[];
   steps: StepPlan[];
   orphans: string[];
+  /** Its findings come from running adapters that read more than the cache's key covers. */
+  isUncacheable?: boolean;
 };
 
 export type PlannedOutput = {

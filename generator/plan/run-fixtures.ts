@@ -3,7 +3,7 @@ import type { ToolEntry } from "../../runtime/core/catalog.js";
 import { FixtureRunner, type Fault } from "../../runtime/operations/fixtures/index.js";
 import type { StepAdapter } from "../adapters/step-adapter.js";
 import { buildSuite } from "../emit/fixtures/suite.js";
-import { loadModules } from "../load/modules.js";
+import { loadModules, type ImportGraph } from "../load/modules.js";
 import type { Project, Step, Tool } from "../project/model.js";
 import { generatedPath } from "../project/names.js";
 import { savedCallsPath } from "../project/saved-calls.js";
@@ -20,13 +20,21 @@ export type Entries = Map<string, ToolEntry>;
 export async function loadEntries(
   { config, tools }: Project,
   plan: PlannedOutput,
-): Promise<{ entries: Entries; problems: Problem[] }> {
+): Promise<{ entries: Entries; problems: Problem[]; graph: ImportGraph }> {
   const files = tools
     .map((tool) => generatedPath(config, tool, "index.ts"))
     .filter((file) => plan.generated.has(file));
   const planned = new Map([...plan.generated, ...plan.stubs]);
-  const { modules, problems } = await loadModules<{ tool: ToolEntry }>(config.root, files, planned);
-  return { entries: new Map([...modules.values()].map(({ tool }) => [tool.name, tool])), problems };
+  const { modules, problems, graph } = await loadModules<{ tool: ToolEntry }>(
+    config.root,
+    files,
+    planned,
+  );
+  return {
+    entries: new Map([...modules.values()].map(({ tool }) => [tool.name, tool])),
+    problems,
+    graph,
+  };
 }
 
 export function adaptedSteps(project: Project, plan: PlannedOutput, tools: Tool[]): AdaptedStep[] {

@@ -1,10 +1,13 @@
 // Under `stable`, a call with no tag and no run is read in the untagged major. Where it could as well
 // be a tagged major's call with another meaning, the author must say what becomes of it.
+import { posix } from "node:path";
 import { linkVersions, type LinkedVersion } from "../../runtime/call/index.js";
 import { groupBy } from "../../runtime/core/lists.js";
 import { formatPath } from "../../runtime/core/path.js";
 import { untaggedMajors } from "../../runtime/toolbox/index.js";
 import { show } from "../analysis/describe.js";
+import type { ImportGraph } from "../load/modules.js";
+import { textsBehind } from "../load/texts-behind.js";
 import type { Project, Tool, Version } from "../project/model.js";
 import { findTool, toolsReached } from "../project/steps.js";
 import { numberedVersions } from "../project/tag.js";
@@ -31,9 +34,11 @@ export async function addUntaggedFindings(
       : [{ tool, plan, majors: taggedMajors(project, output, tool, plan) }];
   });
   const overlaps = surveyed.flatMap(({ majors }) => majors.flatMap((major) => major.overlaps));
-  const linked = await linkChains(project, output, overlaps);
+  const { linked, graph } = await linkChains(project, output, overlaps);
 
   for (const { tool, plan, majors } of surveyed) {
+    if (majors.some((major) => major.overlaps.length > 0))
+      plan.isUncacheable = !areSelfContained(project, output, tool, graph);
     for (const { first, overlaps } of majors) {
       const verdicts = overlaps.map((overlap) => findAmbiguity(overlap, linked));
       const ambiguity = verdicts.find((verdict) => typeof verdict === "object");
@@ -85,20 +90,36 @@ async function linkChains(
   project: Project,
   output: PlannedOutput,
   overlaps: Overlap[],
-): Promise<(version: Version) => LinkedVersion | undefined> {
+): Promise<{ linked: (version: Version) => LinkedVersion | undefined; graph: ImportGraph }> {
   const starts = new Set(overlaps.map(({ older }) => older));
   const chains = [...starts].map(
     (start) => new Set(toolsReached(project, start.tool).map(({ name }) => name)),
   );
   const needed = new Set(chains.flatMap((names) => [...names]));
-  if (needed.size === 0) return () => undefined;
+  if (needed.size === 0) return { linked: () => undefined, graph: new Map() };
   const tools = project.tools.filter(({ name }) => needed.has(name));
-  const { entries } = await loadEntries({ ...project, tools }, output);
+  const { entries, graph } = await loadEntries({ ...project, tools }, output);
   const loaded = new Set(
     chains.flatMap((names) => ([...names].every((name) => entries.has(name)) ? [...names] : [])),
   );
   const versions = linkVersions([...entries.values()].filter(({ name }) => loaded.has(name)));
-  return ({ tool, number }) => versions.get(tool)?.get(number);
+  return { linked: ({ tool, number }) => versions.get(tool)?.get(number), graph };
+}
+
+/** Whether each hand-written adapter on the tool's chain depends on nothing outside its own folder. */
+function areSelfContained(
+  project: Project,
+  output: PlannedOutput,
+  tool: Tool,
+  graph: ImportGraph,
+): boolean {
+  return adaptedSteps(project, output, toolsReached(project, tool.name)).every(
+    ({ adapter: { owner, file } }) =>
+      owner !== "user" ||
+      textsBehind(file, graph)?.every(
+        ([source]) => source.endsWith(".ts") && posix.dirname(source) === posix.dirname(file),
+      ),
+  );
 }
 
 function ambiguityProblem(tool: Tool, first: Version, ambiguity: Ambiguity): Problem {

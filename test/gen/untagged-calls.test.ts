@@ -1,5 +1,6 @@
 // Under the stable scheme, gen refuses a step after which one untagged call has two meanings.
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { generate } from "../../dist/generator/commands/gen/generate.js";
 import { Scratch } from "../support/scratch.js";
 
 const STABLE = { "toolpin.config.json": '{ "scheme": "stable" }' };
@@ -310,4 +311,29 @@ test("a project that moves to stable adds the line to a published step", async (
     expect((await project.cli(command)).output).toContain("too late to rename the field");
   write(project, "list", limits('untagged: "older"'));
   for (const command of ["gen", "publish", "check"]) await project.must(command);
+});
+
+test.each([
+  ["a file that it imports", 'import { factor } from "../../../lib/factor.js";'],
+  ["the environment", "const factor = Number(process.env.TOOLPIN_TEST_FACTOR);"],
+])("gen runs an adapter again when %s changes", async (_, preamble) => {
+  const versions = [
+    version({ amount: integer, "unit?": text }),
+    version({ amount: integer, unit: text }, "", 'adapter: "custom"'),
+  ];
+  const project = write(new Scratch(STABLE), "pay", { versions });
+  project.write(
+    "definitions/pay/adapters/v1-to-v2.ts",
+    `${preamble}\nexport const upgrade = ({ amount, unit = "usd" }) => ({ amount: amount * factor, unit });`,
+  );
+  onTestFinished(() => void vi.unstubAllEnvs());
+  function genWith(factor) {
+    project.write("lib/factor.ts", `export const factor = ${factor};`);
+    vi.stubEnv("TOOLPIN_TEST_FACTOR", String(factor));
+    return generate(project.root);
+  }
+  await genWith(1);
+  await expect(genWith(100)).rejects.toMatchObject({
+    problems: [{ code: "untagged-call-ambiguous" }],
+  });
 });
