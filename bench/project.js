@@ -96,8 +96,9 @@ export function syntheticProject(count) {
 }
 
 /** Generates, then compiles: file by file into out/, as tsc would, and as one bundle.js. */
-export function runnableProject(count) {
+export function runnableProject(count, scheme = "suffix") {
   const root = syntheticProject(count);
+  write(root, "toolpin.config.json", JSON.stringify({ scheme }));
   toolpin(root, "gen");
   const entryPoints = fs
     .readdirSync(join(root, "generated"), { recursive: true, encoding: "utf8" })

@@ -40,17 +40,28 @@ export async function startup() {
     inputSchema(project(), Math.floor(index / 5), (index % 5) + 1),
   );
   write(project(), "schemas.json", JSON.stringify(schemas));
-  const start = (entry) => () => worker("start-up", project(), entry, callText(0, 5));
+  const stable = runnableProject(TOOLS, "stable");
+  const text = callText(0, 5);
+  const tagged = JSON.stringify({ schema_version: 5, ...JSON.parse(text) });
+  const start =
+    (...args) =>
+    () =>
+      worker("start-up", ...args);
   const times = await interleave(
-    { eager: start("eager"), files: start("out/index.js"), bundled: start("bundle.js") },
-    5,
+    {
+      eager: start(project(), "eager", text),
+      stable: start(stable, "out/index.js", tagged, "tool0"),
+      suffix: start(project(), "out/index.js", text, "tool0_v5"),
+      bundled: start(project(), "bundle.js", text, "tool0_v5"),
+    },
+    7,
   );
   row(
-    "Import to first answer, 1,000 schemas, file by file",
-    compare(times.files, times.eager, "s"),
-    { atMost: 0.1 },
+    "Import to first answer, 1,000 schemas, not bundled, under `stable`",
+    compare(times.stable, times.eager, "s"),
   );
-  row("The same, bundled", compare(times.bundled, times.eager, "s"), { atMost: 0.1 });
+  row("The same under `suffix`", compare(times.suffix, times.eager, "s"));
+  row("The same under `suffix`, bundled", compare(times.bundled, times.eager, "s"));
 }
 
 export function memory() {

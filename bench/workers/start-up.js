@@ -1,8 +1,8 @@
-// <root> <eager | a compiled entry file> <call as JSON>: seconds from import to the first answer.
+// <root> <eager | a compiled entry file> <arguments as JSON> [tool name]: seconds from import to the first answer.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-const [root, entry, text] = process.argv.slice(2);
+const [root, entry, text, listedName] = process.argv.slice(2);
 const schemas = entry === "eager" ? readFileSync(join(root, "schemas.json"), "utf8") : "";
 const handler = async (args) => args.priority;
 
@@ -18,7 +18,7 @@ if (entry === "eager") {
   const toolbox = createToolbox({
     handlers: Object.fromEntries(catalog.tools.map(({ name }) => [name, handler])),
   });
-  ({ result } = await toolbox.dispatch({ name: "tool0_v5", arguments: text }));
+  ({ result } = await toolbox.dispatch({ name: listedName, arguments: text }));
 }
 if (result !== "high") throw new Error("The first call failed.");
 console.log((performance.now() - start) / 1000);
