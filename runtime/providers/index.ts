@@ -9,14 +9,7 @@ export { strayArgumentsKey, type FoundCall } from "./replies/dialect.js";
 export { noArguments, takesArguments } from "./replies/no-arguments.js";
 export { findRepeats, repeated } from "./replies/repeats.js";
 export { mcpResult } from "./formats/mcp/calls.js";
-export {
-  FOR_REPLY,
-  replyText,
-  toReply,
-  toReplyWithNoRun,
-  type Outcome,
-  type Reply,
-} from "./replies/reply.js";
+export { FOR_REPLY, replyText, toReply, toReplyWithNoRun, type Reply } from "./replies/reply.js";
 export { respond, type ModelCall, type RespondOptions } from "./respond.js";
 export { earlyStopReason, endedEarly } from "./stop-reasons.js";
 export { assembleResponse, type AssembledResponse, type ModelStream } from "./streams.js";

@@ -1,11 +1,5 @@
 // What the generator uses of this folder.
-export {
-  listedTag,
-  suffixName,
-  untaggedMajors,
-  wireName,
-  type NamedTool,
-} from "./resolve/names.js";
+export { listedTag, suffixName, untaggedMajors, wireName } from "./resolve/names.js";
 export { REACH, type Reach } from "./resolve/reach.js";
 export { internalsOf } from "./internals.js";
 export { openToolbox } from "./toolbox.js";

@@ -5,7 +5,7 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/client";
 import { isMessage } from "./messages.js";
 
 export const MAX_MESSAGE_MIB = 64;
-export const MAX_MESSAGE_BYTES = MAX_MESSAGE_MIB * 2 ** 20;
+const MAX_MESSAGE_BYTES = MAX_MESSAGE_MIB * 2 ** 20;
 
 export type LineReader = {
   message(message: JSONRPCMessage): void;

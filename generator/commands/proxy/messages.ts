@@ -10,7 +10,6 @@ import { isRecord } from "../../../runtime/core/json.js";
 import { CANCELLED, isId, PROTOCOL_VERSION } from "./gate/messages.js";
 
 export {
-  CANCELLED,
   CLIENT_CAPABILITIES,
   CLIENT_INFO,
   isId,

@@ -6,7 +6,7 @@ import { SECOND, within } from "../../core/time.js";
 import type { Address, Endpoint, Login } from "./redis-address.js";
 import { isUnavailableCommand, NoAnswer } from "./redis-errors.js";
 
-export const TIME_LIMIT = 5 * SECOND;
+const TIME_LIMIT = 5 * SECOND;
 
 export type Command = (string | number)[];
 

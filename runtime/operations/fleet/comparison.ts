@@ -6,7 +6,7 @@ import { ALPHA, estimate, type Sample, type Stratum } from "./confidence.js";
 import { label } from "./project.js";
 
 /** A version is no worse once its rate is known to be less than this much higher. */
-export const MARGIN = 0.02;
+const MARGIN = 0.02;
 
 export type Finding = "worse" | "no_worse" | "too_early";
 

@@ -120,7 +120,7 @@ export function replyText(reply: Reply): string {
 }
 
 /** The reply, with its warnings moved into its result if that is JSON or a string of JSON text. */
-export function withWarningsInside(reply: Reply): Reply {
+function withWarningsInside(reply: Reply): Reply {
   if (reply.warnings.length === 0 || !isJsonText(reply.text)) return reply;
   const text = jsonWithWarnings(reply.text, reply.warnings);
   const value: Json = typeof reply.value === "string" ? text : JSON.parse(text);

@@ -20,4 +20,3 @@ export type {
   Role,
 } from "./messages.js";
 export { messageIn, readPart } from "./speech.js";
-export { recordsIn } from "./result-forms.js";

@@ -1,7 +1,7 @@
 // A prompt's text, which may be prose, JSON, YAML or the source of a program.
 
 /** Stands for a line break that a string spells `\n`. */
-export const ESCAPED_BREAK = "\f";
+const ESCAPED_BREAK = "\f";
 
 /** How far around a word its context is read. The bound keeps time linear on one long line. */
 const REACH = 200;

@@ -1,3 +1,3 @@
-export type { ChatMessage, ChatToolCall } from "../../replay/cases/chat.js";
+export type { ChatMessage } from "../../replay/cases/chat.js";
 export type { Case } from "./case.js";
 export { readCases } from "./read.js";

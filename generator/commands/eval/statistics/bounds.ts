@@ -1,7 +1,7 @@
 /** The chance of error that is allowed to the test, and to each end of the interval. */
 export const ALPHA = 0.05;
 /** The normal quantile that leaves `ALPHA` above it. */
-export const Z_ALPHA = 1.6448536269514722;
+const Z_ALPHA = 1.6448536269514722;
 
 /** How many cases have each difference. A count may be a fraction, in an imagined larger run. */
 export type Tally = readonly { readonly value: number; readonly count: number }[];
