@@ -30,6 +30,7 @@ export async function generationReport({
   );
   const orphans = plan.tools.flatMap((tool) => tool.orphans);
   const stubs = [...plan.stubs.keys()];
+  const isUnfinished = (stub: string): boolean => todos.some(({ file }) => file === stub);
 
   const versions = project.tools.reduce((count, tool) => count + tool.versions.length, 0);
   const outcome =
@@ -41,7 +42,11 @@ export async function generationReport({
     edited.some(({ nameChange }) => nameChange) ? [nameChangeAdvice()] : [],
     ...warnings.map((warning) => [formatProblem({ ...warning, code: `warning: ${warning.code}` })]),
     ...steps.flatMap(conversionAdvice),
-    headed("Stubs written:", stubs),
+    headed("Stubs written:", stubs.filter(isUnfinished)),
+    headed(
+      "Adapters written, with nothing left to fill in:",
+      stubs.filter((stub) => !isUnfinished(stub)),
+    ),
     headed("Adapters that no step uses; delete them if they are not needed:", orphans),
     headed(
       "Left to do:",
@@ -93,9 +98,9 @@ function stepLines({ from, to, impact, findings, adapter, nameChange }: StepPlan
     return `  ${needsSide ? "In the result: " : ""}${message}`;
   });
   const more = findings.length - shown.length;
-  const heading = printable(
-    `${from.tool} v${from.version} -> ${target}: ${impact}, ${ADAPTER_STATES[adapter.owner]}`,
-  );
+  const isComplete = adapter.owner === "stub" && adapter.todos.length === 0;
+  const state = isComplete ? "adapter complete" : ADAPTER_STATES[adapter.owner];
+  const heading = printable(`${from.tool} v${from.version} -> ${target}: ${impact}, ${state}`);
   // One shared field may be reworded in every tool, so a reword takes one line.
   if (findings.length > 0 && findings.every(({ rule }) => rule === "description-changed")) {
     const places = findings.map(({ side, path }) =>

@@ -36,6 +36,17 @@ test("cached and cold output are the same bytes, also after a shared import chan
   expect(cached.snapshot()).toEqual(cold.snapshot());
 });
 
+test("a stub is no longer called one once `changes` has answered its todo", async () => {
+  const versions = (changes) =>
+    `versions: { 1: { input: Type.Object({ q: Type.String() }) }, 2: { input: Type.Object({ query: Type.String() }), ${changes} } }`;
+  const project = new Scratch().tool("a", versions(""));
+  expect((await project.must("gen")).stdout).toMatch(/adapter stub[^]*Stubs written:/);
+  project.tool("a", versions('changes: [renamed("q", "query")]'));
+  const { stdout } = await project.must("gen");
+  expect(stdout).toContain("nothing left to fill in:\n  definitions/a/adapters/v1-to-v2.ts");
+  expect(stdout).not.toMatch(/stub/i);
+});
+
 test("a deleted stub comes back, though the plan was cached", async () => {
   const project = new Scratch().tool(
     "a",
