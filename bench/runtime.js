@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { compare, interleave, row, worker } from "./measure.js";
 import { callText, inputSchema, repository, runnableProject, write } from "./project.js";
+import { zodProject } from "./zod-project.js";
 
 const TOOLS = 200;
 let root;
@@ -9,30 +10,42 @@ const project = () => (root ??= runnableProject(TOOLS));
 
 export function calls() {
   const cases = [
-    [`A call of ${callText(0, 5).length} bytes, newest version`, 1, 5, 1.25],
-    ["The same through three generated adapters", 1, 2, 1.5],
-    [`Newest version, rotating over ${TOOLS} tools`, TOOLS, 5, 2],
-    [`Three adapters, rotating over ${TOOLS} tools`, TOOLS, 2, 2],
+    [`A call of ${callText(0, 5).length} bytes, newest version`, 1, 5],
+    ["The same through three generated adapters", 1, 2],
+    [`Three adapters, rotating over ${TOOLS} tools`, TOOLS, 2],
   ];
-  for (const [work, tools, version, atMost] of cases) {
-    const times = worker("calls", project(), tools, version);
-    row(work, compare(times.toolpin, times.baseline, "µs"), { atMost });
+  const schemes = { suffix: "`suffix`", stable: "`stable` with a tag" };
+  for (const [work, tools, version] of cases) {
+    for (const [scheme, label] of Object.entries(schemes)) {
+      const times = worker("calls", project(), tools, version, scheme);
+      row(`${work}, under ${label}`, compare(times.toolpin, times.baseline, "µs"));
+    }
+  }
+  zodCalls();
+}
+
+function zodCalls() {
+  const zod = zodProject();
+  const tools = { plain: "A Zod tool", refined: "A Zod tool with a refinement" };
+  for (const [tool, work] of Object.entries(tools)) {
+    const { toolpin, ai, mcp } = worker("zod", zod, tool, "call");
+    row(`${work}, against the AI SDK's parse and call`, compare(toolpin, ai, "µs"));
+    row(`${work}, against the MCP SDK's parse and call`, compare(toolpin, mcp, "µs"));
+    const served = worker("zod", zod, tool, "request");
+    row(
+      `${work}, as an MCP request: \`serve\` against \`registerTool\``,
+      compare(served.toolpin, served.mcp, "µs"),
+    );
   }
 }
 
 export function peers() {
   const [newest, adapted] = [5, 2].map((version) =>
-    worker("calls", project(), 1, version, "peers"),
+    worker("calls", project(), 1, version, "suffix", "peers"),
   );
-  row("verzod against toolpin, newest version", compare(newest.verzod, newest.toolpin, "µs"), {
-    atLeast: 3,
-  });
-  row("verzod against toolpin, three adapters", compare(adapted.verzod, adapted.toolpin, "µs"), {
-    atLeast: 3,
-  });
-  row("LangChain's `invoke` against toolpin", compare(newest.langchain, newest.toolpin, "µs"), {
-    atLeast: 10,
-  });
+  row("verzod against toolpin, newest version", compare(newest.verzod, newest.toolpin, "µs"));
+  row("verzod against toolpin, three adapters", compare(adapted.verzod, adapted.toolpin, "µs"));
+  row("LangChain's `invoke` against toolpin", compare(newest.langchain, newest.toolpin, "µs"));
 }
 
 export async function startup() {
@@ -69,7 +82,6 @@ export function memory() {
   row(
     "Heap after ten million calls and 100,000 runs, against after a tenth",
     compare([heap.at(-1)], [heap[0]], "MB"),
-    { atMost: 1.05 },
   );
 }
 

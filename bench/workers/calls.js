@@ -1,10 +1,11 @@
-// <root> <tools> <version> [peers]: microseconds a call, by contestant and round.
+// <root> <tools> <version> <scheme> [peers]: microseconds a call, by contestant and round.
 import { join } from "node:path";
 import { Ajv } from "ajv";
-import { interleave } from "../measure.js";
-import { callText, inputSchema } from "../project.js";
+import { callText } from "../project.js";
+import { timeCalls } from "./time-calls.js";
 
-const [root, count, version, withPeers] = process.argv.slice(2);
+const [root, count, written, scheme, withPeers] = process.argv.slice(2);
+const version = Number(written);
 const tools = Array.from({ length: Number(count) }, (_, tool) => tool);
 const handler = async (args) => args.priority;
 
@@ -13,17 +14,21 @@ const toolbox = createToolbox({
   handlers: Object.fromEntries(catalog.tools.map(({ name }) => [name, handler])),
 });
 const run = await toolbox.start({
-  pins: Object.fromEntries(tools.map((tool) => [`tool${tool}`, Number(version)])),
+  scheme,
+  format: "mcp",
+  pins: Object.fromEntries(tools.map((tool) => [`tool${tool}`, version])),
 });
 
-const ajv = new Ajv();
+// Both sides get the call that a model would write from the run's list, where a tag is the first field.
+const tag = scheme === "stable" ? { schema_version: version } : {};
 const calls = tools.map((tool) => ({
-  name: `tool${tool}_v${version}`,
-  arguments: callText(tool, Number(version)),
+  name: run.names[`tool${tool}`],
+  arguments: JSON.stringify({ ...tag, ...JSON.parse(callText(tool, version)) }),
 }));
-const validators = new Map(
-  tools.map((tool) => [calls[tool].name, ajv.compile(inputSchema(root, tool, version))]),
-);
+
+const ajv = new Ajv();
+const schemaOf = ({ name }) => run.tools.find((tool) => tool.name === name).inputSchema;
+const validators = new Map(calls.map((call) => [call.name, ajv.compile(schemaOf(call))]));
 
 async function baseline(call) {
   const args = JSON.parse(call.arguments);
@@ -32,22 +37,12 @@ async function baseline(call) {
 }
 
 const peers = withPeers
-  ? (await import("./peers.js")).peers(inputSchema(root, 0, 5), Number(version), handler)
+  ? (await import("./peers.js")).peers(schemaOf(calls[0]), version, handler)
   : {};
-const repeats = withPeers ? 2000 : 10_000;
 
-function timed(dispatch) {
-  return async () => {
-    const start = performance.now();
-    for (let index = 0; index < repeats; index += 1) {
-      const answer = await dispatch(calls[index % calls.length]);
-      if (answer.result !== "high") throw new Error(`A wrong answer: ${JSON.stringify(answer)}`);
-    }
-    return ((performance.now() - start) * 1000) / repeats;
-  };
-}
-
-const entries = Object.entries({ baseline, toolpin: run.dispatch, ...peers });
-const contestants = Object.fromEntries(entries.map(([name, dispatch]) => [name, timed(dispatch)]));
-await interleave(contestants, tools.length > 1 ? 100 : 15);
-console.log(JSON.stringify(await interleave(contestants, withPeers ? 31 : 101)));
+await timeCalls({ baseline, toolpin: run.dispatch, ...peers }, calls, {
+  isRight: ({ result }) => result === "high",
+  repeats: withPeers ? 2000 : 10_000,
+  warmUps: tools.length > 1 ? 100 : 15,
+  rounds: withPeers ? 31 : 101,
+});
