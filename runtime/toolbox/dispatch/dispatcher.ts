@@ -11,12 +11,12 @@ import type { Directory } from "../resolve/directory.js";
 import { FilteredDirectory } from "../resolve/filtered.js";
 import type { Route, Routes } from "../resolve/routes.js";
 import { inCallersTerms } from "../resolve/wording.js";
-import type { Prepared, ToolCall, ToolResult } from "../types.js";
+import type { HandlerCall, Prepared, ToolCall, ToolResult } from "../types.js";
 import { ask, shownToRules, type AnyAuthorize } from "./access.js";
 import type { Admission, Admitted } from "./admission.js";
 import { answerOf, handlerCall } from "./answer.js";
 import { failureOf, type MapError } from "./exceptions.js";
-import { InFlight } from "./in-flight.js";
+import { InFlight, type Epoch } from "./in-flight.js";
 import { asMcpResult } from "./mcp/signals.js";
 import type { McpExchange } from "./mcp/types.js";
 import { parseArguments } from "./parse.js";
@@ -38,6 +38,21 @@ export type AnyCallOptions = {
   vet?: (result: ToolResult) => Failed | undefined;
   exchange?: McpExchange;
   isPause?: IsPause | undefined;
+};
+
+/** A call that is admitted and counted, and has not been answered yet. */
+type OpenCall = {
+  readonly caller: Caller;
+  readonly call: ToolCall;
+  readonly options: AnyCallOptions | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly startedAt: number | undefined;
+  readonly admitted: Admitted;
+  readonly given: HandlerCall<unknown>;
+  readonly counter: Counter;
+  readonly epoch: Epoch;
+  /** What a shadow handler will be sent. */
+  copy: ReturnType<typeof copyOf> | undefined;
 };
 
 type Parts = {
@@ -111,17 +126,49 @@ export class Dispatcher {
     return shown instanceof Failed ? shown : admitted;
   }
 
+  /** An `await` saves and restores every local variable, so the work is done in the methods below. */
   async #serve(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
-    const { routing, authorize, mapError, shadows, emit } = this.parts;
+    const open = this.#open(caller, call, options);
+    if ("ok" in open) return open;
+    const { admitted, given, signal } = open;
+    const { authorize } = this.parts;
+    if (authorize !== undefined) {
+      const denied = await ask(authorize, admitted, given, signal);
+      const refusal = this.#stoppedMeanwhile(open) ?? denied;
+      if (refusal !== undefined) return this.#close(open, refusal);
+    }
+
+    if (admitted.route.shadowHandler !== undefined) this.#copyForShadow(open);
+    const { validCall, handler } = admitted;
+    let args: unknown = validCall.args;
+    if (validCall.at.parser !== undefined) {
+      let parsed = parseArguments(validCall.at.parser, validCall, signal);
+      if (parsed instanceof Promise) parsed = await parsed;
+      parsed = this.#stoppedMeanwhile(open) ?? parsed;
+      if (parsed instanceof Failed) return this.#close(open, parsed);
+      args = parsed.value;
+    }
+
+    let outcome: ToolResult | Failed;
+    try {
+      outcome = this.#outcomeOf(open, await untilAborted(handler(args, given), signal));
+    } catch (cause) {
+      outcome = this.#failOrRethrow(open, cause);
+    }
+    return this.#answer(open, outcome);
+  }
+
+  /** Admits and counts a call, or gives the answer that refuses it. */
+  #open(caller: Caller, call: ToolCall, options?: AnyCallOptions): OpenCall | ToolResult {
+    const { routing, emit } = this.parts;
     const startedAt = emit && performance.now();
     routing.tick();
     const admitted = this.#admit(caller, call, options?.approved);
     if (admitted instanceof Failed) return this.refuse(caller, call, admitted, startedAt);
-    const { route, handler, validCall, flag } = admitted;
+    const { route } = admitted;
     const signal = options?.signal;
     if (signal?.aborted) return this.refuse(caller, call, cancelled(route, signal), startedAt);
 
-    const exchange = options?.exchange;
     const given = handlerCall(
       options?.context,
       signal,
@@ -129,77 +176,79 @@ export class Dispatcher {
       caller.lease?.id,
       caller.agent,
       route.id,
-      exchange?.request,
+      options?.exchange?.request,
     );
     const counter = this.#counterOf(route, caller.agent);
     counter.begin(caller.lease);
     const epoch = this.inFlight.enter();
-    if (authorize !== undefined) {
-      const denied = await ask(authorize, admitted, given, signal);
-      const refusal = this.#stoppedMeanwhile(caller, admitted, signal) ?? denied;
-      if (refusal !== undefined) {
-        epoch.leave();
-        return this.#conclude(caller, call, counter, refusal, startedAt, admitted);
-      }
-    }
+    return {
+      caller,
+      call,
+      options,
+      signal,
+      startedAt,
+      admitted,
+      given,
+      counter,
+      epoch,
+      copy: undefined,
+    };
+  }
 
-    const { shadowHandler } = route;
-    const copy =
-      shadowHandler &&
-      copyOf(shadowHandler, admitted.accepted, { mapError, isMcp: exchange !== undefined });
-    const { parser } = validCall.at;
-    let args: unknown = validCall.args;
-    if (parser !== undefined) {
-      const parsed = await parseArguments(parser, validCall, signal);
-      const checked = this.#stoppedMeanwhile(caller, admitted, signal) ?? parsed;
-      if (checked instanceof Failed) {
-        epoch.leave();
-        return this.#conclude(caller, call, counter, checked, startedAt, admitted);
-      }
-      args = checked.value;
-    }
+  #copyForShadow(open: OpenCall): void {
+    const { route, accepted } = open.admitted;
+    const how = { mapError: this.parts.mapError, isMcp: open.options?.exchange !== undefined };
+    open.copy = route.shadowHandler && copyOf(route.shadowHandler, accepted, how);
+  }
 
-    let outcome: ToolResult | Failed;
-    try {
-      const returned = await untilAborted(handler(args, given), signal);
-      outcome = answerOf(validCall, returned, this.limits, exchange);
-      if (options?.vet && !(outcome instanceof Failed) && exchange?.result === undefined)
-        outcome = options.vet(outcome) ?? outcome;
-    } catch (cause) {
-      const how = howToRethrow(cause, this.parts.rethrow, options?.isPause);
-      if (how !== false) {
-        epoch.leave();
-        const { tool, version } = validCall.from;
-        const paused: ToolResult = { ok: true, tool, schema_version: version, result: undefined };
-        if (how === "pause")
-          this.#conclude(caller, call, counter, paused, startedAt, admitted, "paused");
-        else
-          this.#conclude(
-            caller,
-            call,
-            counter,
-            failureOf(validCall, cause, { signal }),
-            startedAt,
-            admitted,
-          );
-        throw cause;
-      }
-      outcome = failureOf(validCall, cause, { signal, mapError, exchange });
-    }
-    epoch.leave();
+  #outcomeOf({ admitted, options }: OpenCall, returned: unknown): ToolResult | Failed {
+    const exchange = options?.exchange;
+    const outcome = answerOf(admitted.validCall, returned, this.parts.limits, exchange);
+    if (options?.vet === undefined || outcome instanceof Failed) return outcome;
+    return exchange?.result === undefined ? (options.vet(outcome) ?? outcome) : outcome;
+  }
 
+  /** What a handler's exception means. One that the application wants back is counted, and thrown. */
+  #failOrRethrow(open: OpenCall, cause: unknown): ToolResult | Failed {
+    const {
+      admitted: { validCall },
+      options,
+      signal,
+    } = open;
+    const { rethrow, mapError } = this.parts;
+    const how = howToRethrow(cause, rethrow, options?.isPause);
+    if (how === false)
+      return failureOf(validCall, cause, { signal, mapError, exchange: options?.exchange });
+    const { tool, version } = validCall.from;
+    const paused: ToolResult = { ok: true, tool, schema_version: version, result: undefined };
+    if (how === "pause") this.#close(open, paused, "paused");
+    else this.#close(open, failureOf(validCall, cause, { signal }));
+    throw cause;
+  }
+
+  /** Closes a call whose handler has run. */
+  #answer(open: OpenCall, outcome: ToolResult | Failed): ToolResult {
+    const { caller, call, admitted, copy } = open;
+    const { flag } = admitted;
     if (flag !== undefined && !(outcome instanceof Failed) && outcome.ok) {
       outcome.warnings = outcome.warnings ? [...outcome.warnings, flag] : [flag];
     }
+    const exchange = open.options?.exchange;
     const pending = exchange?.pending;
-    const result = this.#conclude(caller, call, counter, outcome, startedAt, admitted, pending);
+    const result = this.#close(open, outcome, pending);
     if (exchange?.pending === "task") {
-      exchange.finish = this.#finisher(caller, call, admitted, startedAt);
-      exchange.isOlder = validCall.given !== undefined;
+      exchange.finish = this.#finisher(caller, call, admitted, open.startedAt);
+      exchange.isOlder = admitted.validCall.given !== undefined;
     }
     if (copy !== undefined && pending === undefined)
-      shadows.send(copy, given, result, identify(caller, call, result));
+      this.parts.shadows.send(copy, open.given, result, identify(caller, call, result));
     return result;
+  }
+
+  #close(open: OpenCall, outcome: ToolResult | Failed, pending?: CallEvent["pending"]): ToolResult {
+    const { caller, call, counter, startedAt, admitted } = open;
+    open.epoch.leave();
+    return this.#conclude(caller, call, counter, outcome, startedAt, admitted, pending);
   }
 
   /** A task's result may be fetched many times. Its failure is counted, and its event sent, once. */
@@ -220,7 +269,7 @@ export class Dispatcher {
   }
 
   /** An abort or a kill that came while `authorize` or a refinement was deciding. */
-  #stoppedMeanwhile(caller: Caller, admitted: Admitted, signal?: AbortSignal): Failed | undefined {
+  #stoppedMeanwhile({ caller, admitted, signal }: OpenCall): Failed | undefined {
     const { route } = admitted;
     if (signal?.aborted) return cancelled(route, signal);
     const { routing, admission } = this.parts;

@@ -1,5 +1,5 @@
 /** The calls admitted between two drains. */
-class Epoch {
+export class Epoch {
   #calls = 0;
   #onEmpty: (() => void) | undefined;
 

@@ -16,20 +16,45 @@ const LONGEST_MESSAGE = 300;
 /** More than a mismatch lists, so that it can say that some were left out. */
 const MOST_ISSUES = 12;
 
-/** Resolves to what the handler is given, or to why it must not run. Never rejects. */
-export async function parseArguments(
+/** What the handler is given, or why it must not run. */
+type Verdict = { value: unknown } | Failed;
+
+/** Gives a promise only if the library does. Never throws or rejects. */
+export function parseArguments(
   parser: Parser,
   validCall: ValidCall,
   signal?: AbortSignal,
-): Promise<{ value: unknown } | Failed> {
+): Verdict | Promise<Verdict> {
   try {
-    const parsed = (await untilAborted(parser(validCall.args), signal)) as Parsed;
-    return parsed.issues === undefined ? parsed : refusal(validCall, parsed.issues);
+    const parsed = parser(validCall.args);
+    return "then" in parsed
+      ? awaitVerdict(validCall, parsed, signal)
+      : verdictOf(validCall, parsed);
   } catch (cause) {
-    if (isToolError(cause)) return failureOf(validCall, cause);
-    const fields = cause instanceof OutOfDate ? OUT_OF_DATE : THREW;
-    return failed("handler_error", validCall.from, fields, { cause });
+    return parserFailure(validCall, cause);
   }
+}
+
+async function awaitVerdict(
+  validCall: ValidCall,
+  parsing: Promise<Parsed>,
+  signal: AbortSignal | undefined,
+): Promise<Verdict> {
+  try {
+    return verdictOf(validCall, (await untilAborted(parsing, signal)) as Parsed);
+  } catch (cause) {
+    return parserFailure(validCall, cause);
+  }
+}
+
+function verdictOf(validCall: ValidCall, parsed: Parsed): Verdict {
+  return parsed.issues === undefined ? parsed : refusal(validCall, parsed.issues);
+}
+
+function parserFailure(validCall: ValidCall, cause: unknown): Failed {
+  if (isToolError(cause)) return failureOf(validCall, cause);
+  const fields = cause instanceof OutOfDate ? OUT_OF_DATE : THREW;
+  return failed("handler_error", validCall.from, fields, { cause });
 }
 
 const OUT_OF_DATE = {
