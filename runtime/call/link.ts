@@ -58,6 +58,14 @@ export class Link {
     return (this.#declared ??= readDeclared(this.step));
   }
 
+  /** Whether the adapter is generated, and its output needs no edit, no warning and no copy kept. */
+  get isPlain(): boolean {
+    const { derived, downgrade, backfills, ignores, returningArguments } = this.step;
+    const extras = [this.branches, downgrade, backfills, ignores, returningArguments];
+    if (!derived || extras.some((extra) => extra !== undefined)) return false;
+    return !this.from.prepared.isOpen && !this.calls.checksChanges && !this.to.prepared.hasDefaults;
+  }
+
   get calls(): Direction {
     return (this.#calls ??= this.#direction({
       source: this.from.prepared.shape,

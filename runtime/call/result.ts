@@ -94,7 +94,11 @@ export type StepId = { from: VersionId; to: VersionId };
 
 type Diagnosis = Partial<Pick<Failed, "cause" | "paths" | "steps" | "failedStep">>;
 
-/** How a stage of a call fails; test for it with `instanceof`. Only `failure` is for the model. */
+/**
+ * How a stage of a call fails. Only `failure` is for the model. Beside arguments or a result, which may
+ * have any key, test for it with `instanceof`. Beside toolpin's own objects, the call path tests
+ * `"failure" in value`, which saves a walk of the prototypes at each stage.
+ */
 export class Failed {
   /** What an adapter threw, or an error that says what was wrong with its output or the result. */
   readonly cause: unknown;

@@ -10,6 +10,8 @@ import { Link } from "./link.js";
 
 export type { Link };
 
+type PlainChain = { top: LinkedVersion; upgrades: readonly Link["upgrade"][] };
+
 /** A version in its chain. Nothing is parsed until it is asked for. */
 export class LinkedVersion {
   readonly tool: string;
@@ -25,6 +27,7 @@ export class LinkedVersion {
   readonly arrivals: Link[] = [];
   #leadsToIgnores: boolean | undefined;
   #leadsToSplit: boolean | undefined;
+  #plainChain: PlainChain | null | undefined;
   #tops: LinkedVersion[] | undefined;
   #contract: Contract | undefined;
   #prepared: Input | undefined;
@@ -59,6 +62,14 @@ export class LinkedVersion {
 
   get leadsToSplit(): boolean {
     return (this.#leadsToSplit ??= linksBetween(this).some(({ branches }) => branches));
+  }
+
+  /** The adapters up to the top, if to run them in turn is all that their steps need; else `null`. */
+  get plainChain(): PlainChain | null {
+    if (this.#plainChain !== undefined) return this.#plainChain;
+    const links = linksBetween(this);
+    const chain = { top: this.top, upgrades: links.map(({ upgrade }) => upgrade) };
+    return (this.#plainChain = links.every(({ isPlain }) => isPlain) ? chain : null);
   }
 
   /** Whether a later step leaves a field out, and so must know whether the caller sent it. */

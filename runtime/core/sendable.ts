@@ -30,6 +30,10 @@ export function requireSendable(result: unknown, limits: Limits = DEFAULT_LIMITS
     throw new Unsendable(`is a ${typeof result}`);
   }
   const { maxResultBytes = DEFAULT_LIMITS.maxResultBytes } = limits;
+  if (typeof result === "string") {
+    // Text needs no walk. Escaped, a character takes at most six bytes.
+    if (result.length * 6 + 2 <= maxResultBytes) return true;
+  }
   const { maxResultDepth = DEFAULT_LIMITS.maxResultDepth } = limits;
   const walk = new ResultWalk(maxResultBytes, maxResultDepth);
   walk.visit(result, "", 1);

@@ -16,7 +16,26 @@ import { upgradeFailure, type Stage } from "./upgrade-failure.js";
  * so it can be upgraded again. A call that a split sends past `to` goes to its own top. Never throws.
  */
 export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): ValidCall | Failed {
-  return upgrade(validCall, to, false);
+  return upgradePlainly(validCall, to) ?? upgrade(validCall, to, false);
+}
+
+/**
+ * The same for a chain of plain steps, without the look at each step that costs as much as its adapter.
+ * Undefined if the chain needs more, or the call fails: generated adapters change nothing, so `upgrade`
+ * can run them again to find the step to blame.
+ */
+function upgradePlainly(validCall: ValidCall, to: LinkedVersion | undefined): ValidCall | undefined {
+  const { from, at, warnings, sent, given, branches } = validCall;
+  let { args } = validCall;
+  try {
+    const chain = at.plainChain;
+    if (chain === null || to !== chain.top) return undefined;
+    for (const step of chain.upgrades) args = step(args);
+    if (!to.compiled.acceptsInput(args)) return undefined;
+  } catch {
+    return undefined;
+  }
+  return { from, at: to, args, warnings, sent, given, branches };
 }
 
 /** The same for the next step alone, whichever branch the call takes. */

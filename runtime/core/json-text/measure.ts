@@ -1,5 +1,5 @@
 // One pass over freshly parsed JSON, which says whether its text needs a scan. Every call runs it.
-import type { Json } from "../json.js";
+import type { Json, JsonObject } from "../json.js";
 import { isInSafeRange } from "./numbers.js";
 
 const QUOTE = 0x22;
@@ -20,35 +20,33 @@ export class Measure {
     return spare >= SHORTEST_FIELD && mostKeysIn(text) > this.#fields;
   }
 
-  /** Walks the value. Returns a length that no JSON text for it is shorter than. */
+  /** A length that no JSON text for the value is shorter than. It is small, and so is inlined. */
   #leastLength(value: Json | undefined, levels: number): number {
-    if (typeof value === "number") {
-      if (isInSafeRange(value)) return leastDigits(value);
-      this.#hasLargeNumber = true;
-      return 1;
-    }
     if (typeof value === "string") return value.length + 2;
-    if (typeof value !== "object" || value === null) return value === false ? 5 : 4;
+    if (typeof value === "object" && value !== null) return this.#leastLengthOfMembers(value, levels);
+    if (typeof value !== "number") return value === false ? 5 : 4;
+    if (isInSafeRange(value)) return leastDigits(value);
+    this.#hasLargeNumber = true;
+    return 1;
+  }
+
+  #leastLengthOfMembers(holder: Json[] | JsonObject, levels: number): number {
     if (levels < 1) {
       this.isTooDeep = true;
       return 1;
     }
     // The opening bracket. Each member brings the comma or the bracket after it.
     let length = 1;
-    if (Array.isArray(value)) {
-      for (let index = 0; index < value.length; index += 1) {
-        const item = value[index];
-        length +=
-          1 + (typeof item === "string" ? item.length + 2 : this.#leastLength(item, levels - 1));
-      }
+    if (Array.isArray(holder)) {
+      for (let index = 0; index < holder.length; index += 1)
+        length += 1 + this.#leastLength(holder[index], levels - 1);
     } else {
-      for (const name in value) {
-        const field = value[name];
-        this.#fields += 1;
-        length += name.length + 4;
-        length +=
-          typeof field === "string" ? field.length + 2 : this.#leastLength(field, levels - 1);
+      let fields = 0;
+      for (const name in holder) {
+        fields += 1;
+        length += name.length + 4 + this.#leastLength(holder[name], levels - 1);
       }
+      this.#fields += fields;
     }
     return length;
   }

@@ -51,10 +51,10 @@ export class Admission {
       const refusal = directory instanceof AgentDirectory && directory.refusalOf(call.name);
       if (refusal) return refusal;
       const resolved = this.#resolver.resolve(directory, call);
-      let admitted = resolved instanceof Failed ? resolved : this.#accept(resolved, call);
-      if (approved !== undefined && !(admitted instanceof Failed))
+      let admitted = "failure" in resolved ? resolved : this.#accept(resolved, call);
+      if (approved !== undefined && !("failure" in admitted))
         admitted = withApproval(admitted, approved, directory.scheme, this.policy.limits);
-      if (admitted instanceof Failed || !admitted.accepted.from.leadsToSplit) return admitted;
+      if ("failure" in admitted || !admitted.accepted.from.leadsToSplit) return admitted;
       return this.refusalOnBranch(directory, admitted) ?? this.#withHandlerReached(admitted);
     } catch (cause) {
       const message = "The call could not be read.";
@@ -81,9 +81,9 @@ export class Admission {
     const { target, handler } = route;
     if (handler === undefined) return lacksOwnHandler(route);
     const accepted = acceptArguments(version, args, this.policy);
-    if (accepted instanceof Failed) return accepted;
+    if ("failure" in accepted) return accepted;
     const validCall = target === version ? accepted : upgradeArguments(accepted, target);
-    return validCall instanceof Failed
+    return "failure" in validCall
       ? validCall
       : { id, route, handler, accepted, validCall, flag };
   }

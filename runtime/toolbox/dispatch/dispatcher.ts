@@ -101,7 +101,7 @@ export class Dispatcher {
   prepare(caller: Caller, call: ToolCall): Prepared {
     this.parts.routing.tick();
     const admitted = this.#admit(caller, call);
-    if (admitted instanceof Failed) return inCallersTerms(caller.directory, admitted.failure);
+    if ("failure" in admitted) return inCallersTerms(caller.directory, admitted.failure);
     const shown = shownToRules(admitted);
     if (shown instanceof Failed) {
       this.#reliesOnPrepare.add(caller.lease ?? this);
@@ -121,7 +121,7 @@ export class Dispatcher {
 
   #admit(caller: Caller, call: ToolCall, approved?: unknown): Admitted | Failed {
     const admitted = this.parts.admission.admit(caller.directory, call, approved);
-    if (admitted instanceof Failed || admitted.validCall.at.next === undefined) return admitted;
+    if ("failure" in admitted || admitted.validCall.at.next === undefined) return admitted;
     const shown = this.#reliesOnPrepare.has(caller.lease ?? this) && shownToRules(admitted);
     return shown instanceof Failed ? shown : admitted;
   }
@@ -164,7 +164,7 @@ export class Dispatcher {
     const startedAt = emit && performance.now();
     routing.tick();
     const admitted = this.#admit(caller, call, options?.approved);
-    if (admitted instanceof Failed) return this.refuse(caller, call, admitted, startedAt);
+    if ("failure" in admitted) return this.refuse(caller, call, admitted, startedAt);
     const { route } = admitted;
     const signal = options?.signal;
     if (signal?.aborted) return this.refuse(caller, call, cancelled(route, signal), startedAt);
@@ -204,7 +204,7 @@ export class Dispatcher {
   #outcomeOf({ admitted, options }: OpenCall, returned: unknown): ToolResult | Failed {
     const exchange = options?.exchange;
     const outcome = answerOf(admitted.validCall, returned, this.parts.limits, exchange);
-    if (options?.vet === undefined || outcome instanceof Failed) return outcome;
+    if (options?.vet === undefined || "failure" in outcome) return outcome;
     return exchange?.result === undefined ? (options.vet(outcome) ?? outcome) : outcome;
   }
 
@@ -230,7 +230,7 @@ export class Dispatcher {
   #answer(open: OpenCall, outcome: ToolResult | Failed): ToolResult {
     const { caller, call, admitted, copy } = open;
     const { flag } = admitted;
-    if (flag !== undefined && !(outcome instanceof Failed) && outcome.ok) {
+    if (flag !== undefined && !("failure" in outcome) && outcome.ok) {
       outcome.warnings = outcome.warnings ? [...outcome.warnings, flag] : [flag];
     }
     const exchange = open.options?.exchange;
@@ -288,7 +288,7 @@ export class Dispatcher {
     admitted?: Admitted,
     pending?: CallEvent["pending"],
   ): ToolResult {
-    const fault = outcome instanceof Failed ? outcome : undefined;
+    const fault = "failure" in outcome ? outcome : undefined;
     const result = resultFor(caller, outcome);
     const error = fault?.failure.error;
     counter.end(error, caller.lease);
@@ -328,7 +328,7 @@ export class Dispatcher {
 }
 
 function resultFor({ directory }: Caller, outcome: ToolResult | Failed): ToolResult {
-  return outcome instanceof Failed ? inCallersTerms(directory, outcome.failure) : outcome;
+  return "failure" in outcome ? inCallersTerms(directory, outcome.failure) : outcome;
 }
 
 type Named = { tool?: string; schema_version?: number };

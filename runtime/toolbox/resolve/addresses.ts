@@ -24,8 +24,8 @@ export type Address = {
   /** Under `stable`, whether a tag may also name a version, as the `tagged` scheme listed it. */
   readonly formerTags: boolean;
   readonly undo: Undo | undefined;
-  /** Whether it can only mean the run's pin. */
-  readonly isPinned: boolean;
+  /** The run's pin, if the name can mean nothing else. */
+  readonly pin: Route | undefined;
 };
 
 export type Doubt = {
@@ -49,7 +49,7 @@ function address(tool: ToolRoutes, implied: Route[], rest: Partial<Address>): Ad
     needsTag: false,
     formerTags: false,
     undo: undefined,
-    isPinned: false,
+    pin: undefined,
     ...rest,
   };
 }
@@ -68,7 +68,7 @@ export function pinnedAddress(
     majors: isStable ? new Map([[major, pin]]) : undefined,
     needsTag: (isStable || needsVersion) && listedTag(scheme, owner.entry, version) !== undefined,
     undo,
-    isPinned: true,
+    pin,
   });
 }
 

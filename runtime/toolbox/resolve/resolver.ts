@@ -16,7 +16,7 @@ import { Deprecations } from "./deprecations.js";
 import type { Address, Directory } from "./directory.js";
 import type { Refusals } from "./refusals.js";
 import type { Route } from "./routes.js";
-import { isTagged, takeTag, versionIn } from "./tags.js";
+import { isTagged, readWithLeadingTag, takeTag, versionIn, type Tagged } from "./tags.js";
 import { UntaggedResolver } from "./untagged.js";
 
 /** A call with its transport's `Tool-Schema-Version`, which counts only if the call names none. */
@@ -48,7 +48,7 @@ export class VersionResolver {
     if (address === undefined) return this.refusals.unknownTool(directory, call.name);
     const resolved = this.#resolveAt(directory, address, call);
     // Whatever else is wrong with a call to a removed tool, mending that would not help.
-    return resolved instanceof Failed && address.tool.removed !== undefined
+    return "failure" in resolved && address.tool.removed !== undefined
       ? this.refusals.removed(address.tool, resolved.failure.schema_version)
       : resolved;
   }
@@ -58,7 +58,7 @@ export class VersionResolver {
     if (address.readsTag) return this.#resolveTagged(directory, address, call);
     const stated = versionIn(call.schema_version ?? headerOf(call, address));
     const route = this.#route(directory, address, stated, undefined);
-    if (route instanceof Failed) return route;
+    if ("failure" in route) return route;
     const version = route.serving;
     if (version === undefined) return this.refusals.closed(directory, route);
     const args = this.#read(address, call, route);
@@ -69,17 +69,12 @@ export class VersionResolver {
 
   /** The tag names a major. A number beside the call may also name a later version within one. */
   #resolveStable(directory: Directory, address: Address, call: SentCall): Resolved | Failed {
-    const { tool, implied, majors, formerTags } = address;
-    const sent = this.#read(
-      address,
-      call,
-      address.isPinned || majors?.size === 1 ? implied[0] : undefined,
-    );
-    if (sent instanceof Failed) return sent;
-    const tagged = takeTag(address, sent);
-    if (tagged === "disagree") return this.#tagsDisagree(directory, address);
-    const args = tagged?.args ?? sent;
-    const tag = tagged?.tag;
+    const { tool, formerTags } = address;
+    const tagged =
+      readWithLeadingTag(address, call.arguments, this.policy.limits) ??
+      this.#readAndTakeTag(directory, address, call);
+    if ("failure" in tagged) return tagged;
+    const { tag, args } = tagged;
     const beside = versionIn(
       call.schema_version ?? (tag === undefined ? call.versionHeader : undefined),
     );
@@ -95,22 +90,30 @@ export class VersionResolver {
     route ??= address.needsTag
       ? this.refusals.missingVersion(directory, tool, false)
       : this.#impliedRoute(directory, address, args);
-    if (route instanceof Failed) return route;
+    if ("failure" in route) return route;
     const version = route.serving;
     return version === undefined
       ? this.refusals.closed(directory, route)
       : { route, version, args, flag: this.#deprecations.tell(directory, route, route.stableFlag) };
   }
 
+  #readAndTakeTag(directory: Directory, address: Address, call: SentCall): Tagged | Failed {
+    const { pin, majors, implied } = address;
+    const sent = this.#read(address, call, pin ?? (majors?.size === 1 ? implied[0] : undefined));
+    if (sent instanceof Failed) return sent;
+    const tagged = takeTag(address, sent) ?? { tag: undefined, args: sent };
+    return tagged === "disagree" ? this.#tagsDisagree(directory, address) : tagged;
+  }
+
   /** The version that answers for the major `stated` or, if it `mayBeVersion`, that very version. */
   #majorRoute(
     directory: Directory,
-    { tool, majors }: Address,
+    { tool, majors, pin: own }: Address,
     stated: unknown,
     mayBeVersion: boolean,
   ): Route | Failed {
     if (typeof stated !== "number") return this.refusals.unknownVersion(directory, tool, stated);
-    const answering = majors?.get(stated);
+    const answering = stated === own?.major ? own : majors?.get(stated);
     if (answering !== undefined) return answering;
     const route = tool.routes.get(stated);
     if (route === undefined || (route.major !== stated && !mayBeVersion)) {
@@ -172,11 +175,12 @@ export class VersionResolver {
     stated: unknown,
     args: Json | undefined,
   ): Route | Failed {
+    if (stated === undefined && address.pin !== undefined) return address.pin;
     const route =
       stated === undefined
         ? this.#impliedRoute(directory, address, args)
         : this.#statedRoute(directory, address, stated);
-    if (route instanceof Failed || address.isPinned) return route;
+    if ("failure" in route || address.pin !== undefined) return route;
     const pin = directory.pins?.get(address.tool) ?? route;
     return pin === route ? route : this.refusals.notPinned(directory, route, pin);
   }

@@ -9,6 +9,7 @@ import {
 import type {
   Catalog,
   FormerScheme,
+  TagKey,
   ToolEntry,
   UntaggedCalls,
   VersionId,
@@ -80,6 +81,8 @@ export class ToolRoutes implements RoutedTool {
   default: Route | undefined = undefined;
   /** The versions that only a share of new runs get, best first. */
   partial: Route[] = [];
+  /** The arguments that state a version under `stable`, once a call has needed to know. */
+  tagKeys: TagKey[] | undefined = undefined;
 
   constructor(
     readonly entry: ToolEntry,

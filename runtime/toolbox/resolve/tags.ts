@@ -1,7 +1,8 @@
 // Tells an argument that states a call's version from a tool's own field of the same name.
-import type { LinkedVersion } from "../../call/index.js";
+import { DEFAULT_LIMITS, Failed, readArguments, type Limits, type LinkedVersion } from "../../call/index.js";
 import { TAG_KEYS, type Scheme, type TagKey } from "../../core/catalog.js";
 import { isJsonObject, own, type Json, type JsonObject } from "../../core/json.js";
+import { exceedsBytes } from "../../core/limits.js";
 import { possibleParts } from "../../schema/view/index.js";
 import type { Address, Directory } from "./directory.js";
 import { listedTag, tagKeyOf } from "./names.js";
@@ -28,13 +29,41 @@ export function isTagged(
   return !possible.some((route) => declares(route, "schema_version"));
 }
 
+/** A call's tag, if it has one, and its arguments without it. */
+export type Tagged = { tag: unknown; args: Json };
+
+/** The start of a text whose first field is the tag, up to the quote that opens its second. */
+const LEADING_TAG = /^\{[ \n]*"schema_version": ?([1-9]\d{0,8}),[ \n]*(?=")/;
+
+/**
+ * A tag is listed first, so models write it first, and to cut it from the text is much quicker than to
+ * copy the parsed arguments without it. Gives what `readArguments` and `takeTag` would, or undefined
+ * to leave the call to them: they word every refusal, and compare a tag that is stated twice.
+ */
+export function readWithLeadingTag(
+  { tool, undo }: Address,
+  text: unknown,
+  limits: Limits = DEFAULT_LIMITS,
+): Tagged | undefined {
+  if (typeof text !== "string" || undo !== undefined) return undefined;
+  const match = LEADING_TAG.exec(text);
+  if (match === null || exceedsBytes(text, limits.maxBytes)) return undefined;
+  if (!stableTagKeys(tool).includes("schema_version")) return undefined;
+  const args = readArguments(`{${text.slice(match[0].length)}`, limits);
+  if (args instanceof Failed || !isJsonObject(args) || hasTagKey(args)) return undefined;
+  return { tag: Number(match[1]), args };
+}
+
+function hasTagKey(args: JsonObject): boolean {
+  return args.schema_version !== undefined || args.toolpin_version !== undefined;
+}
+
 /** Under `stable`, the tag and the arguments without it. Undefined if they hold none. */
 export function takeTag(
   { tool, implied, formerTags }: Address,
   sent: Json,
-): { tag: unknown; args: JsonObject } | "disagree" | undefined {
-  if (!isJsonObject(sent)) return undefined;
-  if (sent.schema_version === undefined && sent.toolpin_version === undefined) return undefined;
+): Tagged | "disagree" | undefined {
+  if (!isJsonObject(sent) || !hasTagKey(sent)) return undefined;
   let [args, tag]: [JsonObject, unknown] = [sent, undefined];
   for (const key of stableTagKeys(tool)) {
     if (args[key] === undefined) continue;
@@ -87,26 +116,24 @@ function routeNamedBy(tool: ToolRoutes, sent: Json | undefined): Route | undefin
   return typeof version === "number" ? tool.routes.get(version) : undefined;
 }
 
-const tagKeys = new WeakMap<ToolRoutes, TagKey[]>();
-
 /**
  * Both keys count unless the tool has such a field. A deploy that was rolled back to before the
  * first break cannot know which key that break chose, and an open object would ignore either.
  */
 function stableTagKeys(tool: ToolRoutes): TagKey[] {
-  const known = tagKeys.get(tool);
-  if (known !== undefined) return known;
+  return (tool.tagKeys ??= findTagKeys(tool));
+}
+
+function findTagKeys(tool: ToolRoutes): TagKey[] {
   const { entry } = tool;
   const routes = [...tool.routes.values()];
   const untagged = routes.filter(({ version }) => !listedTag("stable", entry, version));
-  const keys = TAG_KEYS.filter((key) => {
+  return TAG_KEYS.filter((key) => {
     // The version that had the field may be pruned, and its callers still send it.
     if (key === "schema_version" && entry.tagKey === "toolpin_version") return false;
     const isListed = key === tagKeyOf(entry) && untagged.length < routes.length;
     return !(isListed ? untagged : routes).some((route) => declares(route, key));
   });
-  tagKeys.set(tool, keys);
-  return keys;
 }
 
 const declaredKeys = new WeakMap<Route, TagKey[]>();
