@@ -26,13 +26,15 @@ export class Unsendable extends TypeError {
  * the result is plain JSON already, unlike one that holds a `Date` or an `undefined` field.
  */
 export function requireSendable(result: unknown, limits: Limits = DEFAULT_LIMITS): boolean {
+  const { maxResultBytes = DEFAULT_LIMITS.maxResultBytes } = limits;
+  // Even if it is escaped, a character takes at most six bytes.
+  const isShortText = typeof result === "string" && result.length * 6 + 2 <= maxResultBytes;
+  return isShortText || walkResult(result, maxResultBytes, limits);
+}
+
+function walkResult(result: unknown, maxResultBytes: number, limits: Limits): boolean {
   if (typeof result === "function" || typeof result === "symbol") {
     throw new Unsendable(`is a ${typeof result}`);
-  }
-  const { maxResultBytes = DEFAULT_LIMITS.maxResultBytes } = limits;
-  if (typeof result === "string") {
-    // Text needs no walk. Escaped, a character takes at most six bytes.
-    if (result.length * 6 + 2 <= maxResultBytes) return true;
   }
   const { maxResultDepth = DEFAULT_LIMITS.maxResultDepth } = limits;
   const walk = new ResultWalk(maxResultBytes, maxResultDepth);

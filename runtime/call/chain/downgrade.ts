@@ -38,11 +38,21 @@ export function downgradeResult(
   limits?: Limits,
   content?: unknown,
 ): unknown {
-  let link: Link | undefined;
   try {
     if (content !== undefined) requireSendable(content, limits);
+    const checked = check(validCall.at, result, limits);
+    if (validCall.given !== undefined) return runDowngrades(validCall, checked, limits);
+    return validCall.at === validCall.from ? checked : check(validCall.from, checked, limits);
+  } catch (cause) {
+    return resultFailure(validCall, cause);
+  }
+}
+
+function runDowngrades(validCall: ValidCall, result: unknown, limits: Limits | undefined): unknown {
+  let link: Link | undefined;
+  try {
     let version = validCall.at;
-    let converted = check(version, result, limits);
+    let converted = result;
     let last: Downgraded | undefined;
     for (let given = validCall.given; given !== undefined; given = given.earlier) {
       link = given.link;
@@ -93,10 +103,14 @@ function check(version: LinkedVersion, result: unknown, limits: Limits | undefin
   if (compiled.acceptsOutput === undefined) return result;
   const json = isPlain ? (result as Json) : asSent(result);
   if (json !== undefined && compiled.acceptsOutput(json)) return json;
+  throw unfitResult(version, json);
+}
+
+function unfitResult(version: LinkedVersion, json: Json | undefined): UnfitResult {
   const unfit = `The result does not fit the output of ${labelOf(version)}.`;
-  if (json === undefined) throw new UnfitResult(`${unfit} Nothing was returned.`);
+  if (json === undefined) return new UnfitResult(`${unfit} Nothing was returned.`);
   const faults = explain(version.outputShape ?? shapeOf({}), json);
-  throw new UnfitResult(
+  return new UnfitResult(
     unfit + summarise(faults),
     faults.map(({ path }) => path),
   );

@@ -24,7 +24,10 @@ export function upgradeArguments(validCall: ValidCall, to?: LinkedVersion): Vali
  * Undefined if the chain needs more, or the call fails: generated adapters change nothing, so `upgrade`
  * can run them again to find the step to blame.
  */
-function upgradePlainly(validCall: ValidCall, to: LinkedVersion | undefined): ValidCall | undefined {
+function upgradePlainly(
+  validCall: ValidCall,
+  to: LinkedVersion | undefined,
+): ValidCall | undefined {
   const { from, at, warnings, sent, given, branches } = validCall;
   let { args } = validCall;
   try {

@@ -32,12 +32,16 @@ export function readArguments(
     if (typeof raw === "string") return parseWithin(raw, limits) ?? {};
     return copyWithin(raw ?? {}, limits, mayBeRounded);
   } catch (thrown) {
-    if (thrown instanceof NotJson) return unusable(thrown, limits, callee);
-    if (typeof raw !== "string") return unreadable(thrown, callee);
-    // The stack can overflow only where `maxDepth` is set to thousands.
-    if (thrown instanceof RangeError) return tooDeep(limits, callee);
-    return raw.trim() === "" ? {} : unparsed(raw, callee);
+    return afterThrow(thrown, raw, limits, callee);
   }
+}
+
+function afterThrow(thrown: unknown, raw: unknown, limits: Limits, callee?: Callee): Json | Failed {
+  if (thrown instanceof NotJson) return unusable(thrown, limits, callee);
+  if (typeof raw !== "string") return unreadable(thrown, callee);
+  // The stack can overflow only where `maxDepth` is set to thousands.
+  if (thrown instanceof RangeError) return tooDeep(limits, callee);
+  return raw.trim() === "" ? {} : unparsed(raw, callee);
 }
 
 function unusable({ reason, path, message }: NotJson, limits: Limits, callee?: Callee): Failed {

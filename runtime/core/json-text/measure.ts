@@ -1,5 +1,5 @@
 // One pass over freshly parsed JSON, which says whether its text needs a scan. Every call runs it.
-import type { Json, JsonObject } from "../json.js";
+import type { Json } from "../json.js";
 import { isInSafeRange } from "./numbers.js";
 
 const QUOTE = 0x22;
@@ -20,45 +20,57 @@ export class Measure {
     return spare >= SHORTEST_FIELD && mostKeysIn(text) > this.#fields;
   }
 
-  /** A length that no JSON text for the value is shorter than. It is small, and so is inlined. */
+  /** Walks the value. Returns a length that no JSON text for it is shorter than. */
   #leastLength(value: Json | undefined, levels: number): number {
-    if (typeof value === "string") return value.length + 2;
-    if (typeof value === "object" && value !== null) return this.#leastLengthOfMembers(value, levels);
-    if (typeof value !== "number") return value === false ? 5 : 4;
-    if (isInSafeRange(value)) return leastDigits(value);
-    this.#hasLargeNumber = true;
-    return 1;
-  }
-
-  #leastLengthOfMembers(holder: Json[] | JsonObject, levels: number): number {
+    if (typeof value !== "object" || value === null) return this.#scalarLength(value);
     if (levels < 1) {
       this.isTooDeep = true;
       return 1;
     }
-    // The opening bracket. Each member brings the comma or the bracket after it.
+    // The opening bracket. Each member brings the comma or the bracket after it. A recursive call is
+    // never inlined, so none is made for a scalar.
     let length = 1;
-    if (Array.isArray(holder)) {
-      for (let index = 0; index < holder.length; index += 1)
-        length += 1 + this.#leastLength(holder[index], levels - 1);
-    } else {
-      let fields = 0;
-      for (const name in holder) {
-        fields += 1;
-        length += name.length + 4 + this.#leastLength(holder[name], levels - 1);
+    if (Array.isArray(value)) {
+      for (let index = 0; index < value.length; index += 1) {
+        const item = value[index];
+        length +=
+          1 +
+          (typeof item === "object"
+            ? this.#leastLength(item, levels - 1)
+            : this.#scalarLength(item));
       }
-      this.#fields += fields;
+    } else {
+      for (const name in value) {
+        const field = value[name];
+        this.#fields += 1;
+        length += name.length + 4;
+        length +=
+          typeof field === "object"
+            ? this.#leastLength(field, levels - 1)
+            : this.#scalarLength(field);
+      }
     }
     return length;
+  }
+
+  #scalarLength(value: string | number | boolean | null | undefined): number {
+    if (typeof value === "string") return value.length + 2;
+    if (typeof value !== "number") return value === false ? 5 : 4;
+    if (isInSafeRange(value)) return leastDigits(value);
+    this.#hasLargeNumber = true;
+    return 1;
   }
 }
 
 /** A round number can be as short as `1e9`, and a fraction as `0.5`. */
 function leastDigits(value: number): number {
   if (!Number.isInteger(value)) return 3;
-  const size = Math.abs(value);
-  let digits = 1;
-  for (let bound = 10; bound <= size; bound *= 10) digits += 1;
-  return digits > 3 && size % 10 === 0 ? 3 : digits;
+  const size = value < 0 ? -value : value;
+  if (size < 1000) return size < 10 ? 1 : size < 100 ? 2 : 3;
+  if (size % 10 === 0) return 3;
+  let digits = 4;
+  for (let bound = 10_000; bound <= size; bound *= 10) digits += 1;
+  return digits;
 }
 
 /** Counts the colons that may follow a key. Some of them may be inside strings. */

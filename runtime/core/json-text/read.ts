@@ -18,10 +18,13 @@ export function parseWithin(text: string, limits: Limits): Json {
   if (exceedsBytes(text, limits.maxBytes)) throw new NotJson("size");
   const value: Json = JSON.parse(text);
   const measure = new Measure();
-  if (!measure.mayHaveLost(text, value, limits.maxDepth)) return value;
-  if (measure.isTooDeep) throw new NotJson("depth");
-  for (const loss of lossesIn(text)) throw refusal(loss);
+  if (measure.mayHaveLost(text, value, limits.maxDepth)) refuseAnyLoss(text, measure);
   return value;
+}
+
+function refuseAnyLoss(text: string, { isTooDeep }: Measure): void {
+  if (isTooDeep) throw new NotJson("depth");
+  for (const loss of lossesIn(text)) throw refusal(loss);
 }
 
 /**

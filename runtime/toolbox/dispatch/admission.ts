@@ -51,16 +51,23 @@ export class Admission {
       const refusal = directory instanceof AgentDirectory && directory.refusalOf(call.name);
       if (refusal) return refusal;
       const resolved = this.#resolver.resolve(directory, call);
-      let admitted = "failure" in resolved ? resolved : this.#accept(resolved, call);
-      if (approved !== undefined && !("failure" in admitted))
-        admitted = withApproval(admitted, approved, directory.scheme, this.policy.limits);
-      if ("failure" in admitted || !admitted.accepted.from.leadsToSplit) return admitted;
-      return this.refusalOnBranch(directory, admitted) ?? this.#withHandlerReached(admitted);
+      if ("failure" in resolved) return resolved;
+      const admitted = this.#accept(resolved, call);
+      if ("failure" in admitted || (approved === undefined && !resolved.version.leadsToSplit))
+        return admitted;
+      return this.#approveAndBranch(directory, admitted, approved);
     } catch (cause) {
-      const message = "The call could not be read.";
-      const hint = 'Send an object with a "name" and its "arguments".';
-      return failed("invalid_json", undefined, { message, hint }, { cause });
+      return unreadableCall(cause);
     }
+  }
+
+  #approveAndBranch(directory: Directory, sent: Admitted, approved: unknown): Admitted | Failed {
+    const admitted =
+      approved === undefined
+        ? sent
+        : withApproval(sent, approved, directory.scheme, this.policy.limits);
+    if (admitted instanceof Failed || !admitted.accepted.from.leadsToSplit) return admitted;
+    return this.refusalOnBranch(directory, admitted) ?? this.#withHandlerReached(admitted);
   }
 
   /** Why the tool that a split sends the call to is closed to it, if that is so. */
@@ -83,10 +90,14 @@ export class Admission {
     const accepted = acceptArguments(version, args, this.policy);
     if ("failure" in accepted) return accepted;
     const validCall = target === version ? accepted : upgradeArguments(accepted, target);
-    return "failure" in validCall
-      ? validCall
-      : { id, route, handler, accepted, validCall, flag };
+    return "failure" in validCall ? validCall : { id, route, handler, accepted, validCall, flag };
   }
+}
+
+function unreadableCall(cause: unknown): Failed {
+  const message = "The call could not be read.";
+  const hint = 'Send an object with a "name" and its "arguments".';
+  return failed("invalid_json", undefined, { message, hint }, { cause });
 }
 
 function lacksOwnHandler({ id }: Route): Failed {

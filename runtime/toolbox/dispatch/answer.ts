@@ -48,6 +48,18 @@ export function answerOf(
   limits?: Limits,
   exchange?: McpExchange,
 ): ToolResult | Failed {
+  if (typeof returned === "object") return answerOfObject(validCall, returned, limits, exchange);
+  const result = downgradeResult(validCall, returned, limits);
+  return result instanceof Failed ? result : success(validCall, result, undefined);
+}
+
+/** An object may be one of MCP's results, or come from `withContent`. */
+function answerOfObject(
+  validCall: ValidCall,
+  returned: unknown,
+  limits: Limits | undefined,
+  exchange: McpExchange | undefined,
+): ToolResult | Failed {
   const mcpResult = mcpResultIn(returned, validCall.at);
   if (mcpResult !== undefined) {
     const answered = mcpAnswerOf(validCall, mcpResult, limits, exchange);

@@ -155,7 +155,9 @@ export class Dispatcher {
     } catch (cause) {
       outcome = this.#failOrRethrow(open, cause);
     }
-    return this.#answer(open, outcome);
+    const isPlain =
+      admitted.flag === undefined && open.copy === undefined && options?.exchange === undefined;
+    return isPlain ? this.#close(open, outcome) : this.#closeWithExtras(open, outcome);
   }
 
   /** Admits and counts a call, or gives the answer that refuses it. */
@@ -226,8 +228,8 @@ export class Dispatcher {
     throw cause;
   }
 
-  /** Closes a call whose handler has run. */
-  #answer(open: OpenCall, outcome: ToolResult | Failed): ToolResult {
+  /** For a call that is due a deprecation warning, came over MCP, or has a copy for a shadow handler. */
+  #closeWithExtras(open: OpenCall, outcome: ToolResult | Failed): ToolResult {
     const { caller, call, admitted, copy } = open;
     const { flag } = admitted;
     if (flag !== undefined && !("failure" in outcome) && outcome.ok) {
@@ -290,28 +292,19 @@ export class Dispatcher {
   ): ToolResult {
     const fault = "failure" in outcome ? outcome : undefined;
     const result = resultFor(caller, outcome);
-    const error = fault?.failure.error;
-    counter.end(error, caller.lease);
-    this.parts.emit?.({
-      type: "call",
-      ...identify(caller, call, result),
-      ok: result.ok,
-      error,
-      ...(pending && { pending }),
-      steps: admitted ? stepsTaken(admitted.validCall) : (fault?.steps ?? []),
-      failed_step: fault?.failedStep,
-      warnings: structuredClone((result.ok && result.warnings) || []),
-      cause: fault?.cause,
-      duration_ms: startedAt === undefined ? 0 : performance.now() - startedAt,
-    });
+    counter.end(fault?.failure.error, caller.lease);
+    this.parts.emit?.(callEvent(caller, call, result, { fault, startedAt, admitted, pending }));
     return result;
   }
 
   #counterOf(route: Route, agent: string | undefined): Counter {
+    const known = agent === undefined ? route.counter : route.agentCounters?.get(agent);
+    return known ?? this.#newCounter(route, agent);
+  }
+
+  #newCounter(route: Route, agent: string | undefined): Counter {
     const { link } = this.parts;
-    if (agent === undefined) return (route.counter ??= link.counter(route.id.tool, route.version));
-    const known = route.agentCounters?.get(agent);
-    if (known !== undefined) return known;
+    if (agent === undefined) return (route.counter = link.counter(route.id.tool, route.version));
     const counter = link.counter(route.id.tool, route.version, agent);
     // The link pools agents past a limit; keeping those here would undo its bound.
     if (counter.series.agent === agent) (route.agentCounters ??= new Map()).set(agent, counter);
@@ -329,6 +322,29 @@ export class Dispatcher {
 
 function resultFor({ directory }: Caller, outcome: ToolResult | Failed): ToolResult {
   return "failure" in outcome ? inCallersTerms(directory, outcome.failure) : outcome;
+}
+
+type Course = {
+  fault: Failed | undefined;
+  startedAt: number | undefined;
+  admitted: Admitted | undefined;
+  pending: CallEvent["pending"];
+};
+
+function callEvent(caller: Caller, call: ToolCall, result: ToolResult, course: Course): CallEvent {
+  const { fault, startedAt, admitted, pending } = course;
+  return {
+    type: "call",
+    ...identify(caller, call, result),
+    ok: result.ok,
+    error: fault?.failure.error,
+    ...(pending && { pending }),
+    steps: admitted ? stepsTaken(admitted.validCall) : (fault?.steps ?? []),
+    failed_step: fault?.failedStep,
+    warnings: structuredClone((result.ok && result.warnings) || []),
+    cause: fault?.cause,
+    duration_ms: startedAt === undefined ? 0 : performance.now() - startedAt,
+  };
 }
 
 type Named = { tool?: string; schema_version?: number };

@@ -1,5 +1,11 @@
 // Tells an argument that states a call's version from a tool's own field of the same name.
-import { DEFAULT_LIMITS, Failed, readArguments, type Limits, type LinkedVersion } from "../../call/index.js";
+import {
+  DEFAULT_LIMITS,
+  Failed,
+  readArguments,
+  type Limits,
+  type LinkedVersion,
+} from "../../call/index.js";
 import { TAG_KEYS, type Scheme, type TagKey } from "../../core/catalog.js";
 import { isJsonObject, own, type Json, type JsonObject } from "../../core/json.js";
 import { exceedsBytes } from "../../core/limits.js";
