@@ -266,3 +266,21 @@ describe("undeclared fields", () => {
     ]);
   });
 });
+
+test("a chain of generated adapters is still checked at its end, and the step at fault is blamed", () => {
+  const input = closed({ n: integer }, ["n"]);
+  const broken = () => {
+    throw new Error("Edited by hand.");
+  };
+  for (const upgrade of [({ n }) => ({ n: String(n) }), broken]) {
+    const versions = chain(
+      { input, upgrade, derived: true },
+      { input, upgrade: same, derived: true },
+      { input },
+    );
+    expect(versions[0].plainChain.upgrades).toHaveLength(2);
+    const outcome = upgradeArguments(acceptArguments(versions[0], { n: 1 }), versions[2]);
+    expect(outcome.failure.error).toBe("adapter_error");
+    expect(outcome.failedStep).toEqual(step(1, 2));
+  }
+});
