@@ -75,7 +75,7 @@ export async function gen({ history }) {
 
 /**
  * Runs a command of the toolpin that `root` has installed, which must succeed. Gives its time, and
- * its peak memory in megabytes: that of all its threads, plus the most that its children held.
+ * its peak memory in megabytes: all its threads, and its children as sampled meanwhile.
  */
 async function measured(root, ...args) {
   const preload = join(import.meta.dirname, "workers/peak-memory.js");
@@ -85,22 +85,23 @@ async function measured(root, ...args) {
     cwd: root,
     stdio: ["ignore", "ignore", "pipe"],
   });
-  let children = 0;
-  const sampler = setInterval(() => {
-    children = Math.max(children, memoryOfChildren(command.pid));
-  }, 250);
+  let sampled = 0;
+  const sampler = setInterval(() => (sampled = Math.max(sampled, memoryOf(command.pid))), 250);
   const [stderr, [status]] = await Promise.all([text(command.stderr), once(command, "close")]);
   clearInterval(sampler);
   if (status !== 0) throw new Error(stderr);
-  return { time: (performance.now() - start) / 1000, peak: (Number(stderr) + children) / 1024 };
+  return {
+    time: (performance.now() - start) / 1000,
+    peak: Math.max(Number(stderr), sampled) / 1024,
+  };
 }
 
-/** Resident kilobytes. gen's one child is esbuild. */
-function memoryOfChildren(pid) {
-  return execFileSync("ps", ["-A", "-o", "ppid=", "-o", "rss="], { encoding: "utf8" })
+/** The resident kilobytes of a process and its children. gen's one child is esbuild. */
+function memoryOf(pid) {
+  return execFileSync("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "rss="], { encoding: "utf8" })
     .split("\n")
     .map((line) => line.trim().split(/\s+/).map(Number))
-    .reduce((sum, [parent, size]) => (parent === pid ? sum + size : sum), 0);
+    .reduce((sum, [id, parent, size]) => (id === pid || parent === pid ? sum + size : sum), 0);
 }
 
 export async function scale() {

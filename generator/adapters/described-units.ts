@@ -26,6 +26,8 @@ export function describedUnitChange(
   side: Side,
   move: Move,
 ): [from: string, to: string] | undefined {
+  // Most fields are no numbers, and then neither description needs reading.
+  if (!isNumberAt(older, side, move.from) || !isNumberAt(newer, side, move.to)) return undefined;
   const [before, after] = [readingOf(older), readingOf(newer)];
   const [was, is] = [before.sourcesAt(side, move.from), after.sourcesAt(side, move.to)];
   if (was === undefined || is === undefined) return undefined;
@@ -43,6 +45,11 @@ export function describedUnitChange(
 export function hasAnyUnit(tool: Described, side: Side, path: Path): boolean {
   const sources = readingOf(tool).sourcesAt(side, path);
   return sources !== undefined && nearest(sources).length > 0;
+}
+
+function isNumberAt(tool: Described, side: Side, path: Path): boolean {
+  const root = tool[side];
+  return root !== undefined && fieldsAt(root, path).some(({ isNumber }) => isNumber);
 }
 
 function nearest({ own, passage, name, unnamed }: Sources): string[] {

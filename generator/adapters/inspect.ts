@@ -33,9 +33,9 @@ export async function inspectAdapter(file: string, text: string): Promise<Inspec
 
 function exportedNames(node: Node): string[] {
   if (node.type !== "ExportNamedDeclaration" || node.exportKind === "type") return [];
-  const bound = list(at(node, "declaration", "declarations")).flatMap((one) => [
-    ...descend(at(one, "id")),
-  ]);
+  const bound = list(at(node, "declaration", "declarations")).flatMap((one) =>
+    descend(at(one, "id")),
+  );
   const specifiers = list(node.specifiers).map((one) => at(one, "exported"));
   const names = [at(node, "declaration", "id"), ...bound, ...specifiers].map((id) =>
     at(id, "name"),
@@ -56,7 +56,7 @@ function findTodos(nodes: Node[]): Todo[] {
   return nodes
     .filter((node) => node.type === "CallExpression" && isTodo(node.callee))
     .map((call) => {
-      const text = [...descend(call.arguments)]
+      const text = descend(call.arguments)
         .map((node) => at(node, "value", "cooked") ?? node.value)
         .find((value) => typeof value === "string");
       return {

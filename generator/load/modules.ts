@@ -3,7 +3,7 @@
 import { createRequire, SourceMap } from "node:module";
 import { posix, resolve } from "node:path";
 import { runInThisContext } from "node:vm";
-import type { build as Build, BuildFailure, Message } from "esbuild";
+import type { build as Build, BuildFailure, Message, stop as Stop } from "esbuild";
 import { MAX_SCHEMA_DEPTH, TOO_DEEP } from "../sources/non-json.js";
 import { relativePath, type Files } from "../support/files.js";
 import { messageOf, ProblemsError, type Problem } from "../support/problem.js";
@@ -16,7 +16,9 @@ import {
 } from "./bundle-plugins.js";
 
 // To import a CommonJS package, Node first scans it for exports, which here takes longer than to run it.
-const { build }: { build: typeof Build } = createRequire(import.meta.url)("esbuild");
+const { build, stop }: { build: typeof Build; stop: typeof Stop } = createRequire(import.meta.url)(
+  "esbuild",
+);
 
 export type Exports = Record<string, unknown>;
 
@@ -33,6 +35,9 @@ export type LoadedModules<Module> = {
 };
 
 const BUNDLE_NAME = "toolpin-bundle";
+const MANY_FILES = 500;
+
+let buildsRunning = 0;
 
 type Bundle = Omit<LoadedModules<never>, "modules"> & {
   code: string;
@@ -49,7 +54,9 @@ export async function loadModules<Module = Exports>(
   overlay: Files = new Map(),
 ): Promise<LoadedModules<Module>> {
   const problems: Problem[] = [];
-  const bundle = await bundleWhatBuilds(root, files, overlay, problems);
+  const bundle = await thenFreeingMemory(files, () =>
+    bundleWhatBuilds(root, files, overlay, problems),
+  );
   problems.push(...bundle.problems);
   const loaders: Loader<Module>[] = [];
   try {
@@ -77,6 +84,17 @@ export async function loadModules<Module = Exports>(
     }
   }
   return { modules, problems, sources: bundle.sources, graph: bundle.graph };
+}
+
+/** esbuild's process holds on to about 150 kB for each definition, so after many it is stopped. */
+async function thenFreeingMemory(files: string[], work: () => Promise<Bundle>): Promise<Bundle> {
+  buildsRunning += 1;
+  try {
+    return await work();
+  } finally {
+    buildsRunning -= 1;
+    if (buildsRunning === 0 && files.length >= MANY_FILES) await stop();
+  }
 }
 
 async function bundleWhatBuilds(

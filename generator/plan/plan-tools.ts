@@ -12,8 +12,8 @@ import type { ToolPlan } from "./plan.js";
 
 /** A thread has to load and warm up its own copy of the code, which fewer versions do not repay. */
 const VERSIONS_PER_THREAD = 300;
-/** Each takes about 100 MB, and loading and writing are not divided among them. */
-const MOST_THREADS = 4;
+/** Each takes over 100 MB, and loading and writing are not divided among them. */
+const MOST_THREADS = 3;
 /** A worker's queue has to last while the main thread plans a tool of its own. */
 const QUEUED = 6;
 

@@ -8,14 +8,16 @@ export async function nodesOf(text: string): Promise<Node[]> {
   const { parsers } = await import("prettier/plugins/babel");
   // Only the name of the file is read from the options: it rules out JSX.
   const options = { filepath: "source.ts" };
-  return [...descend(await Reflect.apply(parsers["babel-ts"].parse, undefined, [text, options]))];
+  return descend(await Reflect.apply(parsers["babel-ts"].parse, undefined, [text, options]));
 }
 
-export function* descend(value: unknown): Generator<Node> {
-  if (Array.isArray(value)) for (const item of value) yield* descend(item);
-  if (!isRecord(value) || typeof value.type !== "string") return;
-  yield value;
-  for (const [key, child] of Object.entries(value)) if (key !== "tokens") yield* descend(child);
+/** The nodes in `value`, parents first. */
+export function descend(value: unknown, found: Node[] = []): Node[] {
+  if (Array.isArray(value)) for (const item of value) descend(item, found);
+  if (!isRecord(value) || typeof value.type !== "string") return found;
+  found.push(value);
+  for (const key of Object.keys(value)) if (key !== "tokens") descend(value[key], found);
+  return found;
 }
 
 export function at(node: unknown, ...keys: string[]): unknown {

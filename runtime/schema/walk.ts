@@ -59,15 +59,19 @@ export function mapSubschemas(
 ): SchemaObject {
   const visit = (child: unknown, slot: Slot): unknown =>
     isSchema(child) ? change(child, slot) : child;
-  return mapValues(schema, (value, keyword) => {
+  const copy: Record<string, unknown> = {};
+  for (const keyword of Object.keys(schema)) {
+    let value: unknown = schema[keyword];
     if (NAMED.has(keyword) && isRecord(value)) {
-      return mapValues(value, (child, name) => visit(child, [keyword, name]));
+      value = mapValues(value, (child, name) => visit(child, [keyword, name]));
+    } else if (POSITIONAL.has(keyword)) {
+      value = Array.isArray(value)
+        ? value.map((child, index) => visit(child, [keyword, index]))
+        : visit(value, [keyword]);
     }
-    if (!POSITIONAL.has(keyword)) return value;
-    return Array.isArray(value)
-      ? value.map((child, index) => visit(child, [keyword, index]))
-      : visit(value, [keyword]);
-  });
+    setOwn(copy, keyword, value);
+  }
+  return copy;
 }
 
 /** Visits `schema` and every schema object below it, parents first. References are not followed. */

@@ -19,7 +19,7 @@ const WRAPPINGS_PER_VALUE = 6;
 const THOROUGH_FAILURES = 2;
 const MOST_FAILURES = 20;
 
-/** Finds whole values that the sender's schema accepts and the reader's refuses, going by ajv. */
+/** Finds whole values that the sender's schema accepts and the reader's refuses, going by their validators. */
 export function witnessFinder(
   { side, space }: Walk,
   terms: Versions<Term>,

@@ -1,5 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { expect, test, vi } from "vitest";
+import { loadModules } from "../../generator/load/modules.js";
 import { loadProject } from "../../generator/load/project.js";
 import { planTool } from "../../generator/plan/plan-tool.js";
 import { planTools } from "../../generator/plan/plan-tools.js";
@@ -62,4 +63,15 @@ test("a cached plan is not used once the tool that it replaced has changed", asy
   await scratch.must("gen");
   scratch.edit("definitions/before/tool.ts", 'dropped("note")', "");
   expect((await scratch.cli("gen")).output).toContain("No earlier step has dropped");
+});
+
+test("files still load after so many that esbuild's process was stopped", async () => {
+  const { root } = new Scratch();
+  const files = new Map(
+    Array.from({ length: 500 }, (_, at) => [`f${at}.ts`, `export default ${at};`]),
+  );
+  const load = async (names) => (await loadModules(root, names, files)).modules.size;
+  expect(await Promise.all([load([...files.keys()]), load(["f1.ts"])])).toEqual([500, 1]);
+  expect(await load([...files.keys()])).toBe(500);
+  expect(await load(["f1.ts"])).toBe(1);
 });
