@@ -35,6 +35,11 @@ export function formatPath(path: Path): string {
     .join("");
 }
 
+/** The path that stands for this place in every item of its lists: `tags[].id` for `tags[2].id`. */
+export function inEveryItem(path: Path): Path {
+  return path.map((key) => (typeof key === "number" ? EACH : key));
+}
+
 export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.length <= path.length && prefix.every((segment, index) => segment === path[index]);
 }

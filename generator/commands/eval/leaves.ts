@@ -6,6 +6,7 @@ import {
   EACH,
   follow,
   formatPath,
+  inEveryItem,
   isUnder,
   samePath,
   valueAt,
@@ -25,7 +26,7 @@ export function fromLeaves(leaves: readonly Leaf[]): JsonObject {
 
 /** The path as text, without its list indexes: `tags[].id` for `tags[2].id`. */
 export function patternOf(path: Path): string {
-  return formatPath(path.map((key) => (typeof key === "number" ? EACH : key)));
+  return formatPath(inEveryItem(path));
 }
 
 /** Where a value arrives, by what the steps declare. Nowhere, if one of them leaves it out. */

@@ -8,7 +8,7 @@ import {
   type ValidCall,
 } from "../../../runtime/call/index.js";
 import type { JsonObject } from "../../../runtime/core/json.js";
-import { EACH, formatPath, type Path } from "../../../runtime/core/path.js";
+import { formatPath, inEveryItem, type Path } from "../../../runtime/core/path.js";
 import { asWritten, type RecordedCall } from "../../../runtime/operations/replay/index.js";
 import { findUndeclared } from "../../../runtime/schema/view/index.js";
 import type { Project } from "../../project/model.js";
@@ -102,6 +102,6 @@ export class DraftTrials {
 
   #fieldOf(version: LinkedVersion, path: Path): string {
     const shown = this.secrets.firstOn(version, path) ?? path;
-    return formatPath(shown.map((key) => (typeof key === "number" ? EACH : key)));
+    return formatPath(inEveryItem(shown));
   }
 }

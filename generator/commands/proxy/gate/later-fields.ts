@@ -1,7 +1,7 @@
 // After a rollback, an open schema would let a newer version's field through, to be ignored upstream.
 import type { Contract, ToolEntry, VersionEntry } from "../../../../runtime/core/catalog.js";
 import type { JsonObject } from "../../../../runtime/core/json.js";
-import { EACH, formatPath } from "../../../../runtime/core/path.js";
+import { formatPath, inEveryItem } from "../../../../runtime/core/path.js";
 import type { SchemaObject } from "../../../../runtime/core/schema-types.js";
 import { modernise } from "../../../../runtime/schema/modernise.js";
 import { findUndeclared, shapeOf } from "../../../../runtime/schema/view/index.js";
@@ -17,7 +17,7 @@ export function laterFieldFinder({ versions }: ToolEntry, version: number): Find
   const declaredLater = pathsIn(later.map(inputOf));
   return (args) =>
     findUndeclared(shape, args, true)
-      ?.map(({ path }) => formatPath(path.map((key) => (typeof key === "number" ? EACH : key))))
+      ?.map(({ path }) => formatPath(inEveryItem(path)))
       .find((path) => declaredLater.has(path));
 }
 
