@@ -11,14 +11,14 @@ import {
 } from "../core/time.js";
 import { ToolpinError } from "../core/toolpin-error.js";
 import { Tally } from "./arms.js";
-import { Counter, Lease } from "./counter.js";
+import { Lease, type Counter } from "./counter.js";
+import { Counters } from "./counters.js";
 import { HeldRouting } from "./held-routing.js";
 import { memoryStore } from "./memory.js";
 import { Outbox } from "./outbox.js";
 import { Claim } from "./ownership.js";
 import { Peers } from "./peers.js";
 import {
-  countKey,
   readBundle,
   type Arm,
   type BundleRecord,
@@ -27,10 +27,8 @@ import {
 } from "./records.js";
 import { Sender } from "./sender.js";
 import { settingsOf, type Store, type StoreTiming } from "./store.js";
-import type { SignalSource, Telemetry } from "./telemetry.js";
+import type { Telemetry } from "./telemetry.js";
 
-/** Agents that agents.ts does not name share one series beyond this many. */
-const MOST_AD_HOC_AGENTS = 100;
 /** So many waiting leases are sent without waiting for the next flush. */
 const LEASES_PER_BATCH = 1000;
 /** A read that never answered would stop all later ones. */
@@ -77,8 +75,7 @@ export class StoreLink {
   private readonly claim: Claim;
   private readonly routing: HeldRouting;
   private readonly peers: Peers;
-  private readonly counters = new Map<string, Counter>();
-  private readonly adHocAgents = new Set<string>();
+  private readonly counters: Counters;
   private readonly failing = new Set<Operation>();
   private readonly stops: (() => void)[] = [];
   private readonly stopObserving: (() => void) | undefined;
@@ -90,7 +87,7 @@ export class StoreLink {
 
   /** With no `store` this starts nothing, now or later: no timer and no I/O. */
   constructor(
-    private readonly catalog: Catalog,
+    catalog: Catalog,
     options: LinkOptions,
     private readonly listeners: LinkListeners,
   ) {
@@ -98,6 +95,7 @@ export class StoreLink {
     this.shared = options.store !== undefined;
     this.timing = settingsOf(options.storeTiming);
     this.outbox = new Outbox(this.timing.leaseMs);
+    this.counters = new Counters(catalog.agents, this.counterChanged);
     this.claim = new Claim(this.store, catalog);
     this.routing = new HeldRouting(this.store, this.claim, (table) => listeners.onRouting(table));
     const self = { catalog, claim: this.claim, ownRouting: () => listeners.ownRouting() };
@@ -114,7 +112,7 @@ export class StoreLink {
     this.stopObserving = options.telemetry?.observe({
       catalog,
       store: this.store,
-      totals: () => this.totals(),
+      totals: () => this.counters.totals(),
     });
     if (this.shared) this.connect();
   }
@@ -136,11 +134,7 @@ export class StoreLink {
    * there is no such tool.
    */
   counter(tool: string | undefined, version: number | undefined, agent?: string): Counter {
-    const series = { tool: tool ?? "", version: version ?? 0, agent: this.agentName(agent) };
-    const key = countKey(series, "calls");
-    const counter = this.counters.get(key) ?? new Counter(series, this.counterChanged);
-    this.counters.set(key, counter);
-    return counter;
+    return this.counters.of(tool ?? "", version ?? 0, agent);
   }
 
   /**
@@ -155,7 +149,8 @@ export class StoreLink {
     arms: readonly Arm[] = [],
   ): Promise<Lease> {
     const leaseId = id ?? crypto.randomUUID();
-    const lease = new Lease(leaseId, bundle, this.agentName(agent), id !== undefined, this.enqueue);
+    const agentName = this.counters.agentName(agent);
+    const lease = new Lease(leaseId, bundle, agentName, id !== undefined, this.enqueue);
     if (arms.length > 0) lease.tally = new Tally(lease, arms, id !== undefined, this.tallyChanged);
     const isNew = this.outbox.addBundle(bundle);
     lease.renew();
@@ -304,19 +299,5 @@ export class StoreLink {
       this.listeners.onEvent({ type: "store_recovered", operation });
     }
     return true;
-  }
-
-  private agentName(agent: string | undefined): string {
-    if (agent === undefined) return "";
-    if (Object.hasOwn(this.catalog.agents, agent) || this.adHocAgents.has(agent)) return agent;
-    if (this.adHocAgents.size >= MOST_AD_HOC_AGENTS || agent.length > 200) return "(other)";
-    this.adHocAgents.add(agent);
-    return agent;
-  }
-
-  private totals(): ReturnType<SignalSource["totals"]> {
-    return [...this.counters.values()].flatMap((counter) =>
-      counter.totals().map(([signal, total]) => ({ series: counter.series, signal, total })),
-    );
   }
 }
