@@ -59,7 +59,7 @@ export async function loadProject(
     .flatMap(
       ({ folder, hasDefinition }) =>
         collecting(problems, () =>
-          readSource(config, folder, hasDefinition, loaded.modules, overlay),
+          readSource(config, folder, hasDefinition, loaded.modules, overlay, caches.tools),
         ) ?? [],
     )
     .toSorted((a, b) => compareText(a.definition.name, b.definition.name));
@@ -98,9 +98,14 @@ export function readSource(
   hasDefinition: boolean,
   modules: Map<string, Exports>,
   overlay?: Files,
+  cache?: ToolCache,
 ): ToolSource | undefined {
   const file = definitionPath(config, { folder }, TOOL_FILE);
-  const { versions: published, tombstones, problems } = readPublished(config, folder, overlay);
+  const {
+    versions: published,
+    tombstones,
+    problems,
+  } = cache?.history(config, folder) ?? readPublished(config, folder, overlay);
   // With part of its history unreadable, a published version would pass for a draft.
   stopOn(problems);
   if (!hasDefinition) {

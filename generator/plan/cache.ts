@@ -26,12 +26,11 @@ export class PlanCache {
 
   /** Call it once the plans are written, since their stubs are then part of their keys. */
   keep(project: Project, plans: ToolPlan[]): void {
-    const entries = new Map<string, ToolPlan>();
     for (const plan of plans) {
       const key = this.#keyToKeep(project, plan);
-      if (key !== undefined) entries.set(key, { ...plan, stubs: [] });
+      if (key !== undefined) this.#disk.add(key, { ...plan, stubs: [] });
     }
-    this.#disk.replace(project.config.root, entries);
+    this.#disk.save(project.config.root);
   }
 
   /** There is none if a file changed while the tool was planned, as the plan may be of either text. */

@@ -19,6 +19,7 @@ export function cacheKey(parts: string[]): string {
 export class DiskCache<Value> {
   /** What the disk is known to hold, so that a watcher need not read it again. */
   #known = new Map<string, Value>();
+  #added = new Map<string, Value>();
 
   constructor(private readonly name: string) {}
 
@@ -35,10 +36,16 @@ export class DiskCache<Value> {
     }
   }
 
-  /** Leaves the cache holding `entries` and nothing else. */
-  replace(root: string, entries: Map<string, Value>): void {
+  add(key: string, value: Value): void {
+    this.#added.set(key, value);
+  }
+
+  /** Leaves the cache holding what was added since the last save, and nothing else. */
+  save(root: string): void {
+    const entries = this.#added;
     const fresh = [...entries].filter(([key]) => !this.#known.has(key));
-    this.#known = new Map(entries);
+    this.#known = entries;
+    this.#added = new Map();
     if (!existsSync(resolve(root, "node_modules"))) return;
     const folder = this.#folder(root);
     try {

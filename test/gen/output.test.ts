@@ -284,3 +284,14 @@ test("an adapter that is saved while another's stub is planned does not get the 
   const { plan } = await generate(project.root);
   expect(plan.tools[0].steps[0].adapter).toMatchObject({ owner: "user", todos: [] });
 });
+
+test("gen notices an edit of a published file that it has cached", async () => {
+  const project = twoTools();
+  await project.must("publish");
+  const { project: fresh } = await generate(project.root);
+  expect((await generate(project.root)).project).toStrictEqual(fresh);
+  project.edit("definitions/first/published/v1.json", "Old words.", "New words.");
+  await expect(generate(project.root)).rejects.toMatchObject({
+    problems: [{ code: "published-file-edited" }],
+  });
+});
