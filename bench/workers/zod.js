@@ -18,7 +18,8 @@ async function parseAndCall() {
   const handler = async (args) => args.priority;
   const run = await toolboxOf(handler).start();
 
-  // What `generateText` does with a call, without its telemetry, callbacks and messages.
+  // What `generateText` does with a call, without its telemetry, callbacks and messages. These two
+  // functions come from the copy of provider-utils that `ai` installs.
   const aiTool = tool({ inputSchema, execute: handler });
   async function ai({ arguments: text }) {
     const { value: input } = await safeParseJSON({ text, schema: asSchema(aiTool.inputSchema) });

@@ -1,12 +1,11 @@
 // Every call takes this path, so timing and events are skipped when there is no listener.
-import { Failed, failed, stepsTaken, type Limits } from "../../call/index.js";
+import { Failed, failed, type Limits } from "../../call/index.js";
 import { untilAborted } from "../../core/abort.js";
-import { clip } from "../../core/text.js";
 import type { LiveRouting } from "../../routing/live.js";
 import type { Counter, Lease } from "../../store/counter.js";
 import type { StoreLink } from "../../store/link.js";
 import type { Telemetry } from "../../store/telemetry.js";
-import type { CallEvent, CallIdentity, Emit } from "../events.js";
+import type { CallEvent, Emit } from "../events.js";
 import type { Directory } from "../resolve/directory.js";
 import { FilteredDirectory } from "../resolve/filtered.js";
 import type { Route, Routes } from "../resolve/routes.js";
@@ -15,6 +14,7 @@ import type { HandlerCall, Prepared, ToolCall, ToolResult } from "../types.js";
 import { ask, shownToRules, type AnyAuthorize } from "./access.js";
 import type { Admission, Admitted } from "./admission.js";
 import { answerOf, handlerCall } from "./answer.js";
+import { callEvent, identify, type Named } from "./call-event.js";
 import { failureOf, type MapError } from "./exceptions.js";
 import { InFlight, type Epoch } from "./in-flight.js";
 import { asMcpResult } from "./mcp/signals.js";
@@ -126,7 +126,7 @@ export class Dispatcher {
     return shown instanceof Failed ? shown : admitted;
   }
 
-  /** An `await` saves and restores every local variable, so the work is done in the methods below. */
+  /** The stages of a call. What few calls need is in methods of its own, so that the rest is inlined. */
   async #serve(caller: Caller, call: ToolCall, options?: AnyCallOptions): Promise<ToolResult> {
     const open = this.#open(caller, call, options);
     if ("ok" in open) return open;
@@ -322,47 +322,6 @@ export class Dispatcher {
 
 function resultFor({ directory }: Caller, outcome: ToolResult | Failed): ToolResult {
   return "failure" in outcome ? inCallersTerms(directory, outcome.failure) : outcome;
-}
-
-type Course = {
-  fault: Failed | undefined;
-  startedAt: number | undefined;
-  admitted: Admitted | undefined;
-  pending: CallEvent["pending"];
-};
-
-function callEvent(caller: Caller, call: ToolCall, result: ToolResult, course: Course): CallEvent {
-  const { fault, startedAt, admitted, pending } = course;
-  return {
-    type: "call",
-    ...identify(caller, call, result),
-    ok: result.ok,
-    error: fault?.failure.error,
-    ...(pending && { pending }),
-    steps: admitted ? stepsTaken(admitted.validCall) : (fault?.steps ?? []),
-    failed_step: fault?.failedStep,
-    warnings: structuredClone((result.ok && result.warnings) || []),
-    cause: fault?.cause,
-    duration_ms: startedAt === undefined ? 0 : performance.now() - startedAt,
-  };
-}
-
-type Named = { tool?: string; schema_version?: number };
-
-function identify({ agent, lease }: Caller, call: ToolCall, result: Named = {}): CallIdentity {
-  const { tool, schema_version } = result;
-  const name = textIn(call, "name") ?? "";
-  return { name, id: textIn(call, "id"), agent, run_id: lease?.id, tool, schema_version };
-}
-
-/** A call comes from outside, so it may be anything at all. */
-function textIn(call: ToolCall, field: "name" | "id"): string | undefined {
-  try {
-    const text = call[field];
-    return typeof text === "string" ? clip(text, 256) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function cancelled({ id }: Route, signal: AbortSignal): Failed {
