@@ -44,7 +44,7 @@ const commands = fs
   .readdirSync("generator/cli/commands")
   .map((name) => `generator/cli/commands/${name}`);
 
-/** Any other package is inlined, so that the runtime needs none installed. */
+/** Any other package is inlined: the runtime then needs none installed, and gen starts sooner. */
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 
 const pathOf = (id) => relative(".", id).replaceAll("\\", "/");

@@ -8,7 +8,7 @@ import { filesUnder, listFolder } from "./files.js";
 import { hashText } from "./hash.js";
 
 /** Their releases can change the bytes that gen writes. */
-const LIBRARIES = ["@eslint-community/regexpp", "ajv", "handlebars", "prettier", "randexp"];
+const LIBRARIES = ["@eslint-community/regexpp", "handlebars", "prettier", "randexp"];
 
 /** A key for a result that depends on `parts` and on toolpin's own code. */
 export function cacheKey(parts: string[]): string {
