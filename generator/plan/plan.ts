@@ -121,6 +121,12 @@ function findProviderProblems(project: Project, plans: ToolPlan[]): Problem[] {
     project.tools.map((tool, index) => [tool.name, { tool, majors: plans[index]?.majors }]),
   );
   const problems = new Map<string, Problem>();
+  // `tag-key-taken` already reports an argument with the tag's key, and gives the right remedy.
+  const withTakenKey = new Set(
+    plans.flatMap((plan) =>
+      plan.problems.flatMap(({ code, file }) => (code === "tag-key-taken" ? [file] : [])),
+    ),
+  );
 
   /** `list` is where a fault of the list as a whole is reported; without it there is no such list. */
   function tryList(pins: Pins, list?: Pick<Problem, "file" | "at"> & { label: string }): void {
@@ -133,6 +139,7 @@ function findProviderProblems(project: Project, plans: ToolPlan[]): Problem[] {
     if (shown.length === 0) return;
     for (const fault of findUnsupported(config.format, shown, config)) {
       const owner = fault.tool === undefined ? undefined : tools.get(fault.tool)?.tool;
+      if (owner && withTakenKey.has(owner.file) && fault.path === owner.tagKey) continue;
       const described = describeUnsupported({ ...fault, remedy: "" }).trimEnd();
       const place = owner === undefined ? list : { file: owner.file, at: placeOf(fault) };
       if (place === undefined) continue;

@@ -72,12 +72,9 @@ describe("the tag's key", () => {
     const project = await new Project("stable", [V1, V2]).ship();
     expect((await project.entry()).tagKey).toBeUndefined();
     project.declare([V1, V2, version(3, `${text("query")}, ${optional("schema_version")}`)]);
-    expect(await refusal(generate(project.root))).toContainEqual(
-      expect.objectContaining({
-        code: "tag-key-taken",
-        remedy: "Give the argument another name in v3.",
-      }),
-    );
+    expect(await refusal(generate(project.root))).toMatchObject([
+      { code: "tag-key-taken", remedy: "Give the argument another name in v3." },
+    ]);
 
     project.use("suffix");
     await publish(project.root);
