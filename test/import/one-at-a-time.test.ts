@@ -43,6 +43,7 @@ test("after publish, the bare name stays, and icons still follow the list", SLOW
   await project.must("publish");
   const { stdout } = await project.must("import", "3.json");
   expect(stdout).toContain('is still in the major of "unversioned"');
+  expect(stdout).toContain("npx toolpin gen to see what changed");
   const { default: tool } = await project.load(FILE);
   expect(tool).toMatchObject({ unversioned: [1], execution: { taskSupport: "optional" } });
   expect(tool.icons).toBeUndefined();

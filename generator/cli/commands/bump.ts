@@ -43,5 +43,5 @@ function describe({ restored, minted, notes }: Bump): string {
     ];
   });
   const next = minted.some(({ edited }) => !edited) ? "Edit it, then run" : "Run";
-  return [...lines, ...remarks, `${next} npm run gen.`].join("\n");
+  return [...lines, ...remarks, `${next} npx toolpin gen.`].join("\n");
 }

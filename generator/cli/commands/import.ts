@@ -95,12 +95,12 @@ function summary(root: string, tools: ImportedTool[], changed: ImportedTool[]): 
   const versions = changed.reduce((count, { added }) => count + added.length, 0);
   if (versions === 0)
     return [`Updated ${plural(changed.length, "tool")}.`, nextStep(root, "npx toolpin gen.")];
+  const next = changed.some(({ status }) => status === "extended")
+    ? "npx toolpin gen to see what changed and what is left to decide, then npx toolpin publish."
+    : "npx toolpin gen, then npx toolpin publish to freeze what callers have already seen.";
   const rest = tools.length - changed.length;
   return [
     `Imported ${plural(versions, "version")} of ${plural(changed.length, "tool")}${rest > 0 ? `; ${rest} unchanged` : ""}.`,
-    nextStep(
-      root,
-      "npx toolpin gen, then npx toolpin publish to freeze what callers have already seen.",
-    ),
+    nextStep(root, next),
   ];
 }

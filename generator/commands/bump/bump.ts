@@ -65,7 +65,7 @@ export async function bump(root: string, options: BumpOptions = {}): Promise<Bum
       ...needless.map(({ name }) => ({
         tool: name,
         message:
-          "It has no versions key, so it needs no bump. Edit it in place, and run npm run gen.",
+          "It has no versions key, so it needs no bump. Edit it in place, and run toolpin gen.",
       })),
       ...waiting.map(({ name }) => ({
         tool: name,

@@ -90,7 +90,7 @@ function uniqueProblems(problems: Problem[]): Problem[] {
   return [...new Map(problems.map((problem) => [keyOf(problem), problem])).values()];
 }
 
-const REMEDY = "Run npm run gen, and commit the result.";
+const REMEDY = "Run toolpin gen, and commit the result.";
 
 /** Past this many files of one kind, one problem stands for them all. */
 const MOST_LISTED = 10;
@@ -105,7 +105,7 @@ const STUB = {
   missing: {
     code: "stub-missing",
     message: "This step needs an adapter, and has none.",
-    remedy: "Run npm run gen, and finish the stub that it writes.",
+    remedy: "Run toolpin gen, and finish the stub that it writes.",
   },
   stale: {
     code: "stub-stale",
