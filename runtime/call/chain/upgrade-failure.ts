@@ -3,6 +3,7 @@ import { follow, samePath, type Path } from "../../core/path.js";
 import { isRefusal } from "../../core/signals.js";
 import { clip, listOf, nameOf, showPath } from "../../core/text.js";
 import { explain, summarise } from "../explain/explain.js";
+import { cautionAbout } from "../explain/send-instead.js";
 import type { Link } from "../link.js";
 import { failed, type Failed, type StepId } from "../result.js";
 import { idOf, stepsTaken, type ValidCall } from "../valid-call.js";
@@ -81,7 +82,8 @@ function clashFailure(
     const source = follow(follow(there, link.declared.forward), link.declared.back);
     if (samePath(source, there)) return [];
     const here = earlier.reduceRight((place, { declared }) => follow(place, declared.back), source);
-    return [`If ${nameOf(path)} stands for ${nameOf(here)}, send it under that name. `];
+    const caution = cautionAbout(here, from);
+    return [`If ${nameOf(path)} stands for ${nameOf(here)}, send it under that name${caution}. `];
   });
   return failed(
     "schema_migration_failed",

@@ -12,6 +12,7 @@ import {
 } from "../../core/path.js";
 import { nameOf } from "../../core/text.js";
 import type { Explanation } from "../explain/explain.js";
+import { sendInstead } from "../explain/send-instead.js";
 import type { LinkedVersion } from "../version.js";
 import { changesOf, type Changes } from "./changes.js";
 import { atEveryLevel } from "./recursion.js";
@@ -75,7 +76,9 @@ export function findOldNames(
       call ??= new TypedValue(shape, args);
       if (call.kindOf(path) !== "undeclared" || isInFreeForm(call, path)) continue;
       const now = rename && follow(path, [rename]);
-      found.push(explainOldName(path, now && call.kindOf(now) === "field" ? now : undefined));
+      found.push(
+        explainOldName(version, path, now && call.kindOf(now) === "field" ? now : undefined),
+      );
     }
   };
   for (const { renames, drops } of atEveryLevel(oldNames, shape, args)) {
@@ -93,13 +96,13 @@ function isInFreeForm(call: TypedValue, path: Path): boolean {
   return depth > 0 && !call.shapeAt(path.slice(0, depth)).hasProperties;
 }
 
-function explainOldName(path: Path, now: Path | undefined): Explanation {
+function explainOldName(version: LinkedVersion, path: Path, now: Path | undefined): Explanation {
   const name = nameOf(path);
   return now === undefined
     ? { path, message: `${name} is no longer supported.`, remedy: `Leave out ${name}.` }
     : {
         path,
         message: `${name} is not a field in this version, which calls it ${nameOf(now)}.`,
-        remedy: `Send ${nameOf(now)} instead of ${name}.`,
+        remedy: sendInstead(now, path, version),
       };
 }

@@ -9,6 +9,7 @@ import { Matcher, partsOf, possibleTypes, typeOf, type Shape } from "../../schem
 import type { LinkedVersion } from "../version.js";
 import { describeSchema } from "./expected.js";
 import { namesIn } from "./other-names.js";
+import { sendInstead } from "./send-instead.js";
 
 /** What is wrong at one place, and what to send instead. */
 export type Explanation = { path: Path; message: string; remedy: string };
@@ -125,7 +126,11 @@ class Explainer {
     return {
       path,
       message: `${name} is required${reason}: ${allowed}.`,
-      remedy: stray ? sendInstead(path, stray) : wrapper ? moveUp(wrapper) : `Add ${name}.`,
+      remedy: stray
+        ? sendInstead(path, stray, this.version)
+        : wrapper
+          ? moveUp(wrapper)
+          : `Add ${name}.`,
     };
   }
 
@@ -134,7 +139,7 @@ class Explainer {
     const renamed = this.#renamed(path);
     if (renamed !== undefined) {
       const message = `${unknown} in this version, which calls it ${nameOf(renamed)}.`;
-      return { path, message, remedy: sendInstead(renamed, path) };
+      return { path, message, remedy: sendInstead(renamed, path, this.version) };
     }
     const meant = this.#nearest(path);
     if (this.#isWrapper(path, meant)) {
@@ -146,7 +151,7 @@ class Explainer {
     }
     if (meant !== undefined) {
       const message = `${unknown}. Did you mean ${nameOf(meant)}?`;
-      return { path, message, remedy: sendInstead(meant, path) };
+      return { path, message, remedy: sendInstead(meant, path, this.version) };
     }
     const names = listOf([...this.#shapeAt(path.slice(0, -1)).names], quote, "and");
     const message = names === "" ? `${unknown}.` : `${unknown}. The fields are ${names}.`;
@@ -211,10 +216,6 @@ class Explainer {
 function moveUp(wrapper: Path): string {
   const parent = wrapper.length === 1 ? "to the top level" : `into ${nameOf(wrapper.slice(0, -1))}`;
   return `Move the fields of ${nameOf(wrapper)} up ${parent}.`;
-}
-
-function sendInstead(right: Path, wrong: Path): string {
-  return `Send ${nameOf(right)} instead of ${nameOf(wrong)}.`;
 }
 
 function objectOf(path: Path): string {
