@@ -102,7 +102,7 @@ function todoProblems(plan: Plan, { step, adapter }: AdaptedStep): Problem[] {
     file: adapter.file,
     line,
     message: `The adapter from ${from.tool}@${from.number} to ${to.tool}@${to.number} has a todo: ${message.replace(/\.?$/, ".")}`,
-    remedy: plan.stubs.has(adapter.file) ? `Run npm run gen to write the stub. ${finish}` : finish,
+    remedy: plan.stubs.has(adapter.file) ? `Run toolpin gen to write the stub. ${finish}` : finish,
   }));
 }
 
