@@ -200,3 +200,27 @@ test("a changed record names the field and the way to accept it", () => {
     "was refused, and is now served",
   );
 });
+
+test("a recorded call that is now refused gives the reason, and how to serve a dropped field", () => {
+  const recorded = { value: { title: "a", priority: "medium" } };
+  const suite = {
+    carries: ["title"],
+    calls: [
+      { name: "least", value: { title: "b" } },
+      { name: "body", value: { title: "a", body: "c" }, recorded },
+    ],
+  };
+  const changed = (step) =>
+    faults(step, suite).find(({ code }) => code === "fixture-record-changed");
+  const omitsBody = ({ title }) => ({ title, priority: "medium" });
+
+  const dropped = changed({ upgrade: omitsBody, drops: [{ path: "body" }] });
+  expect(dropped.message).toContain('"body" is no longer supported');
+  expect(dropped.remedy).toContain("{ ignore: true }");
+
+  const refused = changed({
+    upgrade: (args) => (args.body ? refuse("No body.") : omitsBody(args)),
+  });
+  expect(refused.message).toContain("No body.");
+  expect(refused.remedy).not.toContain("ignore");
+});
