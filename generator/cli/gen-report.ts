@@ -100,7 +100,10 @@ function stepLines({ from, to, impact, findings, adapter, nameChange }: StepPlan
   const more = findings.length - shown.length;
   const isComplete = adapter.owner === "stub" && adapter.todos.length === 0;
   const state = isComplete ? "adapter complete" : ADAPTER_STATES[adapter.owner];
-  const heading = printable(`${from.tool} v${from.version} -> ${target}: ${impact}, ${state}`);
+  // The answer to a todo, such as `converted`, can make the step a break.
+  const mayBreak = adapter.owner === "stub" && !isComplete && impact !== "breaking";
+  const effect = mayBreak ? "may be breaking" : impact;
+  const heading = printable(`${from.tool} v${from.version} -> ${target}: ${effect}, ${state}`);
   // One shared field may be reworded in every tool, so a reword takes one line.
   if (findings.length > 0 && findings.every(({ rule }) => rule === "description-changed")) {
     const places = findings.map(({ side, path }) =>

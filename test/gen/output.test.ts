@@ -47,6 +47,21 @@ test("a stub is no longer called one once `changes` has answered its todo", asyn
   expect(stdout).not.toMatch(/stub/i);
 });
 
+test("a reworded unit is not called harmless while its todo is open", async () => {
+  const wait = (unit) =>
+    `input: Type.Object({ wait: Type.Integer({ description: "In ${unit}." }) })`;
+  const versions = (changes) =>
+    `versions: { 1: { ${wait("minutes")} }, 2: { ${wait("seconds")}, ${changes} } }`;
+  const project = new Scratch().tool("a", versions(""));
+  expect((await project.must("gen")).stdout).toContain("a v1 -> v2: may be breaking, adapter stub");
+  project.tool(
+    "a",
+    versions('changes: [sameMeaning("wait")]'),
+    'import { sameMeaning } from "toolpin";',
+  );
+  expect((await project.must("gen")).stdout).toContain("a v1 -> v2: behavioural");
+});
+
 test("a deleted stub comes back, though the plan was cached", async () => {
   const project = new Scratch().tool(
     "a",
