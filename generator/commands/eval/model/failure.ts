@@ -72,7 +72,7 @@ export function failureOf(thrown: unknown): Failure | MalformedCall {
     const headers = Object.entries(isRecord(responseHeaders) ? responseHeaders : {});
     return httpFailure(
       statusCode,
-      new Headers(headers.map(([key, value]) => [key, String(value)])),
+      new Headers(headers.map(([key, value]): [string, string] => [key, String(value)])),
       typeof responseBody === "string" ? responseBody : messageOf(thrown),
     );
   }
