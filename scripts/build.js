@@ -24,6 +24,8 @@ const INTERNAL = [
   "generator/load/module-cache.ts",
   "generator/load/project.ts",
   "generator/plan/cache.ts",
+  "generator/support/files.ts",
+  "generator/support/journal.ts",
   "runtime/core/json.ts",
   "runtime/core/time.ts",
   "runtime/integrations/frameworks/bridge.ts",
