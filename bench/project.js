@@ -7,10 +7,15 @@ import { buildSync } from "esbuild";
 export const repository = join(import.meta.dirname, "..");
 export const bin = join(repository, "dist/generator/cli/bin.js");
 
+const temporary = [];
+process.on("exit", () => {
+  for (const root of temporary) fs.rmSync(root, { recursive: true, force: true });
+});
+
 /** A user's project in a temporary folder, which is removed when the benchmark exits. */
 export function emptyProject() {
   const root = fs.mkdtempSync(join(tmpdir(), "toolpin-bench-"));
-  process.on("exit", () => fs.rmSync(root, { recursive: true, force: true }));
+  temporary.push(root);
   write(root, "package.json", '{ "type": "module" }');
   fs.mkdirSync(join(root, "node_modules"));
   fs.symlinkSync(repository, join(root, "node_modules/toolpin"));
