@@ -102,9 +102,9 @@ function load(pool) {
 }
 
 test.skipIf(!canRun)("it fails no resume and misreads no call, beside the release", async () => {
-  const [{ project, bundles }, release] = await Promise.all([
+  const release = releasedProject();
+  const [{ project, bundles }] = await Promise.all([
     buildDeploys({ last: "cents" }),
-    releasedProject(),
     redis.start(),
   ]);
   const pay = "Type.Object({ to: Type.String(), dollars: Type.Integer() })";
