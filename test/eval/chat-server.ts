@@ -31,7 +31,7 @@ export async function chatServer(answer) {
     response.end(
       JSON.stringify({
         object: "chat.completion",
-        choices: [{ message, finish_reason: isText ? "stop" : "tool_calls" }],
+        choices: [{ index: 0, message, finish_reason: isText ? "stop" : "tool_calls" }],
         usage: { prompt_tokens: JSON.stringify(body.tools).length, completion_tokens: 7 },
       }),
     );

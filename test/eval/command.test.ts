@@ -94,6 +94,28 @@ test("a draft that takes a neighbour's calls is worse, and a second run asks not
   expect(row.replace(/(`+).*?[^`]\1(?!`)/g, "")).toBe("| :  |  | 2/2  | 0/2 wrong tool:  |");
 }, 60_000);
 
+test("--module asks an AI SDK model, whose calls are scored in the same way", async () => {
+  const server = await serve((request) =>
+    request.prompt === "docs 0" ? ["order", { id: "0" }] : rightAnswer(request),
+  );
+  project.write(
+    "model.ts",
+    `import { createOpenAI } from "@ai-sdk/openai";
+export default createOpenAI({ baseURL: "${server.flags[1]}", apiKey: "unused" }).chat("mock");`,
+  );
+  const { stdout } = await project.must(
+    "eval",
+    "cases.jsonl",
+    "--module=model.ts",
+    "--trials=1",
+    "--json",
+  );
+  expect(JSON.parse(stdout)).toMatchObject({
+    measures: { correct: { cases: 17, baseline: 16 / 17, candidate: 16 / 17 } },
+    requests: { sent: 34, cached: 0 },
+  });
+}, 60_000);
+
 test("a refused call gets its hint and one more turn", async () => {
   const server = await serve((request) =>
     isDraft(request.tools) && request.prompt === "docs 0" && !request.isRetry
